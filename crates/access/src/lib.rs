@@ -1,0 +1,1 @@
+//! Authentication, rate limits and error replies for every HTTP route.

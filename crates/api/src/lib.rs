@@ -1,0 +1,1 @@
+//! Management operations and their HTTP form.

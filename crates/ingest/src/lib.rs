@@ -1,0 +1,1 @@
+//! Validates, deduplicates, matches, stores and publishes events.

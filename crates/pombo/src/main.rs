@@ -1,0 +1,3 @@
+//! A self-hosted webhook sender.
+
+fn main() {}

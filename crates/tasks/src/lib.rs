@@ -1,0 +1,1 @@
+//! Group commit, backoff and periodic chores.

@@ -1,0 +1,1 @@
+//! Attempts, records and retries deliveries.
