@@ -1,0 +1,78 @@
+//! Publishes as an upstream system would, and looks into the queues.
+
+use lapin::message::Delivery;
+use lapin::options::{BasicGetOptions, QueueDeclareOptions};
+use lapin::types::ShortString;
+use lapin::{BasicProperties, Channel, Confirmation, Connection};
+
+use crate::eventually;
+
+/// Queues are named without the namespace: `rejected`, `retry.1s`.
+pub struct Amqp {
+    connection: Connection,
+    /// In confirm mode, for whatever has no method here.
+    pub channel: Channel,
+    namespace: String,
+}
+
+impl Amqp {
+    pub async fn connect(url: &str, namespace: &str) -> Self {
+        let connection = Connection::connect(url, Default::default()).await.unwrap();
+        let channel = connection.create_channel().await.unwrap();
+        channel.confirm_select(Default::default()).await.unwrap();
+        Self { connection, channel, namespace: namespace.into() }
+    }
+
+    /// The full name of one of Pombo's queues or exchanges.
+    pub fn name(&self, name: &str) -> ShortString {
+        format!("{}.{name}", self.namespace).into()
+    }
+
+    /// Publishes to Pombo's own exchange, and waits for the broker's confirmation.
+    pub async fn publish(&self, routing_key: &str, body: impl AsRef<[u8]>) {
+        self.publish_to(self.name("events").as_str(), routing_key, body, BasicProperties::default()).await;
+    }
+
+    pub async fn publish_to(
+        &self,
+        exchange: &str,
+        routing_key: &str,
+        body: impl AsRef<[u8]>,
+        properties: BasicProperties,
+    ) {
+        let (exchange, routing_key) = (exchange.into(), routing_key.into());
+        let sent =
+            self.channel.basic_publish(exchange, routing_key, Default::default(), body.as_ref(), properties);
+        assert!(matches!(sent.await.unwrap().await.unwrap(), Confirmation::Ack(None)));
+    }
+
+    /// Waits for a message, and removes it from the queue.
+    pub async fn take(&self, queue: &str) -> Delivery {
+        eventually(&format!("a message in {queue}"), async || {
+            self.channel.basic_get(self.name(queue), BasicGetOptions { no_ack: true }).await.unwrap()
+        })
+        .await
+        .delivery
+    }
+
+    /// The queue with its counts of ready messages and consumers, or `None` if it does not exist.
+    pub async fn inspect(&self, queue: &str) -> Option<lapin::Queue> {
+        // Asking for a missing queue closes the channel.
+        let channel = self.connection.create_channel().await.unwrap();
+        let passive = QueueDeclareOptions { passive: true, ..Default::default() };
+        channel.queue_declare(self.name(queue), passive, Default::default()).await.ok()
+    }
+
+    /// How many messages are ready in the queue.
+    pub async fn depth(&self, queue: &str) -> u32 {
+        self.inspect(queue).await.unwrap_or_else(|| panic!("there is no queue {queue}")).message_count()
+    }
+
+    pub async fn purge(&self, queue: &str) -> u32 {
+        self.channel.queue_purge(self.name(queue), Default::default()).await.unwrap()
+    }
+
+    pub async fn delete(&self, queue: &str) -> u32 {
+        self.channel.queue_delete(self.name(queue), Default::default()).await.unwrap()
+    }
+}

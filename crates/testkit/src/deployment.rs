@@ -1,0 +1,96 @@
+//! One installation of Pombo: a database, a namespace, and the settings that its processes share.
+
+use std::path::PathBuf;
+
+use pombo_devstack::random_password;
+use reqwest::Url;
+use tokio_postgres::error::SqlState;
+use tokio_postgres::{Client, NoTls};
+
+use crate::{Amqp, Launch, Process, Servers};
+
+pub const ADMIN_KEY: &str = "an-admin-key-for-the-tests-and-nothing-else";
+pub const ENCRYPTION_KEY: &str = "YSBrZXkgZm9yIHRoZSB0ZXN0cywgbm90aGluZyBlbHM=";
+
+/// Its processes listen on free ports, and may deliver to loopback over plain HTTP.
+pub struct Deployment {
+    pub database_url: String,
+    pub amqp_url: String,
+    pub namespace: String,
+    launch: Launch,
+}
+
+impl Deployment {
+    /// A new, empty one on the shared servers.
+    pub async fn new(binary: impl Into<PathBuf>) -> Self {
+        let servers = Servers::shared().await;
+        Self::on(binary, &servers.database_url(), &servers.amqp_url()).await
+    }
+
+    /// A new, empty one on the given servers. It creates its own database beside the one in the URL.
+    pub async fn on(binary: impl Into<PathBuf>, database_url: &str, amqp_url: &str) -> Self {
+        let namespace = format!("t{}", random_password()[..10].to_lowercase());
+        connect(database_url).await.batch_execute(&format!("CREATE DATABASE {namespace}")).await.unwrap();
+        let mut database_url = Url::parse(database_url).unwrap();
+        database_url.set_path(&namespace);
+        let launch = Launch::new(binary)
+            .env("POMBO_DATABASE_URL", database_url.as_str())
+            .env("POMBO_AMQP_URL", amqp_url)
+            .env("POMBO_NAMESPACE", &namespace)
+            .env("POMBO_ADMIN_KEY", ADMIN_KEY)
+            .env("POMBO_ENCRYPTION_KEY", ENCRYPTION_KEY)
+            .env("POMBO_ALLOW_HTTP", "true")
+            .env("POMBO_ALLOW_NETWORKS", "127.0.0.0/8");
+        Self { database_url: database_url.into(), amqp_url: amqp_url.into(), namespace, launch }
+    }
+
+    /// Changes how every process is started, as in `.with(|all| all.env(..).toml(..))`.
+    #[must_use]
+    pub fn with(self, change: impl FnOnce(Launch) -> Launch) -> Self {
+        Self { launch: change(self.launch), ..self }
+    }
+
+    /// Prepares one process, such as `worker` or `migrate`, whose settings can still be changed.
+    pub fn launch(&self, command: &str) -> Launch {
+        self.launch.clone().args([command])
+    }
+
+    /// Starts a role, and waits until it is ready.
+    pub async fn start(&self, role: &str) -> Process {
+        self.launch(role).start().await
+    }
+
+    pub async fn amqp(&self) -> Amqp {
+        Amqp::connect(&self.amqp_url, &self.namespace).await
+    }
+
+    pub async fn sql(&self) -> Client {
+        connect(&self.database_url).await
+    }
+
+    /// The tables in which `marker` can be read, as text or as bytes.
+    pub async fn tables_holding(&self, marker: &str) -> Vec<String> {
+        let sql = self.sql().await;
+        let list = "SELECT format('%I.%I', schemaname, relname) FROM pg_stat_user_tables";
+        let mut holding = Vec::new();
+        for row in sql.query(list, &[]).await.unwrap() {
+            let table: String = row.get(0);
+            let search = format!(
+                "SELECT FROM {table} AS whole WHERE strpos(whole::text, $1) > 0 \
+                 OR strpos(whole::text, encode(convert_to($1, 'UTF8'), 'hex')) > 0 LIMIT 1"
+            );
+            match sql.query_opt(&search, &[&marker]).await {
+                // Retention may drop a partition after it was listed.
+                Err(error) if error.code() == Some(&SqlState::UNDEFINED_TABLE) => {}
+                found => holding.extend(found.unwrap().map(|_| table)),
+            }
+        }
+        holding
+    }
+}
+
+async fn connect(url: &str) -> Client {
+    let (client, connection) = tokio_postgres::connect(url, NoTls).await.unwrap();
+    tokio::spawn(connection);
+    client
+}

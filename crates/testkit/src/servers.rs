@@ -1,0 +1,75 @@
+//! Postgres and RabbitMQ on data that is thrown away.
+
+use std::ops::{Deref, DerefMut};
+use std::os::unix::process::CommandExt;
+use std::process::{Child, Command, Stdio};
+
+use nix::sys::signal::{Signal, kill};
+use nix::unistd::Pid;
+use pombo_devstack::Stack;
+use tempfile::TempDir;
+use tokio::sync::OnceCell;
+
+/// A [`Stack`] in a temporary folder, for a test that stops or harms the servers. Both go when it is dropped.
+pub struct Servers {
+    stack: Stack,
+    dir: TempDir,
+}
+
+impl Servers {
+    pub async fn start() -> Self {
+        let dir = TempDir::with_prefix("pombo-servers-").unwrap();
+        Self { stack: Stack::start(dir.path()).await.unwrap(), dir }
+    }
+
+    /// The servers that all the tests of this process share, and so must not harm.
+    pub async fn shared() -> &'static Self {
+        static SHARED: OnceCell<(Servers, Child)> = OnceCell::const_new();
+        let start = async || {
+            let servers = Self::start().await;
+            let janitor = servers.clean_up_at_exit();
+            (servers, janitor)
+        };
+        &SHARED.get_or_init(start).await.0
+    }
+
+    /// A static is never dropped, so a shell does the same once our end of its input closes.
+    fn clean_up_at_exit(&self) -> Child {
+        Command::new("/bin/sh")
+            .args(["-c", r#"read -r _; kill -s QUIT "$1"; kill -s KILL "$2"; sleep 1; rm -rf "$0""#])
+            .arg(self.dir.path())
+            .args([self.postgres.pid(), self.rabbitmq.pid()].map(|pid| pid.unwrap().to_string()))
+            .stdin(Stdio::piped())
+            .stdout(Stdio::null())
+            .stderr(Stdio::null())
+            .process_group(0)
+            .spawn()
+            .unwrap()
+    }
+}
+
+impl Drop for Servers {
+    /// Skips the clean shutdown, which would write to the folder while it is being removed.
+    fn drop(&mut self) {
+        for (pid, signal) in [(self.postgres.pid(), Signal::SIGQUIT), (self.rabbitmq.pid(), Signal::SIGKILL)]
+        {
+            if let Some(pid) = pid {
+                kill(Pid::from_raw(pid.cast_signed()), signal).ok();
+            }
+        }
+    }
+}
+
+impl Deref for Servers {
+    type Target = Stack;
+
+    fn deref(&self) -> &Stack {
+        &self.stack
+    }
+}
+
+impl DerefMut for Servers {
+    fn deref_mut(&mut self) -> &mut Stack {
+        &mut self.stack
+    }
+}

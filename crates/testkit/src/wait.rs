@@ -1,0 +1,36 @@
+//! Waiting for a condition instead of for a time.
+
+use std::time::Duration;
+
+use tokio::time::{sleep, timeout};
+
+/// Long enough for a loaded machine. Only a failing test waits it out.
+const PATIENCE: Duration = Duration::from_secs(60);
+const POLL: Duration = Duration::from_millis(25);
+
+/// Polls `probe` until it finds something, and panics with `what` if it never does.
+pub async fn eventually<T>(what: &str, probe: impl AsyncFnMut() -> Option<T>) -> T {
+    eventually_within(PATIENCE, what, probe).await
+}
+
+/// Polls `condition` until it holds.
+pub async fn until(what: &str, mut condition: impl AsyncFnMut() -> bool) {
+    eventually(what, async || condition().await.then_some(())).await;
+}
+
+/// Like [`eventually`], for what takes unusually long.
+pub async fn eventually_within<T>(
+    limit: Duration,
+    what: &str,
+    mut probe: impl AsyncFnMut() -> Option<T>,
+) -> T {
+    let found = async {
+        loop {
+            match probe().await {
+                Some(found) => return found,
+                None => sleep(POLL).await,
+            }
+        }
+    };
+    timeout(limit, found).await.unwrap_or_else(|_| panic!("waited {limit:?} in vain for {what}"))
+}
