@@ -1,0 +1,105 @@
+//! The setting that most tests start from: one `pombo serve`, one receiver, and the tenant `acme`.
+
+use pombo_testkit::{Api, Deployment, Process, Receiver};
+use serde_json::{Value, json};
+
+pub const BINARY: &str = env!("CARGO_BIN_EXE_pombo");
+
+/// Schedules short enough to wait for.
+const PROFILES: &str = r#"
+[profiles.quick]
+extends = "papeador"
+retry = ["1s", "2s"]
+
+[profiles.impatient]
+extends = "papeador"
+timeout = "1s"
+"#;
+
+/// An empty installation on the shared servers, which also has the profiles `quick` and `impatient`.
+pub async fn deployment() -> Deployment {
+    Deployment::new(BINARY).await.with(|all| all.toml(PROFILES))
+}
+
+/// An `order.paid` event of `acme`.
+pub fn event(id: &str) -> Value {
+    json!({"tenant": "acme", "type": "order.paid", "id": id, "data": {"total": 197}})
+}
+
+/// The same event as text, with `data` exactly as given.
+pub fn event_with_data(id: &str, data: &str) -> String {
+    format!(r#"{{"tenant":"acme","type":"order.paid","id":"{id}","data":{data}}}"#)
+}
+
+/// `object` with `fields` added or replaced.
+pub fn merged(mut object: Value, fields: Value) -> Value {
+    object.as_object_mut().unwrap().extend(fields.as_object().unwrap().clone());
+    object
+}
+
+#[track_caller]
+pub fn text(value: &Value) -> &str {
+    value.as_str().unwrap_or_else(|| panic!("{value} is not a string"))
+}
+
+/// The API's path of one of `acme`'s endpoints.
+pub fn endpoint_path(endpoint: &Value) -> String {
+    format!("/v1/tenants/acme/endpoints/{}", text(&endpoint["id"]))
+}
+
+/// The API's path of one of `acme`'s deliveries.
+pub fn delivery_path(delivery: &Value) -> String {
+    format!("/v1/tenants/acme/deliveries/{}", text(&delivery["id"]))
+}
+
+/// One field of each attempt of a delivery, as a JSON array.
+pub fn of_attempts(delivery: &Value, field: &str) -> Value {
+    delivery["attempts"].as_array().unwrap().iter().map(|attempt| attempt[field].clone()).collect()
+}
+
+pub struct Scene {
+    pub deployment: Deployment,
+    pub pombo: Process,
+    pub api: Api,
+    pub receiver: Receiver,
+}
+
+impl Scene {
+    pub async fn start() -> Self {
+        Self::on(deployment().await).await
+    }
+
+    pub async fn on(deployment: Deployment) -> Self {
+        let pombo = deployment.start("serve").await;
+        Self { api: pombo.api(), deployment, pombo, receiver: Receiver::start().await }
+    }
+
+    /// Creates an endpoint of `acme`. Unless `fields` say otherwise, it is the receiver, in the profile `quick`.
+    pub async fn endpoint(&self, fields: Value) -> Value {
+        let defaults = json!({"url": self.receiver.url(), "profile": "quick"});
+        self.api.create_endpoint("acme", merged(defaults, fields)).await
+    }
+
+    /// Gives `name` an endpoint and an event to itself, and returns the delivery after its first attempt.
+    pub async fn first_attempt(&self, name: &str, fields: Value) -> Value {
+        self.endpoint(merged(fields, json!({"event_types": [name]}))).await;
+        self.api.send(merged(event(name), json!({"type": name}))).await;
+        self.api.wait_for_attempts("acme", name, 1).await
+    }
+
+    pub async fn delivered(&self, event: &str) -> Value {
+        self.api.wait_for_status("acme", event, "delivered").await
+    }
+
+    pub async fn resend(&self, delivery: &Value) {
+        self.api.post(&format!("{}/resend", delivery_path(delivery)), json!({})).await.expect(202);
+    }
+
+    /// The ids of `acme`'s stored events, sorted.
+    pub async fn stored_events(&self) -> Vec<String> {
+        let events = self.api.list("/v1/tenants/acme/events").await;
+        let mut ids: Vec<_> = events.iter().map(|event| text(&event["id"]).to_owned()).collect();
+        ids.sort();
+        ids
+    }
+}
