@@ -1,6 +1,6 @@
 //! The setting that most tests start from: one `pombo serve`, one receiver, and the tenant `acme`.
 
-use pombo_testkit::{Api, Deployment, Process, Receiver};
+use pombo_testkit::{Answer, Api, Deployment, Process, Receiver};
 use serde_json::{Value, json};
 
 pub const BINARY: &str = env!("CARGO_BIN_EXE_pombo");
@@ -76,8 +76,12 @@ impl Scene {
 
     /// Creates an endpoint of `acme`. Unless `fields` say otherwise, it is the receiver, in the profile `quick`.
     pub async fn endpoint(&self, fields: Value) -> Value {
+        self.try_endpoint(fields).await.expect(201)
+    }
+
+    pub async fn try_endpoint(&self, fields: Value) -> Answer {
         let defaults = json!({"url": self.receiver.url(), "profile": "quick"});
-        self.api.create_endpoint("acme", merged(defaults, fields)).await
+        self.api.post("/v1/tenants/acme/endpoints", merged(defaults, fields)).await
     }
 
     /// Gives `name` an endpoint and an event to itself, and returns the delivery after its first attempt.
