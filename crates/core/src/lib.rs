@@ -1,1 +1,32 @@
-//! Events, profiles, templates, filters and the delivery state machine, with no I/O.
+//! Pombo's rules, with no I/O.
+//!
+//! An [`event::Event`] of a tenant is matched against the tenant's [`endpoint::Endpoint`]s, and each match is a
+//! delivery. A [`profile::Profile`] says how the event looks on the wire and when a failure is retried, and
+//! [`delivery`] says what becomes of a delivery after each attempt. A [`job::Message`] tells a worker, through
+//! the broker, that deliveries are due.
+
+pub mod address;
+pub mod catalogue;
+pub mod delivery;
+pub mod endpoint;
+pub mod event;
+pub mod filter;
+pub mod ids;
+mod invalid;
+pub mod job;
+pub mod json;
+pub mod notice;
+pub mod path;
+pub mod pattern;
+pub mod profile;
+pub mod source;
+mod sql;
+pub mod template;
+pub mod tenant;
+mod time;
+pub mod vault;
+
+pub use ids::{DeliveryKey, EndpointKey, Stamp, TenantId};
+pub use invalid::{Fault, Invalid};
+pub use json::Json;
+pub use time::Time;

@@ -1,0 +1,106 @@
+//! Where a request may go. Customers choose the URLs, so by default that is only the public internet, over HTTPS.
+
+use std::net::IpAddr;
+use std::sync::LazyLock;
+
+use ipnet::IpNet;
+use url::{Host, Url};
+
+use crate::{Invalid, TenantId};
+
+pub const MAX_URL_LENGTH: usize = 2048;
+
+/// IANA's special-purpose blocks, multicast, and Azure's host agent, which has a public address.
+static NOT_PUBLIC: LazyLock<Vec<IpNet>> = LazyLock::new(|| {
+    "0.0.0.0/8 10.0.0.0/8 100.64.0.0/10 127.0.0.0/8 168.63.129.16/32 169.254.0.0/16 172.16.0.0/12 192.0.0.0/24 \
+     192.0.2.0/24 192.88.99.0/24 192.168.0.0/16 198.18.0.0/15 198.51.100.0/24 203.0.113.0/24 224.0.0.0/3 \
+     ::/3 4000::/2 8000::/1 2001::/23 2001:db8::/32 2002::/16 3fff::/20"
+        .split_whitespace()
+        .map(|block| block.parse().expect("the table is made of networks"))
+        .collect()
+});
+
+#[derive(Clone, Debug, Default)]
+pub struct AddressRules {
+    pub allow_http: bool,
+    pub allow_networks: Vec<IpNet>,
+    pub platform_networks: Vec<IpNet>,
+}
+
+/// Whose endpoint a request is for, since the platform's own may reach further.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Owner {
+    Customer,
+    Platform,
+}
+
+impl From<&TenantId> for Owner {
+    fn from(tenant: &TenantId) -> Self {
+        if tenant.is_platform() { Self::Platform } else { Self::Customer }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum Blocked {
+    #[error("must start with https://")]
+    NotHttps,
+    // Without the address, which would tell a customer what an internal name resolves to.
+    #[error("points to a private, loopback or link-local address, which is not allowed")]
+    NotPublic,
+}
+
+impl AddressRules {
+    /// Judges an address that is about to be dialled.
+    pub fn check_address(&self, owner: Owner, address: IpAddr, is_https: bool) -> Result<(), Blocked> {
+        let address = address.to_canonical();
+        let is_in = |networks: &[IpNet]| networks.iter().any(|network| network.contains(&address));
+        if owner == Owner::Platform && is_in(&self.platform_networks) {
+            Ok(())
+        } else if is_in(&NOT_PUBLIC) && !is_in(&self.allow_networks) {
+            Err(Blocked::NotPublic)
+        } else if !is_https && !self.allow_http {
+            Err(Blocked::NotHttps)
+        } else {
+            Ok(())
+        }
+    }
+
+    /// Refuses, when it is saved, a URL that could never be dialled. A name is judged again at each connection.
+    pub fn check_url(&self, owner: Owner, url: &Url) -> Result<(), Blocked> {
+        let is_https = url.scheme() == "https";
+        let check = |address: IpAddr| self.check_address(owner, address, is_https);
+        let may_be_internal = owner == Owner::Platform && !self.platform_networks.is_empty();
+        match url.host() {
+            Some(Host::Ipv4(address)) => check(address.into()),
+            Some(Host::Ipv6(address)) => check(address.into()),
+            Some(Host::Domain(name))
+                if name.trim_end_matches('.').rsplit('.').next() == Some("localhost") =>
+            {
+                check([127, 0, 0, 1].into()).or_else(|_| check(std::net::Ipv6Addr::LOCALHOST.into()))
+            }
+            _ if is_https || self.allow_http || may_be_internal => Ok(()),
+            _ => Err(Blocked::NotHttps),
+        }
+    }
+}
+
+/// Reads a URL as it was typed or pasted.
+pub fn parse_url(field: &str, text: &str) -> Result<Url, Invalid> {
+    let text = text.trim();
+    // The parser would drop these silently.
+    if text.contains(char::is_control) {
+        return Err(Invalid::new(field, "holds a line break or another control character"));
+    }
+    let mut url = Url::parse(text).map_err(|error| {
+        Invalid::new(field, format!("is not a URL such as https://example.com/hook: {error}"))
+    })?;
+    url.set_fragment(None);
+    if !matches!(url.scheme(), "http" | "https") {
+        return Err(Invalid::new(field, Blocked::NotHttps));
+    }
+    if url.as_str().len() > MAX_URL_LENGTH {
+        return Err(Invalid::new(field, format!("is longer than {MAX_URL_LENGTH} characters")));
+    }
+    url.as_str().parse::<http::Uri>().map_err(|error| Invalid::new(field, error))?;
+    Ok(url)
+}

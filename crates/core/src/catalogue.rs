@@ -1,0 +1,48 @@
+//! The JSON Schemas that events of a type must satisfy.
+
+use std::collections::HashMap;
+
+use jsonschema::{PatternOptions, Validator};
+use serde_json::Value;
+
+use crate::event::Event;
+use crate::{Invalid, Json};
+
+pub const MAX_SCHEMA_BYTES: usize = 256 << 10;
+
+pub struct Schema(Validator);
+
+impl Schema {
+    pub fn compile(source: &Json) -> Result<Self, Invalid> {
+        if source.as_str().len() > MAX_SCHEMA_BYTES {
+            return Err(Invalid::new("schema", format!("is larger than {} KiB", MAX_SCHEMA_BYTES >> 10)));
+        }
+        let schema: Value =
+            serde_json::from_str(source.as_str()).map_err(|error| Invalid::new("schema", error))?;
+        // The linear-time engine, so that no pattern can stall intake.
+        let validator = jsonschema::options().with_pattern_options(PatternOptions::regex()).build(&schema);
+        validator.map(Self).map_err(|error| Invalid::new(field("schema", &error), error))
+    }
+
+    pub fn check(&self, data: &Json) -> Result<(), Invalid> {
+        let value: Value = serde_json::from_str(data.as_str()).map_err(|error| {
+            Invalid::new("data", format!("cannot be checked against its schema: {error}"))
+        })?;
+        // Masked, because the reason is logged and the value may be personal.
+        self.0.validate(&value).map_err(|error| Invalid::new(field("data", &error), error.masked()))
+    }
+}
+
+fn field(root: &str, error: &jsonschema::ValidationError<'_>) -> String {
+    root.to_owned() + &error.instance_path().as_str().replace('/', ".")
+}
+
+/// Schemas by event type. A type without one takes any data.
+#[derive(Default)]
+pub struct Catalogue(pub HashMap<String, Schema>);
+
+impl Catalogue {
+    pub fn check(&self, event: &Event) -> Result<(), Invalid> {
+        self.0.get(&event.event_type).map_or(Ok(()), |schema| schema.check(&event.data))
+    }
+}

@@ -1,0 +1,97 @@
+//! What a customer says about an endpoint: the part that may be shown, and the part that is sealed.
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+use url::Url;
+use utoipa::ToSchema;
+
+use crate::{Json, Time};
+
+/// Stored in clear with each revision of the endpoint.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Settings {
+    pub profile: String,
+    pub description: String,
+    pub event_types: Option<Vec<String>>,
+    pub filter: Option<Json>,
+    pub template: Option<Json>,
+    /// Requests a second, across the fleet.
+    pub rate_limit: Option<f64>,
+    pub max_in_flight: Option<u32>,
+    pub ordered: bool,
+    /// PEM certificates that are trusted for this endpoint, beside the system's.
+    pub ca_certificate: Option<String>,
+    /// The names from [`Credentials::header_names`], which the log shows without their values.
+    pub header_names: Vec<String>,
+}
+
+impl Settings {
+    /// Whether some promise about the endpoint spans the whole fleet.
+    pub fn is_paced(&self) -> bool {
+        self.ordered || self.rate_limit.is_some() || self.max_in_flight.is_some()
+    }
+}
+
+/// Stored sealed, and only in their current form. There is no `Debug`, so they cannot reach a log.
+#[derive(Clone, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Credentials {
+    pub secret: String,
+    pub previous_secret: Option<PreviousSecret>,
+    pub headers: BTreeMap<String, String>,
+    /// The `user:password` that the URL was given with, decoded.
+    pub basic: Option<String>,
+    pub oauth2: Option<OAuth2>,
+    pub client_certificate: Option<ClientCertificate>,
+}
+
+impl Credentials {
+    /// Every header that these credentials add to a request.
+    pub fn header_names(&self) -> Vec<String> {
+        let authorization =
+            (self.basic.is_some() || self.oauth2.is_some()).then(|| "Authorization".to_owned());
+        self.headers.keys().cloned().chain(authorization).collect()
+    }
+
+    /// The old secret, while a rotation's overlap lasts.
+    pub fn overlap(&self, now: Time) -> Option<&PreviousSecret> {
+        self.previous_secret.as_ref().filter(|previous| previous.until > now)
+    }
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+pub struct PreviousSecret {
+    pub secret: String,
+    pub until: Time,
+}
+
+/// The OAuth2 client-credentials grant, which gives each request a bearer token.
+#[derive(Clone, PartialEq, Eq, Hash, Serialize, Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+pub struct OAuth2 {
+    pub token_url: String,
+    pub client_id: String,
+    pub client_secret: String,
+    pub scope: Option<String>,
+    pub audience: Option<String>,
+}
+
+/// For mutual TLS, in PEM.
+#[derive(Clone, PartialEq, Eq, Hash, Serialize, Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+pub struct ClientCertificate {
+    pub certificate: String,
+    pub private_key: String,
+}
+
+/// Removes `user:password@` from a URL, and returns it for [`Credentials::basic`].
+pub fn take_basic(url: &mut Url) -> Option<String> {
+    if url.username().is_empty() && url.password().is_none() {
+        return None;
+    }
+    let pair = format!("{}:{}", url.username(), url.password().unwrap_or_default());
+    url.set_username("").and(url.set_password(None)).ok()?;
+    Some(percent_encoding::percent_decode_str(&pair).decode_utf8_lossy().into_owned())
+}

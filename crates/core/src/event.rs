@@ -1,0 +1,237 @@
+//! Events, as publishers send them and as Pombo keeps them.
+
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+
+use crate::ids::{self, MAX_NAME_LENGTH, check_name};
+use crate::invalid::excerpt;
+use crate::json::{self, Kind, Node, check_depth};
+use crate::{Fault, Invalid, Json, Stamp, TenantId, Time};
+
+pub const MAX_EVENT_BYTES: usize = 1 << 20;
+pub const MAX_BATCH_BYTES: usize = 16 << 20;
+pub const MAX_BATCH_EVENTS: usize = 1000;
+pub const MAX_SUBJECTS: usize = 100;
+
+const FIELDS: [&str; 9] =
+    ["tenant", "type", "data", "id", "created_at", "context", "key", "subjects", "deliver_at"];
+
+/// The part of an event that a request is made from.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Event {
+    pub id: String,
+    pub event_type: String,
+    pub created_at: Time,
+    pub data: Json,
+    pub context: Option<Json>,
+}
+
+impl Event {
+    pub fn size(&self) -> usize {
+        self.data.as_str().len() + self.context.as_ref().map_or(0, |context| context.as_str().len())
+    }
+
+    /// Whether another event with this id repeats this one, or conflicts with it.
+    pub fn says_the_same_as(&self, other: &Self) -> bool {
+        self.event_type == other.event_type && self.data.node().same_as(&other.data.node())
+    }
+}
+
+/// An event that is valid and not yet stored.
+#[derive(Clone, Debug)]
+pub struct NewEvent {
+    pub tenant: TenantId,
+    pub stamp: Stamp,
+    pub event: Event,
+    /// Pombo made the id up, so it cannot be a duplicate.
+    pub id_is_generated: bool,
+    pub key: Option<String>,
+    pub subjects: Vec<String>,
+    pub deliver_at: Option<Time>,
+}
+
+/// What a way in supplies for the fields that an event leaves out.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Defaults<'a> {
+    pub tenant: Option<&'a str>,
+    pub event_type: Option<&'a str>,
+    pub id: Option<&'a str>,
+    pub generate_id: bool,
+}
+
+impl NewEvent {
+    /// An event that Pombo itself raises.
+    pub fn raised(tenant: TenantId, id: String, event_type: &str, data: Json) -> Self {
+        let stamp = Stamp::next();
+        let event =
+            Event { id, event_type: event_type.to_owned(), created_at: stamp.time(), data, context: None };
+        Self {
+            tenant,
+            stamp,
+            event,
+            id_is_generated: false,
+            key: None,
+            subjects: Vec::new(),
+            deliver_at: None,
+        }
+    }
+
+    pub fn parse(document: &[u8], defaults: Defaults<'_>, retention: Duration) -> Result<Self, Invalid> {
+        check_size(document)?;
+        let [tenant, event_type, data, id, created_at, context, key, subjects, deliver_at] =
+            fields(document)?;
+        let stamp = Stamp::next();
+
+        let tenant = TenantId::customer(&required("tenant", name("tenant", tenant, defaults.tenant)?)?)?;
+        let event_type = required("type", name("type", event_type, defaults.event_type)?)?;
+        check_type("type", &event_type)?;
+        let data = payload("data", &required("data", data)?)?;
+        let (id, id_is_generated) = match name("id", id, defaults.id)? {
+            Some(id) => (id, false),
+            None if defaults.generate_id => (ids::generate("evt"), true),
+            None => {
+                return Err(Invalid::new("id", "is required, in the event or as the message's `message_id`"));
+            }
+        };
+        check_name("id", &id)?;
+        let created_at = time("created_at", created_at)?.unwrap_or(stamp.time());
+        let context = context.map(|context| object("context", &context)).transpose()?;
+
+        let deliver_at = time("deliver_at", deliver_at)?.filter(|at| *at > stamp.time());
+        if deliver_at.is_some_and(|at| at > stamp.time() + retention / 2) {
+            let limit = humantime::format_duration(retention / 2);
+            return Err(Invalid::new(
+                "deliver_at",
+                format!("is further ahead than half the retention ({limit})"),
+            ));
+        }
+        Ok(Self {
+            tenant,
+            stamp,
+            event: Event { id, event_type, created_at, data, context },
+            id_is_generated,
+            key: key.map(|key| label("key", &key)).transpose()?,
+            subjects: subjects.map(|list| labels(&list)).transpose()?.unwrap_or_default(),
+            deliver_at,
+        })
+    }
+
+    /// Reads `{"events": […]}`. One bad event refuses them all.
+    pub fn parse_batch(
+        document: &[u8],
+        defaults: Defaults<'_>,
+        retention: Duration,
+    ) -> Result<Vec<Self>, Invalid> {
+        let members = json::members(json::text(document)?)?;
+        if let Some(other) = members.iter().find(|member| member.name != "events") {
+            return Err(Invalid::new(
+                excerpt(&other.name),
+                "is not a field of a batch, which has only `events`",
+            ));
+        }
+        let events = match members.as_slice() {
+            [only] if only.value.kind() == Kind::Array => only.value.items(),
+            _ => return Err(Invalid::new("events", "must be given once, as a list of events")),
+        };
+        if events.len() > MAX_BATCH_EVENTS {
+            let message = format!("has {} events, and the limit is {MAX_BATCH_EVENTS}", events.len());
+            return Err(Invalid::new("events", message).because(Fault::TooLarge));
+        }
+        let parse = |(index, event): (usize, &Node<'_>)| {
+            Self::parse(event.raw().as_bytes(), defaults, retention)
+                .map_err(|error| error.within(format!("events[{index}]")))
+        };
+        events.iter().enumerate().map(parse).collect()
+    }
+}
+
+pub fn check_size(document: &[u8]) -> Result<(), Invalid> {
+    if document.len() > MAX_EVENT_BYTES {
+        let message = format!("the event has {} bytes, and the limit is 1 MiB", document.len());
+        return Err(Invalid::new("", message).because(Fault::TooLarge));
+    }
+    Ok(())
+}
+
+pub fn check_type(field: &str, event_type: &str) -> Result<(), Invalid> {
+    check_name(field, event_type)?;
+    if event_type.contains('*') {
+        return Err(Invalid::new(field, "may not hold `*`, which is for an endpoint's patterns"));
+    }
+    Ok(())
+}
+
+/// Checks an ordering key or a subject. Neither travels in a header, so accents are welcome.
+pub fn check_label(field: &str, text: &str) -> Result<(), Invalid> {
+    if text.is_empty() || text.chars().count() > MAX_NAME_LENGTH || text.contains(char::is_control) {
+        let message = format!("must be 1 to {MAX_NAME_LENGTH} characters long, with no control characters");
+        return Err(Invalid::new(field, message));
+    }
+    Ok(())
+}
+
+/// The values of [`FIELDS`]. A null is as good as absent, except in `data`.
+fn fields(document: &[u8]) -> Result<[Option<Node<'_>>; FIELDS.len()], Invalid> {
+    let mut values = [const { None }; FIELDS.len()];
+    for member in json::members(json::text(document)?)? {
+        let Some(index) = FIELDS.iter().position(|field| *field == member.name) else {
+            let message = format!("is not a field of an event, which has: {}", FIELDS.join(", "));
+            return Err(Invalid::new(excerpt(&member.name), message));
+        };
+        if values[index].is_some() {
+            return Err(Invalid::new(member.name, "is given twice"));
+        }
+        values[index] =
+            Some(member.value).filter(|value| value.kind() != Kind::Null || member.name == "data");
+    }
+    Ok(values)
+}
+
+fn required<T>(field: &str, value: Option<T>) -> Result<T, Invalid> {
+    value.ok_or_else(|| Invalid::new(field, "is required"))
+}
+
+/// A string's text, or an integer's digits.
+fn text(field: &str, value: &Node<'_>) -> Result<String, Invalid> {
+    match value.kind() {
+        Kind::String => {
+            serde_json::from_str(value.raw()).map_err(|_| Invalid::new(field, "holds a lone surrogate"))
+        }
+        Kind::Number if !value.raw().contains(['.', 'e', 'E']) => Ok(value.raw().to_owned()),
+        _ => Err(Invalid::new(field, "must be a string or an integer")),
+    }
+}
+
+fn name(field: &str, value: Option<Node<'_>>, default: Option<&str>) -> Result<Option<String>, Invalid> {
+    value.map_or(Ok(default.map(str::to_owned)), |value| text(field, &value).map(Some))
+}
+
+fn label(field: &str, value: &Node<'_>) -> Result<String, Invalid> {
+    let label = text(field, value)?;
+    check_label(field, &label).map(|()| label)
+}
+
+fn labels(list: &Node<'_>) -> Result<Vec<String>, Invalid> {
+    if list.kind() != Kind::Array || list.items().len() > MAX_SUBJECTS {
+        return Err(Invalid::new("subjects", format!("must be a list of at most {MAX_SUBJECTS} names")));
+    }
+    list.items().iter().enumerate().map(|(index, item)| label(&format!("subjects[{index}]"), item)).collect()
+}
+
+fn time(field: &str, value: Option<Node<'_>>) -> Result<Option<Time>, Invalid> {
+    let parse = |value: Node<'_>| value.text().unwrap_or_default().parse::<Time>();
+    value.map(parse).transpose().map_err(|error| error.within(field))
+}
+
+fn payload(field: &str, value: &Node<'_>) -> Result<Json, Invalid> {
+    check_depth(field, value.raw()).map(|()| value.to_json())
+}
+
+fn object(field: &str, value: &Node<'_>) -> Result<Json, Invalid> {
+    if value.kind() == Kind::Object {
+        payload(field, value)
+    } else {
+        Err(Invalid::new(field, "must be an object"))
+    }
+}

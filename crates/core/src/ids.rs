@@ -1,0 +1,134 @@
+//! Identifiers, each with a type of its own so that two cannot be swapped.
+
+use std::fmt::{self, Display};
+use std::str::FromStr;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicI64, Ordering};
+
+use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
+
+use crate::sql::carried_as;
+use crate::{Invalid, Time};
+
+pub const MAX_NAME_LENGTH: usize = 255;
+
+/// Checks a name that a caller chose. Names travel in headers, paths and indexes.
+pub fn check_name(field: &str, name: &str) -> Result<(), Invalid> {
+    if let Some(bad) = name.chars().find(|character| !character.is_ascii_graphic()) {
+        return Err(Invalid::new(field, format!("must hold only visible ASCII characters, but has {bad:?}")));
+    }
+    if name.is_empty() || name.len() > MAX_NAME_LENGTH {
+        let message = format!("must be 1 to {MAX_NAME_LENGTH} characters long, but has {}", name.len());
+        return Err(Invalid::new(field, message));
+    }
+    Ok(())
+}
+
+/// A new id such as `evt_<UUIDv7>`.
+pub fn generate(prefix: &str) -> String {
+    format!("{prefix}_{}", uuid::Uuid::now_v7())
+}
+
+/// One customer of the platform.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, ToSchema)]
+#[schema(value_type = String)]
+pub struct TenantId(Arc<str>);
+
+impl TenantId {
+    const PLATFORM: &str = "_platform";
+
+    /// The tenant whose endpoints receive Pombo's own notices.
+    pub fn platform() -> Self {
+        Self(Self::PLATFORM.into())
+    }
+
+    /// A customer's name, which may not be a reserved one.
+    pub fn customer(name: &str) -> Result<Self, Invalid> {
+        check_name("tenant", name)?;
+        if name.starts_with('_') {
+            return Err(Invalid::new("tenant", "names that start with `_` are reserved"));
+        }
+        Ok(Self(name.into()))
+    }
+
+    /// A customer's name, or the platform's.
+    pub fn any(name: &str) -> Result<Self, Invalid> {
+        if name == Self::PLATFORM { Ok(Self::platform()) } else { Self::customer(name) }
+    }
+
+    pub fn is_platform(&self) -> bool {
+        self.as_str() == Self::PLATFORM
+    }
+
+    pub fn as_str(&self) -> &str {
+        &self.0
+    }
+}
+
+impl Display for TenantId {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.0)
+    }
+}
+
+/// When an event was accepted, in Unix nanoseconds. No two events of a tenant share one, so it is also the
+/// event's key, its place in a list and its partition.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub struct Stamp(pub i64);
+
+impl Stamp {
+    pub const MIN: Self = Self(i64::MIN);
+    pub const MAX: Self = Self(i64::MAX);
+
+    /// Now, and later than any other that this process made. The database refuses a clash with another process.
+    pub fn next() -> Self {
+        static LAST: AtomicI64 = AtomicI64::new(0);
+        LAST.fetch_max(Time::now().nanos(), Ordering::Relaxed);
+        Self(LAST.fetch_add(1, Ordering::Relaxed))
+    }
+
+    pub fn time(self) -> Time {
+        Time::from_nanos(self.0)
+    }
+}
+
+impl From<Time> for Stamp {
+    fn from(time: Time) -> Self {
+        Self(time.nanos())
+    }
+}
+
+/// An endpoint's row. Unlike the id that users see, it is never reused after a deletion.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub struct EndpointKey(pub i64);
+
+/// A delivery is one event on its way to one endpoint. Users see the pair as `dlv_<hex>`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub struct DeliveryKey {
+    pub stamp: Stamp,
+    pub endpoint: EndpointKey,
+}
+
+impl Display for DeliveryKey {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "dlv_{:016x}{:x}", self.stamp.0, self.endpoint.0)
+    }
+}
+
+impl FromStr for DeliveryKey {
+    type Err = Invalid;
+
+    fn from_str(text: &str) -> Result<Self, Invalid> {
+        let number = |digits| i64::from_str_radix(digits, 16).ok();
+        let key = text.strip_prefix("dlv_").and_then(|digits| {
+            let (stamp, endpoint) = digits.split_at_checked(16)?;
+            Some(Self { stamp: Stamp(number(stamp)?), endpoint: EndpointKey(number(endpoint)?) })
+        });
+        key.ok_or_else(|| Invalid::new("", "is not a delivery id"))
+    }
+}
+
+carried_as!(TenantId: &str, |tenant| tenant.as_str(), |name| Ok(TenantId(name.into())));
+carried_as!(Stamp: i64, |stamp| stamp.0, |nanos| Ok(Stamp(nanos)));
+carried_as!(EndpointKey: i64, |key| key.0, |key| Ok(EndpointKey(key)));

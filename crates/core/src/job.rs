@@ -1,0 +1,99 @@
+//! What travels through the work queues and the delay queues.
+//!
+//! A message is a format byte and then postcard. Messages outlive an upgrade, so a change to these types needs a
+//! new format byte, and the old one must still be read.
+
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+
+use crate::delivery::Place;
+use crate::event::Event;
+use crate::{EndpointKey, Invalid, Stamp, TenantId, Time};
+
+const FORMAT: u8 = 1;
+
+/// A larger event travels by its key, and the worker reads it from Postgres.
+pub const MAX_INLINE_BYTES: usize = 16 << 10;
+
+/// The two work queues. A tenant's burst takes the second, so that it is never ahead of other tenants' events.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Lane {
+    Live,
+    Bulk,
+}
+
+impl Lane {
+    pub const ALL: [Self; 2] = [Self::Live, Self::Bulk];
+
+    pub fn place(self) -> Place {
+        match self {
+            Self::Live => Place::Live,
+            Self::Bulk => Place::Bulk,
+        }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Message {
+    Hints(Vec<Hint>),
+    /// Published at this time, by the database's clock. Once it is consumed, so is every job that was ahead of it.
+    Marker(Time),
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Hint {
+    Due(Due),
+    /// This endpoint has new held rows. It only saves the wait for a worker's next look.
+    Held {
+        tenant: TenantId,
+        version: i64,
+        endpoint: EndpointKey,
+    },
+}
+
+/// The deliveries of one event that are due.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Due {
+    pub tenant: TenantId,
+    /// The tenant's version, as the publisher knew it.
+    pub version: i64,
+    pub stamp: Stamp,
+    pub endpoints: Vec<EndpointKey>,
+    /// Zero for a first attempt.
+    pub generation: i32,
+    /// Only for a first attempt, so that no payload waits in a delay queue.
+    pub event: Option<Arc<Event>>,
+}
+
+impl Hint {
+    /// How many deliveries this stands for.
+    pub fn jobs(&self) -> usize {
+        match self {
+            Self::Due(due) => due.endpoints.len(),
+            Self::Held { .. } => 1,
+        }
+    }
+
+    /// Roughly how many bytes this takes.
+    pub fn size(&self) -> usize {
+        const OVERHEAD: usize = 128;
+        match self {
+            Self::Due(Due { event: Some(event), .. }) => OVERHEAD + event.size(),
+            _ => OVERHEAD,
+        }
+    }
+}
+
+impl Message {
+    pub fn encode(&self) -> Vec<u8> {
+        postcard::to_extend(self, vec![FORMAT]).expect("a vector has room for any message")
+    }
+
+    pub fn decode(bytes: &[u8]) -> Result<Self, Invalid> {
+        match bytes.split_first() {
+            Some((&FORMAT, rest)) => postcard::from_bytes(rest).map_err(|error| Invalid::new("", error)),
+            _ => Err(Invalid::new("", "unknown job format")),
+        }
+    }
+}

@@ -1,0 +1,52 @@
+//! Walks valid JSON text without building anything.
+
+use crate::Invalid;
+
+pub const MAX_DEPTH: usize = 100;
+
+pub(crate) enum Piece<'a> {
+    /// A string's contents, still escaped.
+    Quoted(&'a str),
+    /// Whatever stands between two strings.
+    Bare(&'a str),
+}
+
+pub(crate) fn pieces(mut json: &str) -> impl Iterator<Item = Piece<'_>> {
+    std::iter::from_fn(move || {
+        let Some(quoted) = json.strip_prefix('"') else {
+            let bare;
+            (bare, json) = json.split_at(json.find('"').unwrap_or(json.len()));
+            return (!bare.is_empty()).then_some(Piece::Bare(bare));
+        };
+        let mut escaped = false;
+        let end = quoted.bytes().position(|byte| {
+            let closes = byte == b'"' && !escaped;
+            escaped = byte == b'\\' && !escaped;
+            closes
+        })?;
+        json = &quoted[end + 1..];
+        Some(Piece::Quoted(&quoted[..end]))
+    })
+}
+
+pub fn check_depth(field: &str, json: &str) -> Result<(), Invalid> {
+    // Counting is far cheaper than walking, and settles it for most payloads.
+    if json.bytes().filter(|byte| matches!(byte, b'[' | b'{')).count() <= MAX_DEPTH {
+        return Ok(());
+    }
+    let mut depth = 0;
+    for piece in pieces(json) {
+        let Piece::Bare(text) = piece else { continue };
+        for byte in text.bytes() {
+            match byte {
+                b'[' | b'{' if depth == MAX_DEPTH => {
+                    return Err(Invalid::new(field, format!("is nested more than {MAX_DEPTH} levels deep")));
+                }
+                b'[' | b'{' => depth += 1,
+                b']' | b'}' => depth -= 1,
+                _ => {}
+            }
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,28 @@
+//! Notices to the platform itself, which become events of the tenant `_platform`.
+
+use serde::Serialize;
+
+use crate::delivery::Cause;
+use crate::{Json, TenantId};
+
+pub const INBOUND_RECEIVED: &str = "pombo.inbound.received";
+
+/// The `data` of [`INBOUND_RECEIVED`].
+#[derive(Serialize)]
+pub struct Inbound<'a> {
+    pub tenant: &'a TenantId,
+    pub connection: &'a str,
+    pub body: Json,
+}
+
+/// The `data` of `pombo.delivery.exhausted`.
+#[derive(Serialize)]
+pub struct Exhausted<'a> {
+    pub tenant: &'a TenantId,
+    pub endpoint_id: &'a str,
+    pub delivery_id: String,
+    pub event_id: &'a str,
+    pub event_type: &'a str,
+    pub status_code: Option<u16>,
+    pub cause: Option<Cause>,
+}

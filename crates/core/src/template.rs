@@ -1,0 +1,144 @@
+//! The template language of profiles, sources and endpoints: JSON whose strings may hold `{{path}}`.
+//!
+//! Alone in a string, a path keeps its value's type and bytes, and a missing one is `null`. Among other text, or
+//! in a key, it becomes text, and a missing or null one is empty.
+
+use crate::invalid::excerpt;
+use crate::json::{Kind, Node, Piece, check_depth, pieces};
+use crate::path::Path;
+use crate::{Fault, Invalid, Json};
+
+pub const MAX_TEMPLATE_BYTES: usize = 64 << 10;
+pub const MAX_PATHS: usize = 500;
+pub const MAX_OUTPUT_BYTES: usize = 4 << 20;
+
+#[derive(Clone, Debug)]
+pub struct Template(Vec<Part>);
+
+#[derive(Clone, Debug)]
+enum Part {
+    Literal(String),
+    Value(Path),
+    Text(Path),
+}
+
+impl Template {
+    pub fn compile(source: &Json) -> Result<Self, Invalid> {
+        if source.as_str().len() > MAX_TEMPLATE_BYTES {
+            return Err(Invalid::new("", format!("is larger than {} KiB", MAX_TEMPLATE_BYTES >> 10)));
+        }
+        check_depth("", source.as_str())?;
+        check_strings(&source.node())?;
+
+        let mut template = Self(Vec::new());
+        let mut pieces = pieces(source.as_str()).peekable();
+        while let Some(piece) = pieces.next() {
+            match piece {
+                Piece::Bare(text) => {
+                    template.push_literal(&text.split_ascii_whitespace().collect::<String>())
+                }
+                Piece::Quoted(text) => {
+                    let is_key =
+                        matches!(pieces.peek(), Some(Piece::Bare(next)) if next.trim().starts_with(':'));
+                    template.push_string(split(text).map_err(|cause| Invalid::new("", cause))?, is_key);
+                }
+            }
+        }
+        if template.paths().count() > MAX_PATHS {
+            return Err(Invalid::new("", format!("has more than {MAX_PATHS} paths")));
+        }
+        Ok(template)
+    }
+
+    fn push_string(&mut self, parts: Vec<Part>, is_key: bool) {
+        if let ([Part::Text(path)], false) = (parts.as_slice(), is_key) {
+            return self.0.push(Part::Value(path.clone()));
+        }
+        self.push_literal("\"");
+        self.0.extend(parts);
+        self.push_literal("\"");
+    }
+
+    fn push_literal(&mut self, text: &str) {
+        match self.0.last_mut() {
+            Some(Part::Literal(last)) => last.push_str(text),
+            _ => self.0.push(Part::Literal(text.to_owned())),
+        }
+    }
+
+    pub fn paths(&self) -> impl Iterator<Item = &Path> {
+        self.0.iter().filter_map(|part| match part {
+            Part::Literal(_) => None,
+            Part::Value(path) | Part::Text(path) => Some(path),
+        })
+    }
+
+    /// Refuses a path that starts with none of the names on offer, since it could never find anything.
+    pub fn check_roots(&self, roots: &[&str]) -> Result<(), Invalid> {
+        match self.paths().find(|path| !roots.contains(&path.root())) {
+            Some(path) => {
+                Err(Invalid::new("", format!("`{path}` must start with one of: {}", roots.join(", "))))
+            }
+            None => Ok(()),
+        }
+    }
+
+    pub fn render(&self, scope: &Node<'_>) -> Result<Json, Invalid> {
+        let mut output = String::new();
+        for part in &self.0 {
+            match part {
+                Part::Literal(text) => output.push_str(text),
+                Part::Value(path) => output.push_str(path.find(scope).map_or("null", Node::raw)),
+                Part::Text(path) => {
+                    path.find(scope).into_iter().for_each(|node| push_as_text(&mut output, node))
+                }
+            }
+            if output.len() > MAX_OUTPUT_BYTES {
+                let message = format!("makes a body larger than {} MiB", MAX_OUTPUT_BYTES >> 20);
+                return Err(Invalid::new("template", message).because(Fault::TooLarge));
+            }
+        }
+        Ok(Json::trusted(output))
+    }
+}
+
+/// Writes a value into the middle of a JSON string.
+fn push_as_text(output: &mut String, node: &Node<'_>) {
+    match node.kind() {
+        Kind::Null => {}
+        Kind::String => output.extend(node.escaped_text()),
+        _ => output.extend(Json::of(node.raw()).node().escaped_text()),
+    }
+}
+
+/// Splits a string's contents, still escaped, into text and paths.
+fn split(mut text: &str) -> Result<Vec<Part>, String> {
+    let mut parts = Vec::new();
+    while let Some((before, rest)) = text.split_once("{{") {
+        let (path, after) = rest
+            .split_once("}}")
+            .ok_or_else(|| format!("`{{{{{}` is not closed by `}}}}`", excerpt(rest)))?;
+        // An editor may have written a name's accents as escapes.
+        let path: String = serde_json::from_str(&format!("\"{path}\""))
+            .map_err(|_| format!("`{}` is not a path", excerpt(path)))?;
+        parts.extend((!before.is_empty()).then(|| Part::Literal(before.to_owned())));
+        parts.push(Part::Text(Path::parse(&path)?));
+        text = after;
+    }
+    parts.extend((!text.is_empty()).then(|| Part::Literal(text.to_owned())));
+    Ok(parts)
+}
+
+/// Finds a mistake in a value together with its place, which the flat walk of `compile` does not know.
+fn check_strings(node: &Node<'_>) -> Result<(), Invalid> {
+    if let Some(text) = node.escaped_text() {
+        return split(text).map(drop).map_err(|cause| Invalid::new("", cause));
+    }
+    for member in node.members() {
+        check_strings(&member.value).map_err(|error| error.within(excerpt(&member.name)))?;
+    }
+    for (index, item) in node.items().iter().enumerate() {
+        check_strings(item).map_err(|error| error.within(format!("[{index}]")))?;
+    }
+    Ok(())
+}

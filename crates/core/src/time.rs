@@ -1,0 +1,113 @@
+//! An instant, as users read and write it.
+
+use std::borrow::Cow;
+use std::fmt::{self, Display};
+use std::ops::{Add, Sub};
+use std::str::FromStr;
+use std::time::{Duration, SystemTime};
+
+use jiff::Timestamp;
+use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
+use utoipa::ToSchema;
+
+use crate::Invalid;
+
+/// An RFC 3339 time. It is read with any offset, and written in UTC to the millisecond.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, ToSchema)]
+#[schema(value_type = String, format = DateTime, example = "2026-10-23T14:30:00.000Z")]
+pub struct Time(Timestamp);
+
+impl Time {
+    pub const EPOCH: Self = Self(Timestamp::UNIX_EPOCH);
+
+    pub fn now() -> Self {
+        Self(Timestamp::now())
+    }
+
+    pub fn unix_seconds(self) -> i64 {
+        self.0.as_second()
+    }
+
+    /// Zero if `earlier` is in fact later.
+    pub fn since(self, earlier: Self) -> Duration {
+        self.0.duration_since(earlier.0).try_into().unwrap_or_default()
+    }
+
+    pub(crate) fn from_nanos(nanos: i64) -> Self {
+        Self(Timestamp::from_nanosecond(nanos.into()).expect("an i64 of nanoseconds is in range"))
+    }
+
+    /// Saturates outside the years 1678 to 2262.
+    pub(crate) fn nanos(self) -> i64 {
+        self.0.as_nanosecond().clamp(i64::MIN.into(), i64::MAX.into()) as i64
+    }
+}
+
+impl From<Timestamp> for Time {
+    fn from(timestamp: Timestamp) -> Self {
+        Self(timestamp)
+    }
+}
+
+impl From<Time> for Timestamp {
+    fn from(time: Time) -> Self {
+        time.0
+    }
+}
+
+impl Add<Duration> for Time {
+    type Output = Self;
+
+    fn add(self, duration: Duration) -> Self {
+        Self(self.0.checked_add(duration).unwrap_or(Timestamp::MAX))
+    }
+}
+
+impl Sub<Duration> for Time {
+    type Output = Self;
+
+    fn sub(self, duration: Duration) -> Self {
+        Self(self.0.checked_sub(duration).unwrap_or(Timestamp::UNIX_EPOCH))
+    }
+}
+
+impl Display for Time {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{:.3}", self.0)
+    }
+}
+
+impl FromStr for Time {
+    type Err = Invalid;
+
+    fn from_str(text: &str) -> Result<Self, Invalid> {
+        // RFC 3339 has no way to write a year before 0000.
+        const YEAR_ZERO: i64 = -62_167_219_200;
+        let time = text.parse().ok().filter(|time: &Timestamp| time.as_second() >= YEAR_ZERO);
+        time.map(Self).ok_or_else(|| {
+            Invalid::new("", "must be an RFC 3339 time with an offset, such as 2026-10-23T11:30:00-03:00")
+        })
+    }
+}
+
+impl Serialize for Time {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        if serializer.is_human_readable() {
+            serializer.collect_str(self)
+        } else {
+            serializer.serialize_i64(self.0.as_microsecond())
+        }
+    }
+}
+
+impl<'de> Deserialize<'de> for Time {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        if deserializer.is_human_readable() {
+            Cow::<str>::deserialize(deserializer)?.parse().map_err(de::Error::custom)
+        } else {
+            Timestamp::from_microsecond(i64::deserialize(deserializer)?).map(Self).map_err(de::Error::custom)
+        }
+    }
+}
+
+crate::sql::carried_as!(Time: SystemTime, |time| time.0.try_into()?, |time| Ok(Time(time.try_into()?)));
