@@ -1,1 +1,12 @@
-//! Authentication, rate limits and error replies for every HTTP route.
+//! What every HTTP route shares: who is calling, what they may do, and how a refusal is written.
+
+mod authenticate;
+pub mod extract;
+mod limit;
+mod principal;
+mod problem;
+
+pub use authenticate::{Authenticator, Caller, Token};
+pub use limit::RateLimit;
+pub use principal::{Credential, Need, Principal, Role};
+pub use problem::Problem;

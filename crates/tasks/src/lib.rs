@@ -1,1 +1,54 @@
-//! Group commit, backoff and periodic chores.
+//! The shapes that Pombo's background work takes: groups, retries and chores.
+
+mod grouped;
+
+use std::fmt::Display;
+use std::time::Duration;
+
+use backon::{BackoffBuilder, ExponentialBuilder};
+use tokio_util::sync::CancellationToken;
+
+pub use grouped::{Grouped, Groups, grouped};
+
+/// The waits between tries at one of our own services. They stay short, so that recovery is prompt.
+pub fn backoff() -> impl Iterator<Item = Duration> + Send {
+    ExponentialBuilder::new()
+        .with_min_delay(Duration::from_millis(20))
+        .with_max_delay(Duration::from_secs(1))
+        .with_jitter()
+        .without_max_times()
+        .build()
+}
+
+/// Repeats `work` until it succeeds, for work that an outage may delay but not drop.
+pub async fn persist<T, E: Display, F: Future<Output = Result<T, E>>>(
+    what: &str,
+    mut work: impl FnMut() -> F,
+) -> T {
+    let mut waits = backoff();
+    loop {
+        match work().await {
+            Ok(value) => return value,
+            Err(error) => tracing::warn!(%error, "could not {what}; trying again"),
+        }
+        tokio::time::sleep(waits.next().unwrap_or_default()).await;
+    }
+}
+
+/// Runs `chore` now, and again after each pause, until `stop`. A failure is logged and waits for the next turn.
+pub async fn every<E: Display, F: Future<Output = Result<(), E>>>(
+    what: &str,
+    pause: Duration,
+    stop: &CancellationToken,
+    mut chore: impl FnMut() -> F,
+) {
+    stop.run_until_cancelled(async {
+        loop {
+            if let Err(error) = chore().await {
+                tracing::warn!(%error, "could not {what}");
+            }
+            tokio::time::sleep(pause).await;
+        }
+    })
+    .await;
+}

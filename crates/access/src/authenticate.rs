@@ -1,0 +1,167 @@
+//! From a bearer token to a [`Principal`].
+
+use std::net::{IpAddr, SocketAddr};
+use std::sync::Arc;
+
+use axum::extract::{ConnectInfo, FromRef, FromRequestParts};
+use axum::http::header::AUTHORIZATION;
+use axum::http::request::Parts;
+use moka::sync::Cache;
+use pombo_core::TenantId;
+use pombo_store::Store;
+use sha2::{Digest, Sha256};
+use subtle::ConstantTimeEq;
+
+use crate::{Credential, Principal, Problem, RateLimit, Role};
+
+/// Requests a second, for each key or portal user that is confined to a tenant.
+const TENANT_RATE: u32 = 100;
+/// Lookups a second, for each client address, of tokens that have never been seen to work.
+const STRANGER_RATE: u32 = 100;
+
+/// A token's SHA-256, which is all that is stored. Tokens are random, so a slow hash would add nothing.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct Token([u8; 32]);
+
+impl Token {
+    pub const KEY_PREFIX: &str = "pombo_key_";
+    pub const SESSION_PREFIX: &str = "pombo_session_";
+
+    pub fn new(text: &str) -> Self {
+        Self(Sha256::digest(text).into())
+    }
+
+    /// A new token's text, which is shown once.
+    pub fn generate(prefix: &str) -> String {
+        format!("{prefix}{}", hex::encode(rand::random::<[u8; 32]>()))
+    }
+
+    pub fn hash(&self) -> &[u8] {
+        &self.0
+    }
+}
+
+/// A request's token and client address, not yet checked.
+#[derive(Clone, Copy)]
+pub struct Caller {
+    pub token: Token,
+    pub address: Option<IpAddr>,
+}
+
+impl Caller {
+    pub fn new(token: &str, parts: &Parts) -> Self {
+        Self { token: Token::new(token), address: Self::address(parts) }
+    }
+
+    pub fn address(parts: &Parts) -> Option<IpAddr> {
+        parts.extensions.get::<ConnectInfo<SocketAddr>>().map(|peer| peer.ip())
+    }
+}
+
+impl<S: Sync> FromRequestParts<S> for Caller {
+    type Rejection = Problem;
+
+    async fn from_request_parts(parts: &mut Parts, _: &S) -> Result<Self, Problem> {
+        let header = parts.headers.get(AUTHORIZATION).and_then(|value| value.to_str().ok()?.split_once(' '));
+        match header {
+            Some((scheme, token)) if scheme.eq_ignore_ascii_case("bearer") => {
+                Ok(Self::new(token.trim(), parts))
+            }
+            _ => Err(Problem::unauthorized("send the header `Authorization: Bearer <key>`")),
+        }
+    }
+}
+
+#[derive(Clone)]
+pub struct Authenticator(Arc<Inner>);
+
+struct Inner {
+    store: Store,
+    admin_key: Token,
+    seen: Cache<Token, Principal>,
+    strangers: RateLimit<Option<IpAddr>>,
+    tenants: RateLimit<(TenantId, Credential)>,
+}
+
+impl Authenticator {
+    pub fn new(store: Store, admin_key: &str) -> Self {
+        Self(Arc::new(Inner {
+            store,
+            admin_key: Token::new(admin_key),
+            seen: Cache::new(10_000),
+            strangers: RateLimit::per_second(STRANGER_RATE),
+            tenants: RateLimit::per_second(TENANT_RATE),
+        }))
+    }
+
+    /// Asks Postgres each time, so that a revocation takes effect at once.
+    pub async fn authenticate(&self, caller: Caller) -> Result<Principal, Problem> {
+        if let Some(admin) = self.admin(caller.token) {
+            return Ok(admin);
+        }
+        match self.0.seen.get(&caller.token) {
+            Some(Principal { tenant: Some(tenant), credential, .. }) => {
+                self.0.tenants.check(&(tenant, credential))?
+            }
+            Some(_) => {}
+            None => self.limit_stranger(caller.address)?,
+        }
+        let Some(principal) = self.look_up(caller.token).await? else {
+            self.forget(caller.token);
+            return Err(Self::refusal());
+        };
+        self.0.seen.insert(caller.token, principal.clone());
+        Ok(principal)
+    }
+
+    /// For intake, which checks in the statement that stores the events that the key still exists.
+    pub async fn authenticate_from_memory(&self, caller: Caller) -> Result<Principal, Problem> {
+        match self.admin(caller.token).or_else(|| self.0.seen.get(&caller.token)) {
+            Some(principal) => Ok(principal),
+            None => Box::pin(self.authenticate(caller)).await,
+        }
+    }
+
+    /// Counts a database lookup for someone who has shown no working credential.
+    pub fn limit_stranger(&self, address: Option<IpAddr>) -> Result<(), Problem> {
+        self.0.strangers.check(&address)
+    }
+
+    pub fn forget(&self, token: Token) {
+        self.0.seen.invalidate(&token);
+    }
+
+    pub fn refusal() -> Problem {
+        Problem::unauthorized("the token is wrong, revoked or expired")
+    }
+
+    fn admin(&self, token: Token) -> Option<Principal> {
+        let admin = Principal { credential: Credential::AdminKey, role: Role::Admin, tenant: None };
+        bool::from(token.0.ct_eq(&self.0.admin_key.0)).then_some(admin)
+    }
+
+    async fn look_up(&self, token: Token) -> Result<Option<Principal>, Problem> {
+        let mut db = self.0.store.db().await?;
+        if let Some(key) = db.key_holder(token.hash()).await? {
+            let credential = Credential::Key { id: key.id };
+            return Ok(Some(Principal { credential, role: Role::named(&key.role), tenant: key.tenant }));
+        }
+        Ok(db.session_holder(token.hash()).await?.map(|session| Principal {
+            credential: Credential::Portal { user: session.user, locale: session.locale },
+            role: Role::named(&session.role),
+            tenant: Some(session.tenant),
+        }))
+    }
+}
+
+impl<S: Sync> FromRequestParts<S> for Principal
+where
+    Authenticator: FromRef<S>,
+{
+    type Rejection = Problem;
+
+    async fn from_request_parts(parts: &mut Parts, state: &S) -> Result<Self, Problem> {
+        let caller = Caller::from_request_parts(parts, state).await?;
+        Authenticator::from_ref(state).authenticate(caller).await
+    }
+}

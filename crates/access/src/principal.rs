@@ -1,0 +1,92 @@
+//! Who is calling, and the one table of what each may do.
+
+use axum::http::StatusCode;
+use pombo_core::TenantId;
+
+use crate::Problem;
+
+#[derive(Clone, Debug)]
+pub struct Principal {
+    pub credential: Credential,
+    pub role: Role,
+    /// `None` reaches every tenant.
+    pub tenant: Option<TenantId>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Credential {
+    /// `POMBO_ADMIN_KEY`.
+    AdminKey,
+    Key {
+        id: String,
+    },
+    Portal {
+        user: String,
+        locale: Option<String>,
+    },
+}
+
+/// A portal's owners and admins can do the same things, and are both [`Role::Admin`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Role {
+    Admin,
+    Publisher,
+    Viewer,
+}
+
+impl Role {
+    /// A name that this version does not know gets the least that it can do.
+    pub(crate) fn named(name: &str) -> Self {
+        match name {
+            "owner" | "admin" => Self::Admin,
+            "publisher" => Self::Publisher,
+            _ => Self::Viewer,
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Need {
+    Publish,
+    Read,
+    /// Change endpoints, connections and deliveries, and see secrets and a URL's query values.
+    Manage,
+    /// What is the platform's to decide, and not its customer's: profiles, erasure, sessions, a tenant's pause.
+    Administer,
+}
+
+impl Principal {
+    /// `tenant` is `None` for what spans the fleet, such as keys and event types.
+    pub fn may(&self, need: Need, tenant: Option<&TenantId>) -> bool {
+        (self.tenant.is_none() || self.tenant.as_ref() == tenant) && self.role_allows(need)
+    }
+
+    pub fn require(&self, need: Need, tenant: Option<&TenantId>) -> Result<(), Problem> {
+        if self.may(need, tenant) {
+            return Ok(());
+        }
+        let detail = match &self.tenant {
+            Some(own) if self.role_allows(need) => format!("this token reaches only the tenant `{own}`"),
+            _ => "this token's role does not allow that".to_owned(),
+        };
+        Err(Problem::new(StatusCode::FORBIDDEN, detail))
+    }
+
+    fn role_allows(&self, need: Need) -> bool {
+        let is_portal = matches!(self.credential, Credential::Portal { .. });
+        match (self.role, need) {
+            (Role::Admin, Need::Read | Need::Manage) | (Role::Viewer, Need::Read) => true,
+            (Role::Admin, Need::Publish | Need::Administer) | (Role::Publisher, Need::Publish) => !is_portal,
+            (Role::Publisher | Role::Viewer, _) => false,
+        }
+    }
+
+    /// How the audit log names the caller.
+    pub fn actor(&self) -> String {
+        match &self.credential {
+            Credential::AdminKey => "key:admin".to_owned(),
+            Credential::Key { id } => format!("key:{id}"),
+            Credential::Portal { user, .. } => format!("portal:{user}"),
+        }
+    }
+}

@@ -1,0 +1,100 @@
+//! Errors as RFC 9457 problems.
+
+use std::fmt::Display;
+use std::time::Duration;
+
+use axum::http::header::{CONTENT_TYPE, RETRY_AFTER, WWW_AUTHENTICATE};
+use axum::http::{HeaderValue, StatusCode};
+use axum::response::{IntoResponse, Response};
+use pombo_core::{Fault, Invalid, Json};
+use serde::Serialize;
+use utoipa::ToSchema;
+
+/// Why a request was refused.
+#[derive(Clone, Debug, Serialize, ToSchema)]
+pub struct Problem {
+    /// Always `about:blank`: the status says what kind of problem it is.
+    r#type: &'static str,
+    pub title: &'static str,
+    pub status: u16,
+    pub detail: String,
+    /// The field at fault, such as `events[3].type`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub field: Option<String>,
+    #[serde(skip)]
+    retry_after_seconds: Option<u32>,
+}
+
+impl Problem {
+    pub fn new(status: StatusCode, detail: impl Display) -> Self {
+        Self {
+            r#type: "about:blank",
+            title: status.canonical_reason().unwrap_or_default(),
+            status: status.as_u16(),
+            detail: detail.to_string(),
+            field: None,
+            retry_after_seconds: None,
+        }
+    }
+
+    pub fn unauthorized(detail: impl Display) -> Self {
+        Self::new(StatusCode::UNAUTHORIZED, detail)
+    }
+
+    pub fn not_found(what: &str) -> Self {
+        Self::new(StatusCode::NOT_FOUND, format!("there is no such {what}"))
+    }
+
+    pub fn unavailable(service: &str) -> Self {
+        Self::new(StatusCode::SERVICE_UNAVAILABLE, format!("{service} is unavailable; try again"))
+            .retry_after(Duration::from_secs(2))
+    }
+
+    pub fn retry_after(self, wait: Duration) -> Self {
+        Self { retry_after_seconds: Some(wait.as_secs_f32().ceil().max(1.0) as u32), ..self }
+    }
+
+    pub fn status_code(&self) -> StatusCode {
+        StatusCode::from_u16(self.status).unwrap_or(StatusCode::INTERNAL_SERVER_ERROR)
+    }
+}
+
+impl From<Invalid> for Problem {
+    fn from(invalid: Invalid) -> Self {
+        let status = match invalid.fault {
+            Fault::Syntax => StatusCode::BAD_REQUEST,
+            Fault::TooLarge => StatusCode::PAYLOAD_TOO_LARGE,
+            Fault::Rule => StatusCode::UNPROCESSABLE_ENTITY,
+            Fault::Conflict => StatusCode::CONFLICT,
+        };
+        let problem = Self::new(status, &invalid);
+        Self { field: Some(invalid.field).filter(|field| !field.is_empty()), ..problem }
+    }
+}
+
+/// The cause goes to the log, and not to the caller.
+impl From<pombo_store::Error> for Problem {
+    fn from(error: pombo_store::Error) -> Self {
+        tracing::error!(%error, "a request failed");
+        if error.is_outage() {
+            Self::unavailable("the database")
+        } else {
+            Self::new(
+                StatusCode::INTERNAL_SERVER_ERROR,
+                "the request failed on our side; the log has the cause",
+            )
+        }
+    }
+}
+
+impl IntoResponse for Problem {
+    fn into_response(self) -> Response {
+        let content_type = [(CONTENT_TYPE, HeaderValue::from_static("application/problem+json"))];
+        let mut response = (self.status_code(), content_type, Json::of(&self).into_string()).into_response();
+        response.headers_mut().extend(self.retry_after_seconds.map(|seconds| (RETRY_AFTER, seconds.into())));
+        if self.status == StatusCode::UNAUTHORIZED {
+            response.headers_mut().insert(WWW_AUTHENTICATE, HeaderValue::from_static("Bearer"));
+        }
+        response
+    }
+}

@@ -1,0 +1,35 @@
+//! Looks up the bearer of a token, by the token's hash.
+
+use pombo_core::TenantId;
+
+use crate::{Db, Result};
+
+pub struct KeyHolder {
+    pub id: String,
+    pub role: String,
+    pub tenant: Option<TenantId>,
+}
+
+pub struct SessionHolder {
+    pub tenant: TenantId,
+    pub user: String,
+    pub role: String,
+    pub locale: Option<String>,
+}
+
+impl Db {
+    pub async fn key_holder(&mut self, hash: &[u8]) -> Result<Option<KeyHolder>> {
+        let row = self.optional("SELECT id, role, tenant FROM api_keys WHERE hash = $1", &[&hash]).await?;
+        Ok(row.map(|row| KeyHolder { id: row.get("id"), role: row.get("role"), tenant: row.get("tenant") }))
+    }
+
+    pub async fn session_holder(&mut self, hash: &[u8]) -> Result<Option<SessionHolder>> {
+        let sql = "SELECT * FROM portal_sessions WHERE hash = $1 AND expires_at > now()";
+        Ok(self.optional(sql, &[&hash]).await?.map(|row| SessionHolder {
+            tenant: row.get("tenant"),
+            user: row.get("user_name"),
+            role: row.get("role"),
+            locale: row.get("locale"),
+        }))
+    }
+}

@@ -1,0 +1,76 @@
+//! What can go wrong between Pombo and Postgres.
+
+use deadpool_postgres::PoolError;
+use pombo_core::Invalid;
+use pombo_core::vault::WrongKey;
+use tokio_postgres::error::SqlState;
+
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    #[error("POMBO_DATABASE_URL: {0}")]
+    Url(String),
+    #[error("Postgres: {}", describe(.0))]
+    Postgres(#[from] tokio_postgres::Error),
+    #[error("Postgres did not answer in time")]
+    Timeout,
+    #[error(transparent)]
+    WrongKey(#[from] WrongKey),
+    #[error("this process cannot use a stored setting: {0}")]
+    Unusable(#[from] Invalid),
+}
+
+impl Error {
+    fn code(&self) -> Option<&SqlState> {
+        match self {
+            Self::Postgres(error) => error.code(),
+            _ => None,
+        }
+    }
+
+    pub fn is_duplicate(&self) -> bool {
+        self.code() == Some(&SqlState::UNIQUE_VIOLATION)
+    }
+
+    /// Another writer got in the way, and trying again at once will do.
+    pub fn is_lost_race(&self) -> bool {
+        self.is_duplicate() || self.code() == Some(&SqlState::T_R_DEADLOCK_DETECTED)
+    }
+
+    pub(crate) fn is_lock_timeout(&self) -> bool {
+        self.code() == Some(&SqlState::LOCK_NOT_AVAILABLE)
+    }
+
+    pub fn is_missing_partition(&self) -> bool {
+        self.code() == Some(&SqlState::CHECK_VIOLATION)
+    }
+
+    /// Postgres is away or overloaded, as opposed to refusing what was asked.
+    pub fn is_outage(&self) -> bool {
+        match (self, self.code()) {
+            (Self::Timeout, _) | (Self::Postgres(_), None) => true,
+            (_, code) => code.is_some_and(|code| {
+                ["08", "25", "28", "3D", "40", "53", "55", "57", "58"].contains(&&code.code()[..2])
+            }),
+        }
+    }
+}
+
+impl From<PoolError> for Error {
+    fn from(error: PoolError) -> Self {
+        match error {
+            PoolError::Backend(error) => Self::Postgres(error),
+            _ => Self::Timeout,
+        }
+    }
+}
+
+/// The cause, without the server's detail line, which can quote a row.
+fn describe(error: &tokio_postgres::Error) -> String {
+    match (error.as_db_error(), std::error::Error::source(error)) {
+        (Some(refusal), _) => format!("{} ({})", refusal.message(), refusal.code().code()),
+        (None, Some(cause)) => format!("{error}: {cause}"),
+        (None, None) => error.to_string(),
+    }
+}

@@ -1,0 +1,90 @@
+//! The partitions of the log: each covers one period, and retention drops them whole.
+
+use std::time::Duration;
+
+use pombo_core::Stamp;
+
+use crate::{Result, Store};
+
+const PARTITIONED: [&str; 3] = ["events", "deliveries", "attempts"];
+const LOCK: &str = "SELECT pg_advisory_xact_lock(hashtext('pombo.periods'))";
+
+/// An event outlives the retention by at most this.
+pub fn period_length(retention: Duration) -> Duration {
+    (retention / 30).max(Duration::from_secs(5))
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Period {
+    pub starts: Stamp,
+    pub ends: Stamp,
+}
+
+impl Store {
+    /// Makes sure that an event with this stamp has a partition.
+    pub async fn open_period(&self, stamp: Stamp, retention: Duration) -> Result<()> {
+        let covered = "SELECT FROM periods WHERE starts <= $1 AND $1 < ends";
+        if self.db().await?.optional(covered, &[&stamp]).await?.is_some() {
+            return Ok(());
+        }
+        let mut db = self.begin().await?;
+        db.script(LOCK).await?;
+        let length = i64::try_from(period_length(retention).as_nanos()).unwrap_or(i64::MAX);
+        // Cut short by its neighbours, which may date from another retention.
+        let sql = format!(
+            "INSERT INTO periods
+             SELECT greatest($1 - $1 % $2, (SELECT max(ends) FROM periods WHERE ends <= $1)),
+                    least($1 - $1 % $2 + $2, (SELECT min(starts) FROM periods WHERE starts > $1))
+             WHERE NOT EXISTS ({covered}) RETURNING starts, ends"
+        );
+        if let Some(row) = db.optional(&sql, &[&stamp, &length]).await? {
+            let (starts, ends): (i64, i64) = (row.get(0), row.get(1));
+            for table in PARTITIONED {
+                // Unlike CREATE TABLE … PARTITION OF, this does not stop writes to the parent.
+                db.script(&format!(
+                    "CREATE TABLE {table}_{starts} (LIKE {table} INCLUDING COMPRESSION);
+                     ALTER TABLE {table} ATTACH PARTITION {table}_{starts} FOR VALUES FROM ({starts}) TO ({ends})"
+                ))
+                .await?;
+            }
+        }
+        db.commit().await
+    }
+
+    /// The periods that ended before `cutoff`, oldest first.
+    pub async fn periods_before(&self, cutoff: Stamp) -> Result<Vec<Period>> {
+        let sql = "SELECT starts, ends FROM periods WHERE ends <= $1 ORDER BY starts";
+        let rows = self.db().await?.all(sql, &[&cutoff]).await?;
+        Ok(rows.iter().map(|row| Period { starts: row.get(0), ends: row.get(1) }).collect())
+    }
+
+    /// Drops a period's events, deliveries and attempts, and frees the events' ids. Returns false if the tables are
+    /// in use, or another process is doing it.
+    pub async fn drop_period(&self, period: Period) -> Result<bool> {
+        let Stamp(starts) = period.starts;
+        let mut db = self.begin().await?;
+        db.be_patient();
+        let sql = "SELECT FROM periods WHERE starts = $1 FOR UPDATE SKIP LOCKED";
+        if db.optional(sql, &[&starts]).await?.is_none() {
+            return Ok(false);
+        }
+        db.execute("DELETE FROM event_ids WHERE stamp < $1", &[&period.ends]).await?;
+        db.execute("DELETE FROM periods WHERE starts = $1", &[&starts]).await?;
+        // Writers queue behind the wait for this lock, so each wait is brief. The parents are locked in the order
+        // in which writers take them.
+        let drop = format!(
+            "SAVEPOINT locking; SET LOCAL lock_timeout = '50ms';
+             LOCK TABLE ONLY events, ONLY deliveries, ONLY attempts;
+             DROP TABLE events_{starts}, deliveries_{starts}, attempts_{starts}"
+        );
+        for pause in pombo_tasks::backoff().take(8) {
+            match db.script(&drop).await {
+                Ok(()) => return db.commit().await.map(|()| true),
+                Err(error) if error.is_lock_timeout() => db.script("ROLLBACK TO locking").await?,
+                Err(error) => return Err(error),
+            }
+            tokio::time::sleep(pause).await;
+        }
+        Ok(false)
+    }
+}

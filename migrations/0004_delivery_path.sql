@@ -1,0 +1,314 @@
+-- The statements that every delivery passes through. Each takes a whole group, as one array for each column.
+--
+-- They are functions so that Postgres plans them once, also behind a pooler that has no prepared statements.
+-- The settings at the end of this file pin those plans to the indexes, whatever size the tables had at the time.
+
+-- Stores events and their deliveries, or stores nothing and returns what stood in the way.
+CREATE FUNCTION accept(
+    fleet_version bigint, v_tenant text[], v_version bigint[], api_key text[], k_tenant text[], k_id text[],
+    e_stamp bigint[], e_created_at timestamptz[], e_deliver_at timestamptz[], e_tenant text[], e_id text[],
+    e_type text[], e_ordering_key text[], e_subjects text[], e_context bytea[], e_data bytea[],
+    d_endpoint bigint[], d_stamp bigint[], d_due_at timestamptz[], d_place text[], d_ordering_key text[]
+) RETURNS TABLE (obstacle text, name text, number bigint) LANGUAGE plpgsql AS $$
+BEGIN
+    RETURN QUERY
+        SELECT 'catalogue', '', f.version FROM fleet f WHERE f.singleton AND f.version <> fleet_version
+        UNION ALL
+        SELECT 'tenant', v.tenant, current.version
+        FROM unnest(v_tenant, v_version) v (tenant, version),
+             LATERAL (SELECT f.version + coalesce((SELECT t.version FROM tenants t WHERE t.id = v.tenant), 0)
+                      FROM fleet f WHERE f.singleton) current (version)
+        WHERE current.version <> v.version
+        UNION ALL
+        SELECT 'key', k.id, 0 FROM unnest(api_key) k (id)
+        WHERE NOT EXISTS (SELECT FROM api_keys a WHERE a.id = k.id)
+        UNION ALL
+        SELECT 'id', k.tenant, i.stamp FROM unnest(k_tenant, k_id) k (tenant, id)
+        JOIN event_ids i ON (i.tenant, i.id) = (k.tenant, k.id);
+    IF FOUND THEN
+        RETURN;
+    END IF;
+
+    -- In the select list `unnest` streams, where in FROM it would first copy every payload.
+    INSERT INTO event_ids SELECT unnest(e_stamp), unnest(e_tenant), unnest(e_id);
+    INSERT INTO events
+    SELECT unnest(e_stamp), unnest(e_created_at), unnest(e_deliver_at), unnest(e_tenant), unnest(e_id),
+           unnest(e_type), unnest(e_ordering_key), string_to_array(unnest(e_subjects), E'\n'),
+           unnest(e_context), unnest(e_data);
+    INSERT INTO waiting (endpoint, stamp, due_at, place, ordering_key, position)
+    SELECT d.endpoint, d.stamp, coalesce(d.due_at, now()), d.place, d.ordering_key,
+           CASE WHEN d.ordering_key IS NOT NULL THEN nextval('waiting_positions') END
+    FROM (SELECT unnest(d_endpoint), unnest(d_stamp), unnest(d_due_at), unnest(d_place), unnest(d_ordering_key))
+         d (endpoint, stamp, due_at, place, ordering_key);
+END
+$$;
+
+-- Leases the rows that are still at the given generation. Returns their indexes, from 1.
+CREATE FUNCTION claim(c_endpoint bigint[], c_stamp bigint[], c_generation integer[], c_lease_ms bigint[])
+RETURNS TABLE (n bigint, failures integer) LANGUAGE plpgsql AS $$
+BEGIN
+    RETURN QUERY
+        UPDATE waiting w
+        SET place = 'leased', generation = w.generation + 1, due_at = now() + c.lease_ms * interval '1 ms'
+        FROM unnest(c_endpoint, c_stamp, c_generation, c_lease_ms) WITH ORDINALITY
+             c (endpoint, stamp, generation, lease_ms, n)
+        WHERE (w.endpoint, w.stamp, w.resend, w.generation) = (c.endpoint, c.stamp, 0, c.generation)
+        RETURNING c.n, w.failures;
+END
+$$;
+
+-- When a row that joins the held ones is due. A queued row keeps its turn, and a leased one goes to the back.
+CREATE FUNCTION held_due_at(manual boolean, due_at timestamptz) RETURNS timestamptz LANGUAGE sql STABLE
+RETURN CASE WHEN manual THEN timestamptz 'epoch' ELSE least(due_at, now()) END;
+
+-- Moves rows on, and logs the attempts that led there. Returns the indexes, from 1, of the moves that took effect.
+-- A step is `retry`, `hold`, or a final status.
+CREATE FUNCTION settle(
+    m_endpoint bigint[], m_stamp bigint[], m_resend integer[], m_generation integer[], m_step text[],
+    m_delay_ms bigint[], m_notice bytea[],
+    a_move bigint[], a_at timestamptz[], a_profile bigint[], a_revision integer[], a_duration_ms integer[],
+    a_status_code smallint[], a_truncated boolean[], a_trigger text[], a_signature text[], a_cause text[],
+    a_error text[], a_response bytea[]
+) RETURNS bigint[] LANGUAGE plpgsql AS $$
+DECLARE
+    oldest bigint := (SELECT min(starts) FROM periods);
+    won bigint[];
+    all_won boolean;
+BEGIN
+    -- A success counts whoever holds the row by now: that spares the receiver a duplicate.
+    WITH ended AS (
+        DELETE FROM waiting w
+        USING unnest(m_endpoint, m_stamp, m_resend, m_generation, m_step) WITH ORDINALITY
+              m (endpoint, stamp, resend, generation, step, n)
+        WHERE (w.endpoint, w.stamp, w.resend) = (m.endpoint, m.stamp, m.resend)
+          AND m.step NOT IN ('retry', 'hold') AND (m.step = 'delivered' OR w.generation = m.generation)
+        RETURNING m.*
+    ), filed AS (
+        INSERT INTO deliveries SELECT endpoint, stamp, step FROM ended WHERE resend = 0 AND stamp >= oldest
+    )
+    SELECT coalesce(array_agg(n), '{}') INTO won FROM ended;
+
+    IF m_step && '{retry,hold}' THEN
+        WITH moved AS (
+            UPDATE waiting w
+            SET generation = w.generation + 1,
+                failures = w.failures + (m.step = 'retry')::integer,
+                place = CASE m.step WHEN 'retry' THEN 'live' ELSE 'held' END,
+                due_at = coalesce(now() + m.delay_ms * interval '1 ms', held_due_at(w.manual, w.due_at))
+            FROM unnest(m_endpoint, m_stamp, m_resend, m_generation, m_step, m_delay_ms) WITH ORDINALITY
+                 m (endpoint, stamp, resend, generation, step, delay_ms, n)
+            WHERE (w.endpoint, w.stamp, w.resend, w.generation) = (m.endpoint, m.stamp, m.resend, m.generation)
+              AND m.step IN ('retry', 'hold')
+            RETURNING m.n
+        )
+        SELECT won || array_agg(n) INTO won FROM moved;
+    END IF;
+    all_won := cardinality(won) = cardinality(m_step);
+
+    -- A resend that succeeds ends the delivery itself, and so does a success whose row was already gone.
+    IF NOT all_won OR 0 <> ANY (m_resend) THEN
+        WITH late AS (
+            SELECT DISTINCT endpoint, stamp
+            FROM unnest(m_endpoint, m_stamp, m_resend, m_step) WITH ORDINALITY m (endpoint, stamp, resend, step, n)
+            WHERE step = 'delivered' AND stamp >= oldest AND (resend <> 0 OR n <> ALL (won))
+        ), ended AS (
+            DELETE FROM waiting w USING late WHERE (w.endpoint, w.stamp, w.resend) = (late.endpoint, late.stamp, 0)
+        )
+        INSERT INTO deliveries SELECT endpoint, stamp, 'delivered' FROM late
+        ON CONFLICT (endpoint, stamp) DO UPDATE SET status = 'delivered';
+    END IF;
+
+    IF 'exhausted' = ANY (m_step) THEN
+        INSERT INTO notices (type, data)
+        SELECT 'pombo.delivery.exhausted', m.notice FROM unnest(m_notice) WITH ORDINALITY m (notice, n)
+        WHERE m.notice IS NOT NULL AND m.n = ANY (won);
+    END IF;
+
+    -- A row may be gone because its event was erased, so only a move that took effect keeps the response.
+    INSERT INTO attempts
+    SELECT m_endpoint[a.move], m_stamp[a.move], a.at, a.profile, a.revision, a.duration_ms, a.status_code,
+           a.truncated, a.trigger, a.signature, a.cause, a.error,
+           CASE WHEN all_won OR a.move = ANY (won) THEN a.response END
+    FROM (SELECT unnest(a_move), unnest(a_at), unnest(a_profile), unnest(a_revision), unnest(a_duration_ms),
+                 unnest(a_status_code), unnest(a_truncated), unnest(a_trigger), unnest(a_signature),
+                 unnest(a_cause), unnest(a_error), unnest(a_response))
+         a (move, at, profile, revision, duration_ms, status_code, truncated, trigger, signature, cause, error,
+            response)
+    WHERE m_stamp[a.move] >= oldest;
+    RETURN won;
+END
+$$;
+
+CREATE FUNCTION load_events(e_tenant text[], e_stamp bigint[]) RETURNS SETOF events LANGUAGE plpgsql AS $$
+BEGIN
+    RETURN QUERY
+        SELECT found.* FROM unnest(e_tenant, e_stamp) wanted (tenant, stamp),
+             LATERAL (SELECT * FROM events e WHERE (e.tenant, e.stamp) = (wanted.tenant, wanted.stamp) LIMIT 1) found;
+END
+$$;
+
+-- The endpoints that have a held row which may go now. It reads one index entry for each endpoint.
+CREATE FUNCTION held_endpoints() RETURNS TABLE (endpoint bigint, tenant text, version bigint) LANGUAGE plpgsql AS $$
+BEGIN
+    RETURN QUERY
+        WITH RECURSIVE earliest (endpoint, keyed, due_at) AS (
+            SELECT 0::bigint, false, timestamptz 'infinity'
+            UNION ALL
+            SELECT next.* FROM earliest e, LATERAL (
+                SELECT w.endpoint, w.ordering_key IS NOT NULL, w.due_at FROM waiting w
+                WHERE w.place = 'held' AND (w.endpoint, w.ordering_key IS NOT NULL) > (e.endpoint, e.keyed)
+                ORDER BY 1, 2, 3 LIMIT 1
+            ) next
+        )
+        SELECT DISTINCT g.key, g.tenant::text, g.version
+        FROM earliest e, LATERAL (
+            SELECT g.*, p.circuit_opened_at IS NOT NULL AND p.next_probe_at > now() AS awaits_probe
+            FROM endpoint_gates g JOIN endpoints p USING (key) WHERE g.key = e.endpoint LIMIT 1
+        ) g
+        WHERE e.due_at <= CASE WHEN g.closed OR g.awaits_probe THEN timestamptz 'epoch' ELSE now() END;
+END
+$$;
+
+-- Locks and returns an endpoint's held rows that have no ordering key, or those that have one.
+CREATE FUNCTION due_rows(target bigint, keyed boolean, due_after timestamptz, due_by timestamptz, room integer)
+RETURNS tid[] LANGUAGE plpgsql AS $$
+BEGIN
+    RETURN ARRAY(
+        SELECT ctid FROM waiting
+        WHERE place = 'held' AND endpoint = target AND (ordering_key IS NOT NULL) = keyed
+          AND due_at > due_after AND due_at <= due_by
+        ORDER BY due_at LIMIT room FOR UPDATE SKIP LOCKED);
+END
+$$;
+
+-- Locks and returns the first row of each ordering key, where that row is held. The keys take turns, and one call
+-- looks at a bounded number of them.
+CREATE FUNCTION due_heads(target bigint, room integer) RETURNS tid[] LANGUAGE plpgsql AS $$
+DECLARE
+    began text COLLATE "C" := (SELECT key_cursor FROM endpoints WHERE key = target);
+    latest text COLLATE "C" := began;
+    wrapped boolean := false;
+    head record;
+    heads tid[] := '{}';
+BEGIN
+    FOR looked IN 1..room + 500 LOOP
+        EXIT WHEN cardinality(heads) >= room;
+        SELECT ctid, ordering_key, place INTO head FROM waiting
+        WHERE endpoint = target AND ordering_key > latest ORDER BY ordering_key, position LIMIT 1;
+        IF NOT FOUND AND NOT wrapped THEN
+            SELECT true, '' INTO wrapped, latest;
+            CONTINUE;
+        END IF;
+        EXIT WHEN NOT FOUND OR (wrapped AND head.ordering_key > began);
+        latest := head.ordering_key;
+        IF head.place = 'held' THEN
+            heads := heads || ARRAY(SELECT ctid FROM waiting WHERE ctid = head.ctid FOR UPDATE SKIP LOCKED);
+        END IF;
+    END LOOP;
+    UPDATE endpoints SET key_cursor = latest WHERE key = target AND key_cursor <> latest;
+    RETURN heads;
+END
+$$;
+
+-- Leases up to `room` of an endpoint's held rows. `wait_ms` says when each may start.
+--
+-- With `paced`, callers take turns under a lock on the endpoint, which is what makes its limits fleet-wide.
+-- `closed` leaves only manual rows, and `probe_ms` leaves those and one other row that often.
+CREATE FUNCTION take(
+    target bigint, room integer, lease_ms bigint, paced boolean, closed boolean, ordered boolean,
+    max_in_flight integer, spacing_ms float8, probe_ms bigint
+) RETURNS TABLE (
+    stamp bigint, resend integer, generation integer, failures integer, manual boolean, version bigint,
+    waited_ms float8, wait_ms float8
+) LANGUAGE plpgsql AS $$
+DECLARE
+    -- Longer than a worker's pause between two looks, so that no slot of the rate goes unused.
+    lookahead_ms CONSTANT float8 := 300;
+    first_ms float8 := 0;
+    may_probe boolean;
+    picked tid[];
+    gate record;
+    manual_rows integer;
+    keyed boolean := random() < 0.5;  -- so that neither kind of row starves the other
+BEGIN
+    IF paced THEN
+        SELECT greatest(0, extract(epoch FROM next_slot - clock_timestamp()) * 1000),
+               (next_probe_at > now()) IS NOT TRUE
+        INTO first_ms, may_probe FROM endpoints WHERE key = target FOR NO KEY UPDATE SKIP LOCKED;
+        IF NOT FOUND THEN
+            RETURN;
+        END IF;
+        IF max_in_flight IS NOT NULL THEN
+            SELECT least(room, max_in_flight - count(*)) INTO room
+            FROM waiting WHERE place = 'paced' AND endpoint = target;
+        END IF;
+        IF spacing_ms IS NULL THEN
+            first_ms := 0;
+        END IF;
+        room := greatest(0, least(room, floor((lookahead_ms - first_ms) / spacing_ms) + 1));
+    END IF;
+
+    picked := due_rows(target, false, '-infinity', 'epoch', room);
+    manual_rows := cardinality(picked);
+    IF closed THEN
+        room := manual_rows;
+    ELSIF probe_ms IS NOT NULL THEN
+        room := least(room, manual_rows + may_probe::integer);
+    END IF;
+    FOREACH keyed IN ARRAY ARRAY[keyed, NOT keyed] LOOP
+        EXIT WHEN cardinality(picked) = room;
+        picked := picked || CASE WHEN keyed AND ordered THEN due_heads(target, room - cardinality(picked))
+                                 ELSE due_rows(target, keyed, 'epoch', now(), room - cardinality(picked)) END;
+    END LOOP;
+    IF cardinality(picked) = 0 THEN
+        RETURN;
+    END IF;
+
+    IF spacing_ms IS NOT NULL THEN
+        UPDATE endpoints
+        SET next_slot = clock_timestamp() + (first_ms + cardinality(picked) * spacing_ms) * interval '1 ms'
+        WHERE key = target;
+    END IF;
+    IF probe_ms IS NOT NULL AND cardinality(picked) > manual_rows THEN
+        UPDATE endpoints SET next_probe_at = now() + probe_ms * interval '1 ms' WHERE key = target;
+    END IF;
+    SELECT g.version, g.open_since INTO gate FROM endpoint_gates g WHERE g.key = target;
+    RETURN QUERY
+        UPDATE waiting w
+        SET place = CASE WHEN paced THEN 'paced' ELSE 'leased' END,
+            generation = w.generation + 1,
+            due_at = now() + lease_ms * interval '1 ms'
+        FROM unnest(picked) WITH ORDINALITY p (tid, n), waiting was
+        WHERE w.ctid = p.tid AND was.ctid = p.tid
+        RETURNING w.stamp, w.resend, w.generation, w.failures, w.manual, gate.version,
+                  date_part('epoch', now() - greatest(was.due_at, gate.open_since)) * 1000,
+                  first_ms + (p.n - 1) * coalesce(spacing_ms, 0);
+END
+$$;
+
+-- Holds rows whose job or worker is gone, so that they are taken like any other held row.
+CREATE FUNCTION recover(lost_from text, due_before timestamptz, most integer) RETURNS bigint LANGUAGE plpgsql AS $$
+DECLARE
+    recovered bigint;
+BEGIN
+    UPDATE waiting SET place = 'held', generation = generation + 1, due_at = held_due_at(manual, due_at)
+    WHERE ctid = ANY (ARRAY(
+        SELECT ctid FROM waiting WHERE place <> 'held' AND place = lost_from AND due_at < due_before
+        ORDER BY due_at LIMIT most FOR UPDATE SKIP LOCKED));
+    GET DIAGNOSTICS recovered = ROW_COUNT;
+    RETURN recovered;
+END
+$$;
+
+DO $$
+DECLARE
+    name text;
+BEGIN
+    FOREACH name IN ARRAY '{accept,claim,settle,load_events,held_endpoints,take,recover}'::text[] LOOP
+        EXECUTE format(
+            'ALTER FUNCTION %I SET plan_cache_mode = force_generic_plan SET jit = off SET enable_seqscan = off
+             SET enable_bitmapscan = off SET enable_hashjoin = off SET enable_mergejoin = off
+             SET enable_material = off', name);
+    END LOOP;
+END
+$$;
