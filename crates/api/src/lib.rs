@@ -3,7 +3,11 @@
 //! An operation is a method of [`Api`] that takes the caller's `Principal` and checks its own permission, so the
 //! portal, which calls the same methods, can do no more than the API. Beside each stands its route.
 
+mod audit;
+mod mask;
+mod openapi;
 mod page;
+mod scope;
 
 use std::time::Duration;
 
@@ -15,7 +19,11 @@ use pombo_store::{Directory, Store};
 use url::Url;
 use utoipa_axum::router::OpenApiRouter;
 
-pub use page::Page;
+pub use audit::audit;
+pub use mask::shown_url;
+pub use openapi::complete_document;
+pub use page::{Page, Paging};
+pub use scope::{ItemPath, TenantPath, find_endpoint};
 
 #[derive(Clone)]
 pub struct Api {
@@ -37,5 +45,6 @@ impl FromRef<Api> for Authenticator {
 
 /// Every route, each with its part of the OpenAPI document.
 pub fn routes() -> OpenApiRouter<Api> {
-    OpenApiRouter::new()
+    let parts = [audit::routes()];
+    parts.into_iter().fold(OpenApiRouter::new(), OpenApiRouter::merge)
 }

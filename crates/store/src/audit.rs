@@ -1,6 +1,8 @@
 //! Who did what, and when.
 
-use pombo_core::{Json, TenantId};
+use pombo_core::{Json, TenantId, Time};
+use serde::Serialize;
+use utoipa::ToSchema;
 
 use crate::{Db, Result};
 
@@ -15,6 +17,23 @@ pub struct NewAuditEntry<'a> {
     pub detail: Option<Json>,
 }
 
+/// Something that was done.
+#[derive(Serialize, ToSchema)]
+pub struct AuditEntry {
+    #[serde(skip)]
+    pub position: i64,
+    pub at: Time,
+    /// Null for the fleet.
+    pub tenant: Option<TenantId>,
+    /// `key:<id>`, `key:admin` or `portal:<user>`.
+    pub actor: String,
+    /// Such as `endpoint.created`.
+    pub action: String,
+    /// The id of what it was done to.
+    pub target: Option<String>,
+    pub detail: Option<Json>,
+}
+
 impl Db {
     /// Belongs in the transaction of the change that it reports.
     pub async fn audit(&mut self, entry: NewAuditEntry<'_>) -> Result<()> {
@@ -22,5 +41,27 @@ impl Db {
         self.execute(sql, &[&entry.tenant, &entry.actor, &entry.action, &entry.target, &entry.detail])
             .await
             .map(drop)
+    }
+
+    /// Newest first. Without a tenant, every entry.
+    pub async fn audit_log(
+        &mut self,
+        tenant: Option<&TenantId>,
+        before: Option<i64>,
+        limit: i64,
+    ) -> Result<Vec<AuditEntry>> {
+        let sql = "SELECT * FROM audit WHERE ($1 IS NULL OR tenant = $1) AND ($2 IS NULL OR position < $2)
+                   ORDER BY position DESC LIMIT $3";
+        let rows = self.all(sql, &[&tenant, &before, &limit]).await?;
+        let entry = |row: &tokio_postgres::Row| AuditEntry {
+            position: row.get("position"),
+            at: row.get("at"),
+            tenant: row.get("tenant"),
+            actor: row.get("actor"),
+            action: row.get("action"),
+            target: row.get("target"),
+            detail: row.get("detail"),
+        };
+        Ok(rows.iter().map(entry).collect())
     }
 }

@@ -9,6 +9,7 @@ mod connect;
 pub mod credentials;
 mod db;
 mod directory;
+pub mod endpoints;
 mod error;
 mod migrate;
 mod param;

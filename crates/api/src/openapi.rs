@@ -1,0 +1,75 @@
+//! What every operation of the OpenAPI document has in common, said once.
+
+use pombo_access::Problem;
+use utoipa::PartialSchema;
+use utoipa::openapi::path::{Operation, ParameterBuilder, ParameterIn};
+use utoipa::openapi::security::{Http, HttpAuthScheme, SecurityRequirement, SecurityScheme};
+use utoipa::openapi::{Content, Info, ObjectBuilder, OpenApi, Ref, RefOr, Required, ResponseBuilder, Type};
+
+const BEARER: &str = "bearer";
+
+/// Status, name and meaning of the problems that any call can answer with.
+const PROBLEMS: [(u16, &str, &str); 9] = [
+    (400, "BadRequest", "The request is not well formed"),
+    (401, "Unauthorized", "The credential is missing, wrong, revoked or expired"),
+    (403, "Forbidden", "The credential's role or tenant does not allow this"),
+    (404, "NotFound", "There is no such thing"),
+    (409, "Conflict", "The request is at odds with what is stored"),
+    (413, "TooLarge", "The request is past a limit on size"),
+    (422, "Invalid", "A field breaks a rule"),
+    (429, "TooManyRequests", "The caller is past its rate limit; see `Retry-After`"),
+    (503, "Unavailable", "A service that the call needs is away; see `Retry-After`"),
+];
+
+/// Finishes a document that holds every route. It adds the title, the bearer scheme, and to each operation the
+/// common problems and the path parameters that it does not describe itself. An operation that takes no key says
+/// `security(())`.
+pub fn complete_document(document: &mut OpenApi) {
+    document.info = Info::new("Pombo", env!("CARGO_PKG_VERSION"));
+    document.security = Some(vec![SecurityRequirement::new(BEARER, [""; 0])]);
+
+    let components = document.components.get_or_insert_default();
+    components.add_security_scheme(BEARER, SecurityScheme::Http(Http::new(HttpAuthScheme::Bearer)));
+    components.schemas.insert("Problem".into(), Problem::schema());
+    for (_, name, meaning) in PROBLEMS {
+        let content = Content::new(Some(Ref::from_schema_name("Problem")));
+        let response =
+            ResponseBuilder::new().description(meaning).content("application/problem+json", content);
+        components.responses.insert(name.into(), response.into());
+    }
+
+    for (path, item) in &mut document.paths.paths {
+        let operations = [&mut item.get, &mut item.put, &mut item.post, &mut item.patch, &mut item.delete];
+        for operation in operations.into_iter().flatten() {
+            add_path_parameters(operation, path);
+            add_responses(operation);
+        }
+    }
+}
+
+fn add_path_parameters(operation: &mut Operation, path: &str) {
+    for name in path.split('/').filter_map(|segment| segment.strip_prefix('{')?.strip_suffix('}')) {
+        let parameters = operation.parameters.get_or_insert_default();
+        if !parameters.iter().any(|known| matches!(known, RefOr::T(known) if known.name == name)) {
+            let schema = ObjectBuilder::new().schema_type(Type::String).pattern(Some("^[!-~]{1,255}$"));
+            let parameter =
+                ParameterBuilder::new().name(name).parameter_in(ParameterIn::Path).required(Required::True);
+            parameters.push(parameter.schema(Some(schema)).build().into());
+        }
+    }
+}
+
+fn add_responses(operation: &mut Operation) {
+    let responses = &mut operation.responses.responses;
+    for (status, response) in responses.iter_mut() {
+        if let RefOr::T(response) = response
+            && response.description.is_empty()
+        {
+            let reason = status.parse().ok().and_then(|code: axum::http::StatusCode| code.canonical_reason());
+            response.description = reason.unwrap_or_default().into();
+        }
+    }
+    for (status, name, _) in PROBLEMS {
+        responses.entry(status.to_string()).or_insert_with(|| Ref::from_response_name(name).into());
+    }
+}

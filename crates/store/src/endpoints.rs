@@ -1,0 +1,114 @@
+//! Reads endpoints for the people who manage them. Delivery reads them through the [`crate::Directory`].
+
+use pombo_core::endpoint::Record;
+use pombo_core::{EndpointKey, TenantId, Time};
+use serde::{Deserialize, Serialize};
+use tokio_postgres::Row;
+use utoipa::ToSchema;
+
+use crate::directory::RECORD_COLUMNS;
+use crate::{Db, Result};
+
+/// How an endpoint is doing. The first that applies of: disabled, paused, failing, active.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum EndpointState {
+    Active,
+    Paused,
+    Failing,
+    Disabled,
+}
+
+impl EndpointState {
+    /// In the order of [`STATE`].
+    const ALL: [Self; 4] = [Self::Active, Self::Paused, Self::Failing, Self::Disabled];
+}
+
+const STATE: &str = "CASE WHEN e.disabled_at IS NOT NULL THEN 3 WHEN e.paused OR t.paused OR f.paused THEN 1
+                          WHEN e.failing THEN 2 ELSE 0 END";
+
+pub struct StoredEndpoint {
+    pub record: Record,
+    pub state: EndpointState,
+    pub created_at: Time,
+    pub failure_streak: i64,
+    pub failing_since: Option<Time>,
+    pub disabled_at: Option<Time>,
+    pub disabled_reason: Option<String>,
+    pub tenant_paused: bool,
+    pub fleet_paused: bool,
+}
+
+/// What waits for an endpoint.
+#[derive(Clone, Copy, Debug, Serialize, ToSchema)]
+pub struct Backlog {
+    /// Deliveries that have not ended, counted up to 10,000.
+    pub waiting: i64,
+    /// Since when the longest-waiting of the held ones has been due.
+    pub oldest_due_at: Option<Time>,
+}
+
+/// The endpoints that are not deleted, up to a `WHERE` clause that can go on with `AND`.
+fn select() -> String {
+    format!(
+        "SELECT {RECORD_COLUMNS}, {STATE} AS state, e.created_at, e.failure_streak, e.failing_since,
+                e.disabled_reason, t.paused AS tenant_paused, f.paused AS fleet_paused
+         FROM endpoints e
+         JOIN endpoint_revisions r ON (r.endpoint, r.revision) = (e.key, e.revision)
+         JOIN tenants t ON t.id = e.tenant
+         JOIN fleet f ON f.singleton
+         WHERE e.deleted_at IS NULL"
+    )
+}
+
+impl Db {
+    pub async fn endpoint(&mut self, tenant: &TenantId, id: &str) -> Result<Option<StoredEndpoint>> {
+        let sql = select() + " AND e.tenant = $1 AND e.id = $2";
+        self.optional(&sql, &[tenant, &id]).await?.map(|row| self.stored_endpoint(&row)).transpose()
+    }
+
+    /// Newest first. Without a tenant, the whole fleet's.
+    pub async fn endpoints(
+        &mut self,
+        tenant: Option<&TenantId>,
+        state: Option<EndpointState>,
+        before: Option<i64>,
+        limit: i64,
+    ) -> Result<Vec<StoredEndpoint>> {
+        let sql = format!(
+            "{} AND ($1 IS NULL OR e.tenant = $1) AND ($2 IS NULL OR {STATE} = $2) AND ($3 IS NULL OR e.key < $3)
+             ORDER BY e.key DESC LIMIT $4",
+            select()
+        );
+        let rows = self.all(&sql, &[&tenant, &state.map(|state| state as i32), &before, &limit]).await?;
+        rows.iter().map(|row| self.stored_endpoint(row)).collect()
+    }
+
+    /// One for each endpoint, in order. Each reads a bounded part of an index.
+    pub async fn backlogs(&mut self, endpoints: &[EndpointKey]) -> Result<Vec<Backlog>> {
+        let sql = "
+            SELECT (SELECT count(*) FROM (SELECT FROM waiting WHERE endpoint = e.key LIMIT 10000) counted),
+                   (SELECT min(first) FROM unnest('{true,false}'::boolean[]) keyed, LATERAL (
+                        SELECT due_at FROM waiting
+                        WHERE place = 'held' AND endpoint = e.key AND (ordering_key IS NOT NULL) = keyed
+                          AND due_at > 'epoch' AND due_at <= now()
+                        ORDER BY due_at LIMIT 1) held (first))
+            FROM unnest($1) WITH ORDINALITY e (key, n) ORDER BY e.n";
+        let rows = self.all(sql, &[&endpoints]).await?;
+        Ok(rows.iter().map(|row| Backlog { waiting: row.get(0), oldest_due_at: row.get(1) }).collect())
+    }
+
+    fn stored_endpoint(&self, row: &Row) -> Result<StoredEndpoint> {
+        Ok(StoredEndpoint {
+            record: self.record(row)?,
+            state: EndpointState::ALL[row.get::<_, i32>("state") as usize],
+            created_at: row.get("created_at"),
+            failure_streak: row.get("failure_streak"),
+            failing_since: row.get("failing_since"),
+            disabled_at: row.get("disabled_at"),
+            disabled_reason: row.get("disabled_reason"),
+            tenant_paused: row.get("tenant_paused"),
+            fleet_paused: row.get("fleet_paused"),
+        })
+    }
+}
