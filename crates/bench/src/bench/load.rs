@@ -1,0 +1,201 @@
+//! The load generator. It shares its cores with what it measures, so it speaks to hyper's connections
+//! directly and builds a body by copying.
+
+use std::io::Write;
+use std::ops::Range;
+use std::sync::Arc;
+use std::time::Duration;
+
+use anyhow::{Context, Result};
+use bytes::Bytes;
+use http::header::{AUTHORIZATION, CONTENT_TYPE, HOST};
+use http::{HeaderMap, HeaderValue, Request, Uri};
+use http_body_util::{BodyExt, Full};
+use hyper::client::conn::http1;
+use hyper_util::rt::TokioIo;
+use tokio::net::TcpStream;
+use tokio::task::JoinSet;
+use tokio::time::{Instant, sleep, sleep_until};
+
+use super::ledger::Ledger;
+use super::payload::{Payloads, Stamp};
+use super::scenario::{BATCH, Intake, Scenario};
+use crate::exchange::Exchange;
+
+pub const EVENT_TYPE: &str = "order.paid";
+/// Events in a batch, and messages that a publisher has awaiting their confirms.
+const GROUP: u64 = 100;
+const BACKLOG_POLL: Duration = Duration::from_millis(5);
+
+/// Where a sender takes events.
+#[derive(Clone)]
+pub enum Door {
+    Http { authority: String, token: String },
+    Exchange { url: String, name: String },
+}
+
+/// How one tenant's events are addressed.
+#[derive(Clone)]
+pub struct Envelope {
+    /// Where one event is posted.
+    pub path: Uri,
+    /// An event's JSON, up to where its data starts.
+    pub opening: String,
+}
+
+/// When a load ends.
+#[derive(Clone, Copy)]
+pub enum Until {
+    Elapsed(Duration),
+    /// However many of them pile up undelivered.
+    Events(u64),
+}
+
+pub struct Load {
+    scenario: Scenario,
+    door: Door,
+    envelopes: Vec<Envelope>,
+    payloads: Payloads,
+    ledger: Arc<Ledger>,
+}
+
+impl Load {
+    pub fn new(scenario: Scenario, door: Door, envelopes: Vec<Envelope>, ledger: Arc<Ledger>) -> Arc<Self> {
+        Arc::new(Self { scenario, door, envelopes, payloads: Payloads::new(scenario.size), ledger })
+    }
+
+    /// A load of batches for the same tenants.
+    pub fn in_batches(&self) -> Arc<Self> {
+        Self::new(BATCH, self.door.clone(), self.envelopes.clone(), self.ledger.clone())
+    }
+
+    /// Connects, starts the ledger's clock, and sends.
+    pub async fn run(self: &Arc<Self>, until: Until) -> Result<()> {
+        let mut connections = Vec::new();
+        for _ in 0..self.scenario.connections {
+            connections.push(Connection::open(&self.door).await?);
+        }
+        self.ledger.start_clock();
+        let (start, first) = (Instant::now(), self.ledger.issue(0).start);
+        let mut senders = JoinSet::new();
+        for mut connection in connections {
+            let load = self.clone();
+            senders.spawn(async move {
+                while let Some(numbers) = load.next(start, first, until).await {
+                    let accepted = connection.send(&load, numbers.clone()).await?;
+                    load.ledger.answered(numbers, accepted);
+                }
+                Ok(())
+            });
+        }
+        senders.join_all().await.into_iter().collect()
+    }
+
+    /// Waits for the next events' turn, and numbers them.
+    async fn next(&self, start: Instant, first: u64, until: Until) -> Option<Range<u64>> {
+        let group = if matches!(self.scenario.intake, Intake::Batch | Intake::Exchange) { GROUP } else { 1 };
+        let duration = match until {
+            Until::Elapsed(duration) => duration,
+            Until::Events(events) => {
+                let left = events.saturating_sub(self.ledger.issue(0).start - first);
+                return (left > 0).then(|| self.ledger.issue(group.min(left)));
+            }
+        };
+        while start.elapsed() < duration {
+            if self.ledger.outstanding() >= self.scenario.backlog {
+                sleep(BACKLOG_POLL).await;
+                continue;
+            }
+            let numbers = self.ledger.issue(group);
+            if let Some(pace) = self.scenario.pace {
+                sleep_until(start + Duration::from_secs(numbers.start - first) / pace).await;
+            }
+            return Some(numbers);
+        }
+        None
+    }
+
+    fn envelope(&self, number: u64) -> &Envelope {
+        &self.envelopes[number as usize % self.envelopes.len()]
+    }
+
+    fn write_event(&self, out: &mut Vec<u8>, number: u64) -> Result<()> {
+        out.extend(self.envelope(number).opening.as_bytes());
+        self.payloads.write(out, Stamp { number, sent: self.ledger.now() });
+        if matches!(self.scenario.intake, Intake::SingleWithIds | Intake::Exchange) {
+            // An odd factor keeps ids distinct, and scatters them over an index as random ones would be.
+            write!(out, r#","id":"{:016x}""#, number.wrapping_mul(0x9e37_79b9_7f4a_7c15))?;
+        }
+        out.push(b'}');
+        Ok(())
+    }
+
+    /// One event, or a batch of them.
+    fn body(&self, numbers: Range<u64>) -> Result<Vec<u8>> {
+        let mut body = Vec::with_capacity((self.scenario.size + 128) * numbers.clone().count());
+        if self.scenario.intake != Intake::Batch {
+            self.write_event(&mut body, numbers.start)?;
+            return Ok(body);
+        }
+        body.extend(br#"{"events":["#);
+        for number in numbers {
+            self.write_event(&mut body, number)?;
+            body.push(b',');
+        }
+        body.pop();
+        body.extend(b"]}");
+        Ok(body)
+    }
+}
+
+enum Connection {
+    Http { sender: http1::SendRequest<Full<Bytes>>, headers: HeaderMap },
+    Exchange(Box<Exchange>),
+}
+
+impl Connection {
+    async fn open(door: &Door) -> Result<Self> {
+        let (authority, token) = match door {
+            Door::Exchange { url, name } => {
+                return Ok(Self::Exchange(Exchange::connect(url, name).await?.into()));
+            }
+            Door::Http { authority, token } => (authority, token),
+        };
+        let stream =
+            TcpStream::connect(authority).await.with_context(|| format!("cannot reach {authority}"))?;
+        stream.set_nodelay(true)?;
+        let (sender, connection) = http1::handshake(TokioIo::new(stream)).await?;
+        tokio::spawn(connection);
+        let headers = HeaderMap::from_iter([
+            (HOST, authority.parse()?),
+            (AUTHORIZATION, format!("Bearer {token}").parse()?),
+            (CONTENT_TYPE, HeaderValue::from_static("application/json")),
+        ]);
+        Ok(Self::Http { sender, headers })
+    }
+
+    /// Returns whether the events were accepted. A fault of the request itself is an error.
+    async fn send(&mut self, load: &Load, numbers: Range<u64>) -> Result<bool> {
+        match self {
+            Self::Exchange(exchange) => {
+                let bodies =
+                    numbers.map(|number| load.body(number..number + 1)).collect::<Result<Vec<_>>>()?;
+                exchange.publish(EVENT_TYPE, &bodies).await
+            }
+            Self::Http { sender, headers } => {
+                let mut request = Request::post(match load.scenario.intake {
+                    Intake::Batch => Uri::from_static("/v1/events/batch"),
+                    _ => load.envelope(numbers.start).path.clone(),
+                });
+                request.headers_mut().context("the path is not valid")?.clone_from(headers);
+                sender.ready().await?;
+                let response = sender.send_request(request.body(load.body(numbers)?.into())?).await?;
+                let status = response.status();
+                let answer = response.collect().await?.to_bytes();
+                let overloaded = status.is_server_error() || status == http::StatusCode::TOO_MANY_REQUESTS;
+                anyhow::ensure!(status.is_success() || overloaded, "{status}: {}", answer.escape_ascii());
+                Ok(status.is_success())
+            }
+        }
+    }
+}

@@ -1,0 +1,135 @@
+//! One scenario on Pombo: set its scene, run its load, and read the meters.
+
+use std::path::Path;
+use std::time::Duration;
+
+use anyhow::{Result, ensure};
+use indicatif::ProgressBar;
+use pombo_testkit::eventually_within;
+use serde_json::json;
+use tokio::time::{Instant, sleep};
+
+use super::installation::Installation;
+use super::ledger::Tally;
+use super::lists;
+use super::load::Until;
+use super::report::{Measurement, Sample};
+use super::scenario::{BATCH, Scenario, Setting};
+use super::traffic::Traffic;
+use super::usage::Meter;
+
+const TENANTS: &str = "shop";
+const FIRST_TENANT: &str = "shop0";
+const SAMPLES: u32 = 15;
+const LONGEST_WAIT: Duration = Duration::from_mins(10);
+
+pub async fn measure(binary: &Path, scenario: Scenario, progress: &ProgressBar) -> Result<Measurement> {
+    progress.set_message("starting the servers");
+    let mut pombo = Installation::start(binary, &scenario).await;
+    let traffic = Traffic::prepare(&pombo, TENANTS, scenario, progress).await?;
+    traffic.warm_up().await?;
+    let neighbour = set_scene(&mut pombo, &traffic, scenario, progress).await?;
+
+    let bytes_before = pombo.database_bytes().await?;
+    let meters = pombo.meters();
+    let send = traffic.send(Until::Elapsed(scenario.duration));
+    let mut samples = Vec::new();
+    match (scenario.setting, &neighbour) {
+        (Setting::Paused(_), _) => {
+            traffic.ledger.start_clock();
+            pombo.api.post("/v1/resume", json!({"tenant": FIRST_TENANT})).await;
+        }
+        // Events sent once the burst is over would water the percentiles down.
+        (Setting::BurstingNeighbour(_), Some(neighbour)) => tokio::select! {
+            sent = traffic.send(Until::Elapsed(LONGEST_WAIT)) => sent?,
+            () = neighbour.drained() => {}
+        },
+        (Setting::ShortRetention, _) => {
+            (_, samples) = tokio::try_join!(send, sample(&pombo, &traffic, &meters, scenario.duration))?;
+        }
+        _ => send.await?,
+    }
+    let tally = traffic.finish().await;
+    let usage = meters.each_ref().map(Meter::read);
+
+    // Elsewhere the growth is not that of the measured events alone.
+    let growth = pombo.database_bytes().await? - bytes_before;
+    let stores_only_these = matches!(scenario.setting, Setting::Empty | Setting::Stored(_));
+    let calls = match scenario.setting {
+        Setting::Stored(_) => lists::time(&pombo.api, FIRST_TENANT).await?,
+        _ => Vec::new(),
+    };
+    Ok(Measurement {
+        scenario,
+        bytes_an_event: stores_only_these.then(|| growth as f64 / tally.accepted as f64),
+        tally,
+        accepts: traffic.sink.accepts(),
+        usage,
+        samples,
+        calls,
+        complaints: pombo.complaints(),
+        svix: None,
+    })
+}
+
+/// Returns the neighbour's traffic where there is one, since its receiver has to stay up.
+async fn set_scene(
+    pombo: &mut Installation,
+    traffic: &Traffic,
+    scenario: Scenario,
+    progress: &ProgressBar,
+) -> Result<Option<Traffic>> {
+    match scenario.setting {
+        Setting::Empty | Setting::ShortRetention => Ok(None),
+        Setting::Stored(deliveries) => {
+            traffic.fill(deliveries).await?;
+            let Tally { delivered, .. } = traffic.finish().await;
+            ensure!(delivered == deliveries, "only {delivered} of {deliveries} were delivered");
+            Ok(None)
+        }
+        Setting::Paused(events) => {
+            pombo.api.post("/v1/pause", json!({"tenant": FIRST_TENANT})).await;
+            traffic.fill(events).await?;
+            let held = async || pombo.queues_are_empty().await.then_some(());
+            eventually_within(LONGEST_WAIT, "the backlog to be held", held).await;
+            ensure!(traffic.ledger.delivered() == 0, "the paused tenant got deliveries");
+            Ok(None)
+        }
+        Setting::SlowNeighbour { events, endpoints, delay } => {
+            let slow = Scenario { fan_out: endpoints, delay, ..BATCH };
+            let neighbour = Traffic::prepare(pombo, "neighbour", slow, progress).await?;
+            neighbour.fill(events).await?;
+            Ok(Some(neighbour))
+        }
+        // With the worker away, the whole burst is in the queue at once.
+        Setting::BurstingNeighbour(events) => {
+            let neighbour = Traffic::prepare(pombo, "neighbour", BATCH, progress).await?;
+            for worker in pombo.workers.drain(..) {
+                worker.stop().await;
+            }
+            neighbour.fill(events).await?;
+            pombo.add_worker().await;
+            Ok(Some(neighbour))
+        }
+    }
+}
+
+async fn sample(
+    pombo: &Installation,
+    traffic: &Traffic,
+    [ingest, worker, ..]: &[Meter; 6],
+    duration: Duration,
+) -> Result<Vec<Sample>> {
+    let (start, mut samples) = (Instant::now(), Vec::new());
+    for _ in 0..SAMPLES {
+        let (since, before) = (Instant::now(), traffic.ledger.delivered());
+        sleep(duration / SAMPLES).await;
+        samples.push(Sample {
+            at: start.elapsed(),
+            rate: (traffic.ledger.delivered() - before) as f64 / since.elapsed().as_secs_f64(),
+            memory: [ingest, worker].map(Meter::resident_memory),
+            database_bytes: pombo.database_bytes().await?,
+        });
+    }
+    Ok(samples)
+}

@@ -1,0 +1,132 @@
+//! The receiver of a load. It notes each arrival in the ledger and keeps nothing else, to stay cheap.
+
+use std::collections::HashSet;
+use std::io;
+use std::net::Ipv4Addr;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+
+use bytes::Bytes;
+use http::{Request, Response, StatusCode};
+use http_body_util::{BodyExt, Empty};
+use hyper::body::Incoming;
+use hyper::server::conn::http1;
+use hyper::service::service_fn;
+use hyper_util::rt::TokioIo;
+use parking_lot::Mutex;
+use pombo_testkit::Authority;
+use tokio::io::{AsyncRead, AsyncWrite};
+use tokio::net::{TcpListener, TcpSocket};
+use tokio::task::JoinSet;
+use tokio::time::sleep;
+use tokio_rustls::TlsAcceptor;
+use tokio_util::task::AbortOnDropHandle;
+
+use super::ledger::Ledger;
+use super::payload::Stamp;
+use super::scenario::Scenario;
+
+/// A wide fan-out opens thousands of connections at once, and a dropped handshake waits a second.
+const LISTEN_BACKLOG: u32 = 4096;
+
+/// Dropping it closes its port and its connections.
+pub struct Sink {
+    origin: String,
+    state: Arc<State>,
+    _task: AbortOnDropHandle<io::Result<()>>,
+}
+
+struct State {
+    scenario: Scenario,
+    ledger: Arc<Ledger>,
+    accepts: AtomicU64,
+    awaiting_retry: Mutex<HashSet<u64>>,
+}
+
+impl Sink {
+    /// Speaks HTTPS if it is given an authority.
+    pub fn start(scenario: Scenario, ledger: Arc<Ledger>, authority: Option<&Authority>) -> io::Result<Self> {
+        let socket = TcpSocket::new_v4()?;
+        socket.bind((Ipv4Addr::LOCALHOST, 0).into())?;
+        let listener = socket.listen(LISTEN_BACKLOG)?;
+        let tls = authority.map(|authority| Arc::new(authority.server_config(None)).into());
+        let origin = format!("{}://{}", if tls.is_some() { "https" } else { "http" }, listener.local_addr()?);
+        let state = Arc::new(State { scenario, ledger, accepts: 0.into(), awaiting_retry: Mutex::default() });
+        let task = tokio::spawn(accept(listener, tls, state.clone()));
+        Ok(Self { origin, state, _task: AbortOnDropHandle::new(task) })
+    }
+
+    /// The URL of each of a tenant's endpoints.
+    pub fn urls(&self) -> impl Iterator<Item = String> {
+        (0..self.state.scenario.fan_out).map(|endpoint| format!("{}/{endpoint}", self.origin))
+    }
+
+    /// How many connections have been opened to it.
+    pub fn accepts(&self) -> u64 {
+        self.state.accepts.load(Relaxed)
+    }
+}
+
+async fn accept(listener: TcpListener, tls: Option<TlsAcceptor>, state: Arc<State>) -> io::Result<()> {
+    let mut connections = JoinSet::new();
+    loop {
+        let (stream, _) = listener.accept().await.inspect_err(|error| eprintln!("the receiver: {error}"))?;
+        state.accepts.fetch_add(1, Relaxed);
+        let (tls, state) = (tls.clone(), state.clone());
+        while connections.try_join_next().is_some() {}
+        connections.spawn(async move {
+            stream.set_nodelay(true)?;
+            match tls {
+                Some(tls) => state.serve(tls.accept(stream).await?).await,
+                None => state.serve(stream).await,
+            }
+        });
+    }
+}
+
+impl State {
+    async fn serve(&self, stream: impl AsyncRead + AsyncWrite + Unpin) -> io::Result<()> {
+        let service = service_fn(|request| self.answer(request));
+        let connection =
+            http1::Builder::new().auto_date_header(false).serve_connection(TokioIo::new(stream), service);
+        connection.await.map_err(io::Error::other)
+    }
+
+    async fn answer(&self, request: Request<Incoming>) -> hyper::Result<Response<Empty<Bytes>>> {
+        let endpoint = request.uri().path().trim_start_matches('/').parse().ok();
+        let stamp = read_stamp(request.into_body()).await?;
+        let mut response = Response::default();
+        *response.status_mut() = match stamp.zip(endpoint) {
+            Some((stamp, _)) if self.refuses(stamp) => {
+                self.ledger.attempt_failed();
+                StatusCode::INTERNAL_SERVER_ERROR
+            }
+            Some((stamp, endpoint)) if self.ledger.arrived(stamp, endpoint) => StatusCode::OK,
+            _ => StatusCode::BAD_REQUEST,
+        };
+        if !self.scenario.delay.is_zero() {
+            sleep(self.scenario.delay).await;
+        }
+        Ok(response)
+    }
+
+    /// Refusing one event in nine, once, makes one attempt in ten fail.
+    fn refuses(&self, Stamp { number, .. }: Stamp) -> bool {
+        self.scenario.failing && number.is_multiple_of(9) && {
+            let mut awaiting_retry = self.awaiting_retry.lock();
+            !awaiting_retry.remove(&number) && awaiting_retry.insert(number)
+        }
+    }
+}
+
+/// Reads the whole body, but keeps it only as far as the stamp.
+async fn read_stamp(mut body: Incoming) -> hyper::Result<Option<Stamp>> {
+    let (mut start, mut stamp) = (Bytes::new(), None);
+    while let Some(frame) = body.frame().await {
+        if let (Ok(data), None) = (frame?.into_data(), stamp) {
+            start = if start.is_empty() { data } else { [start, data].concat().into() };
+            stamp = Stamp::find(&start);
+        }
+    }
+    Ok(stamp)
+}

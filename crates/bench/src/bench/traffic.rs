@@ -1,0 +1,101 @@
+//! A load with its receiver and its ledger, aimed at one sender.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use anyhow::Result;
+use indicatif::{HumanCount, ProgressBar};
+use pombo_testkit::Authority;
+use tokio::time::{Instant, sleep};
+
+use super::ledger::{Ledger, Tally};
+use super::load::{Door, Envelope, Load, Until};
+use super::scenario::Scenario;
+use super::sink::Sink;
+
+const WARM_UP: Duration = Duration::from_secs(1);
+/// What has not come after this long without any arrival is missing. It outlasts a sweep for lost jobs.
+const SILENCE: Duration = Duration::from_secs(30);
+const POLL: Duration = Duration::from_millis(50);
+
+/// What is being measured: Pombo, or the peer.
+pub trait Sender {
+    fn door(&self, scenario: &Scenario) -> Door;
+
+    /// The authority that it trusts, for an HTTPS receiver.
+    fn authority(&self) -> Option<&Authority>;
+
+    /// Creates a tenant with an endpoint for each URL.
+    async fn create_tenant(&self, name: &str, urls: Vec<String>, scenario: &Scenario) -> Result<Envelope>;
+}
+
+pub struct Traffic {
+    pub ledger: Arc<Ledger>,
+    pub sink: Sink,
+    load: Arc<Load>,
+    progress: ProgressBar,
+}
+
+impl Traffic {
+    /// Starts a receiver and creates the scenario's tenants, named `prefix` and a number.
+    pub async fn prepare(
+        sender: &impl Sender,
+        prefix: &str,
+        scenario: Scenario,
+        progress: &ProgressBar,
+    ) -> Result<Self> {
+        let ledger = Arc::new(Ledger::new(scenario.fan_out));
+        let sink = Sink::start(scenario, ledger.clone(), sender.authority().filter(|_| scenario.https))?;
+        let mut envelopes = Vec::new();
+        for number in 0..scenario.tenants {
+            let name = format!("{prefix}{number}");
+            progress.set_message(format!("creating the tenant {name}"));
+            envelopes.push(sender.create_tenant(&name, sink.urls().collect(), &scenario).await?);
+        }
+        let load = Load::new(scenario, sender.door(&scenario), envelopes, ledger.clone());
+        Ok(Self { ledger, sink, load, progress: progress.clone() })
+    }
+
+    /// Posts this many events as fast as they are taken, whatever the scenario's own pace.
+    pub async fn fill(&self, events: u64) -> Result<()> {
+        self.showing("filling", self.load.in_batches().run(Until::Events(events))).await
+    }
+
+    pub async fn warm_up(&self) -> Result<()> {
+        self.showing("warming up", self.load.run(Until::Elapsed(WARM_UP))).await?;
+        self.finish().await;
+        Ok(())
+    }
+
+    pub async fn send(&self, until: Until) -> Result<()> {
+        self.showing("sending", self.load.run(until)).await
+    }
+
+    /// Waits for what is still to arrive, and closes the ledger's period.
+    pub async fn finish(&self) -> Tally {
+        self.showing("draining", self.drained()).await;
+        self.ledger.tally()
+    }
+
+    pub async fn drained(&self) {
+        let (mut left, mut since) = (self.ledger.outstanding(), Instant::now());
+        while left > 0 && since.elapsed() < SILENCE {
+            sleep(POLL).await;
+            if std::mem::replace(&mut left, self.ledger.outstanding()) != left {
+                since = Instant::now();
+            }
+        }
+    }
+
+    /// Keeps the progress bar current while `work` runs.
+    async fn showing<T>(&self, phase: &str, work: impl Future<Output = T>) -> T {
+        tokio::pin!(work);
+        loop {
+            let [delivered, to_come] = [self.ledger.delivered(), self.ledger.outstanding()].map(HumanCount);
+            self.progress.set_message(format!("{phase}: {delivered} delivered, {to_come} to come"));
+            if let Ok(outcome) = tokio::time::timeout(10 * POLL, &mut work).await {
+                return outcome;
+            }
+        }
+    }
+}

@@ -1,0 +1,113 @@
+//! CPU time and memory of a process and its descendants, as Linux shows them in `/proc`.
+
+use std::fs;
+use std::time::Duration;
+
+/// `USER_HZ` is 100 on every Linux port.
+const TICK: Duration = Duration::from_millis(10);
+
+struct Process {
+    pid: u32,
+    parent: u32,
+    ticks: u32,
+    /// The time of the children that it has reaped.
+    child_ticks: u32,
+}
+
+impl Process {
+    fn parse(stat: &str) -> Option<Self> {
+        let (pid, _) = stat.split_once(' ')?;
+        // The command's name comes in brackets, and may hold spaces and brackets of its own.
+        let fields: Vec<_> = stat.rsplit_once(") ")?.1.split(' ').collect();
+        let field = |index: usize| fields.get(index)?.parse::<u32>().ok();
+        let (ticks, child_ticks) = (field(11)? + field(12)?, field(13)? + field(14)?);
+        Some(Self { pid: pid.parse().ok()?, parent: field(1)?, ticks, child_ticks })
+    }
+
+    fn read(pid: u32) -> Option<Self> {
+        Self::parse(&fs::read_to_string(format!("/proc/{pid}/stat")).ok()?)
+    }
+}
+
+/// Processes that are counted together. Without `/proc`, every figure is `None`.
+pub struct Meter {
+    roots: Vec<u32>,
+    descendants: bool,
+    cpu_at_start: Option<Duration>,
+}
+
+/// What a meter's processes have used since it started.
+#[derive(Clone, Copy, Debug)]
+pub struct Usage {
+    pub cpu: Option<Duration>,
+    /// The most resident memory, in bytes, that any one of them has ever had.
+    pub peak_memory: Option<u64>,
+}
+
+impl Meter {
+    /// Meters `roots` and all that they have started.
+    pub fn trees(roots: impl IntoIterator<Item = u32>) -> Self {
+        Self::start(roots.into_iter().collect(), true)
+    }
+
+    /// Meters this process without the servers that it has started.
+    pub fn own() -> Self {
+        Self::start(vec![std::process::id()], false)
+    }
+
+    fn start(roots: Vec<u32>, descendants: bool) -> Self {
+        let mut meter = Self { roots, descendants, cpu_at_start: None };
+        meter.cpu_at_start = meter.cpu();
+        meter
+    }
+
+    pub fn read(&self) -> Usage {
+        let cpu = self.cpu().zip(self.cpu_at_start).map(|(now, before)| now.saturating_sub(before));
+        Usage { cpu, peak_memory: self.memory("VmHWM:") }
+    }
+
+    /// The resident memory of the largest process, now.
+    pub fn resident_memory(&self) -> Option<u64> {
+        self.memory("VmRSS:")
+    }
+
+    fn cpu(&self) -> Option<Duration> {
+        let ticks =
+            |process: &Process| process.ticks + if self.descendants { process.child_ticks } else { 0 };
+        self.processes().iter().map(ticks).reduce(|sum, ticks| sum + ticks).map(|ticks| TICK * ticks)
+    }
+
+    fn memory(&self, field: &str) -> Option<u64> {
+        let of = |process: &Process| {
+            let status = fs::read_to_string(format!("/proc/{}/status", process.pid)).ok()?;
+            let line = status.lines().find_map(|line| line.strip_prefix(field))?;
+            Some(line.trim().strip_suffix(" kB")?.parse::<u64>().ok()? * 1024)
+        };
+        self.processes().iter().filter_map(of).max()
+    }
+
+    fn processes(&self) -> Vec<Process> {
+        let entries = fs::read_dir("/proc").into_iter().flatten().flatten();
+        let all = entries.filter_map(|entry| Process::read(entry.file_name().to_str()?.parse().ok()?));
+        let (mut members, mut others): (Vec<_>, Vec<_>) =
+            all.partition(|process| self.roots.contains(&process.pid));
+        let mut next = 0;
+        while self.descendants && next < members.len() {
+            let parent = members[next].pid;
+            members.extend(others.extract_if(.., |process| process.parent == parent));
+            next += 1;
+        }
+        members
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_command_name_with_brackets_does_not_shift_the_fields() {
+        let process = Process::parse("42 (a) b (c) S 7 42 42 0 -1 0 9 9 9 9 100 20 3 4 20 0 1").unwrap();
+        assert_eq!((process.pid, process.parent, process.ticks, process.child_ticks), (42, 7, 120, 7));
+    }
+}

@@ -1,0 +1,130 @@
+//! The processes under test, and their servers, which they reach through links that can be cut.
+
+use std::path::Path;
+
+use anyhow::Result;
+use futures_util::future::join_all;
+use pombo_devstack::{Postgres, RabbitMq, free_port};
+use pombo_testkit::{ADMIN_KEY, Amqp, Api, Deployment, Launch, Process, Proxy};
+use tempfile::TempDir;
+
+pub const RETRY_QUEUE: &str = "retry.1s";
+const PROFILE: &str =
+    "[profiles.brisk]\nextends = 'standard'\ntimeout = '5s'\nretry = ['1s', '1s', '1s', '1s']";
+const ROLES: [Role; 6] = [Role::Ingest, Role::Ingest, Role::Api, Role::Worker, Role::Worker, Role::Worker];
+
+#[derive(Clone, Copy, PartialEq, strum::IntoStaticStr)]
+#[strum(serialize_all = "snake_case")]
+pub enum Role {
+    Ingest,
+    Api,
+    Worker,
+}
+
+/// A place in the fleet. It keeps its port when its process is replaced.
+struct Post {
+    role: Role,
+    port: u16,
+    process: Option<Process>,
+}
+
+// Fields drop in this order, so the processes end before their servers.
+pub struct Fleet {
+    posts: Vec<Post>,
+    deployment: Deployment,
+    pub postgres_link: Proxy,
+    pub broker_links: Vec<Proxy>,
+    pub postgres: Postgres,
+    pub brokers: Vec<RabbitMq>,
+    _dir: TempDir,
+}
+
+impl Fleet {
+    /// The processes are spread over the broker's nodes, and the first node leads every queue.
+    pub async fn start(binary: &Path, nodes: usize) -> Result<Self> {
+        let dir = TempDir::with_prefix("pombo-chaos-")?;
+        let (postgres_dir, broker_dir) = (dir.path().join("postgres"), dir.path().join("rabbitmq"));
+        let (postgres, brokers) =
+            tokio::try_join!(Postgres::start(&postgres_dir), RabbitMq::start_cluster(&broker_dir, nodes))?;
+        let postgres_link = Proxy::before(&postgres.url()).await;
+        let broker_links = join_all(brokers.iter().map(async |node| Proxy::before(&node.url()).await)).await;
+
+        let deployment = Deployment::on(binary, postgres_link.url(), broker_links[0].url()).await;
+        let deployment = deployment.with(|all| all.toml(PROFILE).env("POMBO_DEFAULT_PROFILE", "brisk"));
+        let migration = deployment.launch("migrate").run().await;
+        anyhow::ensure!(migration.status.success(), "pombo migrate failed: {}", migration.stderr);
+
+        let vacancy = |role| Ok(Post { role, port: free_port()?, process: None });
+        let posts = ROLES.into_iter().map(vacancy).collect::<Result<_>>()?;
+        let mut fleet = Self { posts, deployment, postgres_link, broker_links, postgres, brokers, _dir: dir };
+        fleet.mend().await?;
+        Ok(fleet)
+    }
+
+    /// Restarts a lost node, and fills each vacant post. A process that still runs is never restarted.
+    pub async fn mend(&mut self) -> Result<()> {
+        for node in self.brokers.iter_mut().filter(|node| node.pid().is_none()) {
+            node.restart().await?;
+        }
+        for index in 0..self.posts.len() {
+            if let Post { role, port, process: None } = self.posts[index] {
+                let launch = self.launch(role, index).env("POMBO_LISTEN", format!("127.0.0.1:{port}"));
+                self.posts[index].process = Some(launch.start().await);
+            }
+        }
+        Ok(())
+    }
+
+    pub fn launch(&self, role: Role, node: usize) -> Launch {
+        let link = &self.broker_links[node % self.broker_links.len()];
+        self.deployment.launch(role.into()).env("POMBO_AMQP_URL", link.url())
+    }
+
+    /// One of the processes of a role, picked by any number.
+    pub fn process(&self, role: Role, pick: usize) -> &Process {
+        self.posts[self.pick(role, pick)].process.as_ref().expect("the fleet is mended between faults")
+    }
+
+    /// The same, leaving its post vacant. Dropping the process kills it.
+    pub fn take(&mut self, role: Role, pick: usize) -> Process {
+        let index = self.pick(role, pick);
+        self.posts[index].process.take().expect("the fleet is mended between faults")
+    }
+
+    fn pick(&self, role: Role, pick: usize) -> usize {
+        let posts: Vec<_> = (0..self.posts.len()).filter(|&index| self.posts[index].role == role).collect();
+        posts[pick % posts.len()]
+    }
+
+    pub fn clients(&self, role: Role) -> Vec<Api> {
+        let client = |post: &Post| Api::new(&format!("http://127.0.0.1:{}", post.port), ADMIN_KEY);
+        self.posts.iter().filter(|post| post.role == role).map(client).collect()
+    }
+
+    pub fn api(&self) -> Api {
+        self.process(Role::Api, 0).api()
+    }
+
+    pub async fn amqp(&self) -> Amqp {
+        self.deployment.amqp().await
+    }
+
+    /// The URL of the last node, past the links, and the name of Pombo's exchange.
+    pub fn exchange(&self) -> (String, String) {
+        (self.brokers[self.brokers.len() - 1].url(), format!("{}.events", self.deployment.namespace))
+    }
+
+    /// The logs of the processes that are running.
+    pub fn logs(&self) -> String {
+        let log = |post: &Post| {
+            Some(format!("--- {}\n{}", <&str>::from(post.role), post.process.as_ref()?.stderr()))
+        };
+        self.posts.iter().filter_map(log).collect()
+    }
+
+    /// Waits for the servers to end, or they would write to their folder while it is being removed.
+    pub async fn stop(mut self) {
+        self.posts.clear();
+        tokio::join!(self.postgres.stop(), join_all(self.brokers.iter_mut().map(RabbitMq::kill)));
+    }
+}

@@ -1,0 +1,130 @@
+//! The chaos run.
+//!
+//! Steady [`traffic`] of numbered events goes through a [`fleet`] of real processes while each [`fault`] is
+//! injected in turn. The [`audit`] then sets what was sent against what the receivers saw and what Pombo's own
+//! [`log`] says. The seed fixes the events, the order of the faults, their victims and their lengths; the
+//! timing is the machine's.
+
+mod audit;
+mod fault;
+mod fleet;
+mod log;
+mod publisher;
+mod record;
+mod report;
+mod traffic;
+
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use anyhow::Result;
+use clap::ValueEnum;
+use indicatif::ProgressBar;
+use rand::rngs::StdRng;
+use rand::seq::SliceRandom;
+use rand::{RngExt, SeedableRng};
+use tokio::time::{Instant, sleep};
+
+use crate::progress;
+pub use fault::Fault;
+use fleet::Fleet;
+use record::{AFTERMATH, Record};
+pub use report::Report;
+use traffic::Traffic;
+
+/// What has not arrived this long after a fault is lost. Every recovery is promised within a minute.
+const PATIENCE: Duration = Duration::from_secs(90);
+const POLL: Duration = Duration::from_millis(250);
+/// Plain traffic before each fault.
+const CALM: Duration = Duration::from_secs(3);
+const CLUSTER_NODES: usize = 3;
+
+#[derive(clap::Args)]
+pub struct Options {
+    /// The faults to inject, in an order that the seed picks [default: all]
+    pub faults: Vec<Fault>,
+    #[arg(long, default_value_t = 1)]
+    pub seed: u64,
+    /// The longest that a fault lasts. The shortest is half of it, and a freeze takes three times as long
+    #[arg(long, default_value = "10s", value_parser = humantime::parse_duration)]
+    pub outage: Duration,
+    /// Injects each fault without waiting for recovery from the last
+    #[arg(long)]
+    pub overlap: bool,
+    /// A folder in which to keep the logs of the processes that survive
+    #[arg(long)]
+    pub logs: Option<PathBuf>,
+}
+
+pub async fn run(binary: &Path, options: &Options) -> Result<Report> {
+    let mut rng = StdRng::seed_from_u64(options.seed);
+    let mut faults =
+        if options.faults.is_empty() { Fault::value_variants() } else { &options.faults }.to_vec();
+    faults.shuffle(&mut rng);
+    let progress = progress::bar(faults.len());
+
+    let (on_cluster, on_one): (Vec<_>, _) =
+        faults.into_iter().partition(|&fault| fault == Fault::LoseBrokerNode);
+    let mut records = Vec::new();
+    for (nodes, faults) in [(1, on_one), (CLUSTER_NODES, on_cluster)] {
+        if faults.is_empty() {
+            continue;
+        }
+        progress.set_message("starting the servers");
+        let mut fleet = Fleet::start(binary, nodes).await?;
+        let record = endure(&mut fleet, &faults, options, &mut rng, &progress).await;
+        if let Some(folder) = &options.logs {
+            fs::create_dir_all(folder)?;
+            fs::write(folder.join(format!("{nodes}-node.log")), fleet.logs())?;
+        }
+        fleet.stop().await;
+        records.push(record?);
+    }
+    Ok(Report::new(options.seed, records))
+}
+
+async fn endure(
+    fleet: &mut Fleet,
+    faults: &[Fault],
+    options: &Options,
+    rng: &mut StdRng,
+    progress: &ProgressBar,
+) -> Result<Record> {
+    let mut traffic = Traffic::start(fleet, rng).await;
+    for fault in faults {
+        sleep(CALM.min(options.outage)).await;
+        progress.set_prefix(fault.to_string());
+        progress.set_message("injecting");
+        let outage = rng.random_range(options.outage / 2..=options.outage);
+        let injected = fault.inject(fleet, &traffic, outage, rng).await?;
+        if !options.overlap {
+            progress.set_message("recovering");
+            sleep(AFTERMATH).await;
+            wait(async || traffic.record.lock().recovery(&injected, |_| true).is_some()).await;
+        }
+        traffic.record.lock().faults.push(injected);
+        fleet.mend().await?;
+        progress.inc(1);
+    }
+
+    progress.set_message("auditing");
+    sleep(AFTERMATH).await;
+    traffic.stop().await?;
+    let api = fleet.api();
+    wait(async || {
+        let all_arrived = traffic.record.lock().all_arrived();
+        all_arrived && log::is_settled(&api).await
+    })
+    .await;
+    let log = log::read(&api).await?;
+    Ok(Record { log, ..traffic.record.lock().clone() })
+}
+
+/// Gives up without a word, since what is missing by then is for the audit to name.
+async fn wait(mut condition: impl AsyncFnMut() -> bool) {
+    let deadline = Instant::now() + PATIENCE;
+    while !condition().await && Instant::now() < deadline {
+        sleep(POLL).await;
+    }
+}

@@ -1,0 +1,96 @@
+//! All that a run has seen, as plain data for the audit. Times count from the start of the run.
+
+use std::collections::HashMap;
+use std::time::Duration;
+
+use super::fault::Fault;
+
+/// The endpoints of a run. Each is sent its own event type, so an event has exactly one delivery.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::Display, strum::VariantArray)]
+#[strum(serialize_all = "snake_case")]
+pub enum Endpoint {
+    Plain,
+    /// Refuses some first attempts, so that there are always retries in the delay queues.
+    Flaky,
+    /// Flaky too, so that order has to hold through retries.
+    Ordered,
+    /// Takes [`RATE_LIMIT`] requests a second.
+    Rated,
+    /// Takes [`MAX_IN_FLIGHT`] requests at once, and answers each after [`NARROW_DELAY`].
+    Narrow,
+}
+
+pub const RATE_LIMIT: usize = 20;
+pub const MAX_IN_FLIGHT: usize = 3;
+pub const NARROW_DELAY: Duration = Duration::from_millis(100);
+/// Recovery covers what is offered this long after a fault too, to show that new events flow.
+pub const AFTERMATH: Duration = Duration::from_millis(250);
+
+/// An event of the run. Within one key, numbers rise in the order of sending.
+#[derive(Clone, Debug)]
+pub struct Sent {
+    pub number: u64,
+    pub endpoint: Endpoint,
+    pub key: Option<String>,
+    /// When it was first offered, which an outage can put long before its acceptance.
+    pub at: Duration,
+}
+
+/// A request that reached the receiver.
+#[derive(Clone, Debug)]
+pub struct Arrival {
+    pub number: u64,
+    pub endpoint: Endpoint,
+    pub at: Duration,
+    pub refused: bool,
+}
+
+/// What Pombo's log says of an event's delivery.
+#[derive(Clone, Debug)]
+pub struct Logged {
+    pub status: String,
+    pub failed_attempts: usize,
+}
+
+/// A fault, from its injection until its cause was gone.
+#[derive(Clone, Debug)]
+pub struct Injected {
+    pub fault: Fault,
+    pub began: Duration,
+    pub ended: Duration,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Record {
+    pub sent: Vec<Sent>,
+    /// Oldest first.
+    pub arrivals: Vec<Arrival>,
+    pub log: HashMap<u64, Logged>,
+    pub faults: Vec<Injected>,
+}
+
+impl Record {
+    /// When each event was first answered with a success.
+    pub fn delivered_at(&self) -> HashMap<u64, Duration> {
+        let successes = self.arrivals.iter().filter(|arrival| !arrival.refused);
+        successes.rev().map(|arrival| (arrival.number, arrival.at)).collect()
+    }
+
+    pub fn all_arrived(&self) -> bool {
+        let delivered_at = self.delivered_at();
+        self.sent.iter().all(|sent| delivered_at.contains_key(&sent.number))
+    }
+
+    /// The time from the end of a fault until everything offered until then had reached the
+    /// chosen endpoints. `None` while something has not.
+    pub fn recovery(&self, fault: &Injected, chosen: impl Fn(Endpoint) -> bool) -> Option<Duration> {
+        let delivered_at = self.delivered_at();
+        let in_time = |sent: &&Sent| sent.at <= fault.ended + AFTERMATH && chosen(sent.endpoint);
+        let wait =
+            |sent: &Sent| Some(delivered_at.get(&sent.number)?.saturating_sub(fault.ended.max(sent.at)));
+        self.sent
+            .iter()
+            .filter(in_time)
+            .try_fold(Duration::ZERO, |longest, sent| Some(longest.max(wait(sent)?)))
+    }
+}

@@ -1,0 +1,150 @@
+//! Numbered events from several publishers to five kinds of endpoint, with a record of both ends.
+
+use std::collections::HashSet;
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use parking_lot::Mutex;
+use pombo_testkit::{Api, Receiver, Reply, until};
+use rand::rngs::StdRng;
+use rand::seq::IndexedRandom;
+use rand::{RngExt, SeedableRng};
+use serde_json::json;
+use strum::VariantArray;
+use tokio::sync::MutexGuard;
+use tokio::task::JoinSet;
+use tokio::time::{sleep, timeout};
+use tokio_util::sync::CancellationToken;
+
+use super::fleet::{Fleet, Role};
+use super::publisher::{LastPublished, Publisher};
+use super::record::{Arrival, Endpoint, MAX_IN_FLIGHT, NARROW_DELAY, RATE_LIMIT, Record, Sent};
+
+pub const TENANT: &str = "chaos";
+/// The last one publishes to the exchange.
+const PUBLISHERS: u64 = 4;
+const KEYS_A_PUBLISHER: u8 = 4;
+const PAUSE_BETWEEN_EVENTS: Duration = Duration::from_millis(25);
+/// A first rush to each limited endpoint, so that the limits bind with or without a fault.
+const RUSH: u64 = 25;
+const FINISH_WITHIN: Duration = Duration::from_secs(60);
+
+pub struct Traffic {
+    pub record: Arc<Mutex<Record>>,
+    start: Instant,
+    last_published: LastPublished,
+    stop: CancellationToken,
+    publishers: JoinSet<()>,
+    _receivers: Vec<Receiver>,
+}
+
+impl Traffic {
+    pub async fn start(fleet: &Fleet, rng: &mut StdRng) -> Self {
+        let (record, start) = (Arc::default(), Instant::now());
+        let mut receivers = Vec::new();
+        for &endpoint in Endpoint::VARIANTS {
+            receivers.push(subscribe(&fleet.api(), endpoint, Arc::clone(&record), start).await);
+        }
+        let (last_published, stop) = (LastPublished::default(), CancellationToken::new());
+        let mut publishers = JoinSet::new();
+        for index in 0..PUBLISHERS {
+            let publisher = if index + 1 < PUBLISHERS {
+                Publisher::Http { replicas: fleet.clients(Role::Ingest) }
+            } else {
+                let (url, name) = fleet.exchange();
+                Publisher::Exchange { url, name, connection: None, last: last_published.clone() }
+            };
+            let plan = plan(index, StdRng::from_rng(rng));
+            publishers.spawn(publish(publisher, plan, Arc::clone(&record), start, stop.clone()));
+        }
+        Self { record, start, last_published, stop, publishers, _receivers: receivers }
+    }
+
+    pub fn now(&self) -> Duration {
+        self.start.elapsed()
+    }
+
+    /// Waits until all that was published to the exchange is stored. No more is while the result is kept.
+    pub async fn empty_the_intake(&self, api: &Api) -> MutexGuard<'_, Option<String>> {
+        let last = self.last_published.lock().await;
+        if let Some(id) = &*last {
+            let path = format!("/v1/tenants/{TENANT}/events/{id}");
+            until("the intake queue to be stored", async || api.get(&path).await.status == 200).await;
+        }
+        last
+    }
+
+    /// Lets each publisher finish the event that it is offering.
+    pub async fn stop(&mut self) -> anyhow::Result<()> {
+        self.stop.cancel();
+        let finished = timeout(FINISH_WITHIN, std::mem::take(&mut self.publishers).join_all()).await;
+        finished.map(drop).map_err(|_| anyhow::anyhow!("events were still refused after the last fault"))
+    }
+}
+
+/// One publisher's events without end: number, endpoint and key. No two publishers share a number or a key.
+fn plan(publisher: u64, mut rng: StdRng) -> impl Iterator<Item = (u64, Endpoint, Option<String>)> {
+    use Endpoint::{Flaky, Narrow, Ordered, Plain, Rated};
+    const MIX: [(Endpoint, u8); 5] = [(Plain, 50), (Flaky, 20), (Ordered, 18), (Rated, 5), (Narrow, 7)];
+    (0..).map(move |count| {
+        let endpoint = match count / RUSH {
+            0 => Rated,
+            1 => Narrow,
+            _ => MIX.choose_weighted(&mut rng, |(_, share)| *share).expect("the shares are positive").0,
+        };
+        let key =
+            (endpoint == Ordered).then(|| format!("{publisher}-{}", rng.random_range(0..KEYS_A_PUBLISHER)));
+        (count * PUBLISHERS + publisher, endpoint, key)
+    })
+}
+
+async fn publish(
+    mut publisher: Publisher,
+    plan: impl Iterator<Item = (u64, Endpoint, Option<String>)>,
+    record: Arc<Mutex<Record>>,
+    start: Instant,
+    stop: CancellationToken,
+) {
+    for (number, endpoint, key) in plan.take_while(|_| !stop.is_cancelled()) {
+        let mut event =
+            json!({"tenant": TENANT, "type": endpoint.to_string(), "id": number.to_string(), "data": number});
+        if let Some(key) = &key {
+            event["key"] = json!(key);
+        }
+        // It is offered until it is accepted, or else the whole run fails.
+        record.lock().sent.push(Sent { number, endpoint, key, at: start.elapsed() });
+        publisher.send(&event).await;
+        sleep(PAUSE_BETWEEN_EVENTS).await;
+    }
+}
+
+async fn subscribe(api: &Api, endpoint: Endpoint, record: Arc<Mutex<Record>>, start: Instant) -> Receiver {
+    let receiver = Receiver::start().await;
+    let mut seen = HashSet::new();
+    receiver.answer(move |request| {
+        let number = request.json()["data"].as_u64().expect("an event's data is its number");
+        let flaky = matches!(endpoint, Endpoint::Flaky | Endpoint::Ordered);
+        let refused = flaky && number.is_multiple_of(7) && seen.insert(number);
+        record.lock().arrivals.push(Arrival { number, endpoint, at: start.elapsed(), refused });
+        Reply::status(if refused { 500 } else { 200 }).after(delay(endpoint, number))
+    });
+
+    let mut settings = json!({"url": receiver.url(), "event_types": [endpoint.to_string()]});
+    match endpoint {
+        Endpoint::Plain | Endpoint::Flaky => {}
+        Endpoint::Ordered => settings["ordered"] = json!(true),
+        Endpoint::Rated => settings["rate_limit"] = json!(RATE_LIMIT),
+        Endpoint::Narrow => settings["max_in_flight"] = json!(MAX_IN_FLIGHT),
+    }
+    api.create_endpoint(TENANT, settings).await;
+    receiver
+}
+
+/// Answers take long enough that every fault finds requests in flight, some of them under a lease.
+fn delay(endpoint: Endpoint, number: u64) -> Duration {
+    match endpoint {
+        Endpoint::Narrow => NARROW_DELAY,
+        Endpoint::Flaky if number.is_multiple_of(11) => Duration::from_millis(1200),
+        _ => Duration::from_millis(30),
+    }
+}
