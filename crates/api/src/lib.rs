@@ -4,10 +4,14 @@
 //! portal, which calls the same methods, can do no more than the API. Beside each stands its route.
 
 mod audit;
+mod erasures;
+mod log;
 mod mask;
 mod openapi;
 mod page;
+mod replays;
 mod scope;
+mod stats;
 
 use std::time::Duration;
 
@@ -20,10 +24,17 @@ use url::Url;
 use utoipa_axum::router::OpenApiRouter;
 
 pub use audit::audit;
+pub use erasures::{Erasure, NewErasure};
+pub use log::{
+    Attempt, Delivery, DeliveryWithAttempts, EventOutcome, EventWithOutcomes, HIDDEN, LogFilter, NoDelivery,
+    Request, TestEvent,
+};
 pub use mask::shown_url;
 pub use openapi::complete_document;
 pub use page::{Page, Paging};
+pub use replays::{ReplayRange, ReplayTarget};
 pub use scope::{ItemPath, TenantPath, find_endpoint};
+pub use stats::{EndpointStats, StatsQuery, TenantStats};
 
 #[derive(Clone)]
 pub struct Api {
@@ -45,6 +56,6 @@ impl FromRef<Api> for Authenticator {
 
 /// Every route, each with its part of the OpenAPI document.
 pub fn routes() -> OpenApiRouter<Api> {
-    let parts = [audit::routes()];
+    let parts = [audit::routes(), erasures::routes(), log::routes(), replays::routes(), stats::routes()];
     parts.into_iter().fold(OpenApiRouter::new(), OpenApiRouter::merge)
 }

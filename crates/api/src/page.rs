@@ -59,6 +59,11 @@ pub struct Page<T> {
 }
 
 impl<T> Page<T> {
+    /// For a search that stopped at `cursor` before it could fill the page.
+    pub(crate) fn or_next(self, cursor: Option<impl ToString>) -> Self {
+        Self { next: self.next.or(cursor.map(|cursor| cursor.to_string())), ..self }
+    }
+
     pub fn map<U>(self, show: impl FnMut(T) -> U) -> Page<U> {
         Page { data: self.data.into_iter().map(show).collect(), next: self.next }
     }

@@ -64,6 +64,18 @@ named_enum! {
     pub enum Cause { Status, Redirect, Timeout, Dns, Blocked, Refused, Connect, Tls, Closed, Oauth, Template }
 }
 
+named_enum! {
+    /// Which events a replay sends again.
+    pub enum Selection {
+        /// Those whose delivery is exhausted.
+        Failed,
+        /// Those that have no delivery, and that the endpoint's settings match now.
+        Missing,
+        /// Both of those, and the delivered and the canceled too.
+        All,
+    }
+}
+
 /// How an endpoint takes deliveries now.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Gate {

@@ -110,6 +110,13 @@ pub struct DeliveryKey {
     pub endpoint: EndpointKey,
 }
 
+impl DeliveryKey {
+    /// Sorts before every delivery of this event.
+    pub fn first_of(stamp: Stamp) -> Self {
+        Self { stamp, endpoint: EndpointKey(0) }
+    }
+}
+
 impl Display for DeliveryKey {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "dlv_{:016x}{:x}", self.stamp.0, self.endpoint.0)

@@ -10,10 +10,14 @@ pub mod credentials;
 mod db;
 mod directory;
 pub mod endpoints;
+pub mod erasure;
 mod error;
+pub mod log;
 mod migrate;
 mod param;
 pub mod periods;
+pub mod replay;
+pub mod stats;
 
 pub use db::{Db, Store};
 pub use directory::Directory;

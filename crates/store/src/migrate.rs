@@ -12,7 +12,7 @@ macro_rules! migrations {
 }
 
 const MIGRATIONS: &[(&str, &str)] =
-    migrations!["0001_endpoints", "0002_log", "0003_access", "0004_delivery_path",];
+    migrations!["0001_endpoints", "0002_log", "0003_access", "0004_delivery_path", "0005_jobs"];
 
 /// Every column that holds sealed values, by table.
 pub(crate) const SEALED: [(&str, &str); 3] =

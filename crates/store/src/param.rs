@@ -1,7 +1,7 @@
 //! Gives each parameter its Postgres type. A statement then needs no preparing: it takes one round trip, and
 //! works behind any pooler.
 
-use pombo_core::delivery::{Cause, Place, Status, Trigger};
+use pombo_core::delivery::{Cause, Place, Selection, Status, Trigger};
 use pombo_core::{EndpointKey, Json, Stamp, TenantId, Time};
 use postgres_types::{ToSql, Type};
 
@@ -32,7 +32,7 @@ typed! {
     INT4, INT4_ARRAY: i32;
     INT8, INT8_ARRAY: i64, Stamp, EndpointKey;
     FLOAT8, FLOAT8_ARRAY: f64;
-    TEXT, TEXT_ARRAY: &str, String, TenantId, Cause, Place, Status, Trigger;
+    TEXT, TEXT_ARRAY: &str, String, TenantId, Cause, Place, Selection, Status, Trigger;
     BYTEA, BYTEA_ARRAY: &[u8], Vec<u8>, Json;
     TIMESTAMPTZ, TIMESTAMPTZ_ARRAY: Time;
 }

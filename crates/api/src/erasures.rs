@@ -1,0 +1,94 @@
+//! Erasure of one event, of every event that names a person, or of a whole tenant's.
+
+use axum::Json as Reply;
+use axum::extract::State;
+use axum::http::StatusCode;
+use pombo_access::extract::JsonBody;
+use pombo_access::{Need, Principal, Problem};
+use pombo_core::event::check_label;
+use pombo_core::{Invalid, TenantId};
+use pombo_store::erasure::Erased;
+use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
+use utoipa_axum::router::OpenApiRouter;
+use utoipa_axum::routes;
+
+use crate::log::find_event;
+use crate::{Api, TenantPath, audit};
+
+/// Takes exactly one of its fields.
+#[derive(Clone, Default, Deserialize, ToSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct NewErasure {
+    /// An event's id.
+    pub event: Option<String>,
+    /// Every event that has this among its `subjects`.
+    pub subject: Option<String>,
+    /// Every event of the tenant, and the notices that came in through its connections.
+    pub all: bool,
+}
+
+#[derive(Serialize, ToSchema)]
+pub struct Erasure {
+    /// How many events this call has erased so far.
+    pub erased: u64,
+    /// If false, workers erase the rest in the background, also across restarts.
+    pub finished: bool,
+}
+
+impl Api {
+    pub async fn erase(
+        &self,
+        who: &Principal,
+        tenant: &TenantId,
+        new: &NewErasure,
+    ) -> Result<Erasure, Problem> {
+        who.require(Need::Administer, Some(tenant))?;
+        let mut db = self.store.begin().await?;
+        let (action, parts) = match (&new.event, &new.subject, new.all) {
+            (Some(id), None, false) => {
+                let stamp = find_event(&mut db, tenant, id).await?;
+                (
+                    "event.erased",
+                    vec![Erased { events: db.erase_events(tenant, &[stamp]).await?, finished: true }],
+                )
+            }
+            (None, Some(subject), false) => {
+                check_label("subject", subject)?;
+                ("subject.erased", vec![db.start_erasure(tenant, Some(subject)).await?])
+            }
+            (None, None, true) => {
+                let inbound = db.start_erasure(&TenantId::platform(), Some(tenant.as_str())).await?;
+                ("tenant.erased", vec![inbound, db.start_erasure(tenant, None).await?])
+            }
+            _ => {
+                return Err(Invalid::new("", "give exactly one of `event`, `subject` and `all: true`").into());
+            }
+        };
+        audit(&mut db, who, Some(tenant), action, new.event.as_deref(), None).await?;
+        db.commit().await?;
+        Ok(Erasure {
+            erased: parts.iter().map(|part| part.events).sum(),
+            finished: parts.iter().all(|part| part.finished),
+        })
+    }
+}
+
+pub fn routes() -> OpenApiRouter<Api> {
+    OpenApiRouter::new().routes(routes!(create_erasure))
+}
+
+/// Erase events
+///
+/// Their waiting deliveries are canceled, and their payloads and responses go. Ids, types, times and statuses stay.
+/// Events that are accepted later are not affected.
+#[utoipa::path(post, path = "/v1/tenants/{tenant}/erasures", tag = "Events", request_body = NewErasure,
+    responses((status = 202, body = Erasure)))]
+async fn create_erasure(
+    State(api): State<Api>,
+    who: Principal,
+    TenantPath(tenant): TenantPath,
+    JsonBody(new): JsonBody<NewErasure>,
+) -> Result<(StatusCode, Reply<Erasure>), Problem> {
+    Ok((StatusCode::ACCEPTED, Reply(api.erase(&who, &tenant, &new).await?)))
+}

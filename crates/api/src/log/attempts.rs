@@ -1,0 +1,102 @@
+//! Attempts, with their requests rebuilt as they were sent.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use pombo_access::Principal;
+use pombo_core::delivery::{Cause, Trigger};
+use pombo_core::endpoint::{Format, Settings};
+use pombo_core::event::Event;
+use pombo_core::profile::Profile;
+use pombo_core::{Invalid, TenantId, Time};
+use pombo_store::log::{LoggedAttempt, Revision};
+use serde::Serialize;
+use utoipa::ToSchema;
+
+use crate::shown_url;
+
+/// Stands for the value of a header that is a credential.
+pub const HIDDEN: &str = "<hidden>";
+
+/// One try at a delivery.
+#[derive(Serialize, ToSchema)]
+pub struct Attempt {
+    /// From 1.
+    pub number: i64,
+    pub at: Time,
+    pub trigger: Trigger,
+    /// Null if there was no response.
+    pub status_code: Option<i16>,
+    /// Null on success.
+    pub cause: Option<Cause>,
+    /// The cause, in words that the receiver's owner can act on.
+    pub error: Option<String>,
+    pub duration_ms: i32,
+    /// Bytes that are not UTF-8 are shown as U+FFFD.
+    pub response_body: Option<String>,
+    /// The response went on past the part that is kept.
+    pub response_truncated: bool,
+    /// Null if the event is erased, or the template made no body of it.
+    pub request: Option<Request>,
+}
+
+/// A POST to an endpoint.
+#[derive(Serialize, ToSchema)]
+pub struct Request {
+    /// Viewers get the query's values masked.
+    pub url: String,
+    /// The endpoint's own headers and its `Authorization` have the value `<hidden>`.
+    pub headers: BTreeMap<String, String>,
+    /// Exactly the text that the signature covers.
+    pub body: String,
+}
+
+/// What a request is made from.
+#[derive(Clone, Copy)]
+pub(super) struct Payload<'a> {
+    pub tenant: &'a TenantId,
+    pub event: &'a Event,
+}
+
+impl Payload<'_> {
+    /// The headers of a request that was signed at `at`.
+    pub fn headers(
+        self,
+        profile: &Profile,
+        settings: &Settings,
+        at: Time,
+        signature: &str,
+    ) -> BTreeMap<String, String> {
+        let own = profile.header_values(self.tenant, self.event, at.unix_seconds(), signature);
+        own.map(|(header, value)| (header.spelling.clone(), String::from_utf8_lossy(value.as_bytes()).into()))
+            .chain(settings.header_names.iter().map(|name| (name.clone(), HIDDEN.to_owned())))
+            .collect()
+    }
+
+    fn rebuild(self, who: &Principal, attempt: &LoggedAttempt) -> Result<Request, Invalid> {
+        let Revision { url, settings, profile } = &attempt.revision;
+        let format = Format::new(settings, Arc::new(Profile::new(&settings.profile, profile.clone())?))?;
+        Ok(Request {
+            url: shown_url(who, self.tenant, url),
+            headers: self.headers(&format.profile, settings, attempt.at, &attempt.signature),
+            body: format.body(self.tenant, self.event)?.into_string(),
+        })
+    }
+}
+
+impl Attempt {
+    pub(super) fn new(who: &Principal, payload: Option<Payload<'_>>, logged: LoggedAttempt) -> Self {
+        Self {
+            request: payload.and_then(|payload| payload.rebuild(who, &logged).ok()),
+            number: logged.number,
+            at: logged.at,
+            trigger: logged.trigger,
+            status_code: logged.status_code,
+            cause: logged.cause,
+            error: logged.error,
+            duration_ms: logged.duration_ms,
+            response_body: logged.response.map(|bytes| String::from_utf8_lossy(&bytes).into()),
+            response_truncated: logged.truncated,
+        }
+    }
+}

@@ -1,0 +1,191 @@
+//! Deliveries: where each stands, and how it got there.
+
+use axum::Json as Reply;
+use axum::extract::State;
+use pombo_access::extract::Query;
+use pombo_access::{Need, Principal, Problem};
+use pombo_core::delivery::{Cause, HoldReason, Status};
+use pombo_core::event::Event;
+use pombo_core::tenant::Tenant;
+use pombo_core::{DeliveryKey, TenantId, Time};
+use pombo_store::Db;
+use pombo_store::log::LoggedDelivery;
+use serde::Serialize;
+use utoipa::ToSchema;
+use utoipa_axum::router::OpenApiRouter;
+use utoipa_axum::routes;
+
+use super::LogFilter;
+use super::attempts::{Attempt, Payload};
+use crate::{Api, ItemPath, Page, Paging, TenantPath};
+
+/// Each attempt repeats a body of up to 1 MiB, and resends and probes have no limit.
+const ATTEMPTS_SHOWN: i64 = 50;
+
+/// One event on its way to one endpoint.
+#[derive(Serialize, ToSchema)]
+pub struct Delivery {
+    #[serde(skip)]
+    pub key: DeliveryKey,
+    pub id: String,
+    pub event_id: String,
+    pub event_type: String,
+    pub endpoint_id: String,
+    /// When its event was accepted.
+    pub created_at: Time,
+    pub status: Status,
+    /// Why it is held.
+    pub reason: Option<HoldReason>,
+    /// Failed probes of an open circuit are not counted.
+    pub attempt_count: i64,
+    /// Null once it has ended, during an attempt, and while it is held for no set time.
+    pub next_attempt_at: Option<Time>,
+    /// Of the latest attempt.
+    pub last_status_code: Option<i16>,
+    /// Of the latest attempt.
+    pub last_cause: Option<Cause>,
+}
+
+#[derive(Serialize, ToSchema)]
+pub struct DeliveryWithAttempts {
+    #[serde(flatten)]
+    pub delivery: Delivery,
+    /// The latest 50, oldest first.
+    pub attempts: Vec<Attempt>,
+}
+
+impl Delivery {
+    fn new(logged: LoggedDelivery, tenant: &Tenant, now: Time) -> Self {
+        let (reason, next_attempt_at) =
+            match (logged.status, logged.due_at, tenant.endpoint(logged.key.endpoint)) {
+                (Status::Held, Some(due_at), _) => (Some(HoldReason::Scheduled), Some(due_at)),
+                (Status::Held, None, Some(endpoint)) => {
+                    let reason = tenant.gate(endpoint, now).hold_reason();
+                    (
+                        Some(reason),
+                        endpoint.record.condition.held_until.filter(|_| reason == HoldReason::RetryAfter),
+                    )
+                }
+                // Its endpoint was deleted a moment ago, and it is about to be canceled.
+                (Status::Held, None, None) => (Some(HoldReason::Busy), None),
+                (_, due_at, _) => (None, due_at),
+            };
+        Self {
+            key: logged.key,
+            id: logged.key.to_string(),
+            event_id: logged.event_id,
+            event_type: logged.event_type,
+            endpoint_id: logged.endpoint_id,
+            created_at: logged.key.stamp.time(),
+            status: logged.status,
+            reason,
+            attempt_count: logged.attempt_count,
+            next_attempt_at,
+            last_status_code: logged.last_status_code,
+            last_cause: logged.last_cause,
+        }
+    }
+}
+
+impl Api {
+    pub async fn deliveries(
+        &self,
+        who: &Principal,
+        tenant: &TenantId,
+        filter: &LogFilter,
+        paging: &Paging,
+    ) -> Result<Page<Delivery>, Problem> {
+        who.require(Need::Read, Some(tenant))?;
+        let (search, before, rows) = (filter.search()?, paging.after()?, paging.rows()?);
+        let mut db = self.store.snapshot().await?;
+        let found = db.search_deliveries(tenant, search, before, rows).await?;
+        let logged = db.deliveries(tenant, &found.keys).await?;
+        db.commit().await?;
+        let page = paging.page(self.show_deliveries(tenant, logged).await?, |delivery| delivery.key);
+        Ok(page.or_next(found.stopped_at.map(DeliveryKey::first_of)))
+    }
+
+    pub async fn delivery(
+        &self,
+        who: &Principal,
+        tenant: &TenantId,
+        id: &str,
+    ) -> Result<DeliveryWithAttempts, Problem> {
+        who.require(Need::Read, Some(tenant))?;
+        let mut db = self.store.snapshot().await?;
+        let logged = find_delivery(&mut db, tenant, id).await?;
+        let attempts = db.attempts(tenant, logged.key, ATTEMPTS_SHOWN).await?;
+        let event = event_of(&mut db, tenant, logged.key).await?;
+        db.commit().await?;
+        let payload = event.as_ref().map(|event| Payload { tenant, event });
+        Ok(DeliveryWithAttempts {
+            delivery: self.show_delivery(tenant, logged).await?,
+            attempts: attempts.into_iter().map(|attempt| Attempt::new(who, payload, attempt)).collect(),
+        })
+    }
+
+    /// This may take a connection, so the caller must have given its own back.
+    pub(super) async fn show_deliveries(
+        &self,
+        tenant: &TenantId,
+        logged: Vec<LoggedDelivery>,
+    ) -> Result<Vec<Delivery>, Problem> {
+        let Some(first) = logged.first() else { return Ok(Vec::new()) };
+        let (tenant, now) = (self.directory.tenant(tenant, first.version).await?, Time::now());
+        Ok(logged.into_iter().map(|logged| Delivery::new(logged, &tenant, now)).collect())
+    }
+
+    pub(super) async fn show_delivery(
+        &self,
+        tenant: &TenantId,
+        logged: LoggedDelivery,
+    ) -> Result<Delivery, Problem> {
+        Ok(self.show_deliveries(tenant, vec![logged]).await?.remove(0))
+    }
+}
+
+pub(super) async fn find_delivery(
+    db: &mut Db,
+    tenant: &TenantId,
+    id: &str,
+) -> Result<LoggedDelivery, Problem> {
+    let found = db.deliveries(tenant, id.parse().ok().as_slice()).await?.pop();
+    found.ok_or_else(|| Problem::not_found("delivery, or its event is older than the retention"))
+}
+
+/// `None` once it is erased.
+pub(super) async fn event_of(
+    db: &mut Db,
+    tenant: &TenantId,
+    key: DeliveryKey,
+) -> Result<Option<Event>, Problem> {
+    Ok(db.load_events(&[(tenant.clone(), key.stamp)]).await?.pop().and_then(|stored| stored.event))
+}
+
+pub fn routes() -> OpenApiRouter<Api> {
+    OpenApiRouter::new().routes(routes!(list_deliveries)).routes(routes!(get_delivery))
+}
+
+/// Search a tenant's deliveries
+#[utoipa::path(get, path = "/v1/tenants/{tenant}/deliveries", tag = "Deliveries", params(LogFilter, Paging),
+    responses((status = 200, body = Page<Delivery>)))]
+async fn list_deliveries(
+    State(api): State<Api>,
+    who: Principal,
+    TenantPath(tenant): TenantPath,
+    Query(filter): Query<LogFilter>,
+    Query(paging): Query<Paging>,
+) -> Result<Reply<Page<Delivery>>, Problem> {
+    api.deliveries(&who, &tenant, &filter, &paging).await.map(Reply)
+}
+
+/// Get a delivery with its attempts
+#[utoipa::path(get, path = "/v1/tenants/{tenant}/deliveries/{id}", tag = "Deliveries",
+    responses((status = 200, body = DeliveryWithAttempts)))]
+async fn get_delivery(
+    State(api): State<Api>,
+    who: Principal,
+    ItemPath(tenant, id): ItemPath,
+) -> Result<Reply<DeliveryWithAttempts>, Problem> {
+    api.delivery(&who, &tenant, &id).await.map(Reply)
+}

@@ -1,0 +1,152 @@
+//! Events, and for each endpoint the answer to "why did it not get this one?".
+
+use axum::Json as Reply;
+use axum::extract::State;
+use pombo_access::extract::Query;
+use pombo_access::{Need, Principal, Problem};
+use pombo_core::pattern::Subscription;
+use pombo_core::{DeliveryKey, Stamp, TenantId};
+use pombo_store::Db;
+use pombo_store::log::{EndpointAtEvent, EventDetails, EventSummary, test_event_id};
+use serde::Serialize;
+use utoipa::ToSchema;
+use utoipa_axum::router::OpenApiRouter;
+use utoipa_axum::routes;
+
+use super::{Delivery, LogFilter};
+use crate::{Api, ItemPath, Page, Paging, TenantPath};
+
+#[derive(Serialize, ToSchema)]
+pub struct EventWithOutcomes {
+    #[serde(flatten)]
+    pub event: EventDetails,
+    /// Every endpoint that the tenant has or had, newest first.
+    pub endpoints: Vec<EventOutcome>,
+}
+
+/// What became of an event at one endpoint: either a `delivery`, or the `reason` why there is none.
+#[derive(Serialize, ToSchema)]
+pub struct EventOutcome {
+    pub endpoint_id: String,
+    pub endpoint_deleted: bool,
+    pub delivery: Option<Delivery>,
+    pub reason: Option<NoDelivery>,
+}
+
+/// Why an endpoint has no delivery of an event, by the settings that it had when the event was accepted.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, ToSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum NoDelivery {
+    NotSubscribed,
+    FilteredOut,
+    CreatedLater,
+    Deleted,
+    /// It is a test event for another endpoint.
+    TestEvent,
+}
+
+impl NoDelivery {
+    /// The filter is not run again: the payload may be erased, and the profile that it read may have changed.
+    fn explain(event: &EventSummary, endpoint: &EndpointAtEvent) -> Self {
+        let Some(settings) = &endpoint.settings else { return Self::CreatedLater };
+        let subscription = Subscription::new(settings.event_types.as_deref());
+        if endpoint.deleted_at.is_some_and(|at| at <= event.accepted_at) {
+            Self::Deleted
+        } else if event.id == test_event_id(event.stamp) {
+            Self::TestEvent
+        } else if !subscription.is_ok_and(|types| types.includes(&event.event_type)) {
+            Self::NotSubscribed
+        } else if settings.filter.is_some() {
+            Self::FilteredOut
+        } else {
+            // These settings were written before the event, but committed after it.
+            Self::CreatedLater
+        }
+    }
+}
+
+impl Api {
+    pub async fn events(
+        &self,
+        who: &Principal,
+        tenant: &TenantId,
+        filter: &LogFilter,
+        paging: &Paging,
+    ) -> Result<Page<EventSummary>, Problem> {
+        who.require(Need::Read, Some(tenant))?;
+        let (search, before, rows) = (filter.search()?, paging.after()?.map(Stamp), paging.rows()?);
+        let mut db = self.store.snapshot().await?;
+        let found = db.search_events(tenant, search, before, rows).await?;
+        let events = db.event_summaries(tenant, &found.keys).await?;
+        Ok(paging.page(events, |event| event.stamp.0).or_next(found.stopped_at.map(|stamp| stamp.0)))
+    }
+
+    pub async fn event(
+        &self,
+        who: &Principal,
+        tenant: &TenantId,
+        id: &str,
+    ) -> Result<EventWithOutcomes, Problem> {
+        who.require(Need::Read, Some(tenant))?;
+        let mut db = self.store.snapshot().await?;
+        let stamp = find_event(&mut db, tenant, id).await?;
+        let event = db.event_details(tenant, stamp).await?.ok_or_else(no_such_event)?;
+        let endpoints = db.endpoints_at(tenant, stamp).await?;
+        let keys: Vec<_> =
+            endpoints.iter().map(|endpoint| DeliveryKey { stamp, endpoint: endpoint.key }).collect();
+        let logged = db.deliveries(tenant, &keys).await?;
+        db.commit().await?;
+
+        let mut deliveries = self.show_deliveries(tenant, logged).await?.into_iter().peekable();
+        let outcome = |endpoint: EndpointAtEvent| {
+            let delivery = deliveries.next_if(|delivery| delivery.key.endpoint == endpoint.key);
+            EventOutcome {
+                reason: delivery.is_none().then(|| NoDelivery::explain(&event.summary, &endpoint)),
+                delivery,
+                endpoint_id: endpoint.id,
+                endpoint_deleted: endpoint.deleted_at.is_some(),
+            }
+        };
+        Ok(EventWithOutcomes { endpoints: endpoints.into_iter().map(outcome).collect(), event })
+    }
+}
+
+pub(crate) async fn find_event(db: &mut Db, tenant: &TenantId, id: &str) -> Result<Stamp, Problem> {
+    // Postgres cannot compare with a NUL, and no id holds one.
+    let found = if id.contains('\0') { None } else { db.event_stamp(tenant, id).await? };
+    found.ok_or_else(no_such_event)
+}
+
+fn no_such_event() -> Problem {
+    Problem::not_found("event, or it is older than the retention")
+}
+
+pub fn routes() -> OpenApiRouter<Api> {
+    OpenApiRouter::new().routes(routes!(list_events)).routes(routes!(get_event))
+}
+
+/// Search a tenant's events
+///
+/// With `endpoint` or `status`, it finds the events that have such a delivery.
+#[utoipa::path(get, path = "/v1/tenants/{tenant}/events", tag = "Events", params(LogFilter, Paging),
+    responses((status = 200, body = Page<EventSummary>)))]
+async fn list_events(
+    State(api): State<Api>,
+    who: Principal,
+    TenantPath(tenant): TenantPath,
+    Query(filter): Query<LogFilter>,
+    Query(paging): Query<Paging>,
+) -> Result<Reply<Page<EventSummary>>, Problem> {
+    api.events(&who, &tenant, &filter, &paging).await.map(Reply)
+}
+
+/// Get an event, and what became of it at each endpoint
+#[utoipa::path(get, path = "/v1/tenants/{tenant}/events/{id}", tag = "Events",
+    responses((status = 200, body = EventWithOutcomes)))]
+async fn get_event(
+    State(api): State<Api>,
+    who: Principal,
+    ItemPath(tenant, id): ItemPath,
+) -> Result<Reply<EventWithOutcomes>, Problem> {
+    api.event(&who, &tenant, &id).await.map(Reply)
+}

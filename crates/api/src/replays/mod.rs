@@ -1,0 +1,124 @@
+//! Bulk replay, for an endpoint, a tenant or the fleet. These calls only record the job, which workers advance.
+
+mod routes;
+
+use axum::http::StatusCode;
+use pombo_access::{Need, Principal, Problem};
+use pombo_core::delivery::Selection;
+use pombo_core::{Invalid, Json, TenantId, Time};
+use pombo_store::Db;
+use pombo_store::replay::{NewReplay, Replay};
+use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
+
+pub use routes::routes;
+
+use crate::{Api, Page, Paging, audit, find_endpoint};
+
+/// How many replays of one tenant may be running before its own people can start no more.
+const MAX_RUNNING: i64 = 100;
+
+/// Which events to send again, by their time of acceptance. Erased events and test events are left out.
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+pub struct ReplayRange {
+    /// This time or later. By default, as far back as events are kept.
+    pub since: Option<Time>,
+    /// Before this time. By default, and at the latest, now.
+    pub until: Option<Time>,
+    /// By default, `failed`.
+    pub only: Option<Selection>,
+}
+
+#[derive(Clone, Copy)]
+pub enum ReplayTarget<'a> {
+    Endpoint(&'a TenantId, &'a str),
+    Tenant(&'a TenantId),
+    Fleet,
+}
+
+impl Api {
+    pub async fn start_replay(
+        &self,
+        who: &Principal,
+        target: ReplayTarget<'_>,
+        range: ReplayRange,
+    ) -> Result<Replay, Problem> {
+        let (tenant, endpoint_id) = match target {
+            ReplayTarget::Endpoint(tenant, id) => (Some(tenant), Some(id)),
+            ReplayTarget::Tenant(tenant) => (Some(tenant), None),
+            ReplayTarget::Fleet => (None, None),
+        };
+        who.require(need(endpoint_id), tenant)?;
+        if range.since.zip(range.until).is_some_and(|(since, until)| since >= until) {
+            return Err(Invalid::new("since", "must be before `until`").into());
+        }
+        let mut db = self.store.begin().await?;
+        if let ReplayTarget::Endpoint(tenant, id) = target {
+            find_endpoint(&mut db, tenant, id).await?;
+        }
+        if let Some(tenant) = &who.tenant
+            && db.running_replays(tenant).await? >= MAX_RUNNING
+        {
+            let detail = format!("{MAX_RUNNING} replays are running already; cancel one, or wait");
+            return Err(Problem::new(StatusCode::CONFLICT, detail));
+        }
+        let (only, now) = (range.only.unwrap_or(Selection::Failed), Time::now());
+        let until = range.until.unwrap_or(now).clamp(Time::EPOCH, now);
+        let id = db.start_replay(NewReplay { tenant, endpoint_id, only, since: range.since, until }).await?;
+        audit(&mut db, who, tenant, "replay.started", Some(&id), Some(Json::of(&range))).await?;
+        let replay = find_replay(&mut db, tenant, &id).await?;
+        db.commit().await?;
+        Ok(replay)
+    }
+
+    /// Here and below, `None` reaches the fleet's replays and every tenant's.
+    pub async fn replay(
+        &self,
+        who: &Principal,
+        tenant: Option<&TenantId>,
+        id: &str,
+    ) -> Result<Replay, Problem> {
+        who.require(Need::Read, tenant)?;
+        find_replay(&mut self.store.db().await?, tenant, id).await
+    }
+
+    pub async fn replays(
+        &self,
+        who: &Principal,
+        tenant: Option<&TenantId>,
+        paging: &Paging,
+    ) -> Result<Page<Replay>, Problem> {
+        who.require(Need::Read, tenant)?;
+        let before: Option<String> = paging.after()?;
+        let replays = self.store.db().await?.replays(tenant, before.as_deref(), paging.rows()?).await?;
+        Ok(paging.page(replays, |replay| replay.id.clone()))
+    }
+
+    pub async fn cancel_replay(
+        &self,
+        who: &Principal,
+        tenant: Option<&TenantId>,
+        id: &str,
+    ) -> Result<Replay, Problem> {
+        who.require(Need::Manage, tenant)?;
+        let mut db = self.store.begin().await?;
+        let replay = find_replay(&mut db, tenant, id).await?;
+        who.require(need(replay.endpoint_id.as_deref()), tenant)?;
+        db.cancel_replay(id).await?;
+        audit(&mut db, who, replay.tenant.as_ref(), "replay.canceled", Some(id), None).await?;
+        let replay = find_replay(&mut db, tenant, id).await?;
+        db.commit().await?;
+        Ok(replay)
+    }
+}
+
+/// A replay that is wider than one endpoint is the platform's to start and to stop.
+fn need(endpoint_id: Option<&str>) -> Need {
+    if endpoint_id.is_some() { Need::Manage } else { Need::Administer }
+}
+
+async fn find_replay(db: &mut Db, tenant: Option<&TenantId>, id: &str) -> Result<Replay, Problem> {
+    let found = if id.contains('\0') { None } else { db.replay(tenant, id).await? };
+    found.ok_or_else(|| Problem::not_found("replay"))
+}

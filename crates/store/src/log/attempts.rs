@@ -1,0 +1,73 @@
+//! A delivery's attempts, each with what it takes to rebuild its request.
+
+use pombo_core::delivery::{Cause, Trigger};
+use pombo_core::endpoint::Settings;
+use pombo_core::profile::Definition;
+use pombo_core::{DeliveryKey, TenantId, Time, json};
+use tokio_postgres::Row;
+use url::Url;
+
+use crate::{Db, Result};
+
+pub struct LoggedAttempt {
+    /// From 1, by time.
+    pub number: i64,
+    pub at: Time,
+    pub trigger: Trigger,
+    pub duration_ms: i32,
+    pub status_code: Option<i16>,
+    pub cause: Option<Cause>,
+    pub error: Option<String>,
+    pub response: Option<Vec<u8>>,
+    pub truncated: bool,
+    pub signature: String,
+    pub revision: Revision,
+}
+
+/// The endpoint and its profile, as they were at an attempt.
+pub struct Revision {
+    pub url: Url,
+    pub settings: Settings,
+    pub profile: Definition,
+}
+
+impl Db {
+    /// The `latest` attempts, oldest first.
+    pub async fn attempts(
+        &mut self,
+        tenant: &TenantId,
+        key: DeliveryKey,
+        latest: i64,
+    ) -> Result<Vec<LoggedAttempt>> {
+        let sql = "
+            SELECT a.*, r.url, r.settings, p.definition
+            FROM (SELECT *, row_number() OVER (ORDER BY at) AS number FROM attempts
+                  WHERE endpoint = $2 AND stamp = $3 ORDER BY at DESC LIMIT $4) a
+            JOIN endpoints e ON e.key = a.endpoint AND e.tenant = $1
+            JOIN endpoint_revisions r ON (r.endpoint, r.revision) = (a.endpoint, a.revision)
+            JOIN profile_revisions p ON p.fingerprint = a.profile
+            ORDER BY a.at";
+        let rows = self.all(sql, &[tenant, &key.endpoint, &key.stamp, &latest]).await?;
+        rows.iter().map(|row| self.attempt(tenant, row)).collect()
+    }
+
+    fn attempt(&self, tenant: &TenantId, row: &Row) -> Result<LoggedAttempt> {
+        Ok(LoggedAttempt {
+            number: row.get("number"),
+            at: row.get("at"),
+            trigger: row.get("trigger"),
+            duration_ms: row.get("duration_ms"),
+            status_code: row.get("status_code"),
+            cause: row.get("cause"),
+            error: row.get("error"),
+            response: row.get("response"),
+            truncated: row.get("truncated"),
+            signature: row.get("signature"),
+            revision: Revision {
+                url: self.vault.open(tenant, row.get("url"))?,
+                settings: json::decode(row.get("settings"))?,
+                profile: json::decode(row.get("definition"))?,
+            },
+        })
+    }
+}

@@ -1,0 +1,59 @@
+//! What a person does to one delivery. It is left as a held row, where a worker finds it without the broker.
+
+use pombo_core::{DeliveryKey, Json, Stamp, TenantId};
+
+use crate::param::Param;
+use crate::{Db, Result};
+
+/// A publisher's ids may start with `test_` too, but none can name its own stamp.
+pub fn test_event_id(stamp: Stamp) -> String {
+    format!("test_{:x}", stamp.0)
+}
+
+impl Db {
+    /// Returns false if the event is erased or gone. The lock makes an erasure wait, and so see the new row.
+    pub async fn resend(&mut self, tenant: &TenantId, key: DeliveryKey) -> Result<bool> {
+        let sql = "
+            WITH kept AS (SELECT FROM events WHERE tenant = $1 AND stamp = $3 AND data IS NOT NULL FOR KEY SHARE)
+            INSERT INTO waiting (endpoint, stamp, resend, manual, place, due_at)
+            SELECT $2, $3, nextval('waiting_resends'), true, 'held', 'epoch' FROM kept";
+        Ok(self.execute(sql, &[tenant, &key.endpoint, &key.stamp]).await? == 1)
+    }
+
+    /// Stores a test event that is made of the type's example, and its one delivery.
+    pub async fn send_test(&mut self, tenant: &TenantId, key: DeliveryKey, event_type: &str) -> Result<()> {
+        let sql = "SELECT example FROM event_types WHERE name = $1 AND example IS NOT NULL";
+        let example: Option<Json> = self.optional(sql, &[&event_type]).await?.map(|row| row.get(0));
+        let part = |name| {
+            Some(example.as_ref()?.node().child(name)?.to_json()).filter(|json| json.as_str() != "null")
+        };
+        let (data, context) = (&part("data").unwrap_or(Json::parse(b"{}")?), part("context"));
+        let sql = "
+            WITH id AS (INSERT INTO event_ids (stamp, tenant, id) VALUES ($3, $1, $4)),
+                 event AS (INSERT INTO events (stamp, tenant, id, type, created_at, data, context)
+                           VALUES ($3, $1, $4, $5, $6, $7, $8))
+            INSERT INTO waiting (endpoint, stamp, manual, place, due_at) VALUES ($2, $3, true, 'held', 'epoch')";
+        let DeliveryKey { stamp, endpoint } = key;
+        let id = test_event_id(stamp);
+        self.execute(sql, &[tenant, &endpoint, &stamp, &id, &event_type, &stamp.time(), data, &context])
+            .await
+            .map(drop)
+    }
+
+    /// Cancels the delivery and its resends. Returns false if none of them was waiting.
+    pub async fn cancel_delivery(&mut self, key: DeliveryKey) -> Result<bool> {
+        Ok(self.cancel_waiting("endpoint = $1 AND stamp = $2", &[&key.endpoint, &key.stamp]).await? > 0)
+    }
+
+    /// Ends the rows of `waiting` that meet the condition, and returns how many there were.
+    pub(crate) async fn cancel_waiting(&mut self, condition: &str, params: &[&dyn Param]) -> Result<i64> {
+        let sql = format!(
+            "WITH ended AS (DELETE FROM waiting WHERE {condition} RETURNING endpoint, stamp, resend),
+                  filed AS (INSERT INTO deliveries SELECT endpoint, stamp, 'canceled' FROM ended
+                            WHERE resend = 0 AND stamp >= (SELECT min(starts) FROM periods)
+                            ON CONFLICT DO NOTHING)
+             SELECT count(*) FROM ended"
+        );
+        Ok(self.one(&sql, params).await?.get(0))
+    }
+}

@@ -1,0 +1,40 @@
+//! The log as people use it: events, their deliveries, and each attempt.
+//!
+//! A delivery moves between `waiting` and `deliveries` while it is being read, so an answer that takes several
+//! statements reads them from one [`Store::snapshot`].
+
+mod attempts;
+mod deliveries;
+mod events;
+mod manual;
+mod search;
+
+pub use attempts::{LoggedAttempt, Revision};
+pub use deliveries::LoggedDelivery;
+pub use events::{EndpointAtEvent, EventDetails, EventSummary};
+pub use manual::test_event_id;
+pub use search::{Found, Search};
+
+use crate::{Db, Result, Store};
+
+impl Store {
+    /// A read-only transaction whose statements all see the same moment.
+    pub async fn snapshot(&self) -> Result<Db> {
+        let mut db = self.begin().await?;
+        db.script("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ, READ ONLY").await?;
+        db.keep_to_indexes().await?;
+        Ok(db)
+    }
+}
+
+impl Db {
+    /// For the rest of the transaction. A young partition has no statistics, and the estimate for thirty of them
+    /// together is high enough to make Postgres compile a query that reads fifty rows.
+    pub(crate) async fn keep_to_indexes(&mut self) -> Result<()> {
+        self.script(
+            "SET LOCAL jit = off; SET LOCAL max_parallel_workers_per_gather = 0;
+             SET LOCAL enable_seqscan = off; SET LOCAL enable_bitmapscan = off",
+        )
+        .await
+    }
+}

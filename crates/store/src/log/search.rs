@@ -1,0 +1,182 @@
+//! Finds a page of deliveries or events, newest first.
+//!
+//! Deliveries are indexed by endpoint, so a tenant's list merges the newest rows of each of its endpoints. Only
+//! `events` knows the type. A search by type and by delivery therefore walks whichever side is sparser and looks
+//! each row up in the other, and stops early if the two turn out to have little in common.
+
+use pombo_core::delivery::Status;
+use pombo_core::{DeliveryKey, EndpointKey, Stamp, TenantId, Time};
+
+use super::deliveries::WAITING_STATUS;
+use crate::{Db, Result};
+
+/// About how many rows one search looks up on the other side.
+const LOOKUPS: usize = 3000;
+
+#[derive(Clone, Copy, Default)]
+pub struct Search<'a> {
+    /// Also finds deleted endpoints that had this id.
+    pub endpoint: Option<&'a str>,
+    pub event: Option<&'a str>,
+    pub event_type: Option<&'a str>,
+    pub status: Option<Status>,
+    pub since: Option<Time>,
+    pub until: Option<Time>,
+}
+
+pub struct Found<K> {
+    pub keys: Vec<K>,
+    /// The search gave up here, and what is older may hold more.
+    pub stopped_at: Option<Stamp>,
+}
+
+/// The endpoints and the stamps, both ends included, that a search covers.
+struct Scope {
+    endpoints: Vec<EndpointKey>,
+    first: Stamp,
+    last: Stamp,
+}
+
+impl Db {
+    pub async fn search_deliveries(
+        &mut self,
+        tenant: &TenantId,
+        search: Search<'_>,
+        before: Option<DeliveryKey>,
+        limit: i64,
+    ) -> Result<Found<DeliveryKey>> {
+        self.merge(tenant, search, before, "", limit).await
+    }
+
+    /// With an endpoint or a status, the events that have such a delivery.
+    pub async fn search_events(
+        &mut self,
+        tenant: &TenantId,
+        search: Search<'_>,
+        before: Option<Stamp>,
+        limit: i64,
+    ) -> Result<Found<Stamp>> {
+        if search.endpoint.is_some() || search.status.is_some() {
+            let found = self
+                .merge(tenant, search, before.map(DeliveryKey::first_of), "DISTINCT ON (stamp)", limit)
+                .await?;
+            return Ok(Found {
+                keys: found.keys.iter().map(|key| key.stamp).collect(),
+                stopped_at: found.stopped_at,
+            });
+        }
+        let Scope { first, last, .. } = self.scope(tenant, search, before).await?;
+        let sql = "SELECT stamp FROM events
+                   WHERE tenant = $1 AND stamp BETWEEN $2 AND $3 AND stamp < $4 AND ($5 IS NULL OR type = $5)
+                   ORDER BY stamp DESC LIMIT $6";
+        let before = before.unwrap_or(Stamp::MAX);
+        let rows = self.all(sql, &[tenant, &first, &last, &before, &search.event_type, &limit]).await?;
+        Ok(Found { keys: rows.iter().map(|row| row.get(0)).collect(), stopped_at: None })
+    }
+
+    async fn scope(&mut self, tenant: &TenantId, search: Search<'_>, cursor: Option<Stamp>) -> Result<Scope> {
+        let sql = "SELECT ARRAY(SELECT key FROM endpoints WHERE tenant = $1 AND ($2 IS NULL OR id = $2)),
+                          (SELECT min(starts) FROM periods),
+                          (SELECT stamp FROM event_ids WHERE tenant = $1 AND id = $3)";
+        let row = self.one(sql, &[tenant, &search.endpoint, &search.event]).await?;
+        // Where there is no period or no such event, the first stamp is one that nothing has.
+        let or_never = |column| row.get::<_, Option<Stamp>>(column).unwrap_or(Stamp::MAX);
+        let event = search.event.map(|_| or_never(2));
+        let until = search.until.map(|until| Stamp(Stamp::from(until).0.saturating_sub(1)));
+        Ok(Scope {
+            endpoints: row.get(0),
+            first: [search.since.map(Stamp::from), event].into_iter().flatten().fold(or_never(1), Stamp::max),
+            last: [until, event, cursor].into_iter().flatten().fold(Stamp::MAX, Stamp::min),
+        })
+    }
+
+    async fn merge(
+        &mut self,
+        tenant: &TenantId,
+        search: Search<'_>,
+        before: Option<DeliveryKey>,
+        distinct: &str,
+        limit: i64,
+    ) -> Result<Found<DeliveryKey>> {
+        let scope = self.scope(tenant, search, before.map(|key| key.stamp)).await?;
+        let before = before.unwrap_or(DeliveryKey::first_of(Stamp::MAX));
+        let newest = |condition: &str| {
+            let condition =
+                format!("{condition} AND (stamp < $6 OR e.key < $7) ORDER BY stamp DESC LIMIT $8");
+            of_each_endpoint(search.status, &condition)
+        };
+        let (source, stopped_at) = match search.event_type {
+            None => (newest(IN_SCOPE), None),
+            Some(_) => match self.reach(tenant, search, &scope, limit).await? {
+                (events, deliveries) if events < deliveries => {
+                    let of_event = newest(&format!("{IN_SCOPE} AND stamp = typed.at"));
+                    (format!("({OF_TYPE} ORDER BY stamp DESC) typed (at), {of_event}"), events)
+                }
+                (_, deliveries) => {
+                    // Without the OFFSET, Postgres is free to read the events first after all.
+                    (
+                        newest(&format!("{IN_SCOPE} AND EXISTS ({OF_TYPE} AND stamp = d.stamp OFFSET 0)")),
+                        deliveries,
+                    )
+                }
+            },
+        };
+        let sql =
+            format!("SELECT {distinct} stamp, e.key FROM {source} ORDER BY stamp DESC, e.key DESC LIMIT $8");
+        let Scope { endpoints, first, last } = &scope;
+        let first = stopped_at.unwrap_or(*first);
+        let rows = self
+            .all(
+                &sql,
+                &[
+                    tenant,
+                    endpoints,
+                    &first,
+                    last,
+                    &search.event_type,
+                    &before.stamp,
+                    &before.endpoint,
+                    &limit,
+                ],
+            )
+            .await?;
+        let keys = rows.iter().map(|row| DeliveryKey { stamp: row.get(0), endpoint: row.get(1) }).collect();
+        Ok(Found { keys, stopped_at })
+    }
+
+    /// How far back [`LOOKUPS`] would go among the events of the type, and among the deliveries. `None` is all the way.
+    async fn reach(
+        &mut self,
+        tenant: &TenantId,
+        search: Search<'_>,
+        scope: &Scope,
+        limit: i64,
+    ) -> Result<(Option<Stamp>, Option<Stamp>)> {
+        const FURTHEST: &str = "ORDER BY stamp DESC OFFSET $6 LIMIT 1";
+        let deliveries = of_each_endpoint(search.status, &format!("{IN_SCOPE} {FURTHEST}"));
+        let sql = format!("SELECT ({OF_TYPE} {FURTHEST}), (SELECT max(stamp) FROM {deliveries})");
+        let Scope { endpoints, first, last } = scope;
+        let share = limit.max((LOOKUPS / endpoints.len().max(1)) as i64);
+        let row = self.one(&sql, &[tenant, endpoints, first, last, &search.event_type, &share]).await?;
+        Ok((row.get(0), row.get(1)))
+    }
+}
+
+// These fragments take the tenant, the endpoints, the first and last stamps and the type as $1 to $5.
+const IN_SCOPE: &str = "stamp BETWEEN $3 AND $4";
+const OF_TYPE: &str = "SELECT stamp FROM events WHERE tenant = $1 AND type = $5 AND stamp BETWEEN $3 AND $4";
+
+/// A `FROM` list of each endpoint `e` with the stamps of its deliveries `d`. `rest` goes on from the `WHERE`.
+fn of_each_endpoint(status: Option<Status>, rest: &str) -> String {
+    let rows = |table, condition: &str| {
+        format!("(SELECT stamp FROM {table} d WHERE endpoint = e.key AND {condition} AND {rest})")
+    };
+    let stamps = match status.map(|status| (status, <&str>::from(status))) {
+        None => format!("({} UNION ALL {})", rows("waiting", "resend = 0"), rows("deliveries", "true")),
+        Some((Status::Pending | Status::Retrying | Status::Held, name)) => {
+            rows("waiting", &format!("resend = 0 AND {WAITING_STATUS} = '{name}'"))
+        }
+        Some((_, name)) => rows("deliveries", &format!("status = '{name}'")),
+    };
+    format!("unnest($2) e (key), LATERAL {stamps} found")
+}

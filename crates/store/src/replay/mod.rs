@@ -1,0 +1,131 @@
+//! Bulk replays, as the people who start them see them. [`cursor`] is the workers' side.
+
+pub mod cursor;
+
+use pombo_core::delivery::Selection;
+use pombo_core::{Stamp, TenantId, Time, ids};
+use serde::Serialize;
+use tokio_postgres::Row;
+use utoipa::ToSchema;
+
+use crate::{Db, Result};
+
+pub struct NewReplay<'a> {
+    /// `None` for the fleet.
+    pub tenant: Option<&'a TenantId>,
+    /// `None` for every endpoint that there is now.
+    pub endpoint_id: Option<&'a str>,
+    pub only: Selection,
+    pub since: Option<Time>,
+    pub until: Time,
+}
+
+/// A job that puts deliveries back in line, at the pace at which their endpoints take them.
+#[derive(Serialize, ToSchema)]
+pub struct Replay {
+    pub id: String,
+    /// Null for the fleet.
+    pub tenant: Option<TenantId>,
+    /// Null for every endpoint.
+    pub endpoint_id: Option<String>,
+    pub only: Selection,
+    /// No earlier than the oldest event that was kept.
+    pub since: Time,
+    pub until: Time,
+    pub status: ReplayStatus,
+    /// How much of the time from `since` to `until` is behind it, from 0 to 1.
+    pub progress: f64,
+    /// How many deliveries it has put back in line.
+    pub replayed: i64,
+    pub created_at: Time,
+}
+
+/// A replay is `done` once its last delivery is back in line. Each then follows the retry schedule from its start.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, ToSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum ReplayStatus {
+    Running,
+    Done,
+    Canceled,
+}
+
+/// Up to a `WHERE` clause that can go on with `AND`. $1 is the tenant, or null for any.
+const SELECT: &str = "
+    SELECT r.*, c.* FROM replays r, LATERAL (
+        SELECT count(due_at) > 0 AS running, coalesce(sum(reopened), 0)::bigint AS replayed,
+               coalesce(avg((position - r.since)::float8 / nullif(r.until - r.since, 0)), 1) AS progress
+        FROM replay_cursors WHERE replay = r.id) c
+    WHERE ($1 IS NULL OR r.tenant = $1)";
+
+impl Db {
+    /// Returns its id.
+    pub async fn start_replay(&mut self, new: NewReplay<'_>) -> Result<String> {
+        let sql = "
+            WITH job AS (
+                INSERT INTO replays (id, tenant, endpoint_id, selection, since, until)
+                SELECT $1, $2, $3, $4, least(greatest($5, oldest), $6), $6
+                FROM coalesce((SELECT min(stamp) FROM events WHERE tenant = $2), (SELECT min(starts) FROM periods), $6)
+                     oldest
+                RETURNING since
+            )
+            INSERT INTO replay_cursors (replay, endpoint, position)
+            SELECT $1, e.key, job.since FROM job, endpoints e
+            WHERE e.deleted_at IS NULL AND ($2 IS NULL OR e.tenant = $2) AND ($3 IS NULL OR e.id = $3)";
+        let (id, since, until) = (ids::generate("rpl"), new.since.map(Stamp::from), Stamp::from(new.until));
+        self.execute(sql, &[&id, &new.tenant, &new.endpoint_id, &new.only, &since, &until]).await?;
+        Ok(id)
+    }
+
+    /// Without a tenant, any replay.
+    pub async fn replay(&mut self, tenant: Option<&TenantId>, id: &str) -> Result<Option<Replay>> {
+        Ok(self.optional(&format!("{SELECT} AND r.id = $2"), &[&tenant, &id]).await?.as_ref().map(replay))
+    }
+
+    /// Newest first. Without a tenant, the fleet's and every tenant's.
+    pub async fn replays(
+        &mut self,
+        tenant: Option<&TenantId>,
+        before: Option<&str>,
+        limit: i64,
+    ) -> Result<Vec<Replay>> {
+        let sql = format!("{SELECT} AND ($2 IS NULL OR r.id < $2) ORDER BY r.id DESC LIMIT $3");
+        Ok(self.all(&sql, &[&tenant, &before, &limit]).await?.iter().map(replay).collect())
+    }
+
+    pub async fn running_replays(&mut self, tenant: &TenantId) -> Result<i64> {
+        let sql = format!("SELECT count(*) FROM ({SELECT} AND c.running) running");
+        Ok(self.one(&sql, &[&tenant]).await?.get(0))
+    }
+
+    /// Waits for the turns that are under way, so nothing is reopened afterwards. A finished replay stays `done`.
+    pub async fn cancel_replay(&mut self, id: &str) -> Result<()> {
+        let sql = "
+            WITH stopped AS (UPDATE replay_cursors SET due_at = NULL WHERE replay = $1 AND due_at IS NOT NULL RETURNING 1)
+            UPDATE replays SET canceled_at = now() WHERE id = $1 AND EXISTS (SELECT FROM stopped)";
+        self.execute(sql, &[&id]).await.map(drop)
+    }
+
+    pub async fn forget_replays(&mut self, created_before: Time) -> Result<()> {
+        self.execute("DELETE FROM replays WHERE created_at < $1", &[&created_before]).await.map(drop)
+    }
+}
+
+fn replay(row: &Row) -> Replay {
+    let status = match (row.get::<_, Option<Time>>("canceled_at"), row.get("running")) {
+        (Some(_), _) => ReplayStatus::Canceled,
+        (None, true) => ReplayStatus::Running,
+        (None, false) => ReplayStatus::Done,
+    };
+    Replay {
+        id: row.get("id"),
+        tenant: row.get("tenant"),
+        endpoint_id: row.get("endpoint_id"),
+        only: row.get("selection"),
+        since: row.get::<_, Stamp>("since").time(),
+        until: row.get::<_, Stamp>("until").time(),
+        status,
+        progress: row.get("progress"),
+        replayed: row.get("replayed"),
+        created_at: row.get("created_at"),
+    }
+}
