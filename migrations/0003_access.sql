@@ -18,6 +18,7 @@ CREATE TABLE portal_sessions (
     locale     text,
     expires_at timestamptz NOT NULL
 );
+CREATE INDEX portal_sessions_oldest ON portal_sessions (expires_at);
 
 CREATE TABLE connections (
     id         text COLLATE "C" PRIMARY KEY,

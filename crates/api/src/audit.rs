@@ -14,7 +14,7 @@ use crate::scope::TenantPath;
 use crate::{Api, Page, Paging};
 
 /// Logs what `who` did, in the transaction that did it. `tenant` is `None` for the fleet.
-pub async fn audit(
+pub(crate) async fn audit(
     db: &mut Db,
     who: &Principal,
     tenant: Option<&TenantId>,
@@ -39,7 +39,7 @@ impl Api {
     }
 }
 
-pub fn routes() -> OpenApiRouter<Api> {
+pub(crate) fn routes() -> OpenApiRouter<Api> {
     OpenApiRouter::new().routes(routes!(list_tenant_audit)).routes(routes!(list_audit))
 }
 

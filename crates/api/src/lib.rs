@@ -4,18 +4,31 @@
 //! portal, which calls the same methods, can do no more than the API. Beside each stands its route.
 
 mod audit;
+mod connections;
+mod endpoints;
 mod erasures;
+mod event_types;
+mod keys;
 mod log;
 mod mask;
 mod openapi;
 mod page;
+mod pause;
+mod preview;
+mod profiles;
 mod replays;
 mod scope;
+mod sent_back;
+mod sessions;
 mod stats;
+mod tenants;
 
 use std::time::Duration;
 
 use axum::extract::FromRef;
+use axum::http::header::CACHE_CONTROL;
+use axum::middleware::map_response;
+use axum::response::{IntoResponse, Response};
 use pombo_access::Authenticator;
 use pombo_core::address::AddressRules;
 use pombo_core::profile::Profiles;
@@ -23,18 +36,29 @@ use pombo_store::{Directory, Store};
 use url::Url;
 use utoipa_axum::router::OpenApiRouter;
 
-pub use audit::audit;
+use audit::audit;
+use mask::shown_url;
+use scope::{ItemPath, TenantPath, find_endpoint};
+
+pub use connections::{Connection, ConnectionSecret, MAX_CONNECTIONS, NewConnection};
+pub use endpoints::{EndpointFields, EndpointSecret, EndpointView, Health, MAX_ENDPOINTS, Rotation};
 pub use erasures::{Erasure, NewErasure};
+pub use event_types::EventTypeFields;
+pub use keys::{CreatedKey, KeyRole, NewKey};
 pub use log::{
     Attempt, Delivery, DeliveryWithAttempts, EventOutcome, EventWithOutcomes, HIDDEN, LogFilter, NoDelivery,
     Request, TestEvent,
 };
-pub use mask::shown_url;
+pub use mask::MASK;
 pub use openapi::complete_document;
 pub use page::{Page, Paging};
+pub use pause::Pause;
+pub use preview::{Preview, PreviewRequest};
+pub use profiles::ProfileView;
 pub use replays::{ReplayRange, ReplayTarget};
-pub use scope::{ItemPath, TenantPath, find_endpoint};
+pub use sessions::{BrowserSession, NewSession, PortalRole, PortalSession};
 pub use stats::{EndpointStats, StatsQuery, TenantStats};
+pub use tenants::TenantFields;
 
 #[derive(Clone)]
 pub struct Api {
@@ -48,6 +72,13 @@ pub struct Api {
     pub retention: Duration,
 }
 
+impl Api {
+    /// The public address of a path. The public URL may have a path of its own.
+    fn link(&self, path: &str) -> String {
+        format!("{}{path}", self.public_url.as_str().trim_end_matches('/'))
+    }
+}
+
 impl FromRef<Api> for Authenticator {
     fn from_ref(api: &Api) -> Self {
         api.authenticator.clone()
@@ -56,6 +87,26 @@ impl FromRef<Api> for Authenticator {
 
 /// Every route, each with its part of the OpenAPI document.
 pub fn routes() -> OpenApiRouter<Api> {
-    let parts = [audit::routes(), erasures::routes(), log::routes(), replays::routes(), stats::routes()];
-    parts.into_iter().fold(OpenApiRouter::new(), OpenApiRouter::merge)
+    let parts = [
+        audit::routes(),
+        connections::routes(),
+        endpoints::routes(),
+        erasures::routes(),
+        event_types::routes(),
+        keys::routes(),
+        log::routes(),
+        pause::routes(),
+        preview::routes(),
+        profiles::routes(),
+        replays::routes(),
+        sessions::routes(),
+        stats::routes(),
+        tenants::routes(),
+    ];
+    parts.into_iter().fold(OpenApiRouter::new(), OpenApiRouter::merge).layer(map_response(forbid_caching))
+}
+
+/// Replies hold secrets and personal data.
+async fn forbid_caching(response: Response) -> impl IntoResponse {
+    ([(CACHE_CONTROL, "no-store")], response)
 }

@@ -7,9 +7,10 @@ use pombo_access::extract::Path;
 use pombo_core::TenantId;
 use pombo_core::endpoint::Record;
 use pombo_store::Db;
+use pombo_store::endpoints::StoredEndpoint;
 
 /// The tenant of `/v1/tenants/{tenant}/…`.
-pub struct TenantPath(pub TenantId);
+pub(crate) struct TenantPath(pub TenantId);
 
 impl<S: Send + Sync> FromRequestParts<S> for TenantPath {
     type Rejection = Problem;
@@ -21,7 +22,7 @@ impl<S: Send + Sync> FromRequestParts<S> for TenantPath {
 }
 
 /// The tenant and the id of `/v1/tenants/{tenant}/…/{id}`.
-pub struct ItemPath(pub TenantId, pub String);
+pub(crate) struct ItemPath(pub TenantId, pub String);
 
 impl<S: Send + Sync> FromRequestParts<S> for ItemPath {
     type Rejection = Problem;
@@ -32,9 +33,20 @@ impl<S: Send + Sync> FromRequestParts<S> for ItemPath {
     }
 }
 
+/// Passes on an id that is fit to look up. Postgres cannot compare with a NUL, and no stored id holds one.
+pub(crate) fn check_id<'a>(what: &str, id: &'a str) -> Result<&'a str, Problem> {
+    if id.contains('\0') { Err(Problem::not_found(what)) } else { Ok(id) }
+}
+
 /// The endpoint that has this id now.
-pub async fn find_endpoint(db: &mut Db, tenant: &TenantId, id: &str) -> Result<Record, Problem> {
-    // Postgres cannot compare with a NUL, and no id holds one.
-    let found = if id.contains('\0') { None } else { db.endpoint(tenant, id).await? };
-    found.map(|stored| stored.record).ok_or_else(|| Problem::not_found("endpoint"))
+pub(crate) async fn find_endpoint(db: &mut Db, tenant: &TenantId, id: &str) -> Result<Record, Problem> {
+    Ok(find_stored_endpoint(db, tenant, id).await?.record)
+}
+
+pub(crate) async fn find_stored_endpoint(
+    db: &mut Db,
+    tenant: &TenantId,
+    id: &str,
+) -> Result<StoredEndpoint, Problem> {
+    db.endpoint(tenant, check_id("endpoint", id)?).await?.ok_or_else(|| Problem::not_found("endpoint"))
 }

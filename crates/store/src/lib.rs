@@ -5,20 +5,29 @@
 
 pub mod accept;
 pub mod audit;
+mod bookmark;
 mod connect;
+pub mod connections;
 pub mod credentials;
 mod db;
 mod directory;
+mod endpoint_changes;
 pub mod endpoints;
 pub mod erasure;
 mod error;
+pub mod event_types;
+pub mod keys;
 pub mod log;
 mod migrate;
 mod param;
 pub mod periods;
 pub mod replay;
+mod reseal;
+mod sessions;
 pub mod stats;
+pub mod tenants;
 
+pub use bookmark::Bookmark;
 pub use db::{Db, Store};
 pub use directory::Directory;
 pub use error::{Error, Result};

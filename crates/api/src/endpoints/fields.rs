@@ -1,0 +1,201 @@
+//! What a caller says about an endpoint, and the record that it becomes.
+//!
+//! A credential is shown as `***`, and `***` sent back stands for the stored value. That is also how a patch
+//! keeps the credentials that it does not mention, so one rule guards them all: `***` may not follow a URL to
+//! another origin.
+
+use std::collections::BTreeMap;
+
+use pombo_core::address::parse_url;
+use pombo_core::endpoint::{ClientCertificate, Condition, Credentials, OAuth2, Record, Settings, take_basic};
+use pombo_core::{Invalid, Json, json};
+use serde::{Deserialize, Serialize};
+use url::Url;
+use utoipa::ToSchema;
+
+use crate::mask::{MASK, masked};
+
+/// An endpoint's settings. Where a credential goes, `***` keeps the stored one.
+#[derive(Clone, Default, Serialize, Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+pub struct EndpointFields {
+    /// May hold `user:password@`, for basic authentication.
+    #[schema(example = "https://example.com/hook")]
+    pub url: String,
+    pub description: Option<String>,
+    /// Names, or patterns in which `*` stands for one or more segments. Left out, every type.
+    pub event_types: Option<Vec<String>>,
+    /// Maps paths of the profile's body to a value or to operators, all of which must hold.
+    #[schema(value_type = Option<Object>)]
+    pub filter: Option<Json>,
+    /// The body to send, whose `{{path}}`s read the profile's body.
+    pub template: Option<Json>,
+    /// Sent with each request.
+    pub headers: Option<BTreeMap<String, String>>,
+    /// Left out, the endpoint keeps its own, or gets a new one.
+    pub secret: Option<String>,
+    /// Left out, the endpoint keeps its own, or gets its tenant's.
+    pub profile: Option<String>,
+    /// Requests a second, across the fleet.
+    #[schema(minimum = 0.001, maximum = 100_000)]
+    pub rate_limit: Option<f64>,
+    /// Requests at a time, across the fleet.
+    #[schema(minimum = 1, maximum = 100_000)]
+    pub max_in_flight: Option<u32>,
+    /// Sends the events of one `key` one at a time, in order.
+    pub ordered: Option<bool>,
+    /// `false` also enables a disabled endpoint.
+    pub paused: Option<bool>,
+    pub oauth2: Option<OAuth2>,
+    pub client_certificate: Option<ClientCertificate>,
+    /// PEM certificates to trust for this endpoint, beside the system's.
+    pub ca_certificate: Option<String>,
+}
+
+impl EndpointFields {
+    /// The fields that would leave the endpoint as it is. They hold no credential.
+    pub(super) fn of(record: &Record) -> Self {
+        let (settings, credentials) = (record.settings.clone(), record.credentials.clone());
+        let mut url = record.url.clone();
+        if credentials.basic.is_some() {
+            url.set_username(MASK).expect("an HTTP URL has a host");
+        }
+        Self {
+            url: url.into(),
+            description: Some(settings.description),
+            event_types: settings.event_types,
+            filter: settings.filter,
+            template: settings.template,
+            headers: Some(credentials.headers.into_keys().map(|name| (name, MASK.to_owned())).collect()),
+            secret: None,
+            profile: Some(settings.profile),
+            rate_limit: settings.rate_limit,
+            max_in_flight: settings.max_in_flight,
+            ordered: Some(settings.ordered),
+            paused: record.condition.paused.then_some(true),
+            oauth2: credentials.oauth2.map(|oauth2| OAuth2 { client_secret: MASK.into(), ..oauth2 }),
+            client_certificate: (credentials.client_certificate)
+                .map(|client| ClientCertificate { private_key: MASK.into(), ..client }),
+            ca_certificate: settings.ca_certificate,
+        }
+    }
+
+    /// Applies a JSON Merge Patch, in which a header's name has any letter case.
+    pub(super) fn patched(mut self, patch: &Json) -> Result<Self, Invalid> {
+        if let (Some(headers), Some(changes)) = (&mut self.headers, patch.node().child("headers")) {
+            headers
+                .retain(|name, _| !changes.members().iter().any(|each| each.name.eq_ignore_ascii_case(name)));
+        }
+        // A merge passes over a null for a field that is not there, and a misspelling would go unnoticed.
+        let current = Json::of(&self);
+        let known = current.node();
+        if let Some(unknown) = patch.node().members().iter().find(|each| known.child(&each.name).is_none()) {
+            return Err(Invalid::new(format!("{:.64}", unknown.name), "is not a field that can be set"));
+        }
+        json::decode(json::merge_patch(&current, patch)?.as_str().as_bytes())
+    }
+
+    /// What `old` becomes. `Endpoint::new` has yet to check it.
+    pub(super) fn onto(self, old: &Record) -> Result<Record, Invalid> {
+        let mut url = restored_url("url", &self.url, &old.url)?;
+        let basic = take_basic(&mut url);
+        let kept = Kept { stored: &old.credentials, is_moved: url.origin() != old.url.origin() };
+        let mut credentials = Credentials {
+            basic: basic.map(|pair| kept.basic(pair)).transpose()?,
+            headers: kept.headers(self.headers.unwrap_or_default())?,
+            oauth2: self.oauth2.map(|oauth2| kept.oauth2(oauth2)).transpose()?,
+            client_certificate: self.client_certificate.map(|client| kept.certificate(client)).transpose()?,
+            ..old.credentials.clone()
+        };
+        if let Some(secret) = self.secret.filter(|secret| *secret != credentials.secret) {
+            credentials = Credentials { secret, previous_secret: None, ..credentials };
+        }
+        let settings = Settings {
+            profile: self.profile.unwrap_or_else(|| old.settings.profile.clone()),
+            description: self.description.unwrap_or_default(),
+            event_types: self.event_types,
+            filter: self.filter,
+            template: self.template,
+            rate_limit: self.rate_limit,
+            max_in_flight: self.max_in_flight,
+            ordered: self.ordered.unwrap_or_default(),
+            ca_certificate: self.ca_certificate,
+            header_names: credentials.header_names(),
+        };
+        let condition = Condition {
+            paused: self.paused.unwrap_or_default(),
+            disabled: old.condition.disabled && self.paused != Some(false),
+            ..old.condition.clone()
+        };
+        Ok(Record { url, settings, credentials, condition, ..old.clone() })
+    }
+}
+
+/// Reads a URL. One that is the stored URL as a viewer sees it gets its query back.
+fn restored_url(field: &str, text: &str, stored: &Url) -> Result<Url, Invalid> {
+    let mut url = parse_url(field, text)?;
+    let is_same_place = url.origin() == stored.origin() && url.path() == stored.path();
+    if is_same_place && url.query() == masked(stored).query() {
+        url.set_query(stored.query());
+    }
+    Ok(url)
+}
+
+/// Puts the stored credentials in place of `***`.
+struct Kept<'a> {
+    stored: &'a Credentials,
+    /// The credentials would go to another origin than the one that they were given for.
+    is_moved: bool,
+}
+
+impl Kept<'_> {
+    fn value(&self, field: &str, given: String, stored: Option<&String>) -> Result<String, Invalid> {
+        match stored {
+            _ if given != MASK => Ok(given),
+            Some(stored) if !self.is_moved => Ok(stored.clone()),
+            Some(_) => Err(Invalid::new(
+                field,
+                "the URL's origin has changed, so stored credentials must be given again or cleared",
+            )),
+            None => Err(Invalid::new(field, format!("`{MASK}` keeps a stored value, but there is none"))),
+        }
+    }
+
+    fn basic(&self, pair: String) -> Result<String, Invalid> {
+        let given = if pair.strip_suffix(':') == Some(MASK) { MASK.to_owned() } else { pair };
+        self.value("url", given, self.stored.basic.as_ref())
+    }
+
+    fn headers(&self, given: BTreeMap<String, String>) -> Result<BTreeMap<String, String>, Invalid> {
+        let header = |(name, value): (String, String)| {
+            let stored = self.stored.headers.iter().find(|(known, _)| known.eq_ignore_ascii_case(&name));
+            let value = self.value(&format!("headers.{name:.64}"), value, stored.map(|(_, value)| value))?;
+            Ok((name, value))
+        };
+        given.into_iter().map(header).collect()
+    }
+
+    /// The client's secret goes to the token URL, and the token to the endpoint, so neither may have moved.
+    fn oauth2(&self, given: OAuth2) -> Result<OAuth2, Invalid> {
+        const FIELD: &str = "oauth2.token_url";
+        let stored = self.stored.oauth2.as_ref();
+        let stored_url = parse_url(FIELD, &stored.unwrap_or(&given).token_url)?;
+        let url = restored_url(FIELD, &given.token_url, &stored_url)?;
+        if take_basic(&mut url.clone()).is_some() {
+            return Err(Invalid::new(
+                FIELD,
+                "may not hold a user and password; give `client_id` and `client_secret`",
+            ));
+        }
+        let kept = Self { is_moved: self.is_moved || url.origin() != stored_url.origin(), ..*self };
+        let client_secret =
+            kept.value("oauth2.client_secret", given.client_secret, stored.map(|old| &old.client_secret))?;
+        Ok(OAuth2 { token_url: url.into(), client_secret, ..given })
+    }
+
+    fn certificate(&self, given: ClientCertificate) -> Result<ClientCertificate, Invalid> {
+        let stored = self.stored.client_certificate.as_ref().map(|old| &old.private_key);
+        let private_key = self.value("client_certificate.private_key", given.private_key, stored)?;
+        Ok(ClientCertificate { private_key, ..given })
+    }
+}

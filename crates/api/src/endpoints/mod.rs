@@ -1,0 +1,214 @@
+//! Endpoints: where a tenant's events go.
+//!
+//! Every change takes one path. It locks the tenant, lays the caller's fields over the stored record, checks the
+//! result, and stores it with its entry in the audit log.
+
+mod check;
+mod fields;
+mod http;
+mod secret;
+mod view;
+
+use std::collections::BTreeMap;
+
+use pombo_access::{Need, Principal, Problem};
+use pombo_core::address::parse_url;
+use pombo_core::endpoint::{Condition, Credentials, Record, Settings};
+use pombo_core::ids::{self, check_name};
+use pombo_core::{EndpointKey, Fault, Invalid, Json, TenantId};
+use pombo_store::Db;
+use pombo_store::endpoints::EndpointState;
+
+use crate::audit::audit;
+use crate::scope::{find_endpoint, find_stored_endpoint};
+use crate::{Api, Page, Paging};
+
+pub use fields::EndpointFields;
+pub(crate) use http::routes;
+pub use secret::{EndpointSecret, Rotation};
+pub use view::{EndpointView, Health};
+
+pub const MAX_ENDPOINTS: i64 = 1000;
+
+const CANCEL_BATCH: i64 = 5000;
+const CANCEL_BATCHES: usize = 20;
+
+impl Api {
+    pub async fn create_endpoint(
+        &self,
+        who: &Principal,
+        tenant: &TenantId,
+        fields: EndpointFields,
+    ) -> Result<EndpointView, Problem> {
+        self.put_endpoint(who, tenant, &ids::generate("ep"), fields).await
+    }
+
+    /// Creates or replaces. The reply has the secret only if the endpoint is new.
+    pub async fn put_endpoint(
+        &self,
+        who: &Principal,
+        tenant: &TenantId,
+        id: &str,
+        fields: EndpointFields,
+    ) -> Result<EndpointView, Problem> {
+        let mut db = self.begin_change(who, Need::Manage, tenant).await?;
+        check_name("id", id)?;
+        let secret = match db.endpoint(tenant, id).await? {
+            Some(stored) => self.replace(&mut db, who, &stored.record, fields).await.map(|()| None)?,
+            None => Some(self.insert(&mut db, who, tenant, id, fields).await?),
+        };
+        Ok(EndpointView { secret, ..self.commit_and_show(db, who, tenant, id).await? })
+    }
+
+    /// Lets `edit` change the endpoint's present fields, with no other change in between.
+    pub async fn edit_endpoint(
+        &self,
+        who: &Principal,
+        tenant: &TenantId,
+        id: &str,
+        edit: impl FnOnce(EndpointFields) -> Result<EndpointFields, Invalid>,
+    ) -> Result<EndpointView, Problem> {
+        let mut db = self.begin_change(who, Need::Manage, tenant).await?;
+        let old = find_endpoint(&mut db, tenant, id).await?;
+        self.replace(&mut db, who, &old, edit(EndpointFields::of(&old))?).await?;
+        self.commit_and_show(db, who, tenant, id).await
+    }
+
+    pub async fn endpoint(
+        &self,
+        who: &Principal,
+        tenant: &TenantId,
+        id: &str,
+    ) -> Result<EndpointView, Problem> {
+        who.require(Need::Read, Some(tenant))?;
+        Ok(self.view(who, find_stored_endpoint(&mut self.store.db().await?, tenant, id).await?))
+    }
+
+    /// One tenant's endpoints, or with `None` every tenant's, each with its backlog.
+    pub async fn endpoints(
+        &self,
+        who: &Principal,
+        tenant: Option<&TenantId>,
+        state: Option<EndpointState>,
+        paging: &Paging,
+    ) -> Result<Page<EndpointView>, Problem> {
+        who.require(Need::Read, tenant)?;
+        let mut db = self.store.db().await?;
+        let found = db.endpoints(tenant, state, paging.after()?, paging.rows()?).await?;
+        let mut page = paging.page(found, |stored| stored.record.key.0).map(|stored| self.view(who, stored));
+        if tenant.is_none() {
+            let keys: Vec<_> = page.data.iter().map(|endpoint| endpoint.key).collect();
+            for (endpoint, backlog) in page.data.iter_mut().zip(db.backlogs(&keys).await?) {
+                endpoint.backlog = Some(backlog);
+            }
+        }
+        Ok(page)
+    }
+
+    /// Wipes its credentials, and cancels what waits for it. Workers cancel whatever this leaves.
+    pub async fn delete_endpoint(&self, who: &Principal, tenant: &TenantId, id: &str) -> Result<(), Problem> {
+        let mut db = self.begin_change(who, Need::Manage, tenant).await?;
+        let key = find_endpoint(&mut db, tenant, id).await?.key;
+        db.delete_endpoint(key).await?;
+        audit(&mut db, who, Some(tenant), "endpoint.deleted", Some(id), None).await?;
+        db.commit().await?;
+
+        let mut db = self.store.db().await?;
+        for _ in 0..CANCEL_BATCHES {
+            if db.cancel_backlog(key, CANCEL_BATCH).await? < CANCEL_BATCH {
+                break;
+            }
+        }
+        Ok(())
+    }
+
+    /// Returns the secret.
+    async fn insert(
+        &self,
+        db: &mut Db,
+        who: &Principal,
+        tenant: &TenantId,
+        id: &str,
+        fields: EndpointFields,
+    ) -> Result<String, Problem> {
+        let profile = match &fields.profile {
+            Some(name) => {
+                who.require(Need::Administer, Some(tenant))?;
+                self.profiles.get(name)?
+            }
+            None => self.tenant_profile(db, tenant).await?,
+        };
+        let blank = Record {
+            key: EndpointKey(0),
+            tenant: tenant.clone(),
+            id: id.to_owned(),
+            revision: 0,
+            url: parse_url("url", &fields.url)?,
+            settings: Settings { profile: profile.name.clone(), ..Settings::default() },
+            credentials: Credentials { secret: profile.new_secret(), ..Credentials::default() },
+            condition: Condition::default(),
+        };
+        let record = fields.onto(&blank)?;
+        self.check_endpoint(None, &record)?;
+        if db.endpoint_count(tenant).await? >= MAX_ENDPOINTS {
+            let message = format!("the tenant has {MAX_ENDPOINTS} endpoints, which is the limit");
+            return Err(Invalid::new("", message).because(Fault::Conflict).into());
+        }
+        db.insert_endpoint(&record).await?;
+        audit(db, who, Some(tenant), "endpoint.created", Some(id), None).await?;
+        Ok(record.credentials.secret)
+    }
+
+    async fn replace(
+        &self,
+        db: &mut Db,
+        who: &Principal,
+        old: &Record,
+        fields: EndpointFields,
+    ) -> Result<(), Problem> {
+        let new = fields.onto(old)?;
+        if new.settings.profile != old.settings.profile {
+            who.require(Need::Administer, Some(&old.tenant))?;
+        }
+        self.check_endpoint(Some(old), &new)?;
+        let changed = changed_fields(old, &new);
+        if !changed.is_empty() {
+            db.update_endpoint(old, &new).await?;
+            let detail = Json::of(&BTreeMap::from([("changed", changed)]));
+            audit(db, who, Some(&old.tenant), "endpoint.updated", Some(&old.id), Some(detail)).await?;
+        }
+        Ok(())
+    }
+
+    async fn commit_and_show(
+        &self,
+        mut db: Db,
+        who: &Principal,
+        tenant: &TenantId,
+        id: &str,
+    ) -> Result<EndpointView, Problem> {
+        let stored = find_stored_endpoint(&mut db, tenant, id).await?;
+        db.commit().await?;
+        Ok(self.view(who, stored))
+    }
+}
+
+/// The names alone, since a value may be a credential.
+fn changed_fields(old: &Record, new: &Record) -> Vec<String> {
+    let [old, new] = [old, new].map(|record| {
+        let Record { url, credentials, condition, .. } = record;
+        Json::of(&EndpointFields {
+            url: format!("{:?} {url}", credentials.basic),
+            headers: Some(credentials.headers.clone()),
+            secret: Some(credentials.secret.clone()),
+            paused: (!condition.disabled || condition.paused).then_some(condition.paused),
+            oauth2: credentials.oauth2.clone(),
+            client_certificate: credentials.client_certificate.clone(),
+            ..EndpointFields::of(record)
+        })
+    });
+    (old.node().members().iter().zip(new.node().members()))
+        .filter(|(before, after)| before.value.raw() != after.value.raw())
+        .map(|(field, _)| field.name.to_string())
+        .collect()
+}

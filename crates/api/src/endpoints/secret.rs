@@ -1,0 +1,118 @@
+//! An endpoint's signing secret, and its rotation.
+
+use std::collections::BTreeMap;
+use std::time::Duration;
+
+use pombo_access::{Need, Principal, Problem};
+use pombo_core::endpoint::{PreviousSecret, Record};
+use pombo_core::{Invalid, Json, TenantId, Time, vault};
+use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
+
+use crate::Api;
+use crate::audit::audit;
+use crate::scope::find_endpoint;
+
+const DEFAULT_OVERLAP_SECONDS: u32 = 24 * 3600;
+const MAX_OVERLAP_SECONDS: u32 = 30 * 24 * 3600;
+
+#[derive(Serialize, ToSchema)]
+pub struct EndpointSecret {
+    pub secret: String,
+    /// All that the receiver needs, where the secret is an Ed25519 key.
+    pub public_key: Option<String>,
+    /// Until when the secret before this one signs too.
+    pub previous_secret_until: Option<Time>,
+}
+
+#[derive(Default, Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Rotation {
+    /// How long the old secret signs too.
+    #[schema(maximum = 2_592_000, default = 86_400)]
+    pub overlap_seconds: Option<u32>,
+    /// Left out, a new one is made.
+    pub secret: Option<String>,
+}
+
+impl Api {
+    pub async fn reveal_endpoint_secret(
+        &self,
+        who: &Principal,
+        tenant: &TenantId,
+        id: &str,
+    ) -> Result<EndpointSecret, Problem> {
+        who.require(Need::Manage, Some(tenant))?;
+        let mut db = self.store.db().await?;
+        let record = find_endpoint(&mut db, tenant, id).await?;
+        audit(&mut db, who, Some(tenant), "endpoint.secret_revealed", Some(id), None).await?;
+        Ok(self.secret_of(record))
+    }
+
+    pub async fn rotate_secret(
+        &self,
+        who: &Principal,
+        tenant: &TenantId,
+        id: &str,
+        rotation: Rotation,
+    ) -> Result<EndpointSecret, Problem> {
+        let mut db = self.begin_change(who, Need::Manage, tenant).await?;
+        let overlap = rotation.overlap_seconds.unwrap_or(DEFAULT_OVERLAP_SECONDS);
+        if overlap > MAX_OVERLAP_SECONDS {
+            let message = format!("must be at most {MAX_OVERLAP_SECONDS}, which is 30 days");
+            return Err(Invalid::new("overlap_seconds", message).into());
+        }
+        let old = find_endpoint(&mut db, tenant, id).await?;
+        let until = Time::now() + Duration::from_secs(overlap.into());
+
+        let mut new = old.clone();
+        new.credentials.secret = rotation.secret.map_or_else(|| self.new_secret_like(&old), Ok)?;
+        new.credentials.previous_secret =
+            (overlap > 0).then(|| PreviousSecret { secret: secret_in_use(&old).to_owned(), until });
+        new.condition.new_secret_last = false;
+        self.check_endpoint(Some(&old), &new)?;
+
+        db.update_endpoint(&old, &new).await?;
+        let detail = Json::of(&BTreeMap::from([("overlap_seconds", overlap)]));
+        audit(&mut db, who, Some(tenant), "endpoint.secret_rotated", Some(id), Some(detail)).await?;
+        db.commit().await?;
+        Ok(self.secret_of(new))
+    }
+
+    /// Forgets the secret before this one. There need not be one.
+    pub async fn end_overlap(&self, who: &Principal, tenant: &TenantId, id: &str) -> Result<(), Problem> {
+        let mut db = self.begin_change(who, Need::Manage, tenant).await?;
+        let old = find_endpoint(&mut db, tenant, id).await?;
+        let mut new = old.clone();
+        if new.credentials.previous_secret.take().is_some() {
+            db.update_endpoint(&old, &new).await?;
+            audit(&mut db, who, Some(tenant), "endpoint.overlap_ended", Some(id), None).await?;
+        }
+        Ok(db.commit().await?)
+    }
+
+    /// An Ed25519 key is followed by another, also where the profile would make a shared secret.
+    fn new_secret_like(&self, record: &Record) -> Result<String, Invalid> {
+        Ok(match self.public_key(record) {
+            Some(_) => format!("whsk_{}", vault::random_key()),
+            None => self.profiles.get(&record.settings.profile)?.new_secret(),
+        })
+    }
+
+    fn secret_of(&self, record: Record) -> EndpointSecret {
+        EndpointSecret {
+            public_key: self.public_key(&record),
+            previous_secret_until: record.credentials.overlap(Time::now()).map(|previous| previous.until),
+            secret: record.credentials.secret,
+        }
+    }
+}
+
+/// The secret that the receiver is taken to have. During an overlap that is still the old one, until the receiver
+/// has been seen to want the new, so a rotation that is repeated by mistake locks nobody out.
+fn secret_in_use(record: &Record) -> &str {
+    match record.credentials.overlap(Time::now()) {
+        Some(previous) if !record.condition.new_secret_last => &previous.secret,
+        _ => &record.credentials.secret,
+    }
+}

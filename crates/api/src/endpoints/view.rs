@@ -1,0 +1,132 @@
+//! An endpoint as a caller sees it.
+
+use std::collections::BTreeMap;
+
+use pombo_access::Principal;
+use pombo_core::endpoint::{ClientCertificate, OAuth2, Record};
+use pombo_core::{EndpointKey, Json, TenantId, Time};
+use pombo_store::endpoints::{Backlog, EndpointState, StoredEndpoint};
+use serde::Serialize;
+use url::Url;
+use utoipa::ToSchema;
+
+use super::EndpointFields;
+use crate::Api;
+use crate::mask::shown_url;
+use crate::sent_back::ReadOnly;
+
+pub(super) const READ_ONLY: ReadOnly = ReadOnly(&[
+    "id",
+    "tenant",
+    "state",
+    "health",
+    "public_key",
+    "previous_secret_until",
+    "created_at",
+    "backlog",
+]);
+
+/// Where a tenant's events go. Each credential is shown as `***`.
+#[derive(Serialize, ToSchema)]
+#[schema(as = Endpoint)]
+pub struct EndpointView {
+    #[serde(skip)]
+    pub key: EndpointKey,
+    pub id: String,
+    pub tenant: TenantId,
+    /// A viewer sees it without its query's values.
+    pub url: String,
+    pub description: String,
+    pub profile: String,
+    pub event_types: Option<Vec<String>>,
+    pub filter: Option<Json>,
+    pub template: Option<Json>,
+    pub headers: BTreeMap<String, String>,
+    pub oauth2: Option<OAuth2>,
+    pub client_certificate: Option<ClientCertificate>,
+    pub ca_certificate: Option<String>,
+    pub rate_limit: Option<f64>,
+    pub max_in_flight: Option<u32>,
+    pub ordered: bool,
+    /// The endpoint's own pause. `health` has those of its tenant and the fleet.
+    pub paused: bool,
+    pub state: EndpointState,
+    pub health: Health,
+    /// What verifies its signatures, where its secret is an Ed25519 key.
+    pub public_key: Option<String>,
+    /// When the overlap of a rotation ends.
+    pub previous_secret_until: Option<Time>,
+    pub created_at: Time,
+    /// Only in the reply that created the endpoint.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub secret: Option<String>,
+    /// Only in the list of every tenant's endpoints.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub backlog: Option<Backlog>,
+}
+
+/// Why an endpoint is in its state.
+#[derive(Serialize, ToSchema)]
+pub struct Health {
+    /// Attempts that have failed since the last success.
+    pub failure_streak: i64,
+    /// When the first of them was made.
+    pub failing_since: Option<Time>,
+    pub disabled_at: Option<Time>,
+    /// `gone` after a 410, or `failing` after days without a success.
+    pub disabled_reason: Option<String>,
+    /// Since when deliveries have been held, with only probes going out.
+    pub circuit_opened_at: Option<Time>,
+    /// Until when the receiver asked, with `Retry-After`, to be left alone.
+    pub held_until: Option<Time>,
+    pub tenant_paused: bool,
+    pub fleet_paused: bool,
+}
+
+impl Api {
+    pub(super) fn view(&self, who: &Principal, stored: StoredEndpoint) -> EndpointView {
+        let (record, now) = (&stored.record, Time::now());
+        let fields = EndpointFields::of(record);
+        let shown = |url: String| Url::parse(&url).map_or(url, |url| shown_url(who, &record.tenant, &url));
+        EndpointView {
+            key: record.key,
+            id: record.id.clone(),
+            tenant: record.tenant.clone(),
+            url: shown(fields.url),
+            description: fields.description.unwrap_or_default(),
+            profile: record.settings.profile.clone(),
+            event_types: fields.event_types,
+            filter: fields.filter,
+            template: fields.template,
+            headers: fields.headers.unwrap_or_default(),
+            oauth2: fields.oauth2.map(|oauth2| OAuth2 { token_url: shown(oauth2.token_url), ..oauth2 }),
+            client_certificate: fields.client_certificate,
+            ca_certificate: fields.ca_certificate,
+            rate_limit: fields.rate_limit,
+            max_in_flight: fields.max_in_flight,
+            ordered: record.settings.ordered,
+            paused: record.condition.paused,
+            state: stored.state,
+            health: Health {
+                failure_streak: stored.failure_streak,
+                failing_since: stored.failing_since,
+                disabled_at: stored.disabled_at,
+                disabled_reason: stored.disabled_reason,
+                circuit_opened_at: record.condition.circuit_opened_at,
+                held_until: record.condition.held_until.filter(|until| *until > now),
+                tenant_paused: stored.tenant_paused,
+                fleet_paused: stored.fleet_paused,
+            },
+            public_key: self.public_key(record),
+            previous_secret_until: record.credentials.overlap(now).map(|previous| previous.until),
+            created_at: stored.created_at,
+            secret: None,
+            backlog: None,
+        }
+    }
+
+    pub(super) fn public_key(&self, record: &Record) -> Option<String> {
+        let profile = self.profiles.get(&record.settings.profile).ok()?;
+        profile.key(&record.credentials.secret).ok()?.public_key()
+    }
+}

@@ -1,0 +1,154 @@
+//! The catalogue of event types, which every tenant can read and whose schemas ingest enforces.
+
+use axum::Json as Reply;
+use axum::extract::State;
+use axum::http::StatusCode;
+use pombo_access::extract::{JsonBody, Path, Query};
+use pombo_access::{Need, Principal, Problem};
+use pombo_core::catalogue::Schema;
+use pombo_core::event::{check_size, check_type};
+use pombo_core::json::{Kind, check_depth};
+use pombo_core::{Invalid, Json};
+use pombo_store::Bookmark;
+use pombo_store::event_types::{EventType, Example};
+use serde::Deserialize;
+use utoipa::ToSchema;
+use utoipa_axum::router::OpenApiRouter;
+use utoipa_axum::routes;
+
+use crate::audit::audit;
+use crate::scope::check_id;
+use crate::sent_back::ReadOnly;
+use crate::{Api, Page, Paging};
+
+const MAX_DESCRIPTION_LENGTH: usize = 10_000;
+const READ_ONLY: ReadOnly = ReadOnly(&["name", "created_at"]);
+
+#[derive(Default, Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+pub struct EventTypeFields {
+    pub description: Option<String>,
+    /// What test events and previews are made from.
+    pub example: Option<Example>,
+    /// A JSON Schema. From now on, an event whose `data` does not satisfy it is refused.
+    pub schema: Option<Json>,
+}
+
+impl Api {
+    pub async fn put_event_type(
+        &self,
+        who: &Principal,
+        name: &str,
+        fields: EventTypeFields,
+    ) -> Result<EventType, Problem> {
+        who.require(Need::Administer, None)?;
+        check_type("name", name)?;
+        let description = fields.description.unwrap_or_default();
+        if description.chars().count() > MAX_DESCRIPTION_LENGTH || description.contains('\0') {
+            let message = format!("must be at most {MAX_DESCRIPTION_LENGTH} characters long, with no NUL");
+            return Err(Invalid::new("description", message).into());
+        }
+        let schema = fields.schema.as_ref().map(Schema::compile).transpose()?;
+        if let Some(example) = &fields.example {
+            check_example(example)
+                .and_then(|()| schema.map_or(Ok(()), |schema| schema.check(&example.data)))
+                .map_err(|error| error.within("example"))?;
+        }
+
+        let mut db = self.store.begin().await?;
+        db.touch_fleet().await?;
+        let stored =
+            db.put_event_type(name, &description, fields.example.as_ref(), fields.schema.as_ref()).await?;
+        audit(&mut db, who, None, "event_type.updated", Some(name), None).await?;
+        db.commit().await?;
+        Ok(stored)
+    }
+
+    pub async fn event_type(&self, who: &Principal, name: &str) -> Result<EventType, Problem> {
+        who.require(Need::Read, who.tenant.as_ref())?;
+        let found = self.store.db().await?.event_type(check_id("event type", name)?).await?;
+        found.ok_or_else(|| Problem::not_found("event type"))
+    }
+
+    pub async fn event_types(&self, who: &Principal, paging: &Paging) -> Result<Page<EventType>, Problem> {
+        who.require(Need::Read, who.tenant.as_ref())?;
+        let found = self.store.db().await?.event_types(paging.after()?, paging.rows()?).await?;
+        Ok(paging.page(found, |it| Bookmark { created_at: it.created_at, name: it.name.clone() }))
+    }
+
+    /// Events of the type are still accepted, with any data.
+    pub async fn delete_event_type(&self, who: &Principal, name: &str) -> Result<(), Problem> {
+        who.require(Need::Administer, None)?;
+        let mut db = self.store.begin().await?;
+        db.touch_fleet().await?;
+        if !db.delete_event_type(check_id("event type", name)?).await? {
+            return Err(Problem::not_found("event type"));
+        }
+        audit(&mut db, who, None, "event_type.deleted", Some(name), None).await?;
+        Ok(db.commit().await?)
+    }
+}
+
+/// Holds an example to the limits of an event.
+pub(crate) fn check_example(example: &Example) -> Result<(), Invalid> {
+    check_size(Json::of(example).as_str().as_bytes())?;
+    check_depth("data", example.data.as_str())?;
+    match &example.context {
+        Some(context) if context.node().kind() != Kind::Object => {
+            Err(Invalid::new("context", "must be an object"))
+        }
+        Some(context) => check_depth("context", context.as_str()),
+        None => Ok(()),
+    }
+}
+
+pub(crate) fn routes() -> OpenApiRouter<Api> {
+    OpenApiRouter::new().routes(routes!(list_event_types)).routes(routes!(
+        get_event_type,
+        put_event_type,
+        delete_event_type
+    ))
+}
+
+/// List the event types
+#[utoipa::path(get, path = "/v1/event-types", tag = "Event types", params(Paging),
+    responses((status = 200, body = Page<EventType>)))]
+async fn list_event_types(
+    State(api): State<Api>,
+    who: Principal,
+    Query(paging): Query<Paging>,
+) -> Result<Reply<Page<EventType>>, Problem> {
+    api.event_types(&who, &paging).await.map(Reply)
+}
+
+/// Read an event type
+#[utoipa::path(get, path = "/v1/event-types/{name}", tag = "Event types", responses((status = 200, body = EventType)))]
+async fn get_event_type(
+    State(api): State<Api>,
+    who: Principal,
+    Path(name): Path<String>,
+) -> Result<Reply<EventType>, Problem> {
+    api.event_type(&who, &name).await.map(Reply)
+}
+
+/// Create or replace an event type
+#[utoipa::path(put, path = "/v1/event-types/{name}", tag = "Event types", request_body = EventTypeFields,
+    responses((status = 200, body = EventType)))]
+async fn put_event_type(
+    State(api): State<Api>,
+    who: Principal,
+    Path(name): Path<String>,
+    JsonBody(body): JsonBody<Json>,
+) -> Result<Reply<EventType>, Problem> {
+    api.put_event_type(&who, &name, READ_ONLY.decode(&body, &name)?).await.map(Reply)
+}
+
+/// Take an event type out of the catalogue
+#[utoipa::path(delete, path = "/v1/event-types/{name}", tag = "Event types", responses((status = 204)))]
+async fn delete_event_type(
+    State(api): State<Api>,
+    who: Principal,
+    Path(name): Path<String>,
+) -> Result<StatusCode, Problem> {
+    api.delete_event_type(&who, &name).await.map(|()| StatusCode::NO_CONTENT)
+}

@@ -1,0 +1,170 @@
+//! Shows what a template and a filter make of an event, without saving or sending anything.
+
+use std::collections::{BTreeSet, VecDeque};
+
+use axum::Json as Reply;
+use axum::extract::State;
+use pombo_access::extract::JsonBody;
+use pombo_access::{Need, Principal, Problem};
+use pombo_core::endpoint::{Format, Match, Settings};
+use pombo_core::event::{Event, check_type};
+use pombo_core::json::Node;
+use pombo_core::{Invalid, Json, TenantId, Time};
+use pombo_store::Db;
+use pombo_store::event_types::Example;
+use pombo_store::log::EventSummary;
+use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
+use utoipa_axum::router::OpenApiRouter;
+use utoipa_axum::routes;
+
+use crate::Api;
+use crate::event_types::check_example;
+use crate::log::find_event;
+use crate::scope::{TenantPath, find_endpoint};
+
+const MAX_OFFERED_PATHS: usize = 500;
+const MAX_OFFERED_PATH_BYTES: usize = 255;
+/// Enough to show how an item is reached.
+const OFFERED_ITEMS: usize = 3;
+
+/// Give `event`, or `type`, or `sample` with or without `type`.
+#[derive(Default, Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+pub struct PreviewRequest {
+    /// An endpoint, whose settings stand in for those that are left out here.
+    pub endpoint: Option<String>,
+    /// Left out, the endpoint's or else the tenant's.
+    pub profile: Option<String>,
+    pub template: Option<Json>,
+    #[schema(value_type = Option<Object>)]
+    pub filter: Option<Json>,
+    /// The id of a stored event.
+    pub event: Option<String>,
+    /// An event type. Without `sample`, its example is used.
+    #[serde(rename = "type")]
+    pub event_type: Option<String>,
+    pub sample: Option<Example>,
+}
+
+#[derive(Serialize, ToSchema)]
+pub struct Preview {
+    /// The profile's body, which the template and the filter read.
+    pub body: Json,
+    /// What would be sent.
+    pub result: Json,
+    /// Whether the event passes the filter, and the endpoint's `event_types`.
+    pub matches: bool,
+    /// The paths of the template and the filter that found nothing.
+    pub missing_paths: Vec<String>,
+    /// The paths on offer in this body. Of a large one, those nearest the top.
+    pub paths: Vec<String>,
+}
+
+impl Api {
+    pub async fn preview(
+        &self,
+        who: &Principal,
+        tenant: &TenantId,
+        request: PreviewRequest,
+    ) -> Result<Preview, Problem> {
+        who.require(Need::Read, Some(tenant))?;
+        let mut db = self.store.db().await?;
+        let event = event_for(&mut db, tenant, &request).await?;
+        let saved = match &request.endpoint {
+            Some(id) => find_endpoint(&mut db, tenant, id).await?.settings,
+            None => Settings {
+                profile: self.tenant_profile(&mut db, tenant).await?.name.clone(),
+                ..Settings::default()
+            },
+        };
+        drop(db);
+
+        let profile = self.profiles.get(request.profile.as_ref().unwrap_or(&saved.profile))?.clone();
+        let settings = Settings {
+            template: request.template.or(saved.template),
+            filter: request.filter.or(saved.filter),
+            ..saved
+        };
+        let format = Format::new(&settings, profile)?;
+        let body = format.profile.body(tenant, &event)?;
+        let root = body.node();
+        let missing: BTreeSet<_> = (format.template.iter().flat_map(|template| template.paths()))
+            .chain(format.filter.iter().flat_map(|filter| filter.paths()))
+            .filter(|path| path.find(&root).is_none())
+            .map(ToString::to_string)
+            .collect();
+        Ok(Preview {
+            result: format.body(tenant, &event)?,
+            matches: format.matches(tenant, &event) == Match::Wanted,
+            missing_paths: missing.into_iter().collect(),
+            paths: offered_paths(&root),
+            body,
+        })
+    }
+}
+
+async fn event_for(db: &mut Db, tenant: &TenantId, request: &PreviewRequest) -> Result<Event, Problem> {
+    let event_type = request.event_type.as_deref();
+    event_type.map(|name| check_type("type", name)).transpose()?;
+    let example = match (&request.event, event_type, &request.sample) {
+        (Some(id), None, None) => return stored_event(db, tenant, id).await,
+        (None, _, Some(sample)) => {
+            check_example(sample).map_err(|error| error.within("sample"))?;
+            sample.clone()
+        }
+        (None, Some(name), None) => (db.event_type(name).await?.and_then(|stored| stored.example))
+            .ok_or_else(|| Invalid::new("type", "has no example in the catalogue; give a `sample`"))?,
+        _ => return Err(Invalid::new("event", "give either this, or else `type`, `sample` or both").into()),
+    };
+    Ok(sample_event(event_type.unwrap_or("sample"), example.data, example.context))
+}
+
+async fn stored_event(db: &mut Db, tenant: &TenantId, id: &str) -> Result<Event, Problem> {
+    let stamp = find_event(db, tenant, id).await?;
+    let stored = db.event_details(tenant, stamp).await?.ok_or_else(|| Problem::not_found("event"))?;
+    let EventSummary { id, event_type, created_at, .. } = stored.summary;
+    let data = stored.data.ok_or_else(|| Invalid::new("event", "was erased"))?;
+    Ok(Event { id, event_type, created_at, data, context: stored.context })
+}
+
+pub(crate) fn sample_event(event_type: &str, data: Json, context: Option<Json>) -> Event {
+    Event { id: "evt_sample".into(), event_type: event_type.into(), created_at: Time::now(), data, context }
+}
+
+/// Found level by level, so that the limit cuts off the deepest, and then put in the body's own order.
+fn offered_paths(root: &Node<'_>) -> Vec<String> {
+    let is_reachable =
+        |name: &str| !name.is_empty() && name.trim() == name && !name.contains(['.', '{', '}', '[', ']']);
+    let mut found = Vec::new();
+    let mut unvisited = VecDeque::from([(String::new(), root)]);
+    while let Some((prefix, node)) = unvisited.pop_front() {
+        let members = node.members().iter().map(|member| (member.name.to_string(), &member.value));
+        let items =
+            node.items().iter().take(OFFERED_ITEMS).enumerate().map(|(at, item)| (at.to_string(), item));
+        let children = (members.chain(items))
+            .filter(|(name, _)| is_reachable(name) && prefix.len() + name.len() <= MAX_OFFERED_PATH_BYTES);
+        for (name, child) in children.take(MAX_OFFERED_PATHS - found.len()) {
+            unvisited.push_back((format!("{prefix}{name}."), child));
+            found.push((child.raw().as_ptr(), format!("{prefix}{name}")));
+        }
+    }
+    found.sort();
+    found.into_iter().map(|(_, path)| path).collect()
+}
+
+pub(crate) fn routes() -> OpenApiRouter<Api> {
+    OpenApiRouter::new().routes(routes!(preview))
+}
+
+/// See what a template and a filter make of an event
+#[utoipa::path(post, path = "/v1/tenants/{tenant}/preview", tag = "Endpoints", request_body = PreviewRequest,
+    responses((status = 200, body = Preview)))]
+async fn preview(
+    State(api): State<Api>,
+    who: Principal,
+    TenantPath(tenant): TenantPath,
+    JsonBody(request): JsonBody<PreviewRequest>,
+) -> Result<Reply<Preview>, Problem> {
+    api.preview(&who, &tenant, request).await.map(Reply)
+}

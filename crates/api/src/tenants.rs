@@ -1,0 +1,131 @@
+//! Tenants. One needs no registration, which only gives it a name and a profile.
+
+use std::sync::Arc;
+
+use axum::Json as Reply;
+use axum::extract::State;
+use pombo_access::extract::{JsonBody, Query};
+use pombo_access::{Need, Principal, Problem};
+use pombo_core::event::check_label;
+use pombo_core::profile::Profile;
+use pombo_core::{Invalid, Json, TenantId};
+use pombo_store::tenants::StoredTenant;
+use pombo_store::{Bookmark, Db};
+use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
+use utoipa_axum::router::OpenApiRouter;
+use utoipa_axum::routes;
+
+use crate::audit::audit;
+use crate::connections::MAX_CONNECTIONS;
+use crate::scope::TenantPath;
+use crate::sent_back::ReadOnly;
+use crate::{Api, Page, Paging};
+
+const READ_ONLY: ReadOnly = ReadOnly(&["id", "paused", "created_at"]);
+
+#[derive(Default, Serialize, Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+pub struct TenantFields {
+    pub name: Option<String>,
+    /// The profile of its new endpoints and of its connections. Left out, the installation's default.
+    pub profile: Option<String>,
+}
+
+impl Api {
+    pub async fn put_tenant(
+        &self,
+        who: &Principal,
+        tenant: &TenantId,
+        fields: TenantFields,
+    ) -> Result<StoredTenant, Problem> {
+        let mut db = self.begin_change(who, Need::Administer, tenant).await?;
+        let name = fields.name.as_deref().filter(|name| !name.is_empty());
+        name.map(|name| check_label("name", name)).transpose()?;
+        let profile = self.profiles.get(fields.profile.as_ref().unwrap_or(&self.default_profile))?;
+        for connection in db.connections(tenant, None, MAX_CONNECTIONS).await? {
+            profile.key(&connection.secret).map_err(|error| {
+                Invalid::new(
+                    "profile",
+                    format!("the secret of the connection {} {}", connection.id, error.message),
+                )
+            })?;
+        }
+        let stored = db.update_tenant(tenant, name, fields.profile.as_deref()).await?;
+        audit(&mut db, who, Some(tenant), "tenant.updated", None, Some(Json::of(&fields))).await?;
+        db.commit().await?;
+        Ok(stored)
+    }
+
+    pub async fn tenant(&self, who: &Principal, tenant: &TenantId) -> Result<StoredTenant, Problem> {
+        who.require(Need::Read, Some(tenant))?;
+        self.store.db().await?.tenant(tenant).await?.ok_or_else(|| Problem::not_found("tenant"))
+    }
+
+    pub async fn tenants(&self, who: &Principal, paging: &Paging) -> Result<Page<StoredTenant>, Problem> {
+        who.require(Need::Read, None)?;
+        let found = self.store.db().await?.tenants(paging.after()?, paging.rows()?).await?;
+        Ok(paging
+            .page(found, |tenant| Bookmark { created_at: tenant.created_at, name: tenant.id.to_string() }))
+    }
+
+    /// A transaction in which the tenant exists, is locked, and has its next version.
+    pub(crate) async fn begin_change(
+        &self,
+        who: &Principal,
+        need: Need,
+        tenant: &TenantId,
+    ) -> Result<Db, Problem> {
+        who.require(need, Some(tenant))?;
+        let mut db = self.store.begin().await?;
+        db.touch_tenant(tenant).await?;
+        Ok(db)
+    }
+
+    /// The profile of the tenant's new endpoints, and of its connections.
+    pub(crate) async fn tenant_profile(
+        &self,
+        db: &mut Db,
+        tenant: &TenantId,
+    ) -> Result<&Arc<Profile>, Problem> {
+        let own = db.tenant(tenant).await?.and_then(|stored| stored.profile);
+        Ok(self.profiles.get(own.as_ref().unwrap_or(&self.default_profile))?)
+    }
+}
+
+pub(crate) fn routes() -> OpenApiRouter<Api> {
+    OpenApiRouter::new().routes(routes!(list_tenants)).routes(routes!(get_tenant, put_tenant))
+}
+
+/// List the tenants
+#[utoipa::path(get, path = "/v1/tenants", tag = "Tenants", params(Paging),
+    responses((status = 200, body = Page<StoredTenant>)))]
+async fn list_tenants(
+    State(api): State<Api>,
+    who: Principal,
+    Query(paging): Query<Paging>,
+) -> Result<Reply<Page<StoredTenant>>, Problem> {
+    api.tenants(&who, &paging).await.map(Reply)
+}
+
+/// Read a tenant
+#[utoipa::path(get, path = "/v1/tenants/{tenant}", tag = "Tenants", responses((status = 200, body = StoredTenant)))]
+async fn get_tenant(
+    State(api): State<Api>,
+    who: Principal,
+    TenantPath(tenant): TenantPath,
+) -> Result<Reply<StoredTenant>, Problem> {
+    api.tenant(&who, &tenant).await.map(Reply)
+}
+
+/// Create a tenant, or replace its name and profile
+#[utoipa::path(put, path = "/v1/tenants/{tenant}", tag = "Tenants", request_body = TenantFields,
+    responses((status = 200, body = StoredTenant)))]
+async fn put_tenant(
+    State(api): State<Api>,
+    who: Principal,
+    TenantPath(tenant): TenantPath,
+    JsonBody(body): JsonBody<Json>,
+) -> Result<Reply<StoredTenant>, Problem> {
+    api.put_tenant(&who, &tenant, READ_ONLY.decode(&body, tenant.as_str())?).await.map(Reply)
+}

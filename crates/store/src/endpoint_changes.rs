@@ -1,0 +1,86 @@
+//! Writes endpoints. Each change belongs in a transaction that began with [`Db::touch_tenant`].
+
+use pombo_core::endpoint::Record;
+use pombo_core::{EndpointKey, Json, TenantId};
+
+use crate::{Db, Result};
+
+impl Db {
+    pub async fn endpoint_count(&mut self, tenant: &TenantId) -> Result<i64> {
+        let sql = "SELECT count(*) FROM endpoints WHERE tenant = $1 AND deleted_at IS NULL";
+        Ok(self.one(sql, &[tenant]).await?.get(0))
+    }
+
+    /// The row gets its key here; the record's is not read.
+    pub async fn insert_endpoint(&mut self, record: &Record) -> Result<()> {
+        let Record { tenant, id, settings, condition, .. } = record;
+        let credentials = self.vault.seal(tenant, &record.credentials);
+        let sql = "INSERT INTO endpoints (tenant, id, revision, profile, paced, credentials, paused)
+                   VALUES ($1, $2, 0, $3, $4, $5, $6) RETURNING key";
+        let row = self
+            .one(sql, &[tenant, id, &settings.profile, &settings.is_paced(), &credentials, &condition.paused])
+            .await?;
+        self.add_revision(row.get(0), record).await
+    }
+
+    /// Stores what differs between two forms of an endpoint, and forgets what no longer applies to it.
+    pub async fn update_endpoint(&mut self, old: &Record, new: &Record) -> Result<()> {
+        let Record { key, tenant, settings, condition, .. } = new;
+        let is_moved = old.url != new.url;
+        let is_resumed =
+            (old.condition.paused && !condition.paused) || (old.condition.disabled && !condition.disabled);
+        if is_moved || Json::of(&old.settings) != Json::of(settings) {
+            self.add_revision(*key, new).await?;
+        }
+        self.execute(
+            "UPDATE endpoints
+             SET profile = $2, paced = $3, credentials = $4, paused = $5, new_secret_last = $6,
+                 next_slot = CASE WHEN $7 THEN next_slot END
+             WHERE key = $1",
+            &[
+                key,
+                &settings.profile,
+                &settings.is_paced(),
+                &self.vault.seal(tenant, &new.credentials),
+                &condition.paused,
+                &condition.new_secret_last,
+                &(old.settings.rate_limit == settings.rate_limit),
+            ],
+        )
+        .await?;
+        if is_resumed {
+            let sql = "UPDATE endpoints SET resumed_at = now(), disabled_at = NULL, disabled_reason = NULL
+                       WHERE key = $1";
+            self.execute(sql, &[key]).await?;
+        }
+        if is_resumed || is_moved {
+            let sql = "UPDATE endpoints
+                       SET circuit_opened_at = NULL, next_probe_at = NULL, held_until = NULL,
+                           failure_streak = 0, failing_since = NULL, failing = false
+                       WHERE key = $1";
+            self.execute(sql, &[key]).await?;
+        }
+        Ok(())
+    }
+
+    async fn add_revision(&mut self, key: EndpointKey, record: &Record) -> Result<()> {
+        let url = self.vault.seal(&record.tenant, &record.url);
+        let sql =
+            "WITH next AS (UPDATE endpoints SET revision = revision + 1 WHERE key = $1 RETURNING revision)
+                   INSERT INTO endpoint_revisions (endpoint, revision, url, settings)
+                   SELECT $1, revision, $2, $3 FROM next";
+        self.execute(sql, &[&key, &url, &Json::of(&record.settings)]).await.map(drop)
+    }
+
+    /// The row and its revisions stay, for the log.
+    pub async fn delete_endpoint(&mut self, key: EndpointKey) -> Result<()> {
+        let sql = "UPDATE endpoints SET deleted_at = now(), credentials = NULL WHERE key = $1";
+        self.execute(sql, &[&key]).await.map(drop)
+    }
+
+    /// Cancels up to `most` of what waits for an endpoint, and returns how many.
+    pub async fn cancel_backlog(&mut self, key: EndpointKey, most: i64) -> Result<i64> {
+        let batch = "ctid = ANY (ARRAY(SELECT ctid FROM waiting WHERE endpoint = $1 LIMIT $2 FOR UPDATE SKIP LOCKED))";
+        self.cancel_waiting(batch, &[&key, &most]).await
+    }
+}

@@ -1,0 +1,71 @@
+//! The catalogue of event types. A change belongs in a transaction that began with [`Db::touch_fleet`].
+
+use pombo_core::{Json, Time, json};
+use serde::{Deserialize, Serialize};
+use tokio_postgres::Row;
+use utoipa::ToSchema;
+
+use crate::bookmark::bounds;
+use crate::{Bookmark, Db, Result};
+
+/// A kind of event, as the platform describes it to its customers.
+#[derive(Serialize, ToSchema)]
+pub struct EventType {
+    pub name: String,
+    pub description: String,
+    pub example: Option<Example>,
+    /// The JSON Schema that the `data` of each event must satisfy.
+    pub schema: Option<Json>,
+    pub created_at: Time,
+}
+
+/// What an event might hold.
+#[derive(Clone, Serialize, Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Example {
+    pub data: Json,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[schema(value_type = Option<Object>)]
+    pub context: Option<Json>,
+}
+
+fn event_type(row: &Row) -> Result<EventType> {
+    Ok(EventType {
+        name: row.get("name"),
+        description: row.get("description"),
+        example: row.get::<_, Option<&[u8]>>("example").map(json::decode).transpose()?,
+        schema: row.get("schema"),
+        created_at: row.get("created_at"),
+    })
+}
+
+impl Db {
+    pub async fn put_event_type(
+        &mut self,
+        name: &str,
+        description: &str,
+        example: Option<&Example>,
+        schema: Option<&Json>,
+    ) -> Result<EventType> {
+        let sql = "INSERT INTO event_types (name, description, example, schema) VALUES ($1, $2, $3, $4)
+                   ON CONFLICT (name) DO UPDATE SET description = $2, example = $3, schema = $4 RETURNING *";
+        event_type(&self.one(sql, &[&name, &description, &example.map(Json::of), &schema]).await?)
+    }
+
+    pub async fn event_type(&mut self, name: &str) -> Result<Option<EventType>> {
+        let row = self.optional("SELECT * FROM event_types WHERE name = $1", &[&name]).await?;
+        row.as_ref().map(event_type).transpose()
+    }
+
+    pub async fn event_types(&mut self, before: Option<Bookmark>, limit: i64) -> Result<Vec<EventType>> {
+        let (created_at, name) = bounds(before);
+        let sql = "SELECT * FROM event_types WHERE (created_at, name) < ($1, $2)
+                   ORDER BY created_at DESC, name DESC LIMIT $3";
+        self.all(sql, &[&created_at, &name, &limit]).await?.iter().map(event_type).collect()
+    }
+
+    /// Returns whether there was one.
+    pub async fn delete_event_type(&mut self, name: &str) -> Result<bool> {
+        Ok(self.execute("DELETE FROM event_types WHERE name = $1", &[&name]).await? == 1)
+    }
+}
