@@ -145,4 +145,15 @@ impl Answer {
         assert_eq!(self.headers[CONTENT_TYPE], "application/problem+json");
         assert!(self.text.contains(words), "no `{words}` in {}", self.text);
     }
+
+    /// Asserts a 422 problem that blames `field`, or something inside it.
+    #[track_caller]
+    pub fn expect_field(&self, field: &str) {
+        let problem = self.expect(422);
+        let inside = problem["field"].as_str().and_then(|blamed| blamed.strip_prefix(field));
+        assert!(
+            inside.is_some_and(|rest| rest.is_empty() || rest.starts_with(['.', '['])),
+            "not {field}: {problem}"
+        );
+    }
 }
