@@ -3,3 +3,5 @@
 #![allow(clippy::unwrap_used)]
 
 pub mod support;
+
+mod manage;

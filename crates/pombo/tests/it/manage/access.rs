@@ -1,0 +1,135 @@
+//! Keys, portal sessions and rate limits.
+
+use std::time::Duration;
+
+use pombo_access::{Authenticator, Token};
+use pombo_core::profile::Profiles;
+use pombo_core::vault::Vault;
+use pombo_store::{Directory, Store};
+use pombo_testkit::{ADMIN_KEY, Answer, Api, Deployment, ENCRYPTION_KEY, eventually};
+use serde_json::json;
+use tokio::task::JoinSet;
+
+use super::{ACME, each, key, portal};
+use crate::support::{Scene, deployment, event, text};
+
+#[tokio::test]
+async fn a_key_is_shown_once_and_every_process_refuses_it_as_soon_as_it_is_revoked() {
+    let scene = Scene::start().await;
+    let ingest = scene.deployment.start("ingest").await;
+    let created = scene.api.post("/v1/keys", json!({"name": "deploys", "role": "admin"})).await.expect(201);
+    let key = text(&created["key"]);
+    let (here, elsewhere) = (scene.api.with_key(key), ingest.api().with_key(key));
+    here.send(event("e1")).await;
+    elsewhere.send(event("e2")).await;
+    let listed = here.list("/v1/keys").await;
+    assert_eq!((each(&listed, "name"), each(&listed, "key")), (json!(["deploys"]), json!([null])));
+    assert_eq!(scene.deployment.tables_holding(key).await, [""; 0]);
+
+    scene.api.delete(&format!("/v1/keys/{}", text(&created["id"]))).await.expect(204);
+
+    here.post("/v1/events", event("e3")).await.expect_problem(401, "revoked");
+    elsewhere.post("/v1/events/batch", json!({"events": [event("e4")]})).await.expect_problem(401, "revoked");
+    here.get("/v1/tenants").await.expect_problem(401, "revoked");
+    assert_eq!(scene.stored_events().await, ["e1", "e2"]);
+}
+
+#[tokio::test]
+async fn a_bad_key_or_session_is_refused_by_its_field() {
+    let scene = Scene::start().await;
+    let sessions = format!("{ACME}/portal-sessions");
+    for (path, body, field) in [
+        ("/v1/keys", json!({"name": "a", "role": "owner"}), "role"),
+        ("/v1/keys", json!({"name": "a\0", "role": "admin"}), "name"),
+        ("/v1/keys", json!({"name": "a", "role": "admin", "tenant": ""}), "tenant"),
+        ("/v1/keys", json!({"name": "a", "role": "admin", "tennant": "acme"}), "tennant"),
+        (&sessions, json!({"user": "a\0"}), "user"),
+        (&sessions, json!({"user": "ana", "role": "publisher"}), "role"),
+        (&sessions, json!({"user": "ana", "locale": "pt\0"}), "locale"),
+        ("/v1/tenants/_platform/portal-sessions", json!({"user": "ana"}), "tenant"),
+    ] {
+        scene.api.post(path, body).await.expect_field(field);
+    }
+}
+
+#[tokio::test]
+async fn an_expired_session_is_refused_and_the_next_one_clears_it_away() {
+    let scene = Scene::start().await;
+    let session = portal(&scene.api, "viewer", "acme").await;
+    session.get(ACME).await.expect(200);
+    let sql = scene.deployment.sql().await;
+
+    let lasts_an_hour = "expires_at BETWEEN now() + interval '55 min' AND now() + interval '1 hour'";
+    let age = format!("UPDATE portal_sessions SET expires_at = now() WHERE {lasts_an_hour}");
+    assert_eq!(sql.execute(&age, &[]).await.unwrap(), 1);
+
+    session.get(ACME).await.expect_problem(401, "expired");
+    portal(&scene.api, "viewer", "acme").await;
+    assert_eq!(sql.query("SELECT FROM portal_sessions", &[]).await.unwrap().len(), 1);
+}
+
+/// The operations that the portal calls, on a deployment's database.
+fn operations(deployment: &Deployment) -> pombo_api::Api {
+    let vault = Vault::new(ENCRYPTION_KEY.parse().unwrap(), Vec::new());
+    let store = Store::new(&deployment.database_url, vault).unwrap();
+    let profiles = Profiles::load(toml::Table::new()).unwrap();
+    pombo_api::Api {
+        directory: Directory::new(store.clone(), profiles.clone()),
+        authenticator: Authenticator::new(store.clone(), ADMIN_KEY),
+        store,
+        profiles,
+        default_profile: "standard".into(),
+        addresses: Default::default(),
+        public_url: "https://hooks.example".parse().unwrap(),
+        retention: Duration::from_hours(1),
+    }
+}
+
+#[tokio::test]
+async fn a_link_opens_one_browser_session_which_can_be_ended_by_itself() {
+    let deployment = deployment().await.with(|all| all.env("POMBO_PUBLIC_URL", "https://hooks.example/"));
+    let scene = Scene::on(deployment).await;
+    let session =
+        scene.api.post(&format!("{ACME}/portal-sessions"), json!({"user": "ana"})).await.expect(201);
+    let link = text(&session["url"]).strip_prefix("https://hooks.example/portal/enter/").unwrap();
+    let operations = operations(&scene.deployment);
+    scene.api.with_key(link).get(ACME).await.expect(401);
+
+    let both = tokio::join!(operations.redeem_link(link, None), operations.redeem_link(link, None));
+
+    let ((Ok(opened), Err(refusal)) | (Err(refusal), Ok(opened))) = both else { panic!("it must work once") };
+    assert_eq!(refusal.status, 401);
+    let browser = scene.api.with_key(&opened.token);
+    browser.get(ACME).await.expect(200);
+    browser.get("/v1/tenants/other").await.expect(403);
+    operations.end_session(Token::new(&opened.token)).await.unwrap();
+    browser.get(ACME).await.expect(401);
+    scene.api.with_key(text(&session["token"])).get(ACME).await.expect(200);
+}
+
+/// Calls as fast as it can until it is told to slow down. Every other answer has the `usual` status.
+async fn call_until_limited(api: &Api, usual: u16) -> Answer {
+    eventually("the rate limit", async || {
+        let calls: JoinSet<_> =
+            (0..100).map(|_| api.clone()).map(|api| async move { api.get("/v1/keys").await }).collect();
+        calls.join_all().await.into_iter().find(|answer| answer.status != usual)
+    })
+    .await
+}
+
+#[tokio::test]
+async fn a_tenants_token_and_a_stranger_are_limited_and_nobody_else_pays_for_it() {
+    let scene = Scene::start().await;
+    let neighbour = key(&scene.api, "viewer", Some("other")).await;
+    neighbour.get("/v1/profiles").await.expect(200);
+
+    for (api, usual) in
+        [(portal(&scene.api, "owner", "acme").await, 403), (scene.api.with_key("a guess"), 401)]
+    {
+        let answer = call_until_limited(&api, usual).await;
+        answer.expect_problem(429, "100 requests a second");
+        assert_eq!(answer.headers["retry-after"], "1");
+        neighbour.get("/v1/profiles").await.expect(200);
+        scene.api.get("/v1/keys").await.expect(200);
+    }
+}

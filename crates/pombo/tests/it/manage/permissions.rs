@@ -1,0 +1,214 @@
+//! Every route, called by every kind of caller.
+
+use std::collections::BTreeSet;
+
+use pombo_testkit::{Answer, Api};
+use serde_json::json;
+
+use super::openapi::{document, operations};
+use super::{ACME, key, portal, send_raw};
+use crate::support::{Scene, endpoint_path, event, text};
+
+// Who may call a route. `acme` is the tenant that it is called for.
+const PUBLISHERS: &[&str] = &["admin", "publisher", "acme admin", "acme publisher"];
+const READERS: &[&str] =
+    &["admin", "viewer", "acme admin", "acme viewer", "portal owner", "portal admin", "portal viewer"];
+const MANAGERS: &[&str] = &["admin", "acme admin", "portal owner", "portal admin"];
+const ADMINS: &[&str] = &["admin", "acme admin"];
+const FLEET_READERS: &[&str] = &["admin", "viewer"];
+const FLEET_ADMINS: &[&str] = &["admin"];
+const ANY_READERS: &[&str] = &[
+    "admin",
+    "viewer",
+    "acme admin",
+    "acme viewer",
+    "portal owner",
+    "portal admin",
+    "portal viewer",
+    "other admin",
+    "other owner",
+];
+
+/// It takes a signature in place of a token.
+const INBOUND: &str = "POST /in/{connection}";
+const EVENT: &str = r#"{"tenant": "acme", "type": "unwanted", "data": 1}"#;
+const TENANT: &str = r#"{"tenant": "acme"}"#;
+
+/// Route, body and callers. `T` is `/v1/tenants/{tenant}`. What destroys a thing comes after what needs it.
+#[rustfmt::skip]
+const ROUTES: &[(&str, &str, &[&str])] = &[
+    ("POST /v1/events", EVENT, PUBLISHERS),
+    ("POST /v1/events/batch", r#"{"events": [{"tenant": "acme", "type": "unwanted", "data": 1}]}"#, PUBLISHERS),
+    ("GET /v1/tenants", "", FLEET_READERS),
+    ("GET T", "", READERS),
+    ("PUT T", r#"{"name": "Acme"}"#, ADMINS),
+    ("GET T/audit", "", READERS),
+    ("GET /v1/audit", "", FLEET_READERS),
+    ("GET /v1/profiles", "", ANY_READERS),
+    ("POST T/portal-sessions", r#"{"user": "ana"}"#, ADMINS),
+    ("POST T/preview", r#"{"sample": {"data": 1}}"#, READERS),
+    ("GET /v1/endpoints", "", FLEET_READERS),
+    ("GET T/endpoints", "", READERS),
+    ("POST T/endpoints", r#"{"url": "URL", "event_types": ["none"]}"#, MANAGERS),
+    ("POST T/endpoints", r#"{"url": "URL", "event_types": ["none"], "profile": "standard"}"#, ADMINS),
+    ("GET T/endpoints/{id}", "", READERS),
+    ("PUT T/endpoints/{id}", r#"{"url": "URL", "paused": true}"#, MANAGERS),
+    ("PATCH T/endpoints/{id}", r#"{"description": "new"}"#, MANAGERS),
+    ("PATCH T/endpoints/{id}", r#"{"profile": "capivara"}"#, ADMINS),
+    ("GET T/endpoints/{id}/secret", "", MANAGERS),
+    ("POST T/endpoints/{id}/secret/rotate", "", MANAGERS),
+    ("DELETE T/endpoints/{id}/secret/previous", "", MANAGERS),
+    ("POST T/endpoints/{id}/test", r#"{"type": "order.paid"}"#, MANAGERS),
+    ("GET T/endpoints/{id}/stats", "", READERS),
+    ("GET T/stats", "", READERS),
+    ("GET T/events", "", READERS),
+    ("GET T/events/{id}", "", READERS),
+    ("GET T/deliveries", "", READERS),
+    ("GET T/deliveries/{id}", "", READERS),
+    ("POST T/deliveries/{id}/sign", "", MANAGERS),
+    ("POST T/deliveries/{id}/cancel", "", MANAGERS),
+    ("POST T/deliveries/{id}/resend", "", MANAGERS),
+    ("POST T/endpoints/{id}/replay", "", MANAGERS),
+    ("POST /v1/replay", TENANT, ADMINS),
+    ("POST /v1/replay", "", FLEET_ADMINS),
+    ("GET T/replays", "", READERS),
+    ("GET T/replays/{id}", "", READERS),
+    ("POST T/replays/{id}/cancel", "", MANAGERS),
+    ("GET /v1/replays", "", FLEET_READERS),
+    ("GET /v1/replays/{id}", "", FLEET_READERS),
+    ("POST /v1/replays/{id}/cancel", "", FLEET_ADMINS),
+    ("POST T/erasures", r#"{"subject": "nobody"}"#, ADMINS),
+    ("DELETE T/endpoints/{id}", "", MANAGERS),
+    ("POST T/connections", r#"{"name": "shop"}"#, MANAGERS),
+    ("GET T/connections", "", READERS),
+    ("GET T/connections/{id}/secret", "", MANAGERS),
+    ("DELETE T/connections/{id}", "", MANAGERS),
+    ("GET /v1/event-types", "", ANY_READERS),
+    ("GET /v1/event-types/{name}", "", ANY_READERS),
+    ("PUT /v1/event-types/{name}", "", FLEET_ADMINS),
+    ("DELETE /v1/event-types/{name}", "", FLEET_ADMINS),
+    ("POST /v1/keys", r#"{"name": "new", "role": "viewer", "tenant": "acme"}"#, FLEET_ADMINS),
+    ("GET /v1/keys", "", FLEET_ADMINS),
+    ("DELETE /v1/keys/{id}", "", FLEET_ADMINS),
+    ("GET /v1/pause", "", FLEET_READERS),
+    ("GET /v1/pause?tenant=acme", "", READERS),
+    ("POST /v1/pause", TENANT, ADMINS),
+    ("POST /v1/resume", TENANT, ADMINS),
+    ("POST /v1/pause", "", FLEET_ADMINS),
+    ("POST /v1/resume", "", FLEET_ADMINS),
+    ("GET /v1/rejected", "", FLEET_READERS),
+    ("POST /v1/rejected/requeue", "", FLEET_ADMINS),
+];
+
+/// One of each thing that a path can name, all of `acme`.
+struct Things {
+    url: String,
+    ids: [(&'static str, String); 6],
+}
+
+impl Things {
+    async fn new(scene: &Scene, name: &str) -> Self {
+        let api = &scene.api;
+        let endpoint = scene.endpoint(json!({"paused": true})).await;
+        let event = api.send(event(&name.replace(' ', "-"))).await;
+        let deliveries = format!("{ACME}/deliveries?endpoint={}", text(&endpoint["id"]));
+        api.put("/v1/event-types/order.paid", json!({})).await.expect(200);
+        let things = [
+            ("deliveries", api.list(&deliveries).await.remove(0)),
+            ("replays", api.post(&(endpoint_path(&endpoint) + "/replay"), json!({})).await.expect(202)),
+            ("connections", api.post(&format!("{ACME}/connections"), json!({"name": "a"})).await.expect(201)),
+            ("keys", api.post("/v1/keys", json!({"name": "a", "role": "viewer"})).await.expect(201)),
+            ("endpoints", endpoint),
+            ("events", event),
+        ];
+        Self {
+            url: scene.receiver.url(),
+            ids: things.map(|(kind, thing)| (kind, text(&thing["id"]).to_owned())),
+        }
+    }
+
+    async fn call(&self, api: &Api, tenant: &str, route: &str, body: &str) -> Answer {
+        let route = in_full(route).replace("{tenant}", tenant).replace("{name}", "order.paid");
+        let route = (self.ids.iter()).fold(route, |route, (kind, id)| {
+            route.replace(&format!("{kind}/{{id}}"), &format!("{kind}/{id}"))
+        });
+        let (method, path) = route.split_once(' ').unwrap();
+        send_raw(api, method.parse().unwrap(), path, body.replace("URL", &self.url)).await
+    }
+}
+
+fn in_full(route: &str) -> String {
+    route.replace(" T", " /v1/tenants/{tenant}")
+}
+
+#[tokio::test]
+async fn each_route_lets_in_the_callers_that_its_row_names_and_no_others() {
+    let scene = Scene::start().await;
+    let api = &scene.api;
+    let documented: BTreeSet<_> = operations(&document(&scene.pombo).await).map(|(name, _)| name).collect();
+    let listed = ROUTES.iter().map(|(route, ..)| in_full(route.split('?').next().unwrap()));
+    let listed: BTreeSet<_> = listed.chain([INBOUND.to_owned()]).collect();
+    let in_only_one: Vec<_> = documented.symmetric_difference(&listed).collect();
+    assert!(in_only_one.is_empty(), "the table and the document differ in {in_only_one:?}");
+
+    let callers = [
+        ("admin", key(api, "admin", None).await),
+        ("publisher", key(api, "publisher", None).await),
+        ("viewer", key(api, "viewer", None).await),
+        ("acme admin", key(api, "admin", Some("acme")).await),
+        ("acme publisher", key(api, "publisher", Some("acme")).await),
+        ("acme viewer", key(api, "viewer", Some("acme")).await),
+        ("portal owner", portal(api, "owner", "acme").await),
+        ("portal admin", portal(api, "admin", "acme").await),
+        ("portal viewer", portal(api, "viewer", "acme").await),
+        ("other admin", key(api, "admin", Some("other")).await),
+        ("other owner", portal(api, "owner", "other").await),
+        ("stranger", api.with_key("not-a-key")),
+    ];
+    for (name, caller) in &callers {
+        let things = Things::new(&scene, name).await;
+        for (route, body, allowed) in ROUTES {
+            let answer = things.call(caller, "acme", route, body).await;
+            let expected = match *name {
+                "stranger" => 401..=401,
+                _ if allowed.contains(name) => 200..=204,
+                _ => 403..=403,
+            };
+            assert!(expected.contains(&answer.status), "{name}: {route} {body}: {}", answer.text);
+        }
+    }
+}
+
+#[tokio::test]
+async fn an_id_of_one_tenant_names_nothing_under_another() {
+    let scene = Scene::start().await;
+    let things = Things::new(&scene, "acme").await;
+    let other = key(&scene.api, "admin", Some("other")).await;
+
+    let names_a_thing =
+        |route: &str| route.contains(" T/") && route.contains("{id}") && !route.starts_with("PUT");
+    for (route, body, _) in ROUTES.iter().filter(|(route, ..)| names_a_thing(route)) {
+        assert_eq!(things.call(&other, "other", route, body).await.status, 404, "{route}");
+    }
+}
+
+#[tokio::test]
+async fn odd_text_in_a_path_or_a_cursor_is_the_callers_mistake() {
+    let scene = Scene::start().await;
+    let things = Things::new(&scene, "acme").await;
+
+    for odd in ["%00", "%FF", "a%0Ab", "%F0%9F%90%A6", &"x".repeat(3000)] {
+        for (route, body, _) in ROUTES {
+            let mut changed = vec![route.replace("{id}", odd), route.replace("{name}", odd)];
+            changed.push(in_full(route).replace("{tenant}", odd));
+            for route in changed.iter().filter(|route| route.contains(odd)) {
+                let answer = things.call(&scene.api, "acme", route, body).await;
+                assert!((400..500).contains(&answer.status), "{route:.100}: {}", answer.text);
+            }
+            if route.starts_with("GET") {
+                let answer = things.call(&scene.api, "acme", &format!("{route}?cursor={odd}"), "").await;
+                assert!(answer.status < 500, "{route} with the cursor {odd:.10}");
+            }
+        }
+    }
+}
