@@ -3,6 +3,7 @@
 use pombo_access::Problem;
 use utoipa::PartialSchema;
 use utoipa::openapi::path::{Operation, ParameterBuilder, ParameterIn};
+use utoipa::openapi::schema::{ArrayItems, Schema};
 use utoipa::openapi::security::{Http, HttpAuthScheme, SecurityRequirement, SecurityScheme};
 use utoipa::openapi::{Content, Info, ObjectBuilder, OpenApi, Ref, RefOr, Required, ResponseBuilder, Type};
 
@@ -31,6 +32,7 @@ pub fn complete_document(document: &mut OpenApi) {
     let components = document.components.get_or_insert_default();
     components.add_security_scheme(BEARER, SecurityScheme::Http(Http::new(HttpAuthScheme::Bearer)));
     components.schemas.insert("Problem".into(), Problem::schema());
+    components.schemas.values_mut().for_each(unwrap_optional_json);
     for (_, name, meaning) in PROBLEMS {
         let content = Content::new(Some(Ref::from_schema_name("Problem")));
         let response =
@@ -44,6 +46,28 @@ pub fn complete_document(document: &mut OpenApi) {
             add_path_parameters(operation, path);
             add_responses(operation);
         }
+    }
+}
+
+/// An optional field is derived as "exactly one of its type and null". Any JSON includes null, so a null would
+/// match both and be invalid.
+fn unwrap_optional_json(schema: &mut RefOr<Schema>) {
+    let is_json =
+        |choice: &&RefOr<Schema>| matches!(choice, RefOr::Ref(to) if to.ref_location.ends_with("/Json"));
+    match schema {
+        RefOr::T(Schema::OneOf(choices)) => {
+            if let Some(json) = choices.items.iter().find(is_json) {
+                *schema = json.clone();
+            }
+        }
+        RefOr::T(Schema::Object(object)) => object.properties.values_mut().for_each(unwrap_optional_json),
+        RefOr::T(Schema::AllOf(parts)) => parts.items.iter_mut().for_each(unwrap_optional_json),
+        RefOr::T(Schema::Array(array)) => {
+            if let ArrayItems::RefOrSchema(item) = &mut array.items {
+                unwrap_optional_json(item);
+            }
+        }
+        _ => {}
     }
 }
 
