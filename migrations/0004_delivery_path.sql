@@ -43,9 +43,10 @@ BEGIN
 END
 $$;
 
--- Leases the rows that are still at the given generation. Returns their indexes, from 1.
+-- Leases the rows that are still at the given generation. Returns their indexes, from 1, and then a row for each
+-- endpoint with its tenant's version.
 CREATE FUNCTION claim(c_endpoint bigint[], c_stamp bigint[], c_generation integer[], c_lease_ms bigint[])
-RETURNS TABLE (n bigint, failures integer) LANGUAGE plpgsql AS $$
+RETURNS TABLE (n bigint, failures integer, endpoint bigint, version bigint) LANGUAGE plpgsql AS $$
 BEGIN
     RETURN QUERY
         UPDATE waiting w
@@ -53,7 +54,9 @@ BEGIN
         FROM unnest(c_endpoint, c_stamp, c_generation, c_lease_ms) WITH ORDINALITY
              c (endpoint, stamp, generation, lease_ms, n)
         WHERE (w.endpoint, w.stamp, w.resend, w.generation) = (c.endpoint, c.stamp, 0, c.generation)
-        RETURNING c.n, w.failures;
+        RETURNING c.n, w.failures, w.endpoint, NULL::bigint;
+    RETURN QUERY
+        SELECT NULL::bigint, NULL::integer, g.key, g.version FROM endpoint_gates g WHERE g.key = ANY (c_endpoint);
 END
 $$;
 

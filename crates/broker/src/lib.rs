@@ -1,1 +1,78 @@
 //! All of the AMQP.
+//!
+//! Intake queues hold events that Pombo has not accepted yet, so a message there is acked only once it is stored or
+//! safely in the rejected queue. Work and delay queues hold only hints of what Postgres knows: one that is lost
+//! costs time, and one that is repeated costs nothing.
+
+mod intake;
+mod jobs;
+mod link;
+mod publish;
+mod rejected;
+mod topology;
+mod work;
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use link::Link;
+
+pub use intake::{Arrival, Intake};
+pub use jobs::{Destination, Jobs};
+pub use rejected::Rejected;
+pub use topology::{Depths, Topology};
+pub use work::{Receipt, Work, WorkQueue};
+
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    #[error("POMBO_AMQP_URL must look like amqp://user:password@host:5672/%2f")]
+    Url,
+    #[error("RabbitMQ: {0}")]
+    Amqp(#[from] lapin::Error),
+    #[error("RabbitMQ did not answer in time")]
+    Timeout,
+    #[error("RabbitMQ is blocking publishers, because of a memory or disk alarm")]
+    Blocked,
+    #[error("RabbitMQ did not take a message: its queue is missing or refused it")]
+    NotTaken,
+    #[error("the channel to RabbitMQ has closed")]
+    Closed,
+}
+
+#[derive(Clone)]
+pub struct Broker(Arc<Inner>);
+
+struct Inner {
+    topology: Topology,
+    // An alarm stops the broker reading a connection that publishes, acks included, so there are two.
+    publishing: Link,
+    consuming: Link,
+}
+
+impl Broker {
+    /// `urls` is one URL, or those of a cluster's nodes with commas between. Connects only when first needed.
+    pub fn new(urls: &str, topology: Topology) -> Result<Self> {
+        let (publishing, consuming) =
+            (Link::new(urls, "pombo publisher")?, Link::new(urls, "pombo consumer")?);
+        Ok(Self(Arc::new(Inner { topology, publishing, consuming })))
+    }
+
+    /// Fails unless the broker can be consumed from and published to.
+    pub async fn check(&self) -> Result<()> {
+        self.0.consuming.connection().await?;
+        self.0.publishing.check_unblocked().await
+    }
+
+    /// Says goodbye, so that what was not acked goes to another consumer at once.
+    pub async fn close(&self) {
+        tokio::join!(self.0.consuming.close(), self.0.publishing.close());
+    }
+}
+
+/// The client has no timeouts of its own.
+async fn in_time<T, E: Into<Error>>(work: impl Future<Output = Result<T, E>>) -> Result<T> {
+    const PATIENCE: Duration = Duration::from_secs(10);
+    tokio::time::timeout(PATIENCE, work).await.map_err(|_| Error::Timeout)?.map_err(Into::into)
+}

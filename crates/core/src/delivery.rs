@@ -109,6 +109,12 @@ pub enum Step {
     Cancel,
 }
 
+impl Step {
+    pub fn delay(self) -> Option<Duration> {
+        if let Self::Retry(delay) = self { Some(delay) } else { None }
+    }
+}
+
 /// `failures` counts the attempts of the schedule that failed before this one.
 pub fn next_step(trigger: Trigger, succeeded: bool, failures: usize, schedule: &[Duration]) -> Step {
     match trigger {

@@ -3,7 +3,7 @@
 use serde::Serialize;
 
 use crate::delivery::Cause;
-use crate::{Json, TenantId};
+use crate::{Json, TenantId, Time};
 
 pub const INBOUND_RECEIVED: &str = "pombo.inbound.received";
 
@@ -25,4 +25,15 @@ pub struct Exhausted<'a> {
     pub event_type: &'a str,
     pub status_code: Option<u16>,
     pub cause: Option<Cause>,
+}
+
+/// The `data` of `pombo.delivery.expired`: deliveries that were still waiting when their retention ended.
+#[derive(Serialize)]
+pub struct Expired<'a> {
+    pub tenant: &'a TenantId,
+    pub endpoint_id: &'a str,
+    pub deliveries: i64,
+    /// When their events were accepted.
+    pub oldest: Time,
+    pub newest: Time,
 }

@@ -11,7 +11,8 @@ use crate::{Db, Result};
 /// A group, with the cached facts that it was planned from.
 #[derive(Default)]
 pub struct Plan<'a> {
-    pub fleet_version: i64,
+    /// The catalogue's version, unless it was read after the events arrived.
+    pub fleet_version: Option<i64>,
     pub versions: Vec<(&'a TenantId, i64)>,
     pub api_keys: Vec<&'a str>,
     /// Events whose ids must be new.

@@ -1,4 +1,4 @@
-//! Looks up the bearer of a token, by the token's hash.
+//! Looks up the credentials that a request shows.
 
 use pombo_core::TenantId;
 
@@ -31,5 +31,23 @@ impl Db {
             role: row.get("role"),
             locale: row.get("locale"),
         }))
+    }
+}
+
+pub struct InboundConnection {
+    pub tenant: TenantId,
+    /// The tenant's own, if it names one.
+    pub profile: Option<String>,
+    pub secret: String,
+}
+
+impl Db {
+    pub async fn inbound_connection(&mut self, id: &str) -> Result<Option<InboundConnection>> {
+        let sql = "SELECT c.tenant, t.profile, c.secret FROM connections c JOIN tenants t ON t.id = c.tenant
+                   WHERE c.id = $1";
+        let Some(row) = self.optional(sql, &[&id]).await? else { return Ok(None) };
+        let tenant = row.get("tenant");
+        let secret = self.vault.open(&tenant, row.get("secret"))?;
+        Ok(Some(InboundConnection { tenant, profile: row.get("profile"), secret }))
     }
 }

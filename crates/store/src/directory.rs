@@ -14,7 +14,7 @@ use pombo_core::tenant::Tenant;
 use pombo_core::{Invalid, TenantId, json};
 use tokio_postgres::Row;
 
-use crate::{Db, Result, Store};
+use crate::{Db, Error, Result, Store};
 
 /// Tenants and endpoints together. An endpoint takes about 2 KiB.
 const CAPACITY: u64 = 50_000;
@@ -40,7 +40,7 @@ impl Directory {
     pub async fn tenant(&self, id: &TenantId, version: i64) -> Result<Arc<Tenant>> {
         match self.cached(id, version) {
             Some(tenant) => Ok(tenant),
-            None => Ok(Box::pin(self.load(&[id])).await?.remove(0)),
+            None => Box::pin(self.load(&[id])).await?.remove(0),
         }
     }
 
@@ -49,7 +49,8 @@ impl Directory {
         self.tenant(id, i64::MAX).await
     }
 
-    /// Many tenants, each at its version or later, for at most one query.
+    /// Many tenants, each at its version or later, for at most one query. One that this process cannot use, for
+    /// want of a profile or a key, is left out, so that it holds up no other.
     pub async fn tenants(&self, wanted: &BTreeMap<&TenantId, i64>) -> Result<HashMap<TenantId, Arc<Tenant>>> {
         let (mut found, mut missing) = (Vec::new(), Vec::new());
         for (id, version) in wanted {
@@ -59,7 +60,9 @@ impl Directory {
             }
         }
         if !missing.is_empty() {
-            found.extend(self.load(&missing).await?);
+            let report = |error: &Error| tracing::error!(%error, "could not load a tenant");
+            found
+                .extend(self.load(&missing).await?.into_iter().flat_map(|loaded| loaded.inspect_err(report)));
         }
         Ok(found.into_iter().map(|tenant| (tenant.id.clone(), tenant)).collect())
     }
@@ -69,7 +72,7 @@ impl Directory {
     }
 
     /// One statement, so that a version and the endpoints at that version are read together.
-    async fn load(&self, ids: &[&TenantId]) -> Result<Vec<Arc<Tenant>>> {
+    async fn load(&self, ids: &[&TenantId]) -> Result<Vec<Result<Arc<Tenant>>>> {
         let sql = format!(
             "SELECT wanted.id AS name, f.version + coalesce(t.version, 0) AS version,
                     f.paused OR t.paused IS TRUE AS tenant_paused, {RECORD_COLUMNS}
@@ -90,7 +93,7 @@ impl Directory {
             let (id, version, paused) = (first.get("name"), first.get("version"), first.get("tenant_paused"));
             Ok(self.keep_newest(Tenant { id, version, paused, endpoints }))
         };
-        rows.chunk_by(|a, b| a.get::<_, &str>("name") == b.get::<_, &str>("name")).map(tenant).collect()
+        Ok(rows.chunk_by(|a, b| a.get::<_, &str>("name") == b.get::<_, &str>("name")).map(tenant).collect())
     }
 
     fn keep_newest(&self, loaded: Tenant) -> Arc<Tenant> {

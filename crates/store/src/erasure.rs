@@ -102,11 +102,11 @@ impl Db {
         let endpoints: Vec<EndpointKey> = self.one(sql, &[tenant]).await?.get(0);
         self.cancel_waiting(DELIVERIES, &[&endpoints, &stamps]).await?;
 
-        // Of the errors, only a redirect's and a token server's quote what someone else said.
+        // Of the errors, only a redirect's can repeat the payload: it quotes the Location.
         let sql = format!(
             "UPDATE attempts
-             SET response = NULL, signature = '', error = CASE WHEN cause NOT IN ('redirect', 'oauth') THEN error END
-             WHERE {DELIVERIES} AND (signature <> '' OR response IS NOT NULL OR cause IN ('redirect', 'oauth'))"
+             SET response = NULL, signature = '', error = CASE WHEN cause <> 'redirect' THEN error END
+             WHERE {DELIVERIES}"
         );
         self.execute(&sql, &[&endpoints, &stamps]).await?;
         let sql = format!(

@@ -38,6 +38,11 @@ impl Error {
         self.is_duplicate() || self.code() == Some(&SqlState::T_R_DEADLOCK_DETECTED)
     }
 
+    /// The user, the password or the database's name is wrong.
+    pub fn is_refused_login(&self) -> bool {
+        self.code().is_some_and(|code| matches!(&code.code()[..2], "28" | "3D"))
+    }
+
     pub(crate) fn is_lock_timeout(&self) -> bool {
         self.code() == Some(&SqlState::LOCK_NOT_AVAILABLE)
     }

@@ -5,6 +5,7 @@
 
 pub mod accept;
 pub mod audit;
+pub mod backlog;
 mod bookmark;
 mod connect;
 pub mod connections;
@@ -16,9 +17,12 @@ pub mod endpoints;
 pub mod erasure;
 mod error;
 pub mod event_types;
+mod expiry;
+pub mod health;
 pub mod keys;
 pub mod log;
 mod migrate;
+pub mod notices;
 mod param;
 pub mod periods;
 pub mod replay;
@@ -26,6 +30,7 @@ mod reseal;
 mod sessions;
 pub mod stats;
 pub mod tenants;
+pub mod waiting;
 
 pub use bookmark::Bookmark;
 pub use db::{Db, Store};

@@ -75,3 +75,7 @@ impl<T: Typed> Param for T {
 pub(crate) fn column<'a, R, T>(rows: &'a [R], field: impl FnMut(&'a R) -> T) -> Vec<T> {
     rows.iter().map(field).collect()
 }
+
+pub(crate) fn millis(duration: std::time::Duration) -> i64 {
+    duration.as_millis().try_into().unwrap_or(i64::MAX)
+}

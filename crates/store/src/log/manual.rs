@@ -2,6 +2,7 @@
 
 use pombo_core::{DeliveryKey, Json, Stamp, TenantId};
 
+use crate::event_types::Example;
 use crate::param::Param;
 use crate::{Db, Result};
 
@@ -22,12 +23,9 @@ impl Db {
 
     /// Stores a test event that is made of the type's example, and its one delivery.
     pub async fn send_test(&mut self, tenant: &TenantId, key: DeliveryKey, event_type: &str) -> Result<()> {
-        let sql = "SELECT example FROM event_types WHERE name = $1 AND example IS NOT NULL";
-        let example: Option<Json> = self.optional(sql, &[&event_type]).await?.map(|row| row.get(0));
-        let part = |name| {
-            Some(example.as_ref()?.node().child(name)?.to_json()).filter(|json| json.as_str() != "null")
-        };
-        let (data, context) = (&part("data").unwrap_or(Json::parse(b"{}")?), part("context"));
+        let example = self.event_type(event_type).await?.and_then(|known| known.example);
+        let Example { data, context } =
+            &example.unwrap_or(Example { data: Json::parse(b"{}")?, context: None });
         let sql = "
             WITH id AS (INSERT INTO event_ids (stamp, tenant, id) VALUES ($3, $1, $4)),
                  event AS (INSERT INTO events (stamp, tenant, id, type, created_at, data, context)
@@ -35,7 +33,7 @@ impl Db {
             INSERT INTO waiting (endpoint, stamp, manual, place, due_at) VALUES ($2, $3, true, 'held', 'epoch')";
         let DeliveryKey { stamp, endpoint } = key;
         let id = test_event_id(stamp);
-        self.execute(sql, &[tenant, &endpoint, &stamp, &id, &event_type, &stamp.time(), data, &context])
+        self.execute(sql, &[tenant, &endpoint, &stamp, &id, &event_type, &stamp.time(), data, context])
             .await
             .map(drop)
     }

@@ -104,10 +104,6 @@ impl Db {
             UPDATE replays SET canceled_at = now() WHERE id = $1 AND EXISTS (SELECT FROM stopped)";
         self.execute(sql, &[&id]).await.map(drop)
     }
-
-    pub async fn forget_replays(&mut self, created_before: Time) -> Result<()> {
-        self.execute("DELETE FROM replays WHERE created_at < $1", &[&created_before]).await.map(drop)
-    }
 }
 
 fn replay(row: &Row) -> Replay {

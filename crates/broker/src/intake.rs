@@ -1,0 +1,119 @@
+//! Consumes an intake queue, in order.
+
+use std::time::Duration;
+
+use futures_util::{FutureExt, StreamExt};
+use lapin::message::Delivery;
+use lapin::options::BasicAckOptions;
+use lapin::protocol::constants::REPLY_SUCCESS;
+use lapin::types::AMQPValue;
+use lapin::{Channel, Consumer};
+use pombo_core::Time;
+use pombo_core::source::{Published, SourceSettings};
+
+use crate::publish::Publisher;
+use crate::{Broker, Error, Result, in_time, rejected, work};
+
+/// Twice a group, so that the next one arrives while this one is stored.
+const PREFETCH: u16 = 512;
+const GROUP_BYTES: usize = 8 << 20;
+
+pub struct Intake {
+    broker: Broker,
+    source: Option<String>,
+    channel: Channel,
+    consumer: Consumer,
+    rejects: Publisher,
+}
+
+pub struct Arrival(pub(crate) Delivery);
+
+impl Arrival {
+    pub fn published(&self) -> Published<'_> {
+        let properties = &self.0.properties;
+        let headers = properties.headers().iter().flat_map(|headers| headers.inner());
+        let mut published = Published {
+            body: &self.0.data,
+            routing_key: self.0.routing_key.to_string(),
+            message_id: properties.message_id().as_ref().map(ToString::to_string),
+            headers: headers
+                .filter_map(|(name, value)| Some((name.to_string(), header_text(value)?)))
+                .collect(),
+            timestamp: properties.timestamp().map(|seconds| Time::EPOCH + Duration::from_secs(seconds)),
+        };
+        if let Some(original) = published.headers.get(rejected::ROUTING_KEY) {
+            published.routing_key.clone_from(original);
+        }
+        published
+    }
+}
+
+/// Clients differ in the type that they pick for a string or an integer.
+fn header_text(value: &AMQPValue) -> Option<String> {
+    Some(match value {
+        AMQPValue::LongString(text) => String::from_utf8_lossy(text.as_bytes()).into_owned(),
+        AMQPValue::ByteArray(bytes) => String::from_utf8_lossy(bytes.as_slice()).into_owned(),
+        AMQPValue::ShortString(text) => text.to_string(),
+        AMQPValue::Boolean(value) => value.to_string(),
+        AMQPValue::ShortShortInt(number) => number.to_string(),
+        AMQPValue::ShortShortUInt(number) => number.to_string(),
+        AMQPValue::ShortInt(number) => number.to_string(),
+        AMQPValue::ShortUInt(number) => number.to_string(),
+        AMQPValue::LongInt(number) => number.to_string(),
+        AMQPValue::LongUInt(number) => number.to_string(),
+        AMQPValue::LongLongInt(number) => number.to_string(),
+        _ => return None,
+    })
+}
+
+impl Broker {
+    /// Subscribes to a source's queue, or with `None` to that of Pombo's own exchange.
+    pub async fn intake(&self, source: Option<&SourceSettings>) -> Result<Intake> {
+        let channel = self.0.consuming.channel().await?;
+        self.0.topology.declare_intake(&channel, source).await?;
+        let consumer = work::consume(&channel, &self.0.topology.intake(source), PREFETCH).await?;
+        let source = source.map(|source| source.name.clone());
+        Ok(Intake { broker: self.clone(), source, channel, consumer, rejects: Publisher::new(self) })
+    }
+}
+
+impl Intake {
+    /// Waits for a message, and takes with it those that have already arrived.
+    pub async fn next_group(&mut self) -> Result<Vec<Arrival>> {
+        let first = self.consumer.next().await.ok_or(Error::Closed)??;
+        let (mut bytes, mut group) = (first.data.len(), vec![Arrival(first)]);
+        while bytes < GROUP_BYTES
+            && group.len() < usize::from(PREFETCH / 2)
+            && let Some(Some(delivery)) = tokio::task::unconstrained(self.consumer.next()).now_or_never()
+        {
+            let delivery = delivery?;
+            bytes += delivery.data.len();
+            group.push(Arrival(delivery));
+        }
+        Ok(group)
+    }
+
+    /// Copies each message to the rejected queue with its reason, to expire there after `retention`.
+    pub async fn reject(&mut self, refusals: &[(&Arrival, String)], retention: Duration) -> Result<()> {
+        let (topology, source) = (&self.broker.0.topology, self.source.as_deref());
+        let copy = |(arrival, reason): &(&Arrival, String)| {
+            rejected::copy(topology, arrival, source, reason, retention)
+        };
+        self.rejects.publish(&refusals.iter().map(copy).collect::<Vec<_>>()).await
+    }
+
+    pub fn is_open(&self) -> bool {
+        self.channel.status().connected()
+    }
+
+    pub async fn ack(&self, group: &[Arrival]) -> Result<()> {
+        let Some(Arrival(last)) = group.last() else { return Ok(()) };
+        in_time(last.acker.ack(BasicAckOptions { multiple: true })).await?.then_some(()).ok_or(Error::Closed)
+    }
+
+    /// Returns what was not acked, and only then lets another consumer start. A cancel would do it the other way
+    /// round, and reorder events.
+    pub async fn close(self) {
+        in_time(self.channel.close(REPLY_SUCCESS, "stopping".into())).await.ok();
+    }
+}

@@ -1,0 +1,63 @@
+//! Publishing, with confirms.
+
+use lapin::options::{BasicPublishOptions, ConfirmSelectOptions};
+use lapin::{BasicProperties, Channel, Confirmation};
+
+use crate::topology::Queue;
+use crate::{Broker, Error, Result, in_time};
+
+const PERSISTENT: u8 = 2;
+
+pub(crate) struct Outgoing {
+    pub queue: Queue,
+    pub body: Vec<u8>,
+    pub properties: BasicProperties,
+}
+
+pub(crate) struct Publisher {
+    broker: Broker,
+    channel: Option<Channel>,
+}
+
+impl Publisher {
+    pub fn new(broker: &Broker) -> Self {
+        Self { broker: broker.clone(), channel: None }
+    }
+
+    /// Succeeds once every message is safe in its queue. After an error, any of them may or may not be.
+    pub async fn publish(&mut self, messages: &[Outgoing]) -> Result<()> {
+        self.broker.0.publishing.check_unblocked().await?;
+        let channel = match self.channel.take().filter(|channel| channel.status().connected()) {
+            Some(channel) => channel,
+            None => {
+                let channel = self.broker.0.publishing.channel().await?;
+                in_time(channel.confirm_select(ConfirmSelectOptions::default())).await?;
+                channel
+            }
+        };
+        // The client pins a return on whichever publish is confirmed next, so one fails them all.
+        if !in_time(confirmed(&channel, messages)).await? {
+            for message in messages {
+                message.queue.declare(&channel).await?;
+            }
+            return Err(Error::NotTaken);
+        }
+        self.channel = Some(channel);
+        Ok(())
+    }
+}
+
+async fn confirmed(channel: &Channel, messages: &[Outgoing]) -> Result<bool> {
+    let mandatory = BasicPublishOptions { mandatory: true, ..Default::default() };
+    let mut confirms = Vec::new();
+    for Outgoing { queue, body, properties } in messages {
+        let properties = properties.clone().with_delivery_mode(PERSISTENT);
+        confirms
+            .push(channel.basic_publish("".into(), queue.name.clone(), mandatory, body, properties).await?);
+    }
+    let mut all_taken = true;
+    for confirm in confirms {
+        all_taken &= matches!(confirm.await?, Confirmation::Ack(None));
+    }
+    Ok(all_taken)
+}

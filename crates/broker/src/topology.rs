@@ -1,0 +1,183 @@
+//! The exchange and the queues.
+//!
+//! Every queue is a quorum queue, since only those confirm after an fsync and dead-letter without loss. A queue's
+//! arguments can never change: the broker refuses a declaration that differs.
+
+use std::collections::BTreeSet;
+use std::time::Duration;
+
+use lapin::options::{ExchangeDeclareOptions, QueueBindOptions, QueueDeclareOptions};
+use lapin::types::{AMQPValue, FieldTable, ShortString};
+use lapin::{Channel, ExchangeKind};
+use pombo_core::job::Lane;
+use pombo_core::source::SourceSettings;
+
+use crate::{Broker, Result, in_time};
+
+pub struct Topology {
+    /// At most 100 bytes, which leaves every name within the protocol's 255.
+    pub namespace: String,
+    pub delays: BTreeSet<Duration>,
+    pub sources: Vec<SourceSettings>,
+}
+
+pub(crate) struct Queue {
+    pub name: ShortString,
+    arguments: FieldTable,
+}
+
+impl Queue {
+    fn with(mut self, argument: &str, value: AMQPValue) -> Self {
+        self.arguments.insert(argument.into(), value);
+        self
+    }
+
+    /// Returns how many messages are ready in it.
+    pub async fn declare(&self, channel: &Channel) -> Result<u32> {
+        let declare =
+            channel.queue_declare(self.name.clone(), QueueDeclareOptions::durable(), self.arguments.clone());
+        Ok(in_time(declare).await?.message_count())
+    }
+}
+
+pub(crate) fn text(text: &str) -> AMQPValue {
+    AMQPValue::LongString(text.into())
+}
+
+impl Topology {
+    fn queue(&self, name: &str) -> Queue {
+        Queue { name: format!("{}.{name}", self.namespace).into(), arguments: FieldTable::default() }
+            .with("x-queue-type", text("quorum"))
+            // Every return of a message counts against this, and 4.x deletes it after 20 by default. On 3.x, -1
+            // would mean none at all. Having a limit also makes a returned message keep its place.
+            .with("x-delivery-limit", AMQPValue::LongInt(i32::MAX))
+    }
+
+    /// One consumer at a time, or replicas would reorder a publisher's events.
+    pub(crate) fn intake(&self, source: Option<&SourceSettings>) -> Queue {
+        let name = source.map_or("intake".to_owned(), |source| format!("intake.{}", source.name));
+        self.queue(&name).with("x-single-active-consumer", AMQPValue::Boolean(true))
+    }
+
+    pub(crate) fn intakes(&self) -> impl Iterator<Item = Option<&SourceSettings>> {
+        [None].into_iter().chain(self.sources.iter().map(Some))
+    }
+
+    pub(crate) fn rejected(&self) -> Queue {
+        self.queue("rejected")
+    }
+
+    pub(crate) fn work(&self, lane: Lane) -> Queue {
+        self.queue(match lane {
+            Lane::Live => "deliver",
+            Lane::Bulk => "deliver.bulk",
+        })
+    }
+
+    /// Messages expire only at the head of a queue, so each delay has its own.
+    pub(crate) fn retry(&self, delay: Duration) -> Queue {
+        self.queue(&format!("retry.{}", delay_name(delay)))
+            .with("x-message-ttl", AMQPValue::LongLongInt(delay.as_millis() as i64))
+            .with("x-dead-letter-exchange", text(""))
+            .with("x-dead-letter-routing-key", text(self.work(Lane::Live).name.as_str()))
+            // Without the second, the broker quietly ignores the first.
+            .with("x-dead-letter-strategy", text("at-least-once"))
+            .with("x-overflow", text("reject-publish"))
+    }
+
+    /// A source's exchange is someone else's to declare, so this fails until they have.
+    pub(crate) async fn declare_intake(
+        &self,
+        channel: &Channel,
+        source: Option<&SourceSettings>,
+    ) -> Result<()> {
+        let queue = self.intake(source);
+        queue.declare(channel).await?;
+        let (exchange, bindings) = match source {
+            Some(source) => (ShortString::from(source.exchange.as_str()), source.bindings.clone()),
+            None => (format!("{}.events", self.namespace).into(), vec!["#".to_owned()]),
+        };
+        if source.is_none() {
+            let durable = ExchangeDeclareOptions { durable: true, ..Default::default() };
+            in_time(channel.exchange_declare(
+                exchange.clone(),
+                ExchangeKind::Topic,
+                durable,
+                FieldTable::default(),
+            ))
+            .await?;
+        }
+        for binding in bindings {
+            let (options, arguments) = (QueueBindOptions::default(), FieldTable::default());
+            in_time(channel.queue_bind(
+                queue.name.clone(),
+                exchange.clone(),
+                binding.into(),
+                options,
+                arguments,
+            ))
+            .await?;
+        }
+        Ok(())
+    }
+}
+
+/// In the largest unit that divides it, up to hours: `5m`, `125m`, `24h`.
+fn delay_name(delay: Duration) -> String {
+    let millis = delay.as_millis();
+    let units = [(3_600_000, "h"), (60_000, "m"), (1000, "s")];
+    let (length, unit) =
+        units.into_iter().find(|(length, _)| millis.is_multiple_of(*length)).unwrap_or((1, "ms"));
+    format!("{}{unit}", millis / length)
+}
+
+/// Messages that are ready, and not yet handed to a consumer.
+pub struct Depths {
+    pub intake: u64,
+    pub rejected: u64,
+}
+
+impl Broker {
+    /// Declares whatever is missing.
+    pub async fn declare(&self) -> Result<()> {
+        let topology = &self.0.topology;
+        let channel = self.0.consuming.channel().await?;
+        topology.declare_intake(&channel, None).await?;
+        let queues = (Lane::ALL.map(|lane| topology.work(lane)).into_iter())
+            .chain([topology.rejected()])
+            .chain(topology.delays.iter().map(|delay| topology.retry(*delay)));
+        for queue in queues {
+            queue.declare(&channel).await?;
+        }
+        for source in &topology.sources {
+            // A refusal closes the channel, and must not stop the next source.
+            let channel = self.0.consuming.channel().await?;
+            if let Err(error) = topology.declare_intake(&channel, Some(source)).await {
+                tracing::warn!(source = source.name, %error, "could not bind a source to its exchange");
+            }
+        }
+        Ok(())
+    }
+
+    pub async fn depths(&self) -> Result<Depths> {
+        let topology = &self.0.topology;
+        let channel = self.0.consuming.channel().await?;
+        let mut depths = Depths { intake: 0, rejected: topology.rejected().declare(&channel).await?.into() };
+        for source in topology.intakes() {
+            depths.intake += u64::from(topology.intake(source).declare(&channel).await?);
+        }
+        Ok(depths)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_delay_is_named_in_its_largest_whole_unit() {
+        let names =
+            [1500, 5000, 300_000, 7_500_000, 86_400_000].map(|ms| delay_name(Duration::from_millis(ms)));
+        assert_eq!(names, ["1500ms", "5s", "5m", "125m", "24h"]);
+    }
+}

@@ -1,0 +1,86 @@
+//! Consumes a work queue.
+
+use std::sync::Arc;
+
+use futures_util::StreamExt;
+use lapin::options::{BasicAckOptions, BasicCancelOptions, BasicConsumeOptions, BasicQosOptions};
+use lapin::types::FieldTable;
+use lapin::{Acker, Channel, Consumer};
+use pombo_core::job::{Lane, Message};
+
+use crate::topology::Queue;
+use crate::{Broker, Result, in_time};
+
+pub struct WorkQueue {
+    consumer: Consumer,
+    /// Shared with each receipt, which both keeps it open and counts the receipts.
+    channel: Arc<Channel>,
+    prefetch: u16,
+}
+
+pub struct Work {
+    pub message: Message,
+    pub redelivered: bool,
+    pub receipt: Arc<Receipt>,
+}
+
+/// Acks its message when dropped. Each job of the message keeps it until Postgres answers for that job.
+pub struct Receipt {
+    acker: Acker,
+    channel: Arc<Channel>,
+}
+
+impl Drop for Receipt {
+    fn drop(&mut self) {
+        let (acker, channel) = (self.acker.clone(), self.channel.clone());
+        // If the ack is lost the message comes again, and its jobs then lose their claims.
+        tokio::spawn(async move {
+            acker.ack(BasicAckOptions::default()).await.ok();
+            drop(channel);
+        });
+    }
+}
+
+impl Broker {
+    pub async fn work(&self, lane: Lane) -> Result<WorkQueue> {
+        // The live queue's messages are small, and must keep moving while some of them wait for slow receivers.
+        let prefetch = match lane {
+            Lane::Live => 1024,
+            Lane::Bulk => 128,
+        };
+        let (channel, queue) = (self.0.consuming.channel().await?, self.0.topology.work(lane));
+        queue.declare(&channel).await?;
+        let consumer = consume(&channel, &queue, prefetch).await?;
+        Ok(WorkQueue { consumer, channel: Arc::new(channel), prefetch })
+    }
+}
+
+pub(crate) async fn consume(channel: &Channel, queue: &Queue, prefetch: u16) -> Result<Consumer> {
+    in_time(channel.basic_qos(prefetch, BasicQosOptions::default())).await?;
+    let (options, arguments) = (BasicConsumeOptions::default(), FieldTable::default());
+    in_time(channel.basic_consume(queue.name.clone(), "".into(), options, arguments)).await
+}
+
+impl WorkQueue {
+    /// `None` once the subscription has ended, for whatever reason.
+    pub async fn next(&mut self) -> Option<Work> {
+        loop {
+            let delivery = self.consumer.next().await?.ok()?;
+            let receipt = Arc::new(Receipt { acker: delivery.acker, channel: self.channel.clone() });
+            match Message::decode(&delivery.data) {
+                Ok(message) => return Some(Work { message, redelivered: delivery.redelivered, receipt }),
+                Err(error) => tracing::warn!(%error, "dropped a message that is not a job"),
+            }
+        }
+    }
+
+    /// Whether so many messages are unacked that the broker will soon stop sending.
+    pub fn is_crowded(&self) -> bool {
+        Arc::strong_count(&self.channel) > usize::from(self.prefetch) * 3 / 4
+    }
+
+    /// Asks for no more messages. [`Self::next`] still gives those that have arrived.
+    pub async fn cancel(&self) -> Result<()> {
+        in_time(self.channel.basic_cancel(self.consumer.tag(), BasicCancelOptions::default())).await
+    }
+}

@@ -1,0 +1,203 @@
+//! `POST /v1/events`, singly and in batches.
+
+use std::sync::Arc;
+
+use axum::body::Body;
+use axum::extract::State;
+use axum::http::StatusCode;
+use pombo_access::extract::read_body;
+use pombo_access::{Authenticator, Caller, Credential, Need, Principal, Problem, RateLimit};
+use pombo_core::event::{Defaults, MAX_BATCH_BYTES, MAX_EVENT_BYTES, NewEvent};
+use pombo_core::{Invalid, Json, TenantId, Time};
+use pombo_tasks::{Grouped, grouped};
+use serde::Serialize;
+use tokio_util::task::TaskTracker;
+use utoipa::ToSchema;
+use utoipa_axum::router::OpenApiRouter;
+use utoipa_axum::routes;
+
+use crate::acceptor::Acceptor;
+use crate::metrics::{Counts, Metrics};
+use crate::plan::{Accepted, Refusal, Submission, Verdict};
+use crate::{Ingest, inbound};
+
+/// A group closes at this weight: an event's bytes, and a kibibyte for its rows.
+const GROUP_WEIGHT: usize = 4 << 20;
+/// Requests a second for each tenant, from keys that are confined to it.
+const TENANT_RATE: u32 = 2000;
+
+const DEFAULTS: Defaults<'_> = Defaults { tenant: None, event_type: None, id: None, generate_id: true };
+
+pub(crate) type Answer<T> = Result<(StatusCode, axum::Json<T>), Problem>;
+pub(crate) type Writer = Grouped<Submission, Result<Verdict, Problem>>;
+
+/// The state of the routes.
+#[derive(Clone)]
+pub struct Doors(pub(crate) Arc<Inner>);
+
+pub(crate) struct Inner {
+    pub ingest: Ingest,
+    /// Two writers, so that a single event never waits for a batch.
+    pub singles: Writer,
+    batches: Writer,
+    counts: Counts,
+    pub inbound_counts: Counts,
+    tenant_rate: RateLimit<TenantId>,
+    pub connection_rate: RateLimit<String>,
+}
+
+pub fn routes() -> OpenApiRouter<Doors> {
+    OpenApiRouter::new()
+        .routes(routes!(publish))
+        .routes(routes!(publish_batch))
+        .routes(routes!(inbound::receive))
+}
+
+impl Doors {
+    pub(crate) fn new(
+        ingest: Ingest,
+        acceptor: &Arc<Acceptor>,
+        metrics: &Metrics,
+        tasks: &TaskTracker,
+    ) -> Self {
+        Self(Arc::new(Inner {
+            ingest,
+            singles: writer(acceptor.clone(), tasks),
+            batches: writer(acceptor.clone(), tasks),
+            counts: metrics.source("http"),
+            inbound_counts: metrics.source("inbound"),
+            tenant_rate: RateLimit::per_second(TENANT_RATE),
+            connection_rate: RateLimit::per_second(inbound::CONNECTION_RATE),
+        }))
+    }
+
+    async fn publisher(&self, caller: Caller) -> Result<Principal, Problem> {
+        let principal = self.0.ingest.authenticator.authenticate_from_memory(caller).await?;
+        principal.require(Need::Publish, principal.tenant.as_ref())?;
+        principal.tenant.iter().try_for_each(|tenant| self.0.tenant_rate.check(tenant))?;
+        Ok(principal)
+    }
+
+    /// `place` says where in the request the event with an index is.
+    async fn submit(
+        &self,
+        writer: &Writer,
+        (caller, principal): (Caller, Principal),
+        events: Result<Vec<NewEvent>, Problem>,
+        place: fn(usize, Invalid) -> Invalid,
+    ) -> Result<Vec<Accepted>, Problem> {
+        let events = events.inspect_err(|_| self.0.counts.rejected.inc())?;
+        events.iter().try_for_each(|new| principal.require(Need::Publish, Some(&new.tenant)))?;
+        let api_key = match principal.credential {
+            Credential::Key { id } => Some(id),
+            Credential::AdminKey | Credential::Portal { .. } => None,
+        };
+        let verdict = write(writer, Submission { events, api_key }).await?;
+        if matches!(verdict, Err(Refusal::KeyRevoked)) {
+            self.0.ingest.authenticator.forget(caller.token);
+        }
+        conclude(verdict, &self.0.counts, place)
+    }
+}
+
+fn writer(acceptor: Arc<Acceptor>, tasks: &TaskTracker) -> Writer {
+    let (writer, groups) = grouped();
+    let weigh = |submission: &Submission| submission.events.iter().map(|new| new.event.size() + 1024).sum();
+    tasks.spawn(groups.serve(GROUP_WEIGHT, weigh, move |mut submissions| {
+        let acceptor = acceptor.clone();
+        async move {
+            match acceptor.accept(&mut submissions).await.map_err(Problem::from) {
+                Ok(verdicts) => verdicts.into_iter().map(Ok).collect(),
+                Err(problem) => submissions.iter().map(|_| Err(problem.clone())).collect(),
+            }
+        }
+    }));
+    writer
+}
+
+pub(crate) async fn write(writer: &Writer, submission: Submission) -> Result<Verdict, Problem> {
+    writer.call(submission).await.unwrap_or_else(|| Err(Problem::unavailable("intake")))
+}
+
+pub(crate) fn conclude(
+    verdict: Verdict,
+    counts: &Counts,
+    place: fn(usize, Invalid) -> Invalid,
+) -> Result<Vec<Accepted>, Problem> {
+    verdict.inspect(|results| counts.add(results)).map_err(|refusal| match refusal {
+        Refusal::Invalid { index, cause } => {
+            counts.rejected.inc();
+            place(index, cause).into()
+        }
+        Refusal::KeyRevoked => Authenticator::refusal(),
+        Refusal::TenantUnusable => {
+            Problem::unavailable("a profile or a key that the tenant's endpoints need")
+        }
+    })
+}
+
+/// Something that happened, for one tenant. The body is read by [`NewEvent::parse`]; this only describes it.
+#[derive(Serialize, ToSchema)]
+#[schema(as = NewEvent)]
+#[serde(deny_unknown_fields)]
+struct EventForm {
+    #[schema(min_length = 1, max_length = 255, example = "acme")]
+    tenant: String,
+    #[schema(min_length = 1, max_length = 255, example = "order.paid")]
+    r#type: String,
+    /// Reaches the receiver byte for byte.
+    data: Json,
+    /// The same tenant and id again is a duplicate. Defaults to `evt_<UUIDv7>`.
+    #[schema(min_length = 1, max_length = 255)]
+    id: Option<String>,
+    created_at: Option<Time>,
+    /// Values that a profile places beside `data`.
+    #[schema(value_type = Option<Object>)]
+    context: Option<Json>,
+    /// An `ordered` endpoint gets the events of one key in order.
+    key: Option<String>,
+    /// The people whose data the event holds, for erasure.
+    subjects: Option<Vec<String>>,
+    /// Holds the event until then: at most half the retention ahead.
+    deliver_at: Option<Time>,
+}
+
+#[derive(Serialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+struct Batch {
+    #[schema(max_items = 1000)]
+    events: Vec<EventForm>,
+}
+
+#[derive(Serialize, ToSchema)]
+struct BatchAccepted {
+    /// In the order of the batch.
+    results: Vec<Accepted>,
+}
+
+/// Publish an event
+///
+/// Answers once the event and its deliveries are stored. The same id with another `type` or `data` is a 409.
+#[utoipa::path(post, path = "/v1/events", tag = "Publishing", request_body = EventForm,
+    responses((status = 202, description = "Stored", body = Accepted)))]
+async fn publish(State(doors): State<Doors>, caller: Caller, body: Body) -> Answer<Accepted> {
+    let principal = doors.publisher(caller).await?;
+    let parse = |body: &[u8]| Ok(vec![NewEvent::parse(body, DEFAULTS, doors.0.ingest.retention)?]);
+    let events = read_body(body, MAX_EVENT_BYTES).await.and_then(|body| parse(&body));
+    let mut results = doors.submit(&doors.0.singles, (caller, principal), events, |_, cause| cause).await?;
+    Ok((StatusCode::ACCEPTED, axum::Json(results.remove(0))))
+}
+
+/// Publish a batch
+///
+/// Stores up to 1,000 events and 16 MiB, all or none. One bad event refuses the batch, and the problem names its index.
+#[utoipa::path(post, path = "/v1/events/batch", tag = "Publishing", request_body = Batch,
+    responses((status = 202, description = "Stored", body = BatchAccepted)))]
+async fn publish_batch(State(doors): State<Doors>, caller: Caller, body: Body) -> Answer<BatchAccepted> {
+    let principal = doors.publisher(caller).await?;
+    let parse = |body: &[u8]| Ok(NewEvent::parse_batch(body, DEFAULTS, doors.0.ingest.retention)?);
+    let events = read_body(body, MAX_BATCH_BYTES).await.and_then(|body| parse(&body));
+    let place = |index, cause: Invalid| cause.within(format!("events[{index}]"));
+    let results = doors.submit(&doors.0.batches, (caller, principal), events, place).await?;
+    Ok((StatusCode::ACCEPTED, axum::Json(BatchAccepted { results })))
+}

@@ -1,0 +1,74 @@
+//! `POST /in/{connection}`: a customer's system sends the platform a notice, signed in its tenant's profile.
+
+use axum::body::Body;
+use axum::extract::State;
+use axum::http::request::Parts;
+use axum::http::{HeaderMap, StatusCode};
+use pombo_access::extract::{Path, read_body};
+use pombo_access::{Caller, Problem};
+use pombo_core::event::{MAX_EVENT_BYTES, NewEvent};
+use pombo_core::json::check_depth;
+use pombo_core::notice::{INBOUND_RECEIVED, Inbound};
+use pombo_core::profile::Profile;
+use pombo_core::{Json, TenantId, Time};
+use pombo_signature::Received;
+use sha2::{Digest, Sha256};
+
+use crate::http::{Answer, Doors, conclude, write};
+use crate::plan::Accepted;
+
+/// Requests a second, for each connection.
+pub const CONNECTION_RATE: u32 = 100;
+
+/// Receive a signed notice
+///
+/// Takes any JSON, signed with the connection's secret as the tenant's profile signs. It becomes a
+/// `pombo.inbound.received` event of `_platform`. The same signed request again is a duplicate.
+#[utoipa::path(post, path = "/in/{connection}", tag = "Publishing", request_body = Json, security(()),
+    params(("connection" = String, Path)), responses((status = 202, description = "Stored", body = Accepted)))]
+pub async fn receive(
+    State(doors): State<Doors>,
+    Path(id): Path<String>,
+    parts: Parts,
+    body: Body,
+) -> Answer<Accepted> {
+    let (ingest, counts) = (&doors.0.ingest, &doors.0.inbound_counts);
+    ingest.authenticator.limit_stranger(Caller::address(&parts))?;
+    let body = read_body(body, MAX_EVENT_BYTES).await?;
+    let connection = ingest.store.db().await?.inbound_connection(&id).await?;
+    let connection = connection.ok_or_else(|| Problem::unauthorized("there is no such connection"))?;
+    let profile = ingest.profiles.get(connection.profile.as_ref().unwrap_or(&ingest.default_profile))?;
+
+    let digest =
+        verify(profile, &connection.secret, &parts.headers, &body).inspect_err(|_| counts.rejected.inc())?;
+    // After the signature, so that a stranger who knows the URL cannot use up the connection's rate.
+    doors.0.connection_rate.check(&id)?;
+    let body = Json::parse(&body).inspect_err(|_| counts.rejected.inc())?;
+    check_depth("", body.as_str())?;
+
+    let data = Json::of(&Inbound { tenant: &connection.tenant, connection: &id, body });
+    let mut event = NewEvent::raised(TenantId::platform(), format!("{id}_{digest}"), INBOUND_RECEIVED, data);
+    // So that erasing the tenant finds it.
+    event.subjects = vec![connection.tenant.to_string()];
+    let mut results = conclude(write(&doors.0.singles, event.into()).await?, counts, |_, cause| cause)?;
+    Ok((StatusCode::ACCEPTED, axum::Json(results.remove(0))))
+}
+
+/// Returns a digest of all that was signed. The header itself will not do, since it has many spellings.
+fn verify(profile: &Profile, secret: &str, headers: &HeaderMap, body: &[u8]) -> Result<String, Problem> {
+    let names = &profile.definition.signature;
+    let header = |name: &String| headers.get(name)?.to_str().ok();
+    let received = Received {
+        signature: header(&names.header)
+            .ok_or_else(|| Problem::unauthorized(format!("the header {} is missing", names.header)))?,
+        id: names.id_header.as_ref().and_then(header),
+        timestamp: names.timestamp_header.as_ref().and_then(header),
+        body,
+    };
+    let signed = (profile.scheme())
+        .verify(&profile.key(secret)?, received, Time::now().unix_seconds(), names.tolerance)
+        .map_err(Problem::unauthorized)?;
+    let digest =
+        Sha256::new().chain_update(format!("{}\n{}\n", signed.id, signed.timestamp)).chain_update(body);
+    Ok(hex::encode(&digest.finalize()[..16]))
+}

@@ -1,0 +1,40 @@
+//! Turns the outbox of notices into events of `_platform`. Replicas may take the same notice: its id makes the
+//! second a duplicate.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use pombo_core::TenantId;
+use pombo_core::event::NewEvent;
+use pombo_store::Error;
+use tokio_util::sync::CancellationToken;
+
+use crate::acceptor::Acceptor;
+use crate::metrics::Counts;
+
+const GROUP: i64 = 500;
+
+pub async fn relay(acceptor: Arc<Acceptor>, counts: Counts, stop: CancellationToken) {
+    pombo_tasks::every("raise notices", Duration::from_millis(500), &stop, || drain(&acceptor, &counts))
+        .await;
+}
+
+async fn drain(acceptor: &Acceptor, counts: &Counts) -> Result<(), Error> {
+    loop {
+        let notices = acceptor.store.db().await?.oldest_notices(GROUP).await?;
+        if notices.is_empty() {
+            return Ok(());
+        }
+        let positions: Vec<_> = notices.iter().map(|notice| notice.position).collect();
+        let mut submissions: Vec<_> = (notices.into_iter())
+            .map(|notice| {
+                NewEvent::raised(TenantId::platform(), notice.id, &notice.event_type, notice.data).into()
+            })
+            .collect();
+        let verdicts: Result<Vec<_>, _> = acceptor.accept(&mut submissions).await?.into_iter().collect();
+        // The directory has logged why the platform's endpoints cannot be used. The notices wait.
+        let Ok(results) = verdicts else { return Ok(()) };
+        results.iter().for_each(|results| counts.add(results));
+        acceptor.store.db().await?.delete_notices(&positions).await?;
+    }
+}

@@ -1,0 +1,243 @@
+//! Moves waiting deliveries between their places. Each move is guarded by the row's generation.
+
+use std::collections::HashMap;
+use std::time::Duration;
+
+use pombo_core::delivery::{Cause, Place, Step, Trigger};
+use pombo_core::{DeliveryKey, EndpointKey, Json, TenantId, Time};
+use tokio_postgres::Row;
+
+use crate::param::{column, millis};
+use crate::{Db, Result};
+
+/// The right to move a waiting row, for as long as no one else has moved it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Ticket {
+    pub delivery: DeliveryKey,
+    /// Zero for the delivery itself.
+    pub resend: i32,
+    pub generation: i32,
+}
+
+impl Ticket {
+    /// The ticket that a successful move leaves its mover with.
+    pub fn next(self) -> Self {
+        Self { generation: self.generation + 1, ..self }
+    }
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Claimed {
+    pub failures: usize,
+    /// The tenant's.
+    pub version: i64,
+}
+
+pub struct Attempt {
+    pub at: Time,
+    pub trigger: Trigger,
+    pub profile: i64,
+    pub revision: i32,
+    pub signature: String,
+    pub duration: Duration,
+    pub status_code: Option<u16>,
+    pub failure: Option<(Cause, String)>,
+    pub response: Option<Vec<u8>>,
+    pub truncated: bool,
+}
+
+pub struct Move {
+    pub ticket: Ticket,
+    pub step: Step,
+    /// The requests that led to the step. They are logged even if the move comes too late.
+    pub attempts: Vec<Attempt>,
+    /// The data of a `pombo.delivery.exhausted`, raised if the move takes effect.
+    pub notice: Option<Json>,
+}
+
+/// An endpoint with held rows that may go now.
+#[derive(Clone, Debug)]
+pub struct Backlogged {
+    pub endpoint: EndpointKey,
+    pub tenant: TenantId,
+    pub version: i64,
+}
+
+/// A request for an endpoint's held rows. The fields are those of `take` in the migrations.
+#[derive(Clone, Debug)]
+pub struct Ask {
+    pub endpoint: EndpointKey,
+    pub room: u32,
+    pub lease: Duration,
+    pub paced: bool,
+    pub closed: bool,
+    pub ordered: bool,
+    pub max_in_flight: Option<u32>,
+    pub rate_limit: Option<f64>,
+    pub probe_every: Option<Duration>,
+}
+
+pub struct Taken {
+    pub ticket: Ticket,
+    pub failures: usize,
+    pub manual: bool,
+    /// The tenant's.
+    pub version: i64,
+    /// How long it was due, pauses aside.
+    pub waited: Duration,
+    /// How long until the rate limit lets it start.
+    pub wait: Duration,
+}
+
+impl Db {
+    /// Leases rows for the given time. A claim that came too late gets `None`.
+    pub async fn claim(&mut self, claims: &[(Ticket, Duration)]) -> Result<Vec<Option<Claimed>>> {
+        let rows = self
+            .all(
+                "SELECT * FROM claim($1, $2, $3, $4)",
+                &[
+                    &column(claims, |(ticket, _)| ticket.delivery.endpoint),
+                    &column(claims, |(ticket, _)| ticket.delivery.stamp),
+                    &column(claims, |(ticket, _)| ticket.generation),
+                    &column(claims, |(_, lease)| millis(*lease)),
+                ],
+            )
+            .await?;
+        let mut won = vec![None; claims.len()];
+        let (claimed, versions) =
+            rows.split_at(rows.partition_point(|row| row.get::<_, Option<i64>>(0).is_some()));
+        let versions: HashMap<i64, i64> = versions.iter().map(|row| (row.get(2), row.get(3))).collect();
+        for row in claimed {
+            let version = versions.get(&row.get(2)).copied().unwrap_or_default();
+            won[row.get::<_, i64>(0) as usize - 1] =
+                Some(Claimed { failures: row.get::<_, i32>(1) as usize, version });
+        }
+        Ok(won)
+    }
+
+    /// Makes the moves and logs their attempts, all or none. Returns whether each move took effect.
+    pub async fn settle(&mut self, moves: &[&Move]) -> Result<Vec<bool>> {
+        let attempts: Vec<(i64, &Attempt)> = (1..)
+            .zip(moves)
+            .flat_map(|(n, each)| each.attempts.iter().map(move |attempt| (n, attempt)))
+            .collect();
+        let sql = "SELECT settle($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16, $17, $18, $19)";
+        let row = self
+            .one(
+                sql,
+                &[
+                    &column(moves, |each| each.ticket.delivery.endpoint),
+                    &column(moves, |each| each.ticket.delivery.stamp),
+                    &column(moves, |each| each.ticket.resend),
+                    &column(moves, |each| each.ticket.generation),
+                    &column(moves, |each| step_name(each.step)),
+                    &column(moves, |each| each.step.delay().map(millis)),
+                    &column(moves, |each| &each.notice),
+                    &column(&attempts, |(n, _)| *n),
+                    &column(&attempts, |(_, attempt)| attempt.at),
+                    &column(&attempts, |(_, attempt)| attempt.profile),
+                    &column(&attempts, |(_, attempt)| attempt.revision),
+                    &column(&attempts, |(_, attempt)| {
+                        i32::try_from(millis(attempt.duration)).unwrap_or(i32::MAX)
+                    }),
+                    &column(&attempts, |(_, attempt)| attempt.status_code.map(u16::cast_signed)),
+                    &column(&attempts, |(_, attempt)| attempt.truncated),
+                    &column(&attempts, |(_, attempt)| attempt.trigger),
+                    &column(&attempts, |(_, attempt)| &attempt.signature),
+                    &column(&attempts, |(_, attempt)| attempt.failure.as_ref().map(|(cause, _)| *cause)),
+                    &column(&attempts, |(_, attempt)| attempt.failure.as_ref().map(|(_, error)| error)),
+                    &column(&attempts, |(_, attempt)| &attempt.response),
+                ],
+            )
+            .await?;
+        let mut won = vec![false; moves.len()];
+        for n in row.get::<_, Vec<i64>>(0) {
+            won[n as usize - 1] = true;
+        }
+        Ok(won)
+    }
+
+    pub async fn backlogged(&mut self) -> Result<Vec<Backlogged>> {
+        let rows = self.all("SELECT * FROM held_endpoints()", &[]).await?;
+        Ok(rows
+            .iter()
+            .map(|row| Backlogged { endpoint: row.get(0), tenant: row.get(1), version: row.get(2) })
+            .collect())
+    }
+
+    /// Leases held rows, as far as each endpoint's limits allow.
+    pub async fn take(&mut self, asks: &[Ask]) -> Result<Vec<Taken>> {
+        let sql = "SELECT a.endpoint, taken.*
+                   FROM unnest($1, $2, $3, $4, $5, $6, $7, $8, $9)
+                        a (endpoint, room, lease_ms, paced, closed, ordered, max_in_flight, spacing_ms, probe_ms),
+                        take(a.endpoint, a.room, a.lease_ms, a.paced, a.closed, a.ordered, a.max_in_flight,
+                             a.spacing_ms, a.probe_ms) taken";
+        let rows = self
+            .all(
+                sql,
+                &[
+                    &column(asks, |ask| ask.endpoint),
+                    &column(asks, |ask| ask.room.cast_signed()),
+                    &column(asks, |ask| millis(ask.lease)),
+                    &column(asks, |ask| ask.paced),
+                    &column(asks, |ask| ask.closed),
+                    &column(asks, |ask| ask.ordered),
+                    &column(asks, |ask| ask.max_in_flight.map(u32::cast_signed)),
+                    &column(asks, |ask| ask.rate_limit.map(|rate| 1000.0 / rate)),
+                    &column(asks, |ask| ask.probe_every.map(millis)),
+                ],
+            )
+            .await?;
+        Ok(rows.iter().map(Taken::from_row).collect())
+    }
+
+    /// Holds up to `most` rows whose jobs should have left a work queue before `due_before`. Returns how many.
+    pub async fn recover_queued(&mut self, queue: Place, due_before: Time, most: i32) -> Result<i64> {
+        Ok(self.one("SELECT recover($1, $2, $3)", &[&queue, &due_before, &most]).await?.get(0))
+    }
+
+    /// The same for rows whose lease has run out.
+    pub async fn recover_leased(&mut self, most: i32) -> Result<i64> {
+        Ok(self
+            .one("SELECT recover('leased', now(), $1) + recover('paced', now(), $1)", &[&most])
+            .await?
+            .get(0))
+    }
+
+    /// Every delivery leaves a dead row here, and autovacuum comes by only once a minute.
+    pub async fn vacuum_waiting(&mut self) -> Result<()> {
+        let sql = "SELECT pg_stat_get_dead_tuples('waiting'::regclass)
+                          > 100000 + pg_stat_get_live_tuples('waiting'::regclass) / 2";
+        if self.one(sql, &[]).await?.get(0) {
+            self.be_patient();
+            self.script("VACUUM (SKIP_LOCKED) waiting").await?;
+        }
+        Ok(())
+    }
+}
+
+impl Taken {
+    fn from_row(row: &Row) -> Self {
+        let duration =
+            |name| Duration::try_from_secs_f64(row.get::<_, f64>(name) / 1000.0).unwrap_or_default();
+        let delivery = DeliveryKey { endpoint: row.get("endpoint"), stamp: row.get("stamp") };
+        Self {
+            ticket: Ticket { delivery, resend: row.get("resend"), generation: row.get("generation") },
+            failures: row.get::<_, i32>("failures") as usize,
+            manual: row.get("manual"),
+            version: row.get("version"),
+            waited: duration("waited_ms"),
+            wait: duration("wait_ms"),
+        }
+    }
+}
+
+fn step_name(step: Step) -> &'static str {
+    match step {
+        Step::Deliver => "delivered",
+        Step::Retry(_) => "retry",
+        Step::Exhaust => "exhausted",
+        Step::Hold => "hold",
+        Step::Cancel => "canceled",
+    }
+}
