@@ -1,0 +1,104 @@
+//! Advances bulk replays. A replay reopens deliveries as held rows, and keeps only a small window of them ahead of
+//! each endpoint. So it never enters the work queues, and a live event that is held waits behind little of it.
+
+use std::time::Duration;
+
+use pombo_core::delivery::{Gate, Selection};
+use pombo_core::endpoint::{Endpoint, Match, Settings};
+use pombo_core::{Stamp, TenantId, Time};
+use pombo_store::log::test_event_id;
+use pombo_store::replay::cursor::{Candidate, Cursor};
+use pombo_store::{Db, Directory, Error, Store};
+use tokio_util::sync::CancellationToken;
+
+/// The most due rows that a replay leaves an endpoint with, and the most events that one turn looks at.
+const WINDOW: usize = 500;
+/// How many payloads are in memory at once, for an endpoint's filter to read.
+const PAYLOADS: usize = 32;
+const IDLE: Duration = Duration::from_millis(200);
+/// How long to leave an endpoint that is full and takes nothing for now.
+const CLOSED_REST: Duration = Duration::from_secs(2);
+
+pub async fn run(store: Store, directory: Directory, stop: CancellationToken) {
+    pombo_tasks::every("advance replays", IDLE, &stop, || async {
+        while take_turn(&store, &directory).await? {}
+        Ok::<_, Error>(())
+    })
+    .await;
+}
+
+/// Returns false if no turn was due.
+async fn take_turn(store: &Store, directory: &Directory) -> Result<bool, Error> {
+    let mut db = store.begin().await?;
+    let Some(mut cursor) = db.due_replay_cursor().await? else { return Ok(false) };
+    let tenant = directory.tenant(&cursor.tenant, cursor.version).await?;
+    let (mut reopened, mut rest) = (0, Duration::ZERO);
+    if let Some(endpoint) = tenant.endpoint(cursor.endpoint) {
+        let window = window(&endpoint.record.settings);
+        let due = db.count_due(cursor.endpoint, window).await?;
+        if due <= window / 2 {
+            reopened = top_up(&mut db, &mut cursor, endpoint, window - due).await?;
+        } else if let Gate::Closed(_) = tenant.gate(endpoint, Time::now()) {
+            rest = CLOSED_REST;
+        } else {
+            rest = IDLE / 2;
+        }
+    } else {
+        cursor.position = cursor.until;
+    }
+    db.save_replay_cursor(&cursor, reopened, rest).await?;
+    db.commit().await.map(|()| true)
+}
+
+/// Less for an endpoint with limits, whose live events take turns with these rows: a second's worth of its rate, or
+/// a few rounds of its slots.
+fn window(settings: &Settings) -> usize {
+    let by_rate = settings.rate_limit.map(|rate| rate.ceil() as usize);
+    let by_slots = settings.max_in_flight.map(|slots| slots as usize * 8);
+    [by_rate, by_slots].into_iter().flatten().fold(WINDOW, usize::min)
+}
+
+/// Reopens up to `room` deliveries, and moves the cursor past the events that it has dealt with.
+async fn top_up(db: &mut Db, cursor: &mut Cursor, endpoint: &Endpoint, room: usize) -> Result<u64, Error> {
+    let candidates = db.replay_candidates(cursor, WINDOW).await?;
+    let mut last_seen = candidates.get(WINDOW - 1).map(|last| last.stamp);
+    let mut chosen = Vec::new();
+    for group in candidates.chunks(PAYLOADS) {
+        chosen.extend(choose(db, &cursor.tenant, endpoint, cursor.selection, group).await?);
+        if chosen.len() > room {
+            chosen.sort_unstable();
+            chosen.truncate(room);
+            last_seen = chosen.last().copied();
+            break;
+        }
+    }
+    cursor.position = last_seen.map_or(cursor.until, |last| Stamp(last.0 + 1));
+    db.reopen(cursor, &chosen).await
+}
+
+/// Those of the events that the replay is for, in any order.
+async fn choose(
+    db: &mut Db,
+    tenant: &TenantId,
+    endpoint: &Endpoint,
+    selection: Selection,
+    candidates: &[Candidate],
+) -> Result<Vec<Stamp>, Error> {
+    let format = &endpoint.format;
+    let (mut chosen, mut to_filter) = (Vec::new(), Vec::new());
+    for event in candidates.iter().filter(|event| !event.is_unfit && event.id != test_event_id(event.stamp)) {
+        match (event.has_ended, &format.filter) {
+            (true, _) if selection == Selection::Missing => {}
+            (false, _) if !format.subscription.includes(&event.event_type) => {}
+            (false, Some(_)) => to_filter.push((tenant.clone(), event.stamp)),
+            (true, _) | (false, None) => chosen.push(event.stamp),
+        }
+    }
+    if !to_filter.is_empty() {
+        for stored in db.load_events(&to_filter).await? {
+            let is_wanted = stored.event.is_some_and(|event| format.matches(tenant, &event) == Match::Wanted);
+            chosen.extend(is_wanted.then_some(stored.stamp));
+        }
+    }
+    Ok(chosen)
+}

@@ -1,0 +1,70 @@
+//! One delivery, in this worker's hands.
+
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use pombo_broker::Receipt;
+use pombo_core::TenantId;
+use pombo_core::endpoint::Endpoint;
+use pombo_core::event::Event;
+use pombo_store::waiting::Ticket;
+
+/// A request starts within this of its lease, or not at all.
+pub const START_WITHIN: Duration = Duration::from_secs(2);
+/// A second request for the same attempt starts within this of the first.
+pub const REPEAT_WITHIN: Duration = Duration::from_secs(2);
+
+/// Outlasts any request that is made under it, so it needs no renewing, and whoever takes the delivery over has
+/// waited out its predecessor's timeout.
+pub fn lease_for(endpoint: &Endpoint) -> Duration {
+    START_WITHIN + REPEAT_WITHIN + endpoint.profile().definition.timeout + Duration::from_secs(1)
+}
+
+pub struct Job {
+    pub tenant: TenantId,
+    /// The tenant's version is at least this.
+    pub version: i64,
+    pub ticket: Ticket,
+    /// `None` until it is read from Postgres.
+    pub event: Option<Arc<Event>>,
+    pub origin: Origin,
+}
+
+pub enum Origin {
+    /// A work queue. Its row is not leased yet.
+    Queue {
+        /// Given up once Postgres answers for the job.
+        receipt: Option<Arc<Receipt>>,
+        /// No worker can have had it before: it is a first attempt, and the broker has not redelivered it.
+        is_untouched: bool,
+        /// The queue is close to its limit of unacked messages.
+        is_crowded: bool,
+    },
+    /// The held rows, under a lease.
+    Held {
+        leased_at: Instant,
+        /// Its slot in the endpoint's rate.
+        start_at: Instant,
+        failures: usize,
+        is_manual: bool,
+        is_paced: bool,
+        waited: Duration,
+    },
+}
+
+impl Job {
+    pub fn is_manual(&self) -> bool {
+        matches!(self.origin, Origin::Held { is_manual: true, .. })
+    }
+
+    /// It was taken within the endpoint's fleet-wide limits, and counts against them until it is recorded.
+    pub fn is_paced(&self) -> bool {
+        matches!(self.origin, Origin::Held { is_paced: true, .. })
+    }
+
+    pub fn release_receipt(&mut self) {
+        if let Origin::Queue { receipt, .. } = &mut self.origin {
+            *receipt = None;
+        }
+    }
+}

@@ -1,0 +1,297 @@
+//! Shares a worker's slots among endpoints. It does no I/O and reads no clock.
+//!
+//! Each endpoint has a window that starts small and grows as answers come, so one that hangs never gets many slots.
+//! A job beyond the window waits in its endpoint's line for a moment. If that moment passes, the endpoint is
+//! congested: its line is spilled to the held rows, and so is each new job that finds no room, until the held rows
+//! have been taken back.
+
+use std::collections::{HashMap, HashSet, VecDeque};
+use std::time::{Duration, Instant};
+
+use pombo_core::{EndpointKey, TenantId};
+use pombo_store::waiting::Backlogged;
+
+const SMALLEST_WINDOW: u32 = 2;
+/// The least that an endpoint gets while the worker has slots to spare.
+const COURTESY_WINDOW: u32 = 16;
+/// A tenant may use this many times the slots that are left free, so some always are.
+const TENANT_SHARE: u32 = 4;
+/// A request takes another slot for each of these in its event, which bounds memory as well as sockets.
+const SLOT_BYTES: usize = 64 << 10;
+/// An endpoint that answers within this has its next held rows read ahead.
+const QUICK: Duration = Duration::from_millis(50);
+const FORGET_AFTER: Duration = Duration::from_secs(60);
+
+/// Requests in flight on one worker.
+#[derive(Clone, Copy, Debug)]
+pub struct Limits {
+    pub total: u32,
+    pub endpoint: u32,
+}
+
+/// Slots that a started job holds.
+#[derive(Clone, Copy, Debug)]
+pub struct Slots {
+    pub endpoint: EndpointKey,
+    count: u32,
+}
+
+/// What a finished job says about its endpoint.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Feedback {
+    pub answered_in: Option<Duration>,
+    pub timed_out: bool,
+    pub event_bytes: Option<usize>,
+}
+
+/// Room for an endpoint's held rows.
+#[derive(Debug)]
+pub struct Want {
+    pub backlog: Backlogged,
+    pub now: u32,
+    /// More, that would wait in line only briefly.
+    pub ahead: u32,
+}
+
+struct Line<J> {
+    tenant: TenantId,
+    window: u32,
+    in_flight: u32,
+    slots_per_job: u32,
+    is_quick: bool,
+    is_congested: bool,
+    /// Each with the time at which it runs out of patience.
+    waiting: VecDeque<(Instant, J)>,
+    /// The tenant's version, while held rows are known to be due.
+    backlog: Option<i64>,
+    is_asking: bool,
+    used_at: Instant,
+}
+
+/// Slots in use.
+struct Load {
+    limits: Limits,
+    total: u32,
+    by_tenant: HashMap<TenantId, u32>,
+}
+
+pub struct Scheduler<J> {
+    load: Load,
+    lines: HashMap<EndpointKey, Line<J>>,
+    /// The lines with waiting jobs, and how many jobs those are.
+    lined: HashSet<EndpointKey>,
+    waiting: usize,
+    /// The lines with a backlog, in turn.
+    backlogged: VecDeque<EndpointKey>,
+    /// Decisions, for the caller to carry out.
+    pub started: Vec<(J, Slots)>,
+    pub spilled: Vec<J>,
+}
+
+impl Load {
+    fn free(&self) -> u32 {
+        self.limits.total.saturating_sub(self.total)
+    }
+
+    fn window<J>(&self, line: &Line<J>) -> u32 {
+        let has_spare = self.total < self.limits.total / 20;
+        line.window.max(if has_spare { COURTESY_WINDOW } else { 0 }).min(self.limits.endpoint)
+    }
+
+    /// How many of the line's jobs could start now.
+    fn room<J>(&self, line: &Line<J>) -> u32 {
+        let tenant = self.by_tenant.get(&line.tenant).copied().unwrap_or(0);
+        let share = (TENANT_SHARE * self.free()).saturating_sub(tenant).div_ceil(TENANT_SHARE + 1);
+        let slots = self.window(line).saturating_sub(line.in_flight).min(share);
+        // An idle endpoint is never kept out by its tenant's other endpoints, or by the size of its events.
+        (slots / line.slots_per_job).max(u32::from(line.in_flight == 0 && self.free() > 0))
+    }
+
+    fn occupy<J>(&mut self, endpoint: EndpointKey, line: &mut Line<J>) -> Slots {
+        let count = line.slots_per_job;
+        line.in_flight += count;
+        self.total += count;
+        *self.by_tenant.entry(line.tenant.clone()).or_default() += count;
+        Slots { endpoint, count }
+    }
+}
+
+impl<J> Line<J> {
+    fn new(tenant: &TenantId, now: Instant) -> Self {
+        Self {
+            tenant: tenant.clone(),
+            window: SMALLEST_WINDOW,
+            in_flight: 0,
+            slots_per_job: 1,
+            is_quick: false,
+            is_congested: false,
+            waiting: VecDeque::new(),
+            backlog: None,
+            is_asking: false,
+            used_at: now,
+        }
+    }
+}
+
+impl<J> Scheduler<J> {
+    pub fn new(limits: Limits) -> Self {
+        Self {
+            load: Load { limits, total: 0, by_tenant: HashMap::new() },
+            lines: HashMap::new(),
+            lined: HashSet::new(),
+            waiting: 0,
+            backlogged: VecDeque::new(),
+            started: Vec::new(),
+            spilled: Vec::new(),
+        }
+    }
+
+    pub fn in_flight(&self) -> u32 {
+        self.load.total
+    }
+
+    pub fn waiting(&self) -> usize {
+        self.waiting
+    }
+
+    /// Whether [`Self::tick`] or [`Self::wants`] could have something to do.
+    pub fn has_pending(&self) -> bool {
+        !self.lined.is_empty() || !self.backlogged.is_empty()
+    }
+
+    /// Starts the job, lines it up for as long as `patience`, or spills it.
+    pub fn offer(
+        &mut self,
+        tenant: &TenantId,
+        endpoint: EndpointKey,
+        job: J,
+        patience: Duration,
+        now: Instant,
+    ) {
+        let line = self.lines.entry(endpoint).or_insert_with(|| Line::new(tenant, now));
+        line.used_at = now;
+        if line.waiting.is_empty() && self.load.room(line) > 0 {
+            self.started.push((job, self.load.occupy(endpoint, line)));
+        } else if patience.is_zero() {
+            self.spilled.push(job);
+        } else {
+            line.waiting.push_back((now + patience, job));
+            self.lined.insert(endpoint);
+            self.waiting += 1;
+        }
+    }
+
+    pub fn is_congested(&self, endpoint: EndpointKey) -> bool {
+        self.lines.get(&endpoint).is_some_and(|line| line.is_congested)
+    }
+
+    pub fn finish(&mut self, Slots { endpoint, count }: Slots, feedback: Feedback) {
+        let Some(line) = self.lines.get_mut(&endpoint) else { return };
+        let window = self.load.window(line);
+        if feedback.timed_out {
+            line.window = (line.window / 2).max(SMALLEST_WINDOW);
+            line.is_quick = false;
+        } else if let Some(latency) = feedback.answered_in {
+            line.is_quick = latency < QUICK;
+            // A window that is not being used has proved nothing.
+            if 2 * line.in_flight >= window {
+                line.window = window + count;
+            }
+        }
+        line.slots_per_job = feedback.event_bytes.map_or(count, |bytes| 1 + (bytes / SLOT_BYTES) as u32);
+        line.in_flight -= count;
+        self.load.total -= count;
+        self.load.by_tenant.entry(line.tenant.clone()).and_modify(|slots| *slots -= count);
+        self.advance(endpoint);
+    }
+
+    /// Starts what it can of a line.
+    fn advance(&mut self, endpoint: EndpointKey) {
+        let Some(line) = self.lines.get_mut(&endpoint).filter(|line| !line.waiting.is_empty()) else {
+            return;
+        };
+        while self.load.room(line) > 0
+            && let Some((_, job)) = line.waiting.pop_front()
+        {
+            self.started.push((job, self.load.occupy(endpoint, line)));
+            self.waiting -= 1;
+        }
+        if line.waiting.is_empty() {
+            self.lined.remove(&endpoint);
+        }
+    }
+
+    /// Gives slots that other endpoints have freed to the lines, and spills those that have waited too long.
+    pub fn tick(&mut self, now: Instant) {
+        for endpoint in self.lined.clone() {
+            self.advance(endpoint);
+            if self.lines[&endpoint].waiting.iter().any(|(deadline, _)| *deadline <= now) {
+                self.spill(endpoint);
+            }
+        }
+    }
+
+    pub fn spill_all(&mut self) {
+        self.lined.clone().into_iter().for_each(|endpoint| self.spill(endpoint));
+    }
+
+    fn spill(&mut self, endpoint: EndpointKey) {
+        let Some(line) = self.lines.get_mut(&endpoint) else { return };
+        line.is_congested = true;
+        self.waiting -= line.waiting.len();
+        self.spilled.extend(std::mem::take(&mut line.waiting).into_iter().map(|(_, job)| job));
+        self.lined.remove(&endpoint);
+    }
+
+    /// Notes that an endpoint has held rows which are due.
+    pub fn wake(&mut self, backlog: &Backlogged, now: Instant) {
+        let line = self.lines.entry(backlog.endpoint).or_insert_with(|| Line::new(&backlog.tenant, now));
+        line.used_at = now;
+        if line.backlog.is_none() {
+            self.backlogged.push_back(backlog.endpoint);
+        }
+        line.backlog = line.backlog.max(Some(backlog.version));
+    }
+
+    /// Room for at most `most` held rows. Each want must be answered with [`Self::answered`].
+    pub fn wants(&mut self, most: u32) -> Vec<Want> {
+        let (mut wants, mut budget) = (Vec::new(), most.min(self.load.free()));
+        self.backlogged.retain(|endpoint| {
+            let Some(line) = self.lines.get_mut(endpoint) else { return false };
+            let window = (self.load.window(line) / line.slots_per_job).max(1);
+            let now = self.load.room(line).min(budget);
+            let ahead = if line.is_quick { window.saturating_sub(line.waiting.len() as u32) } else { 0 };
+            let ahead = ahead.min(budget - now);
+            // Waiting for a fair part of the window makes for fewer and larger reads.
+            if line.is_asking || now + ahead == 0 || (now + ahead < window / 4 && line.in_flight > 0) {
+                return true;
+            }
+            budget -= now + ahead;
+            line.is_asking = true;
+            let (tenant, version) = (line.tenant.clone(), line.backlog.take().unwrap_or_default());
+            wants.push(Want { backlog: Backlogged { endpoint: *endpoint, tenant, version }, now, ahead });
+            false
+        });
+        wants
+    }
+
+    /// `was_filled` says that the want got all it asked for, so there may be more.
+    pub fn answered(&mut self, want: &Want, was_filled: bool, now: Instant) {
+        let Some(line) = self.lines.get_mut(&want.backlog.endpoint) else { return };
+        line.is_asking = false;
+        line.is_congested &= was_filled;
+        if was_filled {
+            self.wake(&want.backlog, now);
+        }
+    }
+
+    /// Drops what is known of endpoints that have been idle for a while.
+    pub fn forget_idle(&mut self, now: Instant) {
+        self.lines.retain(|_, line| {
+            let is_busy =
+                line.in_flight > 0 || !line.waiting.is_empty() || line.backlog.is_some() || line.is_asking;
+            is_busy || now < line.used_at + FORGET_AFTER
+        });
+        self.load.by_tenant.retain(|_, slots| *slots > 0);
+    }
+}

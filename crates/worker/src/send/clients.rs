@@ -1,0 +1,95 @@
+//! Connection pools. Endpoints share one only if they may reach the same addresses and show the same certificates.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use anyhow::ensure;
+use bytes::Bytes;
+use http_body_util::Full;
+use hyper_util::rt::{TokioExecutor, TokioTimer};
+use moka::sync::Cache;
+use pombo_core::EndpointKey;
+use pombo_core::address::Owner;
+use pombo_core::endpoint::{ClientCertificate, Endpoint, Tls};
+use rustls::sign::SingleCertAndKey;
+use rustls::{ClientConfig, ConfigBuilder, RootCertStore, WantsVerifier};
+
+use super::connector::{Connector, Dialler, Egress};
+
+/// Under the five seconds after which many servers close an idle connection. A request that meets that close
+/// cannot be told from one that the receiver dropped.
+const IDLE_TIMEOUT: Duration = Duration::from_secs(4);
+
+pub type Client = Arc<hyper_util::client::legacy::Client<Connector, Full<Bytes>>>;
+
+type OwnCertificates = (EndpointKey, Option<String>, Option<ClientCertificate>);
+
+pub struct Clients {
+    factory: Factory,
+    customers: Client,
+    platform: Client,
+    with_own_certificates: Cache<OwnCertificates, Client>,
+}
+
+struct Factory {
+    dialler: Arc<Dialler>,
+    tls: ConfigBuilder<ClientConfig, WantsVerifier>,
+    roots: RootCertStore,
+}
+
+impl Clients {
+    pub fn new(egress: Egress) -> anyhow::Result<Self> {
+        let mut roots = RootCertStore::empty();
+        roots.add_parsable_certificates(rustls_native_certs::load_native_certs().certs);
+        ensure!(!roots.is_empty(), "found no CA certificates: install the system's, or set SSL_CERT_FILE");
+        let tls =
+            ClientConfig::builder_with_provider(Arc::new(rustls::crypto::aws_lc_rs::default_provider()))
+                .with_safe_default_protocol_versions()?;
+        let factory = Factory { dialler: Arc::new(Dialler::new(egress)?), tls, roots };
+        Ok(Self {
+            customers: factory.client(Owner::Customer, None),
+            platform: factory.client(Owner::Platform, None),
+            with_own_certificates: Cache::builder()
+                .max_capacity(1000)
+                .time_to_idle(Duration::from_secs(600))
+                .build(),
+            factory,
+        })
+    }
+
+    pub fn of(&self, endpoint: &Endpoint) -> Client {
+        let record = &endpoint.record;
+        match (&endpoint.tls, Owner::from(&record.tenant)) {
+            (None, Owner::Customer) => self.customers.clone(),
+            (None, Owner::Platform) => self.platform.clone(),
+            (Some(own), owner) => {
+                let key = (
+                    record.key,
+                    record.settings.ca_certificate.clone(),
+                    record.credentials.client_certificate.clone(),
+                );
+                self.with_own_certificates.get_with(key, || self.factory.client(owner, Some(own)))
+            }
+        }
+    }
+}
+
+impl Factory {
+    fn client(&self, owner: Owner, own: Option<&Tls>) -> Client {
+        let mut roots = self.roots.clone();
+        roots.extend(own.into_iter().flat_map(|own| own.roots.roots.iter().cloned()));
+        let tls = self.tls.clone().with_root_certificates(roots);
+        let mut tls = match own.and_then(|own| own.identity.clone()) {
+            Some(identity) => tls.with_client_cert_resolver(Arc::new(SingleCertAndKey::from(identity))),
+            None => tls.with_no_client_auth(),
+        };
+        tls.alpn_protocols = vec![b"http/1.1".to_vec()];
+        let client = hyper_util::client::legacy::Client::builder(TokioExecutor::new())
+            .pool_timer(TokioTimer::new())
+            .pool_idle_timeout(IDLE_TIMEOUT)
+            .http1_title_case_headers(true)
+            .http1_max_buf_size(64 << 10)
+            .build(Connector { dialler: self.dialler.clone(), owner, tls: Arc::new(tls).into() });
+        Arc::new(client)
+    }
+}

@@ -1,0 +1,102 @@
+//! Makes one request, and reads its response up to a cap and a deadline.
+
+use std::time::Duration;
+
+use bytes::Bytes;
+use http::header::{LOCATION, RETRY_AFTER};
+use http::{HeaderMap, Request, StatusCode};
+use http_body_util::{BodyExt, Full};
+use hyper::body::Body;
+use pombo_core::Time;
+use pombo_core::delivery::Cause;
+use tokio::time::Instant;
+
+use super::clients::Client;
+use super::failure::Failure;
+
+#[derive(Clone, Copy)]
+pub struct Deadline {
+    at: Instant,
+    allowed: Duration,
+}
+
+impl Deadline {
+    pub fn after(allowed: Duration) -> Self {
+        Self { at: Instant::now() + allowed, allowed }
+    }
+
+    pub async fn bound<T>(self, work: impl Future<Output = T>) -> Result<T, Failure> {
+        tokio::time::timeout_at(self.at, work).await.map_err(|_| Failure::timeout(self.allowed))
+    }
+}
+
+pub struct Reply {
+    pub status: StatusCode,
+    headers: HeaderMap,
+    pub body: Vec<u8>,
+    /// Reading stopped at the cap, at the deadline or at an error. The status still counts.
+    pub is_truncated: bool,
+}
+
+impl Reply {
+    pub async fn to(
+        request: Request<Full<Bytes>>,
+        client: &Client,
+        deadline: Deadline,
+        cap: usize,
+    ) -> Result<Self, Failure> {
+        let response =
+            deadline.bound(client.request(request)).await?.map_err(|error| Failure::exchanging(&error))?;
+        let (head, mut stream) = response.into_parts();
+        let mut body = Vec::new();
+        let read_whole = async {
+            while !stream.is_end_stream()
+                && let Some(frame) = stream.frame().await
+            {
+                let Ok(frame) = frame else { return false };
+                let chunk = frame.into_data().unwrap_or_default();
+                let room = cap - body.len();
+                body.extend_from_slice(&chunk[..chunk.len().min(room)]);
+                if chunk.len() > room {
+                    return false;
+                }
+            }
+            true
+        };
+        let is_truncated = !deadline.bound(read_whole).await.unwrap_or(false);
+        Ok(Self { status: head.status, headers: head.headers, body, is_truncated })
+    }
+
+    pub fn failure(&self) -> Option<Failure> {
+        let status = self.status;
+        if status.is_success() {
+            return None;
+        }
+        let named = format!("{} {}", status.as_u16(), status.canonical_reason().unwrap_or_default());
+        Some(match self.headers.get(LOCATION).filter(|_| status.is_redirection()) {
+            Some(location) => {
+                let location = String::from_utf8_lossy(location.as_bytes());
+                let message = format!(
+                    "The receiver answered {named}, and redirects are not followed. Location: {location}"
+                );
+                Failure::new(Cause::Redirect, message)
+            }
+            None => Failure::new(
+                Cause::Status,
+                format!("The receiver answered {}, and only a 2xx counts.", named.trim()),
+            ),
+        })
+    }
+
+    /// In seconds, or as a date.
+    pub fn retry_after(&self) -> Option<Duration> {
+        let text = self.headers.get(RETRY_AFTER)?.to_str().ok()?.trim();
+        match text.parse::<u128>() {
+            Ok(seconds) => Some(Duration::from_secs(seconds.try_into().unwrap_or(u64::MAX))),
+            Err(_) => {
+                let date = jiff::fmt::rfc2822::DateTimeParser::new().parse_timestamp(text).ok()?;
+                Some(Time::from(date).since(Time::now()))
+            }
+        }
+    }
+}
