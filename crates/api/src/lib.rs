@@ -4,6 +4,7 @@
 //! portal, which calls the same methods, can do no more than the API. Beside each stands its route.
 
 mod audit;
+mod backlog;
 mod connections;
 mod endpoints;
 mod erasures;
@@ -16,6 +17,7 @@ mod page;
 mod pause;
 mod preview;
 mod profiles;
+mod rejected;
 mod replays;
 mod scope;
 mod sent_back;
@@ -30,6 +32,7 @@ use axum::http::header::CACHE_CONTROL;
 use axum::middleware::map_response;
 use axum::response::{IntoResponse, Response};
 use pombo_access::Authenticator;
+use pombo_broker::Broker;
 use pombo_core::address::AddressRules;
 use pombo_core::profile::Profiles;
 use pombo_store::{Directory, Store};
@@ -40,6 +43,7 @@ use audit::audit;
 use mask::shown_url;
 use scope::{ItemPath, TenantPath, find_endpoint};
 
+pub use backlog::FleetBacklog;
 pub use connections::{Connection, ConnectionSecret, MAX_CONNECTIONS, NewConnection};
 pub use endpoints::{EndpointFields, EndpointSecret, EndpointView, Health, MAX_ENDPOINTS, Rotation};
 pub use erasures::{Erasure, NewErasure};
@@ -55,6 +59,7 @@ pub use page::{Page, Paging};
 pub use pause::Pause;
 pub use preview::{Preview, PreviewRequest};
 pub use profiles::ProfileView;
+pub use rejected::{RejectedMessage, Requeue, Requeued};
 pub use replays::{ReplayRange, ReplayTarget};
 pub use sessions::{BrowserSession, NewSession, PortalRole, PortalSession};
 pub use stats::{EndpointStats, StatsQuery, TenantStats};
@@ -63,6 +68,7 @@ pub use tenants::TenantFields;
 #[derive(Clone)]
 pub struct Api {
     pub store: Store,
+    pub broker: Broker,
     pub directory: Directory,
     pub authenticator: Authenticator,
     pub profiles: Profiles,
@@ -89,6 +95,7 @@ impl FromRef<Api> for Authenticator {
 pub fn routes() -> OpenApiRouter<Api> {
     let parts = [
         audit::routes(),
+        backlog::routes(),
         connections::routes(),
         endpoints::routes(),
         erasures::routes(),
@@ -98,6 +105,7 @@ pub fn routes() -> OpenApiRouter<Api> {
         pause::routes(),
         preview::routes(),
         profiles::routes(),
+        rejected::routes(),
         replays::routes(),
         sessions::routes(),
         stats::routes(),

@@ -14,6 +14,7 @@ use utoipa_axum::router::OpenApiRouter;
 use utoipa_axum::routes;
 
 use super::{Delivery, LogFilter};
+use crate::scope::check_id;
 use crate::{Api, ItemPath, Page, Paging, TenantPath};
 
 #[derive(Serialize, ToSchema)]
@@ -112,9 +113,7 @@ impl Api {
 }
 
 pub(crate) async fn find_event(db: &mut Db, tenant: &TenantId, id: &str) -> Result<Stamp, Problem> {
-    // Postgres cannot compare with a NUL, and no id holds one.
-    let found = if id.contains('\0') { None } else { db.event_stamp(tenant, id).await? };
-    found.ok_or_else(no_such_event)
+    db.event_stamp(tenant, check_id("event", id)?).await?.ok_or_else(no_such_event)
 }
 
 fn no_such_event() -> Problem {

@@ -13,6 +13,7 @@ use utoipa::ToSchema;
 
 pub use routes::routes;
 
+use crate::scope::check_id;
 use crate::{Api, Page, Paging, audit, find_endpoint};
 
 /// How many replays of one tenant may be running before its own people can start no more.
@@ -119,6 +120,5 @@ fn need(endpoint_id: Option<&str>) -> Need {
 }
 
 async fn find_replay(db: &mut Db, tenant: Option<&TenantId>, id: &str) -> Result<Replay, Problem> {
-    let found = if id.contains('\0') { None } else { db.replay(tenant, id).await? };
-    found.ok_or_else(|| Problem::not_found("replay"))
+    db.replay(tenant, check_id("replay", id)?).await?.ok_or_else(|| Problem::not_found("replay"))
 }

@@ -1,0 +1,64 @@
+//! What is waiting across the fleet, for the operator.
+
+use std::time::Duration;
+
+use axum::Json as Reply;
+use axum::extract::State;
+use pombo_access::{Need, Principal, Problem};
+use pombo_store::backlog::Backlog;
+use pombo_store::stats::LaggingEndpoint;
+use serde::Serialize;
+use utoipa::ToSchema;
+use utoipa_axum::router::OpenApiRouter;
+use utoipa_axum::routes;
+
+use crate::Api;
+
+const FURTHEST_BEHIND: i64 = 20;
+/// The operator needs the rest most when the broker hangs.
+const BROKER_PATIENCE: Duration = Duration::from_secs(2);
+
+#[derive(Serialize, ToSchema)]
+pub struct FleetBacklog {
+    /// Deliveries that wait only for a worker, or are in flight.
+    pub due: i64,
+    /// Deliveries that wait out a retry's delay.
+    pub retrying: i64,
+    /// Deliveries that are held on purpose.
+    pub held: i64,
+    pub oldest_due_seconds: f64,
+    /// Messages that ingest has yet to take. Null while the broker is away.
+    pub intake: Option<u64>,
+    /// Messages that could not become events. Null while the broker is away.
+    pub rejected: Option<u64>,
+    /// The 20 endpoints that have the oldest events waiting, for whatever reason.
+    pub furthest_behind: Vec<LaggingEndpoint>,
+}
+
+impl Api {
+    pub async fn backlog(&self, who: &Principal) -> Result<FleetBacklog, Problem> {
+        who.require(Need::Read, None)?;
+        let depths =
+            tokio::time::timeout(BROKER_PATIENCE, self.broker.depths()).await.ok().and_then(Result::ok);
+        let Backlog { due, retrying, held, oldest_due_seconds } = self.store.db().await?.backlog().await?;
+        Ok(FleetBacklog {
+            due,
+            retrying,
+            held,
+            oldest_due_seconds,
+            intake: depths.as_ref().map(|depths| depths.intake),
+            rejected: depths.map(|depths| depths.rejected),
+            furthest_behind: self.store.snapshot().await?.furthest_behind(FURTHEST_BEHIND).await?,
+        })
+    }
+}
+
+pub(crate) fn routes() -> OpenApiRouter<Api> {
+    OpenApiRouter::new().routes(routes!(get_backlog))
+}
+
+/// Get what is waiting across the fleet
+#[utoipa::path(get, path = "/v1/backlog", tag = "Fleet", responses((status = 200, body = FleetBacklog)))]
+async fn get_backlog(State(api): State<Api>, who: Principal) -> Result<Reply<FleetBacklog>, Problem> {
+    api.backlog(&who).await.map(Reply)
+}
