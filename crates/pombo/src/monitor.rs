@@ -1,0 +1,66 @@
+//! `/metrics`, `/healthz` and `/readyz`.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use anyhow::{Context, ensure};
+use axum::Router;
+use axum::extract::State;
+use axum::http::StatusCode;
+use axum::http::header::CONTENT_TYPE;
+use axum::response::IntoResponse;
+use axum::routing::get;
+use prometheus::{Registry, TEXT_FORMAT, TextEncoder};
+use tokio_util::sync::CancellationToken;
+
+use crate::gauges::Gauges;
+use crate::services::Services;
+
+const READY_WITHIN: Duration = Duration::from_secs(2);
+
+pub struct Monitor {
+    pub services: Services,
+    pub registry: Registry,
+    pub gauges: Gauges,
+    pub needs_broker: bool,
+    /// Cancelled once the roles have started.
+    pub started: CancellationToken,
+    pub stop: CancellationToken,
+}
+
+impl Monitor {
+    pub fn router(self) -> Router {
+        Router::new()
+            .route("/metrics", get(metrics))
+            .route("/healthz", get(async || "ok\n"))
+            .route("/readyz", get(ready))
+            .with_state(Arc::new(self))
+    }
+
+    async fn check(&self) -> anyhow::Result<()> {
+        ensure!(self.started.is_cancelled(), "starting");
+        ensure!(!self.stop.is_cancelled(), "stopping");
+        let postgres = async { self.services.store.db().await?.now().await };
+        tokio::time::timeout(READY_WITHIN, postgres).await.context("Postgres did not answer")??;
+        if self.needs_broker {
+            tokio::time::timeout(READY_WITHIN, self.services.broker.check())
+                .await
+                .context("RabbitMQ did not answer")??;
+        }
+        Ok(())
+    }
+}
+
+async fn ready(State(monitor): State<Arc<Monitor>>) -> (StatusCode, String) {
+    match monitor.check().await {
+        Ok(()) => (StatusCode::OK, "ready\n".to_owned()),
+        Err(cause) => (StatusCode::SERVICE_UNAVAILABLE, format!("{cause}\n")),
+    }
+}
+
+async fn metrics(State(monitor): State<Arc<Monitor>>) -> Result<impl IntoResponse, StatusCode> {
+    let families = [monitor.gauges.read(&monitor.services).await, monitor.registry.gather()].concat();
+    let text =
+        TextEncoder::new().encode_to_string(&families).map_err(|_| StatusCode::INTERNAL_SERVER_ERROR)?;
+    Ok(([(CONTENT_TYPE, TEXT_FORMAT)], text))
+}

@@ -1,0 +1,218 @@
+//! Wires up the roles that this process plays, and drains them.
+
+use std::net::SocketAddr;
+use std::time::Duration;
+
+use anyhow::{Context, Result};
+use axum::Router;
+use axum::http::StatusCode;
+use axum::http::header::CONTENT_TYPE;
+use axum::routing::get;
+use pombo_access::{Authenticator, Problem};
+use pombo_api::Api;
+use pombo_broker::Broker;
+use pombo_ingest::Ingest;
+use pombo_store::Directory;
+use pombo_worker::{Limits, Worker};
+use prometheus::Registry;
+use tokio_util::sync::CancellationToken;
+use tokio_util::task::TaskTracker;
+
+use crate::monitor::Monitor;
+use crate::server;
+use crate::services::Services;
+use crate::settings::Settings;
+
+/// Past the longest request, for recording it.
+const DRAIN_MARGIN: Duration = Duration::from_secs(10);
+
+#[derive(Clone, Copy, Default)]
+pub struct Roles {
+    pub ingest: bool,
+    pub worker: bool,
+    pub api: bool,
+}
+
+pub struct Running {
+    /// Where the API and intake are served, if this process has either.
+    pub address: Option<SocketAddr>,
+    tasks: TaskTracker,
+    stop: CancellationToken,
+    broker: Broker,
+    drain_within: Duration,
+}
+
+/// What the roles of one process share.
+struct Wiring<'a> {
+    settings: &'a Settings,
+    services: Services,
+    directory: Directory,
+    registry: Registry,
+    tasks: TaskTracker,
+    stop: &'a CancellationToken,
+}
+
+impl Roles {
+    pub const ALL: Self = Self { ingest: true, worker: true, api: true };
+
+    /// Returns once the roles are at work, which waits for Postgres. The probes answer from the start.
+    pub async fn start(self, settings: &Settings, stop: &CancellationToken) -> Result<Running> {
+        let admin_key = (self.ingest || self.api)
+            .then(|| {
+                settings
+                    .admin_key
+                    .as_deref()
+                    .context("POMBO_ADMIN_KEY is required; make one with `openssl rand -hex 32`")
+            })
+            .transpose()?;
+        let services = Services::new(settings)?;
+        let listener = admin_key.map(|_| server::bind("POMBO_LISTEN", settings.listen)).transpose()?;
+        let probes = server::bind("POMBO_METRICS_LISTEN", settings.metrics_listen)?;
+        let address = listener.as_ref().map(|listener| listener.local_addr()).transpose()?;
+        tracing::info!(listen = address.map(tracing::field::display), metrics = %probes.local_addr()?, "listening");
+
+        let directory = Directory::new(services.store.clone(), settings.profiles.clone());
+        let wiring =
+            Wiring { settings, services, directory, registry: registry()?, tasks: TaskTracker::new(), stop };
+        let started = CancellationToken::new();
+        tokio::spawn(server::serve(
+            probes,
+            wiring.monitor(self, &started).router(),
+            CancellationToken::new(),
+        ));
+        let open_files =
+            rlimit::increase_nofile_limit(u64::MAX).context("could not raise the limit on open files")?;
+
+        if let Some(prepared) = stop.run_until_cancelled(wiring.services.prepare(settings)).await {
+            prepared?;
+            tokio::spawn(wiring.services.clone().keep_topology(stop.clone()));
+            if self.worker {
+                wiring.start_worker(open_files).await?;
+            }
+            if let (Some(listener), Some(admin_key)) = (listener, admin_key) {
+                let router = wiring.router(self, admin_key, listener.local_addr()?)?;
+                wiring.tasks.spawn(server::serve(listener, router, stop.clone()));
+            }
+            started.cancel();
+            tracing::info!("started");
+        }
+        let longest =
+            settings.profiles.iter().map(|profile| profile.definition.timeout).max().unwrap_or_default();
+        let Wiring { tasks, services: Services { broker, .. }, .. } = wiring;
+        Ok(Running { address, tasks, stop: stop.clone(), broker, drain_within: longest + DRAIN_MARGIN })
+    }
+}
+
+impl Running {
+    /// Runs until the stop, and then drains.
+    pub async fn finish(self) -> Result<()> {
+        self.stop.cancelled().await;
+        self.tasks.close();
+        let drained = tokio::time::timeout(self.drain_within, self.tasks.wait()).await;
+        self.broker.close().await;
+        drained.context("could not finish in time; another process will repeat what was not recorded")?;
+        tracing::info!("stopped");
+        Ok(())
+    }
+}
+
+fn registry() -> prometheus::Result<Registry> {
+    let registry = Registry::new();
+    #[cfg(target_os = "linux")]
+    registry.register(Box::new(prometheus::process_collector::ProcessCollector::for_self()))?;
+    Ok(registry)
+}
+
+impl Wiring<'_> {
+    fn monitor(&self, roles: Roles, started: &CancellationToken) -> Monitor {
+        Monitor {
+            services: self.services.clone(),
+            registry: self.registry.clone(),
+            gauges: Default::default(),
+            // A process that also takes requests must stay in service while the broker is away.
+            needs_broker: !(roles.ingest || roles.api),
+            started: started.clone(),
+            stop: self.stop.clone(),
+        }
+    }
+
+    async fn start_worker(&self, open_files: u64) -> Result<()> {
+        let Self { settings, services, .. } = self;
+        // Each request takes a socket, and as many again can be idle in the pool.
+        let total = settings.limits.total.min(u32::try_from(open_files / 2).unwrap_or(u32::MAX));
+        if total < settings.limits.total {
+            tracing::warn!(
+                open_files,
+                max_in_flight = total,
+                "the limit on open files lowers POMBO_MAX_IN_FLIGHT"
+            );
+        }
+        let worker = Worker {
+            store: services.store.clone(),
+            directory: self.directory.clone(),
+            broker: services.broker.clone(),
+            profiles: settings.profiles.clone(),
+            egress: settings.egress.clone(),
+            limits: Limits { total, ..settings.limits },
+            retention: settings.retention,
+        };
+        worker.start(&self.registry, &self.tasks, self.stop).await
+    }
+
+    fn router(&self, roles: Roles, admin_key: &str, address: SocketAddr) -> Result<Router> {
+        let authenticator = Authenticator::new(self.services.store.clone(), admin_key);
+        let (ingest_routes, ingest_document) = pombo_ingest::routes().split_for_parts();
+        let (api_routes, api_document) = pombo_api::routes().split_for_parts();
+        let mut document = api_document.merge_from(ingest_document);
+        pombo_api::complete_document(&mut document);
+        let document = document.to_json()?;
+        let document = ([(CONTENT_TYPE, "application/json")], axum::body::Bytes::from(document));
+
+        let mut router = Router::new().route("/openapi.json", get(async || document));
+        if roles.ingest {
+            let doors = self.ingest(authenticator.clone()).start(&self.registry, &self.tasks, self.stop)?;
+            router = router.merge(ingest_routes.with_state(doors));
+        }
+        if roles.api {
+            router = router.merge(api_routes.with_state(self.api(authenticator, address)?));
+        }
+        let wrong_method =
+            async || Problem::new(StatusCode::METHOD_NOT_ALLOWED, "this path does not take that method");
+        Ok(router
+            .method_not_allowed_fallback(wrong_method)
+            .fallback(async || Problem::not_found("path"))
+            .with_state(()))
+    }
+
+    fn ingest(&self, authenticator: Authenticator) -> Ingest {
+        let Self { settings, services, .. } = self;
+        Ingest {
+            store: services.store.clone(),
+            directory: self.directory.clone(),
+            broker: services.broker.clone(),
+            authenticator,
+            profiles: settings.profiles.clone(),
+            default_profile: settings.default_profile.clone(),
+            sources: settings.sources.clone(),
+            retention: settings.retention,
+        }
+    }
+
+    fn api(&self, authenticator: Authenticator, address: SocketAddr) -> Result<Api> {
+        let Self { settings, services, .. } = self;
+        Ok(Api {
+            store: services.store.clone(),
+            broker: services.broker.clone(),
+            directory: self.directory.clone(),
+            authenticator,
+            profiles: settings.profiles.clone(),
+            default_profile: settings.default_profile.clone(),
+            addresses: settings.egress.addresses.clone(),
+            public_url: settings
+                .public_url
+                .clone()
+                .map_or_else(|| format!("http://{address}").parse(), Ok)?,
+            retention: settings.retention,
+        })
+    }
+}

@@ -1,0 +1,178 @@
+//! Every setting, checked before anything starts.
+
+mod sources;
+
+use std::convert::Infallible;
+use std::net::{IpAddr, SocketAddr, ToSocketAddrs};
+use std::ops::RangeInclusive;
+use std::time::Duration;
+
+use anyhow::{Context, Result, anyhow, ensure};
+use ipnet::IpNet;
+use pombo_core::address::{AddressRules, parse_url};
+use pombo_core::profile::Profiles;
+use pombo_core::source::{Source, SourceSettings};
+use pombo_core::vault::Vault;
+use pombo_worker::{Egress, Limits};
+use url::Url;
+
+use sources::{Sources, list};
+
+const DAY: Duration = Duration::from_secs(24 * 3600);
+const MIN_ADMIN_KEY_LENGTH: usize = 32;
+
+#[derive(Clone, Copy)]
+pub enum LogFormat {
+    Json,
+    Text,
+}
+
+pub struct Settings {
+    pub database_url: String,
+    pub amqp_url: String,
+    pub admin_key: Option<String>,
+    pub vault: Vault,
+    pub listen: SocketAddr,
+    pub metrics_listen: SocketAddr,
+    pub public_url: Option<Url>,
+    pub namespace: String,
+    pub default_profile: String,
+    pub egress: Egress,
+    pub retention: Duration,
+    pub limits: Limits,
+    pub log: String,
+    pub log_format: LogFormat,
+    pub profiles: Profiles,
+    pub sources: Vec<Source>,
+}
+
+impl Settings {
+    /// `defaults` are by key, and yield to both the file and the environment.
+    pub fn load(defaults: &[(&str, String)]) -> Result<Self> {
+        let mut from = Sources::gather(defaults)?;
+        let database_url = from.secret("database_url", text)?;
+        let amqp_url = from.secret("amqp_url", text)?;
+        let key = from.secret("encryption_key", str::parse)?;
+        let previous_keys = from.secret("previous_encryption_keys", |keys| list(keys, str::parse))?;
+        let admin_key = from.secret("admin_key", admin_key)?;
+        let listen = from.with("listen", address)?.unwrap_or(([127, 0, 0, 1], 8080).into());
+        let metrics_listen = from.with("metrics_listen", address)?.unwrap_or(([127, 0, 0, 1], 9464).into());
+        let public_url = from.with("public_url", |url| parse_url("", url))?;
+        let namespace = from.with("namespace", namespace)?.unwrap_or("pombo".into());
+        let profiles = Profiles::load(from.section("profiles")?)?;
+        let default_profile =
+            from.with("default_profile", |name| profiles.get(name).map(|_| name.to_owned()))?;
+        let egress = egress(&mut from)?;
+        let retention = from.with("retention", retention)?.unwrap_or(30 * DAY);
+        let limits = Limits {
+            total: from.with("max_in_flight", count)?.unwrap_or(10_000),
+            endpoint: from.with("endpoint_max_in_flight", count)?.unwrap_or(128),
+        };
+        let log = from.parsed("log")?.unwrap_or("info".into());
+        let log_format = from.with("log_format", log_format)?.unwrap_or(LogFormat::Json);
+        let sources = sources(from.section("sources")?)?;
+        // First, since a required setting is often missing only because it is misspelt.
+        from.refuse_unknown()?;
+        let key = key.context("POMBO_ENCRYPTION_KEY is required; make one with `openssl rand -base64 32`")?;
+        Ok(Self {
+            database_url: database_url.context("POMBO_DATABASE_URL is required")?,
+            amqp_url: amqp_url.context("POMBO_AMQP_URL is required")?,
+            vault: Vault::new(key, previous_keys.unwrap_or_default()),
+            default_profile: default_profile.unwrap_or("standard".into()),
+            admin_key,
+            listen,
+            metrics_listen,
+            public_url,
+            namespace,
+            egress,
+            retention,
+            limits,
+            log,
+            log_format,
+            profiles,
+            sources,
+        })
+    }
+}
+
+fn egress(from: &mut Sources) -> Result<Egress> {
+    let addresses = AddressRules {
+        allow_http: from.with("allow_http", switch)?.unwrap_or(false),
+        allow_networks: from.with("allow_networks", |text| list(text, network))?.unwrap_or_default(),
+        platform_networks: from.with("platform_networks", |text| list(text, network))?.unwrap_or_default(),
+    };
+    let proxy = |text: &str| {
+        let url = parse_url("", text).ok().filter(|url| url.scheme() == "http");
+        url.context("must look like http://proxy:3128")
+    };
+    Ok(Egress { addresses, proxy: from.secret("egress_proxy", proxy)? })
+}
+
+fn sources(all: Vec<SourceSettings>) -> Result<Vec<Source>> {
+    let mut sources: Vec<Source> = Vec::new();
+    for (index, settings) in all.into_iter().enumerate() {
+        let is_new = sources.iter().all(|earlier| earlier.settings.name != settings.name);
+        ensure!(is_new, "sources[{index}].name: `{}` is used twice", settings.name);
+        sources.push(Source::new(settings).map_err(|error| error.within(format!("sources[{index}]")))?);
+    }
+    Ok(sources)
+}
+
+fn text(text: &str) -> Result<String, Infallible> {
+    Ok(text.to_owned())
+}
+
+fn admin_key(key: &str) -> Result<String> {
+    let is_usable =
+        key.len() >= MIN_ADMIN_KEY_LENGTH && key.chars().all(|character| character.is_ascii_graphic());
+    ensure!(is_usable, "must be at least {MIN_ADMIN_KEY_LENGTH} visible ASCII characters");
+    Ok(key.to_owned())
+}
+
+fn address(text: &str) -> Result<SocketAddr> {
+    let address = text.to_socket_addrs().ok().and_then(|addresses| addresses.min());
+    address.context("must be an address and a port, such as 127.0.0.1:8080")
+}
+
+fn namespace(name: &str) -> Result<String> {
+    let is_plain = name.chars().all(|c| c.is_ascii_alphanumeric() || matches!(c, '-' | '_' | '.'));
+    // The broker keeps names that start with `amq.` for itself.
+    let is_free = name.split('.').next().is_some_and(|first| !matches!(first, "" | "amq"));
+    ensure!(is_plain && is_free && name.len() <= 100, "must be 1 to 100 letters, digits, `-`, `_` or `.`");
+    Ok(name.to_owned())
+}
+
+fn switch(text: &str) -> Result<bool> {
+    match text.to_lowercase().as_str() {
+        "true" | "1" => Ok(true),
+        "false" | "0" => Ok(false),
+        _ => Err(anyhow!("must be true or false")),
+    }
+}
+
+fn network(text: &str) -> Result<IpNet> {
+    let network = text.parse().or_else(|_| text.parse::<IpAddr>().map(IpNet::from));
+    network.map_err(|_| anyhow!("`{text}` is not a network such as 10.0.0.0/8"))
+}
+
+fn retention(text: &str) -> Result<Duration> {
+    // The broker cannot keep a rejected message for longer.
+    const ALLOWED: RangeInclusive<Duration> = Duration::from_secs(1)..=DAY.saturating_mul(3650);
+    let retention = humantime::parse_duration(text).ok().filter(|retention| ALLOWED.contains(retention));
+    retention.context("must be a duration with a unit, from 1s to 3650d, such as 30d")
+}
+
+fn count(text: &str) -> Result<u32> {
+    text.parse()
+        .ok()
+        .filter(|count| (1..=1_000_000).contains(count))
+        .context("must be a number from 1 to 1000000")
+}
+
+fn log_format(text: &str) -> Result<LogFormat> {
+    match text {
+        "json" => Ok(LogFormat::Json),
+        "text" => Ok(LogFormat::Text),
+        _ => Err(anyhow!("must be json or text")),
+    }
+}

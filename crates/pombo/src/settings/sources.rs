@@ -1,0 +1,131 @@
+//! Gathers settings from the file and the environment, each remembering where it was written.
+
+use std::collections::BTreeMap;
+use std::fmt::Display;
+use std::str::FromStr;
+
+use anyhow::{Context, Result, anyhow, bail};
+use serde::de::DeserializeOwned;
+use toml::{Table, Value};
+
+const PREFIX: &str = "POMBO_";
+
+struct Entry {
+    value: Value,
+    /// How an error names it.
+    name: String,
+}
+
+/// Settings by key. Each is taken out as it is read, so what remains is unknown.
+pub struct Sources(BTreeMap<String, Entry>);
+
+impl Sources {
+    /// From weakest to strongest: `defaults`, the file, the environment.
+    pub fn gather(defaults: &[(&str, String)]) -> Result<Self> {
+        let mut sources = Self(BTreeMap::new());
+        for (key, value) in defaults {
+            sources.set(key, value.as_str().into(), variable(key));
+        }
+        let mut variables = BTreeMap::new();
+        for (name, value) in std::env::vars_os() {
+            let name = name.to_string_lossy().into_owned();
+            if let Some(key) = name.strip_prefix(PREFIX).filter(|key| !is_service_link(key)) {
+                let value = value.into_string().map_err(|_| anyhow!("{name} is not UTF-8"))?;
+                // Empty is how a compose file or a chart writes "not set".
+                variables
+                    .extend(Some((key.to_lowercase(), value)).filter(|(_, value)| !value.trim().is_empty()));
+            }
+        }
+        if let Some(path) = variables.remove("config") {
+            for (key, value) in read_file(path.trim()).with_context(|| format!("POMBO_CONFIG: {path}"))? {
+                sources.set(&key, value, format!("`{key}` in {path}"));
+            }
+        }
+        for (key, value) in variables {
+            sources.set(&key, value.into(), variable(&key));
+        }
+        Ok(sources)
+    }
+
+    fn set(&mut self, key: &str, value: Value, name: String) {
+        // A secret and its file are one setting.
+        self.0.remove(&key.strip_suffix("_file").map_or(format!("{key}_file"), str::to_owned));
+        self.0.insert(key.to_owned(), Entry { value, name });
+    }
+
+    /// Reads a setting from its text. The error never quotes that, since it may be a secret.
+    pub fn with<T, E: Display>(
+        &mut self,
+        key: &str,
+        parse: impl Fn(&str) -> Result<T, E>,
+    ) -> Result<Option<T>> {
+        let Some(Entry { value, name }) = self.0.remove(key) else { return Ok(None) };
+        parse(text(&value).trim()).map(Some).map_err(|error| anyhow!("{name}: {error}"))
+    }
+
+    pub fn parsed<T: FromStr<Err: Display>>(&mut self, key: &str) -> Result<Option<T>> {
+        self.with(key, str::parse)
+    }
+
+    /// The same for a secret, which may instead be in the file that `<key>_file` names.
+    pub fn secret<T, E: Display>(
+        &mut self,
+        key: &str,
+        parse: impl Fn(&str) -> Result<T, E>,
+    ) -> Result<Option<T>> {
+        if let Some(Entry { value, name }) = self.0.remove(&format!("{key}_file")) {
+            let path = text(&value);
+            let contents = std::fs::read_to_string(&path).with_context(|| format!("{name}: {path}"))?;
+            self.0.insert(
+                key.to_owned(),
+                Entry { value: contents.trim_start_matches('\u{feff}').into(), name },
+            );
+        }
+        self.with(key, parse)
+    }
+
+    /// Reads a table or a list of tables, which only the file can give.
+    pub fn section<T: DeserializeOwned + Default>(&mut self, key: &str) -> Result<T> {
+        let Some(Entry { value, name }) = self.0.remove(key) else { return Ok(T::default()) };
+        serde_path_to_error::deserialize(value)
+            .map_err(|error| anyhow!("{name}, at `{}`: {}", error.path(), error.inner().message()))
+    }
+
+    pub fn refuse_unknown(self) -> Result<()> {
+        match self.0.into_values().next() {
+            Some(Entry { name, .. }) => bail!("{name} is not a setting; docs/settings.md lists them"),
+            None => Ok(()),
+        }
+    }
+}
+
+/// Reads a list with commas between its items.
+pub fn list<T, E>(text: &str, item: impl Fn(&str) -> Result<T, E>) -> Result<Vec<T>, E> {
+    text.split(',').map(str::trim).filter(|text| !text.is_empty()).map(item).collect()
+}
+
+fn read_file(path: &str) -> Result<Table> {
+    let contents = std::fs::read_to_string(path)?;
+    contents.parse().map_err(|error: toml::de::Error| {
+        // The parser's own message shows the line, which may hold a password.
+        let before = error.span().and_then(|span| contents.get(..span.start)).unwrap_or_default();
+        anyhow!("line {}: {}", before.matches('\n').count() + 1, error.message())
+    })
+}
+
+fn variable(key: &str) -> String {
+    format!("{PREFIX}{}", key.to_uppercase())
+}
+
+fn text(value: &Value) -> String {
+    match value {
+        Value::String(text) => text.clone(),
+        Value::Array(items) => items.iter().map(text).collect::<Vec<_>>().join(","),
+        other => other.to_string(),
+    }
+}
+
+/// Kubernetes makes up variables like these for any service whose name starts with `pombo`.
+fn is_service_link(key: &str) -> bool {
+    key.ends_with("SERVICE_HOST") || key.split('_').any(|word| word == "PORT")
+}
