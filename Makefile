@@ -2,19 +2,27 @@
 
 .PHONY: run test lint bench chaos
 
+VERIFIERS = crates/pombo/tests/verifiers
+
 run:
 	@scripts/install servers
 	cargo run --bin pombo -- dev --demo
 
 test:
 	@scripts/install servers test-tools
+	@$(MAKE) -s $(VERIFIERS)/node_modules
 	cargo test --workspace --locked $(ARGS)
 
 lint:
 	@scripts/install linters
+	@$(MAKE) -s $(VERIFIERS)/node_modules
 	scripts/lint
 
 bench chaos:
 	@scripts/install servers
 	cargo build --workspace --locked --release
 	target/release/pombo-bench $@ $(ARGS)
+
+$(VERIFIERS)/node_modules: $(VERIFIERS)/package-lock.json
+	echo "Installing the providers' signature verifiers into $@"
+	cd $(VERIFIERS) && npm ci --no-audit --no-fund

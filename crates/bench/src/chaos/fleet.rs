@@ -75,9 +75,11 @@ impl Fleet {
         Ok(())
     }
 
+    /// The process is given every node, and tries `node` first.
     pub fn launch(&self, role: Role, node: usize) -> Launch {
-        let link = &self.broker_links[node % self.broker_links.len()];
-        self.deployment.launch(role.into()).env("POMBO_AMQP_URL", link.url())
+        let links = self.broker_links.iter().cycle().skip(node).take(self.broker_links.len());
+        let urls: Vec<_> = links.map(Proxy::url).collect();
+        self.deployment.launch(role.into()).env("POMBO_AMQP_URL", urls.join(","))
     }
 
     /// One of the processes of a role, picked by any number.

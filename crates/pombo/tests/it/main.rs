@@ -2,6 +2,35 @@
 
 #![allow(clippy::unwrap_used)]
 
-pub mod support;
-
+mod addresses;
+mod by_hand;
+mod dev;
+mod egress_proxy;
+mod erasure;
+mod exchange;
+mod faults;
+mod filters;
+mod formats;
+mod health;
+mod intake;
+mod isolation;
 mod manage;
+mod monitoring;
+mod ordering;
+mod pacing;
+mod payloads;
+mod platform;
+mod profiles;
+mod providers;
+mod receiver_auth;
+mod replay;
+mod replicas;
+mod responses;
+mod retention;
+mod retries;
+mod search;
+mod secrets;
+mod settings;
+mod sources;
+pub mod support;
+mod traffic;

@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use pombo_access::{Authenticator, Token};
+use pombo_broker::{Broker, Topology};
 use pombo_core::profile::Profiles;
 use pombo_core::vault::Vault;
 use pombo_store::{Directory, Store};
@@ -73,7 +74,10 @@ fn operations(deployment: &Deployment) -> pombo_api::Api {
     let vault = Vault::new(ENCRYPTION_KEY.parse().unwrap(), Vec::new());
     let store = Store::new(&deployment.database_url, vault).unwrap();
     let profiles = Profiles::load(toml::Table::new()).unwrap();
+    let topology =
+        Topology { namespace: deployment.namespace.clone(), delays: profiles.delays(), sources: Vec::new() };
     pombo_api::Api {
+        broker: Broker::new(&deployment.amqp_url, topology).unwrap(),
         directory: Directory::new(store.clone(), profiles.clone()),
         authenticator: Authenticator::new(store.clone(), ADMIN_KEY),
         store,

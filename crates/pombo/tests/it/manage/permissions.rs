@@ -96,6 +96,7 @@ const ROUTES: &[(&str, &str, &[&str])] = &[
     ("POST /v1/resume", TENANT, ADMINS),
     ("POST /v1/pause", "", FLEET_ADMINS),
     ("POST /v1/resume", "", FLEET_ADMINS),
+    ("GET /v1/backlog", "", FLEET_READERS),
     ("GET /v1/rejected", "", FLEET_READERS),
     ("POST /v1/rejected/requeue", "", FLEET_ADMINS),
 ];

@@ -1,0 +1,161 @@
+//! An outage of ours loses no event, and costs none an attempt.
+
+use std::time::Duration;
+
+use futures_util::future::join_all;
+use pombo_bench::chaos::{self, Fault};
+use pombo_testkit::{Deployment, Gate, Process, Proxy, Receiver, Reply, until};
+use serde_json::json;
+
+use crate::support::{BINARY, Scene, of_attempts};
+use crate::traffic::{assert_each_delivered_once, brisk_deployment, numbered, send_numbered};
+
+/// A scene that reaches one of its servers, the one in `setting`, through a proxy.
+async fn scene_behind_proxy(setting: &str, url: fn(&Deployment) -> &String) -> (Scene, Proxy) {
+    let deployment = brisk_deployment().await;
+    let proxy = Proxy::before(url(&deployment)).await;
+    let scene = Scene::on(deployment.with(|all| all.env(setting, proxy.url()))).await;
+    scene.endpoint(json!({"profile": "brisk"})).await;
+    (scene, proxy)
+}
+
+/// A scene whose process is only the API, with ingest beside it, so that a test can bring its own workers.
+async fn scene_without_workers() -> (Scene, Process) {
+    let deployment = brisk_deployment().await;
+    let (pombo, ingest) = tokio::join!(deployment.start("api"), deployment.start("ingest"));
+    let scene = Scene { api: pombo.api(), pombo, deployment, receiver: Receiver::start().await };
+    scene.endpoint(json!({"profile": "brisk"})).await;
+    (scene, ingest)
+}
+
+#[tokio::test]
+async fn while_postgres_is_away_http_is_told_to_retry_and_messages_and_results_wait() {
+    let (scene, postgres) = scene_behind_proxy("POMBO_DATABASE_URL", |of| &of.database_url).await;
+    let (amqp, gate) = (scene.deployment.amqp().await, Gate::default());
+    scene.receiver.answer({
+        let gate = gate.clone();
+        move |_| Reply::status(200).behind(&gate)
+    });
+    scene.api.send(numbered(0)).await;
+    scene.receiver.wait_for(1).await;
+
+    postgres.cut();
+    gate.open();
+    amqp.publish("order.paid", numbered(1).to_string()).await;
+    let refusal = scene.api.post("/v1/events", numbered(2)).await;
+    postgres.restore();
+
+    refusal.expect_problem(503, "");
+    assert!(refusal.headers["retry-after"].to_str().unwrap().parse::<u32>().unwrap() > 0);
+    until("the event to be accepted", async || scene.api.post("/v1/events", numbered(2)).await.status == 202)
+        .await;
+    assert_each_delivered_once(&scene.api, &scene.receiver, 3).await;
+    assert_eq!(amqp.depth("rejected").await, 0);
+}
+
+#[tokio::test]
+async fn events_are_accepted_while_the_broker_is_away_and_arrive_without_a_restart() {
+    let (scene, broker) = scene_behind_proxy("POMBO_AMQP_URL", |of| &of.amqp_url).await;
+
+    broker.cut();
+    for wave in 0..10 {
+        join_all((0..10).map(|n| scene.api.send(numbered(wave * 10 + n)))).await;
+    }
+    broker.restore();
+    scene.deployment.amqp().await.publish("order.paid", numbered(100).to_string()).await;
+
+    assert_each_delivered_once(&scene.api, &scene.receiver, 101).await;
+}
+
+#[tokio::test]
+async fn the_jobs_of_a_purged_queue_are_delivered() {
+    let (scene, ingest) = scene_without_workers().await;
+    let amqp = scene.deployment.amqp().await;
+    send_numbered(&ingest.api(), 0..20).await;
+    until("the jobs to be queued", async || amqp.depth("deliver").await > 0).await;
+
+    assert!(amqp.purge("deliver").await > 0);
+    let _worker = scene.deployment.start("worker").await;
+
+    assert_each_delivered_once(&scene.api, &scene.receiver, 20).await;
+}
+
+#[tokio::test]
+async fn deleted_queues_come_back_and_the_retry_that_was_in_one_is_made() {
+    let deployment = brisk_deployment().await;
+    let slow = "[profiles.slow]\nextends = 'standard'\nretry = ['3s']";
+    let scene = Scene::on(deployment.with(|all| all.toml(slow))).await;
+    scene.receiver.answer(|request| if request.number == 1 { 500 } else { 200 });
+    scene.endpoint(json!({"profile": "slow"})).await;
+    let amqp = scene.deployment.amqp().await;
+    scene.api.send(numbered(0)).await;
+    until("the retry to be queued", async || amqp.depth("retry.3s").await > 0).await;
+
+    let queues = ["deliver", "deliver.bulk", "intake"];
+    for queue in ["retry.3s"].into_iter().chain(queues) {
+        amqp.delete(queue).await;
+    }
+
+    assert_eq!(of_attempts(&scene.delivered("0").await, "status_code"), json!([500, 200]));
+    for queue in queues {
+        until(&format!("{queue} to be back"), async || amqp.inspect(queue).await.is_some()).await;
+    }
+    amqp.publish("order.paid", numbered(1).to_string()).await;
+    scene.delivered("1").await;
+}
+
+#[tokio::test]
+async fn what_a_killed_worker_had_in_flight_is_sent_again_at_no_attempts_cost() {
+    let (scene, ingest) = scene_without_workers().await;
+    scene.receiver.answer(|request| if request.number == 1 { Reply::hang() } else { Reply::status(200) });
+    let victim = scene.deployment.start("worker").await;
+    ingest.api().send(numbered(0)).await;
+    scene.receiver.wait_for(1).await;
+
+    drop(victim);
+    let _successor = scene.deployment.start("worker").await;
+
+    assert_eq!(of_attempts(&scene.delivered("0").await, "status_code"), json!([200]));
+    assert_eq!(scene.receiver.count(), 2);
+}
+
+#[tokio::test]
+async fn scaling_workers_up_and_down_under_load_causes_no_duplicate() {
+    const WAVE: usize = 40;
+    let (scene, ingest) = scene_without_workers().await;
+    scene.receiver.answer(|_| Reply::status(200).after(Duration::from_millis(200)));
+    let mut workers = vec![scene.deployment.start("worker").await];
+
+    for (wave, wanted) in [2, 3, 2, 1].into_iter().enumerate() {
+        send_numbered(&ingest.api(), wave * WAVE..(wave + 1) * WAVE).await;
+        scene.receiver.wait_for(wave * WAVE + 1).await;
+        if wanted > workers.len() {
+            workers.push(scene.deployment.start("worker").await);
+        } else {
+            workers.remove(0).stop().await;
+        }
+    }
+
+    assert_each_delivered_once(&scene.api, &scene.receiver, 4 * WAVE).await;
+}
+
+#[tokio::test]
+async fn a_short_chaos_run_passes_its_audit() {
+    use Fault::*;
+    let faults = vec![
+        KillWorker,
+        KillIngest,
+        FreezeWorker,
+        KillPostgres,
+        CutPostgres,
+        CutBroker,
+        PurgeQueues,
+        WipeBroker,
+    ];
+    let options =
+        chaos::Options { faults, seed: 1, outage: Duration::from_secs(1), overlap: true, logs: None };
+
+    let report = chaos::run(BINARY.as_ref(), &options).await.unwrap();
+
+    assert!(report.findings.is_empty() && report.events() > 200, "{report}");
+}

@@ -1,0 +1,105 @@
+//! Metrics, health checks and logs.
+
+use futures_util::future::join_all;
+use pombo_testkit::{Process, Proxy, Receiver, until};
+use serde_json::json;
+
+use crate::support::{Scene, deployment, event, merged};
+
+async fn wait_for_metric(process: &Process, name: &str, labels: &[(&str, &str)], value: f64) {
+    let what = format!("{name} {labels:?} to be {value}");
+    until(&what, async || process.metric(name, labels).await == Some(value)).await;
+}
+
+#[tokio::test]
+async fn every_role_answers_its_probes_logs_json_and_stops_cleanly() {
+    let deployment = deployment().await;
+
+    for process in join_all(["serve", "api", "ingest", "worker"].map(|role| deployment.start(role))).await {
+        for path in ["/healthz", "/readyz", "/metrics"] {
+            assert_eq!(process.probe(path).await.status, 200, "{path}");
+        }
+        for line in process.stop().await.stderr.lines() {
+            let line: serde_json::Value = serde_json::from_str(line).unwrap();
+            assert_eq!(line["level"], "INFO", "{line}");
+        }
+    }
+}
+
+#[tokio::test]
+async fn readiness_follows_the_services_that_a_role_needs_and_health_follows_neither() {
+    let deployment = deployment().await;
+    let (postgres, broker) =
+        tokio::join!(Proxy::before(&deployment.database_url), Proxy::before(&deployment.amqp_url));
+    let deployment = deployment
+        .with(|all| all.env("POMBO_DATABASE_URL", postgres.url()).env("POMBO_AMQP_URL", broker.url()));
+    let roles = join_all(["api", "ingest", "worker"].map(|role| deployment.start(role))).await;
+    let statuses = async |path| {
+        join_all(roles.iter().map(|role| role.probe(path)))
+            .await
+            .iter()
+            .map(|answer| answer.status)
+            .collect::<Vec<_>>()
+    };
+
+    for (service, expected) in [(&broker, [200, 200, 503]), (&postgres, [503; 3])] {
+        service.cut();
+        until(&format!("readiness to be {expected:?}"), async || statuses("/readyz").await == expected).await;
+        assert_eq!(statuses("/healthz").await, [200; 3]);
+        assert_eq!(statuses("/metrics").await, [200; 3]);
+        service.restore();
+        until("all to be ready again", async || statuses("/readyz").await == [200; 3]).await;
+    }
+}
+
+#[tokio::test]
+async fn metrics_count_events_and_attempts_and_name_no_tenant() {
+    let scene = Scene::start().await;
+    scene.receiver.answer(|request| if request.number == 1 { 500 } else { 200 });
+    let endpoint = scene.endpoint(json!({})).await;
+
+    scene.api.send(event("first-event")).await;
+    scene.api.send(event("first-event")).await;
+    scene.api.post("/v1/events", merged(event("bad"), json!({"type": ""}))).await.expect(422);
+    scene.deployment.amqp().await.publish("order.paid", event("second-event").to_string()).await;
+
+    let expected: [(_, &[_], _); 9] = [
+        ("pombo_events_total", &[("source", "http"), ("outcome", "accepted")], 1.0),
+        ("pombo_events_total", &[("source", "http"), ("outcome", "duplicate")], 1.0),
+        ("pombo_events_total", &[("source", "http"), ("outcome", "rejected")], 1.0),
+        ("pombo_events_total", &[("source", "exchange"), ("outcome", "accepted")], 1.0),
+        ("pombo_attempts_total", &[("outcome", "success"), ("cause", "none")], 2.0),
+        ("pombo_attempts_total", &[("outcome", "failure"), ("cause", "status")], 1.0),
+        ("pombo_attempts_total", &[("outcome", "failure"), ("cause", "timeout")], 0.0),
+        ("pombo_attempt_duration_seconds_count", &[], 3.0),
+        ("pombo_delivery_lag_seconds_count", &[], 2.0),
+    ];
+    for (name, labels, value) in expected {
+        wait_for_metric(&scene.pombo, name, labels, value).await;
+    }
+    let page = scene.pombo.probe("/metrics").await.text;
+    for private in ["acme", "first-event", "/hook", endpoint["id"].as_str().unwrap()] {
+        assert!(!page.contains(private), "{private} is in the metrics");
+    }
+}
+
+#[tokio::test]
+async fn the_backlog_is_visible_with_no_worker_running() {
+    let deployment = deployment().await;
+    let (api, ingest) = tokio::join!(deployment.start("api"), deployment.start("ingest"));
+    let (receiver, amqp) = (Receiver::start().await, deployment.amqp().await);
+    api.api().create_endpoint("acme", json!({"url": receiver.url()})).await;
+
+    for id in ["a", "b"] {
+        ingest.api().send(event(id)).await;
+    }
+    amqp.publish("order.paid", "not an event").await;
+
+    wait_for_metric(&ingest, "pombo_deliveries_waiting", &[("state", "due")], 2.0).await;
+    wait_for_metric(&ingest, "pombo_deliveries_waiting", &[("state", "retrying")], 0.0).await;
+    wait_for_metric(&ingest, "pombo_rejected_waiting", &[], 1.0).await;
+    assert!(ingest.metric("pombo_oldest_due_seconds", &[]).await.unwrap() > 0.0);
+    ingest.stop().await;
+    amqp.publish("order.paid", event("c").to_string()).await;
+    wait_for_metric(&api, "pombo_intake_waiting", &[], 1.0).await;
+}

@@ -1,0 +1,50 @@
+//! What must reach the receiver, and nobody else.
+
+use reqwest::Url;
+use serde_json::json;
+
+use crate::support::{Scene, delivery_path, deployment, endpoint_path, event, merged, text};
+
+#[tokio::test]
+async fn secrets_and_header_values_are_sent_but_never_shown_logged_or_stored_in_clear() {
+    let scene = Scene::on(deployment().await.with(|all| all.env("POMBO_LOG", "debug"))).await;
+    scene.receiver.answer(|request| if request.number == 1 { 500 } else { 200 });
+    let headers = json!({"AUTHORIZATION": "Bearer first-hidden-token", "X-Api-Key": "second-hidden-token"});
+    let endpoint = scene.endpoint(json!({"headers": headers})).await;
+
+    scene.api.send(merged(event("e1"), json!({"data": "a-visible-payload"}))).await;
+
+    let delivery = scene.delivered("e1").await;
+    for request in scene.receiver.requests() {
+        assert_eq!(request.header("authorization"), Some("Bearer first-hidden-token"));
+        assert_eq!(request.header("x-api-key"), Some("second-hidden-token"));
+    }
+    let mut shown = endpoint["headers"].to_string();
+    let lists =
+        ["endpoints", "deliveries", "events/e1", "audit"].map(|list| format!("/v1/tenants/acme/{list}"));
+    for path in [endpoint_path(&endpoint), delivery_path(&delivery)].iter().chain(&lists) {
+        shown += &scene.api.get(path).await.expect(200).to_string();
+    }
+    let revealed = scene.api.get(&format!("{}/secret", endpoint_path(&endpoint))).await.expect(200);
+    assert_eq!(revealed["secret"], endpoint["secret"]);
+    shown += &scene.pombo.probe("/metrics").await.text;
+    shown += &scene.pombo.stop().await.stderr;
+
+    let deployment = &scene.deployment;
+    let [database, broker] =
+        [&deployment.database_url, &deployment.amqp_url].map(|url| Url::parse(url).unwrap());
+    let hidden = [
+        text(&endpoint["secret"]).trim_start_matches("whsec_"),
+        "first-hidden-token",
+        "second-hidden-token",
+        pombo_testkit::ADMIN_KEY,
+        pombo_testkit::ENCRYPTION_KEY,
+        database.password().unwrap(),
+        broker.password().unwrap(),
+    ];
+    for secret in hidden {
+        assert_eq!(shown.lines().find(|line| line.contains(secret)), None, "{secret} is shown");
+        assert_eq!(deployment.tables_holding(secret).await, [""; 0], "{secret} is stored in clear");
+    }
+    assert!(!deployment.tables_holding("a-visible-payload").await.is_empty(), "the search finds nothing");
+}
