@@ -1,0 +1,140 @@
+# Every process reports the fleet-wide gauges, so they are read with `max`. The label `namespace` keeps the
+# installations of one Kubernetes cluster apart, and may be absent.
+groups:
+  - name: pombo
+    rules:
+      - alert: PomboAbsent
+        expr: absent(pombo_build_info)
+        for: 5m
+        labels:
+          severity: critical
+        annotations:
+          summary: No Pombo process is being scraped.
+          runbook: docs/monitoring.md#pomboabsent
+
+      - alert: PomboRoleMissing
+        expr: |
+          (
+            label_replace(group by (namespace) (pombo_build_info), "role", "ingest", "", "")
+            or label_replace(group by (namespace) (pombo_build_info), "role", "api", "", "")
+            or label_replace(group by (namespace) (pombo_build_info), "role", "worker", "", "")
+          ) unless on (namespace, role) pombo_build_info
+        for: 2m
+        labels:
+          severity: critical
+        annotations:
+          summary: No {{ $labels.role }} is running.
+          runbook: docs/monitoring.md#pomborolemissing
+
+      - alert: PomboProcessDown
+        expr: up{job="pombo"} == 0
+        for: 5m
+        labels:
+          severity: warning
+        annotations:
+          summary: The process at {{ $labels.instance }} does not answer.
+          runbook: docs/monitoring.md#pomboprocessdown
+
+      - alert: PomboDependencyDown
+        expr: min by (namespace, dependency) (pombo_dependency_up) == 0
+        for: 2m
+        labels:
+          severity: critical
+        annotations:
+          summary: At least one process cannot use {{ $labels.dependency }}.
+          runbook: docs/monitoring.md#pombodependencydown
+
+      - alert: PomboServerErrors
+        expr: |
+          sum by (namespace) (rate(pombo_http_responses_total{code="5xx"}[5m]))
+            / sum by (namespace) (rate(pombo_http_responses_total[5m])) > 0.01
+        for: 10m
+        labels:
+          severity: critical
+        annotations:
+          summary: Pombo answers {{ $value | humanizePercentage }} of its requests with a 5xx.
+          runbook: docs/monitoring.md#pomboservererrors
+
+      - alert: PomboIntakeBehind
+        expr: |
+          max by (namespace) (pombo_intake_waiting) > 0
+          unless max by (namespace) (pombo_intake_waiting)
+            < 60 * sum by (namespace) (rate(pombo_events_total{source!~"http|inbound|notice"}[5m]))
+        for: 5m
+        labels:
+          severity: critical
+        annotations:
+          summary: Ingest needs over a minute for the {{ $value | humanize }} messages that wait for it.
+          runbook: docs/monitoring.md#pombointakebehind
+
+      - alert: PomboWorkersBehind
+        expr: max by (namespace) (pombo_oldest_queued_seconds) > 60
+        for: 5m
+        labels:
+          severity: critical
+        annotations:
+          summary: A delivery has waited {{ $value | humanizeDuration }} for a worker to take it.
+          runbook: docs/monitoring.md#pomboworkersbehind
+
+      - alert: PomboWorkersFull
+        # One tenant can take four fifths of the slots, so the mark is below that.
+        expr: sum by (namespace) (pombo_worker_slots_used) / sum by (namespace) (pombo_worker_slots) > 0.7
+        for: 10m
+        labels:
+          severity: warning
+        annotations:
+          summary: The workers have {{ $value | humanizePercentage }} of their slots in use.
+          runbook: docs/monitoring.md#pomboworkersfull
+
+      - alert: PomboReceiverBehind
+        expr: |
+          max by (namespace) (pombo_oldest_due_seconds) > 600
+          unless max by (namespace) (pombo_oldest_queued_seconds) > 60
+        for: 5m
+        labels:
+          severity: warning
+        annotations:
+          summary: A delivery has waited {{ $value | humanizeDuration }} for its receiver to have room.
+          runbook: docs/monitoring.md#pomboreceiverbehind
+
+      - alert: PomboManyReceiversFailing
+        # Neither one busy receiver nor those that died long ago can set this off.
+        expr: |
+          max by (namespace) (pombo_endpoints{state="failing"})
+            - min by (namespace) (min_over_time(pombo_endpoints{state="failing"}[6h])) >= 5
+          and sum by (namespace) (rate(pombo_attempts_total{outcome="failure"}[5m]))
+            / sum by (namespace) (rate(pombo_attempts_total[5m])) > 0.5
+        for: 5m
+        labels:
+          severity: critical
+        annotations:
+          summary: Most attempts fail, and {{ $value }} more endpoints are failing, so the fault may be ours.
+          runbook: docs/monitoring.md#pombomanyreceiversfailing
+
+      - alert: PomboLosingJobs
+        # One crash or broker restart leaves the window before this fires.
+        expr: sum by (namespace) (increase(pombo_deliveries_recovered_total[10m])) > 0
+        for: 30m
+        labels:
+          severity: warning
+        annotations:
+          summary: Deliveries keep losing their job or their worker, and go out late.
+          runbook: docs/monitoring.md#pombolosingjobs
+
+      - alert: PomboMessagesRejected
+        expr: max by (namespace) (pombo_rejected_waiting) > 0
+        for: 5m
+        labels:
+          severity: warning
+        annotations:
+          summary: The rejected queue holds {{ $value | humanize }} messages that could not become events.
+          runbook: docs/monitoring.md#pombomessagesrejected
+
+      - alert: PomboLeftPaused
+        expr: max by (namespace) (pombo_fleet_paused) == 1
+        for: 1h
+        labels:
+          severity: warning
+        annotations:
+          summary: Every delivery has been paused for over an hour.
+          runbook: docs/monitoring.md#pomboleftpaused
