@@ -127,10 +127,12 @@ BEGIN
         WHERE m.notice IS NOT NULL AND m.n = ANY (won);
     END IF;
 
-    -- A row may be gone because its event was erased, so only a move that took effect keeps the response.
+    -- A row may be gone because its event was erased, so only a move that took effect keeps what the receiver said:
+    -- its response, and the Location that a redirect's error quotes.
     INSERT INTO attempts
     SELECT m_endpoint[a.move], m_stamp[a.move], a.at, a.profile, a.revision, a.duration_ms, a.status_code,
-           a.truncated, a.trigger, a.signature, a.cause, a.error,
+           a.truncated, a.trigger, a.signature, a.cause,
+           CASE WHEN all_won OR a.cause <> 'redirect' OR a.move = ANY (won) THEN a.error END,
            CASE WHEN all_won OR a.move = ANY (won) THEN a.response END
     FROM (SELECT unnest(a_move), unnest(a_at), unnest(a_profile), unnest(a_revision), unnest(a_duration_ms),
                  unnest(a_status_code), unnest(a_truncated), unnest(a_trigger), unnest(a_signature),

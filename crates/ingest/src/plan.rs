@@ -122,8 +122,8 @@ impl<'a> Planner<'a> {
         let id = (&new.tenant, new.event.id.as_str());
         match self.holders.get(&id) {
             Some(Some(holder)) if !holder.says_the_same_as(&new.event) => {
-                Err(Invalid::new("id", "conflicts with an earlier event that has another `type` or `data`")
-                    .because(Fault::Conflict))
+                let cause = format!("`{}` belongs to an earlier event with another `type` or `data`", id.1);
+                Err(Invalid::new("id", cause).because(Fault::Conflict))
             }
             Some(_) => Ok(false),
             None => {

@@ -77,6 +77,24 @@ pub struct Ask {
     pub probe_every: Option<Duration>,
 }
 
+impl Ask {
+    /// For an endpoint with no limits of its own.
+    pub fn open(endpoint: EndpointKey, room: u32, lease: Duration) -> Self {
+        let (max_in_flight, rate_limit, probe_every) = (None, None, None);
+        Self {
+            endpoint,
+            room,
+            lease,
+            paced: false,
+            closed: false,
+            ordered: false,
+            max_in_flight,
+            rate_limit,
+            probe_every,
+        }
+    }
+}
+
 pub struct Taken {
     pub ticket: Ticket,
     pub failures: usize,

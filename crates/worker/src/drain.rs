@@ -92,17 +92,7 @@ async fn try_take(services: &Services, wants: &[Want]) -> Result<(Vec<bool>, Vec
 }
 
 fn ask(want: &Want, tenant: &Tenant) -> Ask {
-    let plain = Ask {
-        endpoint: want.backlog.endpoint,
-        room: want.now + want.ahead,
-        lease: START_WITHIN,
-        paced: false,
-        closed: false,
-        ordered: false,
-        max_in_flight: None,
-        rate_limit: None,
-        probe_every: None,
-    };
+    let plain = Ask::open(want.backlog.endpoint, want.now + want.ahead, START_WITHIN);
     // A deleted endpoint's rows are taken only to be canceled.
     let Some(endpoint) = tenant.endpoint(plain.endpoint) else { return plain };
     let (settings, now) = (&endpoint.record.settings, Time::now());

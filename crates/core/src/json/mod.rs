@@ -85,6 +85,9 @@ pub fn text(document: &[u8]) -> Result<&str, Invalid> {
 }
 
 fn syntax(error: serde_json::Error) -> Invalid {
+    if error.to_string().contains("RawValue") {
+        return Invalid::new("", "`$serde_json::private::RawValue` may not be an object's first key");
+    }
     Invalid::new("", format!("the body is not valid JSON: {error}")).because(Fault::Syntax)
 }
 

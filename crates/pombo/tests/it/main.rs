@@ -32,5 +32,6 @@ mod search;
 mod secrets;
 mod settings;
 mod sources;
+mod state_machine;
 pub mod support;
 mod traffic;

@@ -47,7 +47,7 @@ async fn json_that_other_parsers_refuse_is_delivered_intact_beside_its_neighbour
         r#"{"s":"\ud800"}"#,
         r#"{"\udc00":1e999}"#,
         r#"{"twice":1,"twice":2}"#,
-        r#"{"$serde_json::private::RawValue":"3"}"#,
+        r#"{"a":1,"$serde_json::private::RawValue":"3"}"#,
         r#""\u00e9 é \/ 🕊""#,
     ];
     let events: Vec<_> =
@@ -66,6 +66,13 @@ async fn json_that_other_parsers_refuse_is_delivered_intact_beside_its_neighbour
         scene.delivered(&format!("e{n}")).await;
         assert!(scene.api.get(&format!("/v1/tenants/acme/events/e{n}")).await.text.contains(data));
     }
+}
+
+#[tokio::test]
+async fn the_one_key_that_the_parser_reserves_is_refused_by_name() {
+    let event = event_with_data("e1", r#"{"$serde_json::private::RawValue":"3"}"#);
+    let answer = Scene::start().await.api.post_raw("/v1/events", event).await;
+    answer.expect_problem(422, "may not be an object's first key");
 }
 
 #[tokio::test]

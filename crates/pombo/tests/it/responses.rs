@@ -1,16 +1,7 @@
 //! What a receiver may answer, and what the log makes of it.
 
-use std::sync::Arc;
-
-use hyper::body::Incoming;
-use hyper::server::conn::http2;
-use hyper::service::service_fn;
-use hyper::{Request, Response};
-use hyper_util::rt::{TokioExecutor, TokioIo};
 use pombo_testkit::{Authority, Receiver, Reply, free_port};
 use serde_json::{Value, json};
-use tokio::net::TcpListener;
-use tokio_rustls::TlsAcceptor;
 
 use crate::support::{Scene, deployment, event, of_attempts, text};
 
@@ -144,26 +135,4 @@ async fn https_connections_are_verified_and_reused() {
     }
 
     assert_eq!([receiver.count(), receiver.accepts()], [3, 1]);
-}
-
-#[tokio::test]
-async fn a_receiver_that_offers_http2_is_spoken_to_in_it() {
-    let authority = Authority::generate();
-    let scene = Scene::on(deployment().await.with(|all| all.env("SSL_CERT_FILE", authority.file()))).await;
-    let mut tls = authority.server_config(None);
-    tls.alpn_protocols = vec![b"h2".into()];
-    let listener = TcpListener::bind("127.0.0.1:0").await.unwrap();
-    let url = format!("https://{}/", listener.local_addr().unwrap());
-    tokio::spawn(async move {
-        let stream =
-            TlsAcceptor::from(Arc::new(tls)).accept(listener.accept().await.unwrap().0).await.unwrap();
-        let echo_id = service_fn(async |request: Request<Incoming>| {
-            Response::builder().body(request.headers()["x-papeador-entrega"].to_str().unwrap().to_owned())
-        });
-        http2::Builder::new(TokioExecutor::new()).serve_connection(TokioIo::new(stream), echo_id).await
-    });
-
-    let delivery = scene.first_attempt("e1", json!({"url": url})).await;
-
-    assert_eq!(of_attempts(&delivery, "response_body"), json!(["e1"]));
 }

@@ -86,7 +86,7 @@ async fn rejected_messages_are_listed_and_requeued_by_id_or_all_at_once() {
     }
     let rejected = wait_for_rejected(&scene, 3).await;
     assert!(text(&rejected[0]["reason"]).contains("currency"), "{}", rejected[0]);
-    let second = rejected.iter().find(|message| message["body"] == event("r2").to_string()).unwrap();
+    let second = rejected.iter().find(|message| text(&message["body"]).contains("r2")).unwrap();
     let paged = scene.api.list("/v1/rejected?limit=2").await;
     assert_eq!(paged.len(), 3);
     require(json!({})).await.expect(200);

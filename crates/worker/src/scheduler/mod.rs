@@ -5,6 +5,9 @@
 //! congested: its line is spilled to the held rows, and so is each new job that finds no room, until the held rows
 //! have been taken back.
 
+#[cfg(test)]
+mod tests;
+
 use std::collections::{HashMap, HashSet, VecDeque};
 use std::time::{Duration, Instant};
 
@@ -103,8 +106,9 @@ impl Load {
         let tenant = self.by_tenant.get(&line.tenant).copied().unwrap_or(0);
         let share = (TENANT_SHARE * self.free()).saturating_sub(tenant).div_ceil(TENANT_SHARE + 1);
         let slots = self.window(line).saturating_sub(line.in_flight).min(share);
-        // An idle endpoint is never kept out by its tenant's other endpoints, or by the size of its events.
-        (slots / line.slots_per_job).max(u32::from(line.in_flight == 0 && self.free() > 0))
+        // An idle endpoint may go past its tenant's share, but the last slots are for tenants that have none.
+        let reserved = if tenant == 0 { 0 } else { self.limits.total / 10 };
+        (slots / line.slots_per_job).max(u32::from(line.in_flight == 0 && self.free() > reserved))
     }
 
     fn occupy<J>(&mut self, endpoint: EndpointKey, line: &mut Line<J>) -> Slots {
