@@ -4,6 +4,8 @@
 //! safely in the rejected queue. Work and delay queues hold only hints of what Postgres knows: one that is lost
 //! costs time, and one that is repeated costs nothing.
 
+mod events;
+mod inspect;
 mod intake;
 mod jobs;
 mod link;
@@ -17,6 +19,8 @@ use std::time::Duration;
 
 use link::Link;
 
+pub use events::EventPublisher;
+pub use inspect::Inspection;
 pub use intake::{Arrival, Intake};
 pub use jobs::{Destination, Jobs};
 pub use rejected::Rejected;

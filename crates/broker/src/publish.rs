@@ -26,34 +26,46 @@ impl Publisher {
 
     /// Succeeds once every message is safe in its queue. After an error, any of them may or may not be.
     pub async fn publish(&mut self, messages: &[Outgoing]) -> Result<()> {
-        self.broker.0.publishing.check_unblocked().await?;
-        let channel = match self.channel.take().filter(|channel| channel.status().connected()) {
-            Some(channel) => channel,
-            None => {
-                let channel = self.broker.0.publishing.channel().await?;
-                in_time(channel.confirm_select(ConfirmSelectOptions::default())).await?;
-                channel
-            }
-        };
+        let channel = self.channel().await?;
+        let routed =
+            messages.iter().map(|each| (each.queue.name.as_str(), &*each.body, &each.properties)).collect();
         // The client pins a return on whichever publish is confirmed next, so one fails them all.
-        if !in_time(confirmed(&channel, messages)).await? {
+        if !in_time(confirmed(&channel, "", routed)).await? {
             for message in messages {
                 message.queue.declare(&channel).await?;
             }
             return Err(Error::NotTaken);
         }
-        self.channel = Some(channel);
+        self.keep(channel);
         Ok(())
+    }
+
+    /// A channel that confirms. It is used again only if it is given back, so one that failed never is.
+    pub async fn channel(&mut self) -> Result<Channel> {
+        self.broker.0.publishing.check_unblocked().await?;
+        if let Some(channel) = self.channel.take().filter(|channel| channel.status().connected()) {
+            return Ok(channel);
+        }
+        let channel = self.broker.0.publishing.channel().await?;
+        in_time(channel.confirm_select(ConfirmSelectOptions::default())).await.map(|()| channel)
+    }
+
+    pub fn keep(&mut self, channel: Channel) {
+        self.channel = Some(channel);
     }
 }
 
-async fn confirmed(channel: &Channel, messages: &[Outgoing]) -> Result<bool> {
+/// Takes each message as its routing key, body and properties. Returns whether all reached a queue.
+pub(crate) async fn confirmed(
+    channel: &Channel,
+    exchange: &str,
+    messages: Vec<(&str, &[u8], &BasicProperties)>,
+) -> Result<bool> {
     let mandatory = BasicPublishOptions { mandatory: true, ..Default::default() };
     let mut confirms = Vec::new();
-    for Outgoing { queue, body, properties } in messages {
+    for (key, body, properties) in messages {
         let properties = properties.clone().with_delivery_mode(PERSISTENT);
-        confirms
-            .push(channel.basic_publish("".into(), queue.name.clone(), mandatory, body, properties).await?);
+        confirms.push(channel.basic_publish(exchange.into(), key.into(), mandatory, body, properties).await?);
     }
     let mut all_taken = true;
     for confirm in confirms {

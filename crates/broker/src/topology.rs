@@ -14,8 +14,9 @@ use pombo_core::source::SourceSettings;
 
 use crate::{Broker, Result, in_time};
 
+#[derive(Default)]
 pub struct Topology {
-    /// At most 100 bytes, which leaves every name within the protocol's 255.
+    /// One that [`Self::check_namespace`] lets pass.
     pub namespace: String,
     pub delays: BTreeSet<Duration>,
     pub sources: Vec<SourceSettings>,
@@ -45,6 +46,19 @@ pub(crate) fn text(text: &str) -> AMQPValue {
 }
 
 impl Topology {
+    /// The limit on its length leaves every name within the protocol's 255 bytes.
+    pub fn check_namespace(name: &str) -> Result<String, &'static str> {
+        let is_plain = name.chars().all(|c| c.is_ascii_alphanumeric() || matches!(c, '-' | '_' | '.'));
+        // The broker keeps names that start with `amq.` for itself.
+        let is_free = name.split('.').next().is_some_and(|first| !matches!(first, "" | "amq"));
+        let is_usable = is_plain && is_free && name.len() <= 100;
+        is_usable.then(|| name.to_owned()).ok_or("must be 1 to 100 letters, digits, `-`, `_` or `.`")
+    }
+
+    pub(crate) fn exchange(&self) -> String {
+        format!("{}.events", self.namespace)
+    }
+
     fn queue(&self, name: &str) -> Queue {
         Queue { name: format!("{}.{name}", self.namespace).into(), arguments: FieldTable::default() }
             .with("x-queue-type", text("quorum"))
@@ -85,6 +99,12 @@ impl Topology {
             .with("x-overflow", text("reject-publish"))
     }
 
+    /// The queues that no exchange feeds.
+    pub(crate) fn inner_queues(&self) -> Vec<Queue> {
+        let retries = self.delays.iter().map(|delay| self.retry(*delay));
+        Lane::ALL.map(|lane| self.work(lane)).into_iter().chain([self.rejected()]).chain(retries).collect()
+    }
+
     /// A source's exchange is someone else's to declare, so this fails until they have.
     pub(crate) async fn declare_intake(
         &self,
@@ -95,7 +115,7 @@ impl Topology {
         queue.declare(channel).await?;
         let (exchange, bindings) = match source {
             Some(source) => (ShortString::from(source.exchange.as_str()), source.bindings.clone()),
-            None => (format!("{}.events", self.namespace).into(), vec!["#".to_owned()]),
+            None => (self.exchange().into(), vec!["#".to_owned()]),
         };
         if source.is_none() {
             let durable = ExchangeDeclareOptions { durable: true, ..Default::default() };
@@ -143,10 +163,7 @@ impl Broker {
         let topology = &self.0.topology;
         let channel = self.0.consuming.channel().await?;
         topology.declare_intake(&channel, None).await?;
-        let queues = (Lane::ALL.map(|lane| topology.work(lane)).into_iter())
-            .chain([topology.rejected()])
-            .chain(topology.delays.iter().map(|delay| topology.retry(*delay)));
-        for queue in queues {
+        for queue in topology.inner_queues() {
             queue.declare(&channel).await?;
         }
         for source in &topology.sources {

@@ -1,6 +1,6 @@
 //! Where a request may go. Customers choose the URLs, so by default that is only the public internet, over HTTPS.
 
-use std::net::IpAddr;
+use std::net::{IpAddr, SocketAddr};
 use std::sync::LazyLock;
 
 use ipnet::IpNet;
@@ -25,6 +25,8 @@ pub struct AddressRules {
     pub allow_http: bool,
     pub allow_networks: Vec<IpNet>,
     pub platform_networks: Vec<IpNet>,
+    /// The one port that `pombo dev --demo` opens. No setting can.
+    pub demo_receiver: Option<SocketAddr>,
 }
 
 /// Whose endpoint a request is for, since the platform's own may reach further.
@@ -51,6 +53,15 @@ pub enum Blocked {
 
 impl AddressRules {
     /// Judges an address that is about to be dialled.
+    pub fn check_socket(&self, owner: Owner, socket: SocketAddr, is_https: bool) -> Result<(), Blocked> {
+        if self.demo_receiver == Some(socket) {
+            Ok(())
+        } else {
+            self.check_address(owner, socket.ip(), is_https)
+        }
+    }
+
+    /// Judges an address, whatever the port.
     pub fn check_address(&self, owner: Owner, address: IpAddr, is_https: bool) -> Result<(), Blocked> {
         let address = address.to_canonical();
         let is_in = |networks: &[IpNet]| networks.iter().any(|network| network.contains(&address));
@@ -68,7 +79,8 @@ impl AddressRules {
     /// Refuses, when it is saved, a URL that could never be dialled. A name is judged again at each connection.
     pub fn check_url(&self, owner: Owner, url: &Url) -> Result<(), Blocked> {
         let is_https = url.scheme() == "https";
-        let check = |address: IpAddr| self.check_address(owner, address, is_https);
+        let port = url.port_or_known_default().unwrap_or_default();
+        let check = |address: IpAddr| self.check_socket(owner, (address, port).into(), is_https);
         let may_be_internal = owner == Owner::Platform && !self.platform_networks.is_empty();
         match url.host() {
             Some(Host::Ipv4(address)) => check(address.into()),

@@ -9,7 +9,7 @@ use anyhow::{Context, Result};
 use rand::distr::{Alphanumeric, SampleString};
 
 /// Creates `dir` if it is missing, and returns its absolute path.
-pub(crate) fn create(dir: &Path) -> Result<PathBuf> {
+pub fn create(dir: &Path) -> Result<PathBuf> {
     DirBuilder::new()
         .recursive(true)
         .mode(0o700)

@@ -16,7 +16,7 @@ use std::path::Path;
 
 use anyhow::{Context, Result, bail};
 
-pub use folder::{kept_secret, random_password};
+pub use folder::{create as create_folder, kept_secret, random_password};
 pub use port::free_port;
 pub use postgres::Postgres;
 pub use rabbitmq::RabbitMq;

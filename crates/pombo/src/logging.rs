@@ -12,9 +12,12 @@ use crate::settings::{LogFormat, Settings};
 const SILENCED: &str =
     "lapin=off,amq_protocol=off,tokio_postgres=warn,hickory=off,hyper_util=warn,rustls=error";
 
+pub fn filter(settings: &Settings) -> anyhow::Result<EnvFilter> {
+    EnvFilter::try_new(format!("{SILENCED},{}", settings.log)).context("POMBO_LOG")
+}
+
 pub fn start(settings: &Settings) -> anyhow::Result<()> {
-    let filter = EnvFilter::try_new(format!("{SILENCED},{}", settings.log)).context("POMBO_LOG")?;
-    let logs = tracing_subscriber::fmt().with_env_filter(filter).with_writer(stderr);
+    let logs = tracing_subscriber::fmt().with_env_filter(filter(settings)?).with_writer(stderr);
     match settings.log_format {
         LogFormat::Json => logs.json().flatten_event(true).init(),
         LogFormat::Text => logs.with_target(false).with_ansi(stderr().is_terminal()).init(),

@@ -1,6 +1,7 @@
 //! The `pombo` command.
 
 mod dev;
+mod doctor;
 mod gauges;
 mod logging;
 mod monitor;
@@ -10,9 +11,10 @@ mod services;
 mod settings;
 mod shutdown;
 
+use std::io::Write;
 use std::process::ExitCode;
 
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, Parser, Subcommand};
 
 use roles::Roles;
 use services::Services;
@@ -33,7 +35,6 @@ struct Arguments {
 
 #[derive(Subcommand)]
 enum Command {
-    /// Start a private Postgres and RabbitMQ on loopback, and then every role
     Dev(dev::Options),
     /// Run every role in one process
     Serve,
@@ -50,21 +51,26 @@ enum Command {
     /// First add the new key to POMBO_PREVIOUS_ENCRYPTION_KEYS in every process, and then swap the two in every
     /// process. This is safe to run under traffic, and to run again.
     RotateKey,
+    Doctor(doctor::Options),
+    #[command(flatten)]
+    Tool(Box<pombo_tools::Tool>),
+    /// Print the script that completes these commands in a shell
+    #[command(after_help = "For example, in ~/.bashrc:\n  source <(pombo completions bash)")]
+    Completions {
+        shell: clap_complete::Shell,
+    },
 }
 
 #[tokio::main]
 async fn main() -> ExitCode {
-    match run(Arguments::parse().command).await {
-        Ok(()) => ExitCode::SUCCESS,
-        Err(error) => {
-            eprintln!("pombo: {error:#}");
-            ExitCode::FAILURE
-        }
-    }
+    run(Arguments::parse().command).await.unwrap_or_else(|error| {
+        eprintln!("pombo: {error:#}");
+        ExitCode::FAILURE
+    })
 }
 
-async fn run(command: Command) -> anyhow::Result<()> {
-    match command {
+async fn run(command: Command) -> anyhow::Result<ExitCode> {
+    let outcome = match command {
         Command::Dev(options) => dev::run(options).await,
         Command::Serve => serve(Roles::ALL).await,
         Command::Ingest => serve(Roles { ingest: true, ..Roles::default() }).await,
@@ -72,7 +78,11 @@ async fn run(command: Command) -> anyhow::Result<()> {
         Command::Api => serve(Roles { api: true, ..Roles::default() }).await,
         Command::Migrate => Services::new(&configure()?)?.migrate().await,
         Command::RotateKey => rotate_key().await,
-    }
+        Command::Doctor(options) => return Ok(doctor::run(options).await),
+        Command::Tool(tool) => return Ok(tool.run(settings::profiles).await),
+        Command::Completions { shell } => completions(shell),
+    };
+    outcome.map(|()| ExitCode::SUCCESS)
 }
 
 async fn serve(roles: Roles) -> anyhow::Result<()> {
@@ -85,6 +95,13 @@ async fn rotate_key() -> anyhow::Result<()> {
     store.check_keys().await?;
     println!("Sealed {} values again. None is left that needs a previous key.", store.reseal().await?);
     Ok(())
+}
+
+fn completions(shell: clap_complete::Shell) -> anyhow::Result<()> {
+    // The generator panics if it cannot write.
+    let mut script = Vec::new();
+    clap_complete::generate(shell, &mut Arguments::command(), "pombo", &mut script);
+    Ok(std::io::stdout().write_all(&script)?)
 }
 
 fn configure() -> anyhow::Result<Settings> {

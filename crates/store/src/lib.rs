@@ -19,6 +19,7 @@ mod error;
 pub mod event_types;
 mod expiry;
 pub mod health;
+pub mod inspect;
 pub mod keys;
 pub mod log;
 mod migrate;

@@ -5,13 +5,13 @@ use pombo_core::vault::{KEY_ID_BYTES, WrongKey};
 use pombo_core::{Invalid, Json};
 
 use crate::param::column;
-use crate::{Result, Store};
+use crate::{Db, Result, Store};
 
 macro_rules! migrations {
     ($($name:literal),+ $(,)?) => { &[$(($name, include_str!(concat!("../../../migrations/", $name, ".sql")))),+] };
 }
 
-const MIGRATIONS: &[(&str, &str)] =
+pub(crate) const MIGRATIONS: &[(&str, &str)] =
     migrations!["0001_endpoints", "0002_log", "0003_access", "0004_delivery_path", "0005_jobs"];
 
 /// Every column that holds sealed values, by table.
@@ -55,9 +55,7 @@ impl Store {
     /// Keeps each definition for the log, and returns the names in use. Fails if one of those is unknown.
     pub async fn register_profiles(&self, profiles: &Profiles) -> Result<Vec<String>> {
         let mut db = self.db().await?;
-        let sql = "SELECT profile FROM endpoints WHERE deleted_at IS NULL
-                   UNION SELECT profile FROM tenants WHERE profile IS NOT NULL";
-        let in_use: Vec<String> = db.all(sql, &[]).await?.iter().map(|row| row.get(0)).collect();
+        let in_use = db.profiles_in_use().await?;
         if let Some(name) = in_use.iter().find(|name| profiles.get(name).is_err()) {
             return Err(
                 Invalid::new(format!("profiles.{name}"), "is in use, but is not in the settings").into()
@@ -75,5 +73,13 @@ impl Store {
         )
         .await?;
         Ok(in_use)
+    }
+}
+
+impl Db {
+    pub async fn profiles_in_use(&mut self) -> Result<Vec<String>> {
+        let sql = "SELECT profile FROM endpoints WHERE deleted_at IS NULL
+                   UNION SELECT profile FROM tenants WHERE profile IS NOT NULL";
+        Ok(self.all(sql, &[]).await?.iter().map(|row| row.get(0)).collect())
     }
 }

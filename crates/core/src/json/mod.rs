@@ -16,8 +16,7 @@ use crate::{Fault, Invalid};
 
 pub use node::{Kind, Member, Node, members};
 pub use patch::merge_patch;
-pub use scan::{MAX_DEPTH, check_depth};
-pub(crate) use scan::{Piece, pieces};
+pub use scan::{MAX_DEPTH, Piece, check_depth, pieces};
 
 /// Any JSON value, kept exactly as it was written.
 #[derive(Clone, Debug, PartialEq, Eq, ToSchema)]

@@ -4,14 +4,14 @@ use crate::Invalid;
 
 pub const MAX_DEPTH: usize = 100;
 
-pub(crate) enum Piece<'a> {
+pub enum Piece<'a> {
     /// A string's contents, still escaped.
     Quoted(&'a str),
     /// Whatever stands between two strings.
     Bare(&'a str),
 }
 
-pub(crate) fn pieces(mut json: &str) -> impl Iterator<Item = Piece<'_>> {
+pub fn pieces(mut json: &str) -> impl Iterator<Item = Piece<'_>> {
     std::iter::from_fn(move || {
         let Some(quoted) = json.strip_prefix('"') else {
             let bare;

@@ -1,36 +1,100 @@
 //! `pombo dev`: every role, on a private Postgres and RabbitMQ.
 
+mod demo;
+mod welcome;
+
+use std::fs;
+use std::net::{Ipv4Addr, SocketAddr, TcpListener};
 use std::path::PathBuf;
 
+use anyhow::{Context, Result};
 use pombo_core::vault::random_key;
-use pombo_devstack::Stack;
+use pombo_devstack::{Stack, kept_secret, random_password};
+use pombo_tools::output;
+use tokio_util::sync::CancellationToken;
 
 use crate::roles::Roles;
-use crate::settings::Settings;
+use crate::settings::{LISTEN_PORT, METRICS_PORT, Settings};
 use crate::{logging, shutdown};
+use demo::Demo;
+use welcome::Welcome;
 
+/// Start a private Postgres and RabbitMQ on loopback, and then every role
+///
+/// Both servers must be installed, and need not be running. They stop when this does. Their data and the keys that this
+/// makes stay in a folder for the next start. Other settings apply as to `pombo serve`.
 #[derive(clap::Args)]
 pub struct Options {
-    /// The folder for the servers' data
-    #[arg(long, default_value = ".pombo")]
+    /// The folder for the keys and the servers' data; one Pombo at a time can use it
+    #[arg(long, value_name = "FOLDER", default_value = ".pombo")]
     data: PathBuf,
+    /// Also make a tenant with a healthy and a failing endpoint on a local receiver, and deliver a sample event
+    #[arg(long)]
+    demo: bool,
 }
 
-pub async fn run(options: Options) -> anyhow::Result<()> {
+pub async fn run(options: Options) -> Result<()> {
+    options.create_folder()?;
+    // Read once now, so that a mistake in them does not wait for the servers.
+    logging::start(&options.settings()?)?;
     let stop = shutdown::on_signal()?;
-    let stack = Stack::start(&options.data).await?;
-    let admin_key = random_key();
-    let settings = Settings::load(&[
-        ("database_url", stack.database_url()),
-        ("amqp_url", stack.amqp_url()),
-        ("admin_key", admin_key.clone()),
-        ("encryption_key", random_key()),
-        ("log_format", "text".to_owned()),
-    ])?;
-    logging::start(&settings)?;
-    let running = Roles::ALL.start(&settings, &stop).await?;
-    running.address.inspect(|address| println!("Pombo is at http://{address}, with the key {admin_key}"));
-    let outcome = running.finish().await;
+    output::note(format_args!("Starting Postgres and RabbitMQ in {} ...", options.data.display()));
+    let Some(stack) = stop.run_until_cancelled(Stack::start(&options.data)).await.transpose()? else {
+        return Ok(());
+    };
+    let outcome = serve(&options, &stack, &stop).await;
+    output::note("Stopping Postgres and RabbitMQ ...");
     stack.stop().await;
     outcome
+}
+
+async fn serve(options: &Options, stack: &Stack, stop: &CancellationToken) -> Result<()> {
+    // Never the servers that the environment names, which may be production's.
+    let mut settings =
+        Settings { database_url: stack.database_url(), amqp_url: stack.amqp_url(), ..options.settings()? };
+    let demo = options.demo.then(|| Demo::prepare(&options.data, &mut settings)).transpose()?;
+    let running = Roles::ALL.start(&settings, stop).await?;
+    let welcome = Welcome::new(running.address.context("there is no API")?, &settings, &options.data)?;
+    let shown = match demo {
+        Some(demo) => stop.run_until_cancelled(demo.run(&settings, &welcome)).await.unwrap_or(Ok(())),
+        None => {
+            welcome.show();
+            Ok(())
+        }
+    };
+    if shown.is_err() {
+        stop.cancel();
+    }
+    running.finish().await.and(shown)
+}
+
+impl Options {
+    /// A new folder keeps its keys out of any repository that it is in.
+    fn create_folder(&self) -> Result<()> {
+        if !self.data.exists() {
+            fs::write(pombo_devstack::create_folder(&self.data)?.join(".gitignore"), "*\n")?;
+        }
+        Ok(())
+    }
+
+    fn settings(&self) -> Result<Settings> {
+        Settings::load(&[
+            ("database_url", "private".to_owned()),
+            ("amqp_url", "private".to_owned()),
+            ("admin_key", kept_secret(&self.data.join("admin.key"), random_password)?),
+            ("encryption_key", kept_secret(&self.data.join("encryption.key"), random_key)?),
+            ("listen", free_address(LISTEN_PORT).to_string()),
+            ("metrics_listen", free_address(METRICS_PORT).to_string()),
+            ("log_format", "text".to_owned()),
+            // The demo tells its own story.
+            ("log", if self.demo { "warn" } else { "info" }.to_owned()),
+        ])
+    }
+}
+
+/// The loopback address with this port, or with the next that is free.
+fn free_address(port: u16) -> SocketAddr {
+    const TRIES: u16 = 10;
+    let address = |port| SocketAddr::from((Ipv4Addr::LOCALHOST, port));
+    (port..port + TRIES).map(address).find(|address| TcpListener::bind(address).is_ok()).unwrap_or(address(0))
 }

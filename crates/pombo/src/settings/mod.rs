@@ -9,6 +9,7 @@ use std::time::Duration;
 
 use anyhow::{Context, Result, anyhow, ensure};
 use ipnet::IpNet;
+use pombo_broker::Topology;
 use pombo_core::address::{AddressRules, parse_url};
 use pombo_core::profile::Profiles;
 use pombo_core::source::{Source, SourceSettings};
@@ -17,6 +18,9 @@ use pombo_worker::{Egress, Limits};
 use url::Url;
 
 use sources::{Sources, list};
+
+pub const LISTEN_PORT: u16 = 8080;
+pub const METRICS_PORT: u16 = 9464;
 
 const DAY: Duration = Duration::from_secs(24 * 3600);
 const MIN_ADMIN_KEY_LENGTH: usize = 32;
@@ -46,6 +50,11 @@ pub struct Settings {
     pub sources: Vec<Source>,
 }
 
+/// The profiles alone, for the tools that need no server.
+pub fn profiles() -> Result<Profiles> {
+    Ok(Profiles::load(Sources::gather(&[])?.section("profiles")?)?)
+}
+
 impl Settings {
     /// `defaults` are by key, and yield to both the file and the environment.
     pub fn load(defaults: &[(&str, String)]) -> Result<Self> {
@@ -55,10 +64,11 @@ impl Settings {
         let key = from.secret("encryption_key", str::parse)?;
         let previous_keys = from.secret("previous_encryption_keys", |keys| list(keys, str::parse))?;
         let admin_key = from.secret("admin_key", admin_key)?;
-        let listen = from.with("listen", address)?.unwrap_or(([127, 0, 0, 1], 8080).into());
-        let metrics_listen = from.with("metrics_listen", address)?.unwrap_or(([127, 0, 0, 1], 9464).into());
+        let listen = from.with("listen", address)?.unwrap_or(([127, 0, 0, 1], LISTEN_PORT).into());
+        let metrics_listen =
+            from.with("metrics_listen", address)?.unwrap_or(([127, 0, 0, 1], METRICS_PORT).into());
         let public_url = from.with("public_url", |url| parse_url("", url))?;
-        let namespace = from.with("namespace", namespace)?.unwrap_or("pombo".into());
+        let namespace = from.with("namespace", Topology::check_namespace)?.unwrap_or("pombo".into());
         let profiles = Profiles::load(from.section("profiles")?)?;
         let default_profile =
             from.with("default_profile", |name| profiles.get(name).map(|_| name.to_owned()))?;
@@ -100,6 +110,7 @@ fn egress(from: &mut Sources) -> Result<Egress> {
         allow_http: from.with("allow_http", switch)?.unwrap_or(false),
         allow_networks: from.with("allow_networks", |text| list(text, network))?.unwrap_or_default(),
         platform_networks: from.with("platform_networks", |text| list(text, network))?.unwrap_or_default(),
+        demo_receiver: None,
     };
     let proxy = |text: &str| {
         let url = parse_url("", text).ok().filter(|url| url.scheme() == "http");
@@ -132,14 +143,6 @@ fn admin_key(key: &str) -> Result<String> {
 fn address(text: &str) -> Result<SocketAddr> {
     let address = text.to_socket_addrs().ok().and_then(|addresses| addresses.min());
     address.context("must be an address and a port, such as 127.0.0.1:8080")
-}
-
-fn namespace(name: &str) -> Result<String> {
-    let is_plain = name.chars().all(|c| c.is_ascii_alphanumeric() || matches!(c, '-' | '_' | '.'));
-    // The broker keeps names that start with `amq.` for itself.
-    let is_free = name.split('.').next().is_some_and(|first| !matches!(first, "" | "amq"));
-    ensure!(is_plain && is_free && name.len() <= 100, "must be 1 to 100 letters, digits, `-`, `_` or `.`");
-    Ok(name.to_owned())
 }
 
 fn switch(text: &str) -> Result<bool> {

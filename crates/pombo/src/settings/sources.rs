@@ -29,7 +29,8 @@ impl Sources {
         let mut variables = BTreeMap::new();
         for (name, value) in std::env::vars_os() {
             let name = name.to_string_lossy().into_owned();
-            if let Some(key) = name.strip_prefix(PREFIX).filter(|key| !is_service_link(key)) {
+            let is_setting = |key: &&str| !is_service_link(key) && !pombo_tools::VARIABLES.contains(key);
+            if let Some(key) = name.strip_prefix(PREFIX).filter(is_setting) {
                 let value = value.into_string().map_err(|_| anyhow!("{name} is not UTF-8"))?;
                 // Empty is how a compose file or a chart writes "not set".
                 variables

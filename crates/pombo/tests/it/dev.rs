@@ -4,7 +4,7 @@ use std::fs;
 use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
 
-use pombo_testkit::{Api, Launch, Process, Signal, eventually, until};
+use pombo_testkit::{Api, Launch, Process, Receiver, Signal, eventually, until};
 use serde_json::{Value, json};
 use tokio::process::Command;
 
@@ -15,9 +15,8 @@ fn dev(data: &Path) -> Launch {
 }
 
 /// Starts the demo, and returns it with the command that it suggests.
-async fn start_demo(data: &Path) -> (Process, String) {
-    let pombo =
-        dev(data).args(["--demo"]).env("POMBO_LOG_FORMAT", "json").env("POMBO_LOG", "info").start().await;
+async fn start_demo(dev: Launch) -> (Process, String) {
+    let pombo = dev.args(["--demo"]).env("POMBO_LOG_FORMAT", "json").env("POMBO_LOG", "info").start().await;
     let find =
         async || Some(pombo.stdout().lines().find(|line| line.trim().starts_with("curl "))?.to_owned());
     let curl = eventually("the curl line", find).await;
@@ -58,7 +57,16 @@ async fn the_demo_delivers_keeps_its_data_and_leaves_nothing_running() {
     fs::set_permissions(&home, PermissionsExt::from_mode(0o700)).unwrap();
     let data = home.path().join("a folder with spaces, ".repeat(6)).join("ação");
 
-    let (pombo, curl) = start_demo(&data).await;
+    // The usual port is taken, and the environment names someone else's database.
+    let _taken = std::net::TcpListener::bind("127.0.0.1:8080");
+    let outsider = Receiver::start().await;
+    let database = format!("postgres://pombo@127.0.0.1:{}/production", outsider.port());
+    let (pombo, curl) =
+        start_demo(dev(&data).without("POMBO_LISTEN").env("POMBO_DATABASE_URL", database)).await;
+    for words in ["port 8080 is taken", "answered 200; verified the signature", "/portal/enter/"] {
+        until(words, async || pombo.stdout().contains(words)).await;
+    }
+    until("the failing endpoint", async || pombo.stdout().contains("answered 503; verified")).await;
     let key = fs::read_to_string(data.join("admin.key")).unwrap();
     assert!(pombo.stdout().contains(&key));
     for file in ["admin.key", "encryption.key"] {
@@ -73,11 +81,15 @@ async fn the_demo_delivers_keeps_its_data_and_leaves_nothing_running() {
     assert!(!second.status.success() && second.stderr.contains("in use"), "{second:?}");
     assert!(end_with(pombo, Signal::SIGINT).await);
 
-    let (pombo, _) = start_demo(&data).await;
+    let (pombo, _) = start_demo(dev(&data)).await;
     let api = Api::new(&pombo.url(), &key);
     api.get(&format!("/v1/tenants/demo/events/{}", text(&accepted["id"]))).await.expect(200);
     assert_eq!(api.list("/v1/tenants/demo/endpoints").await.len(), 2);
-    let elsewhere = json!({"url": "https://[::1]/", "paused": true});
-    api.post("/v1/tenants/demo/endpoints", elsewhere).await.expect_field("url");
+    assert_eq!(api.list("/v1/event-types").await.len(), 3);
+    // The demo opens its receiver's port, and not the rest of loopback.
+    for url in [outsider.url(), outsider.url().replace("http:", "https:")] {
+        api.post("/v1/tenants/demo/endpoints", json!({"url": url})).await.expect_field("url");
+    }
+    assert_eq!(outsider.accepts(), 0);
     assert!(!end_with(pombo, Signal::SIGKILL).await);
 }

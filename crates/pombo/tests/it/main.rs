@@ -34,4 +34,5 @@ mod settings;
 mod sources;
 mod state_machine;
 pub mod support;
+mod tools;
 mod traffic;

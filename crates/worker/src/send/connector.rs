@@ -77,6 +77,7 @@ impl Dialler {
         &self,
         owner: Owner,
         host: &str,
+        port: u16,
         is_https: bool,
     ) -> Result<Vec<IpAddr>, Failure> {
         let unresolved =
@@ -87,7 +88,7 @@ impl Dialler {
         };
         let mut refusal = Failure::new(Cause::Dns, format!("The name {host} has no address."));
         addresses.retain(|address| {
-            let verdict = self.rules.check_address(owner, *address, is_https);
+            let verdict = self.rules.check_socket(owner, (*address, port).into(), is_https);
             verdict
                 .map_err(|blocked| refusal = Failure::new(Cause::Blocked, format!("The URL {blocked}.")))
                 .is_ok()
@@ -137,11 +138,9 @@ impl Connector {
     async fn connect(self, uri: Uri) -> Result<MaybeHttpsStream<Tcp>, Failure> {
         let (host, is_https) =
             (uri.host().unwrap_or_default().trim_matches(['[', ']']), uri.scheme_str() == Some("https"));
-        let addresses = self.dialler.allowed_addresses(self.owner, host, is_https).await?;
-        let tcp = self
-            .dialler
-            .dial_any(addresses, uri.port_u16().unwrap_or(if is_https { 443 } else { 80 }))
-            .await?;
+        let port = uri.port_u16().unwrap_or(if is_https { 443 } else { 80 });
+        let addresses = self.dialler.allowed_addresses(self.owner, host, port, is_https).await?;
+        let tcp = self.dialler.dial_any(addresses, port).await?;
         if !is_https {
             return Ok(MaybeHttpsStream::Http(tcp));
         }

@@ -1,0 +1,122 @@
+//! `pombo doctor`. It only reads, so it is safe to run against production.
+
+mod postgres;
+mod rabbitmq;
+
+use std::fmt::{self, Display};
+use std::process::ExitCode;
+
+use pombo_tools::Exit;
+use pombo_tools::output::{self, Output, counted};
+use serde::Serialize;
+
+use crate::services::Services;
+use crate::settings::Settings;
+
+/// Check the settings, Postgres, RabbitMQ and the clock, and say how to fix what is wrong
+///
+/// Run it with the settings of the other processes. It changes nothing.
+#[derive(clap::Args)]
+#[command(after_help = "Exits with 1 if a check failed.")]
+pub struct Options {
+    /// Count a warning as a failure
+    #[arg(long)]
+    strict: bool,
+    #[command(flatten)]
+    output: Output,
+}
+
+#[derive(Serialize)]
+struct Check {
+    check: &'static str,
+    status: Status,
+    detail: String,
+    fix: Option<String>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+enum Status {
+    Ok,
+    Warning,
+    Failure,
+}
+
+impl Check {
+    fn ok(check: &'static str, detail: impl Display) -> Self {
+        Self { check, status: Status::Ok, detail: format!("{detail:#}"), fix: None }
+    }
+
+    fn warning(check: &'static str, detail: impl Display, fix: impl Display) -> Self {
+        Self { status: Status::Warning, fix: Some(fix.to_string()), ..Self::ok(check, detail) }
+    }
+
+    fn failure(check: &'static str, detail: impl Display, fix: impl Display) -> Self {
+        Self { status: Status::Failure, ..Self::warning(check, detail, fix) }
+    }
+}
+
+impl Display for Check {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let status = match self.status {
+            Status::Ok => "ok",
+            Status::Warning => "warn",
+            Status::Failure => "FAIL",
+        };
+        write!(f, "{status:6}{:12}{}", self.check, self.detail)?;
+        self.fix.iter().try_for_each(|fix| write!(f, "\n{:18}{fix}", ""))
+    }
+}
+
+pub async fn run(options: Options) -> ExitCode {
+    let checks = examine().await.unwrap_or_else(|error| {
+        vec![Check::failure("settings", error, "Put that right and run this again, for the other checks.")]
+    });
+    checks.iter().for_each(|check| options.output.show(check));
+    let count = |status| checks.iter().filter(|check| check.status == status).count() as u64;
+    let (failures, warnings) = (count(Status::Failure), count(Status::Warning));
+    if !options.output.json {
+        let (failures, warnings) =
+            (counted(failures, "failure", "failures"), counted(warnings, "warning", "warnings"));
+        output::say(format_args!("\n{failures}, {warnings}."));
+    }
+    Exit::from_answer(failures == 0 && !(options.strict && warnings > 0)).into()
+}
+
+async fn examine() -> anyhow::Result<Vec<Check>> {
+    let settings = Settings::load(&[])?;
+    crate::logging::filter(&settings)?;
+    let services = Services::new(&settings)?;
+    let (postgres, rabbitmq) =
+        tokio::join!(postgres::examine(&services.store, &settings), rabbitmq::examine(&services.broker));
+    services.broker.close().await;
+    Ok(examine_settings(&settings).into_iter().chain(postgres).chain(rabbitmq).collect())
+}
+
+fn examine_settings(settings: &Settings) -> Vec<Check> {
+    let mut checks = vec![Check::ok("settings", "Every setting is known and valid.")];
+    if settings.admin_key.is_none() {
+        let fix = "A worker needs none. For ingest and api, make one with `openssl rand -hex 32`.";
+        checks.push(Check::warning("settings", "POMBO_ADMIN_KEY is not set.", fix));
+    }
+    let rules = &settings.egress.addresses;
+    if rules.allow_http {
+        let detail = "POMBO_ALLOW_HTTP lets events travel unencrypted.";
+        checks.push(Check::warning("addresses", detail, "Leave it out in production."));
+    }
+    for network in &rules.allow_networks {
+        let detail = format!("POMBO_ALLOW_NETWORKS lets any tenant send requests into {network}.");
+        let fix = "If only your own endpoints are there, use POMBO_PLATFORM_NETWORKS.";
+        checks.push(Check::warning("addresses", detail, fix));
+    }
+    let needed = 2 * u64::from(settings.limits.total);
+    if let Ok(limit) = rlimit::increase_nofile_limit(needed)
+        && limit < needed
+    {
+        let detail =
+            format!("A limit of {limit} open files allows a worker {} requests at a time.", limit / 2);
+        let fix = format!("Raise the hard limit to {needed}, or lower POMBO_MAX_IN_FLIGHT.");
+        checks.push(Check::warning("open_files", detail, fix));
+    }
+    checks
+}

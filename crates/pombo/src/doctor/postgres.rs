@@ -1,0 +1,124 @@
+//! The checks that ask Postgres.
+
+use std::time::Duration;
+
+use pombo_core::Time;
+use pombo_store::inspect::Inspection;
+use pombo_store::{Db, Error, Result, Store};
+
+use super::Check;
+use crate::settings::Settings;
+
+const OLDEST_VERSION: i32 = 15;
+/// From here on, a worker takes no job as fresh, and asks Postgres before each first attempt.
+const SLOWING_DRIFT: Duration = Duration::from_secs(1);
+/// From here on, receivers may refuse a signature's timestamp.
+const BREAKING_DRIFT: Duration = Duration::from_secs(60);
+const LATE_SECONDS: f64 = 60.0;
+
+pub async fn examine(store: &Store, settings: &Settings) -> Vec<Check> {
+    let mut checks = Vec::new();
+    if let Err(error) = ask(store, settings, &mut checks).await {
+        let fix = if error.is_refused_login() {
+            "Check the user, the password and the database's name in POMBO_DATABASE_URL."
+        } else if error.is_outage() {
+            "Check that it runs, and the host, port and sslmode in POMBO_DATABASE_URL."
+        } else {
+            "Check that POMBO_DATABASE_URL names a database of Pombo's own, and its owner."
+        };
+        checks.push(Check::failure("postgres", error, fix));
+    }
+    checks
+}
+
+async fn ask(store: &Store, settings: &Settings, checks: &mut Vec<Check>) -> Result<()> {
+    let mut db = store.db().await?;
+    let found = db.inspect().await?;
+    checks.extend([server(&found), clock(&mut db).await?, schema(&found)]);
+    if found.pending_migrations.is_empty() {
+        checks.extend([keys(store).await?, profiles(&mut db, settings).await?, backlog(&mut db).await?]);
+    }
+    Ok(())
+}
+
+fn server(found: &Inspection) -> Check {
+    let version = found.major_version;
+    let failure =
+        |detail: &str, fix: &str| Check::failure("postgres", format!("PostgreSQL {version} {detail}"), fix);
+    if version < OLDEST_VERSION {
+        failure("is too old.", &format!("Upgrade to {OLDEST_VERSION} or later."))
+    } else if found.is_read_only {
+        failure("is read-only.", "Point POMBO_DATABASE_URL at the primary.")
+    } else if !found.may_create {
+        failure("does not let this user create tables.", "Make the user the owner of the database.")
+    } else if !found.is_durable {
+        let detail = "A commit is answered before it is on disk, so a crash can lose accepted events.";
+        Check::warning("postgres", detail, "Turn on fsync and synchronous_commit.")
+    } else {
+        Check::ok("postgres", format!("PostgreSQL {version} answers, and takes writes."))
+    }
+}
+
+async fn clock(db: &mut Db) -> Result<Check> {
+    let (before, theirs, after) = (Time::now(), db.now().await?, Time::now());
+    // Whatever falls within the round trip is no drift.
+    let (ahead, behind) = (before.since(theirs), theirs.since(after));
+    let (drift, way) = if ahead > behind { (ahead, "ahead of") } else { (behind, "behind") };
+    let detail = format!("This machine is {:.1} s {way} the database.", drift.as_secs_f64());
+    let fix = "Keep both clocks in time with NTP. Signatures carry this machine's time.";
+    Ok(match drift {
+        _ if drift >= BREAKING_DRIFT => Check::failure("clock", detail, fix),
+        _ if drift >= SLOWING_DRIFT => Check::warning("clock", detail, fix),
+        _ => Check::ok("clock", "This machine is within a second of the database."),
+    })
+}
+
+fn schema(Inspection { pending_migrations, unknown_migrations, .. }: &Inspection) -> Check {
+    if !unknown_migrations.is_empty() {
+        let detail = format!("A later version has applied {}.", unknown_migrations.join(", "));
+        Check::warning("schema", detail, "Upgrade this binary.")
+    } else if !pending_migrations.is_empty() {
+        let detail = format!("Not yet applied: {}.", pending_migrations.join(", "));
+        Check::warning("schema", detail, "Run `pombo migrate`, or start any role.")
+    } else {
+        Check::ok("schema", "Every migration is applied.")
+    }
+}
+
+async fn keys(store: &Store) -> Result<Check> {
+    let fix = "Set the key that wrote them, or add it to POMBO_PREVIOUS_ENCRYPTION_KEYS.";
+    match store.check_keys().await {
+        Ok(()) => Ok(Check::ok("encryption", "The keys can decrypt every stored secret.")),
+        Err(error @ Error::WrongKey(_)) => Ok(Check::failure("encryption", error, fix)),
+        Err(error) => Err(error),
+    }
+}
+
+async fn profiles(db: &mut Db, settings: &Settings) -> Result<Check> {
+    let mut lacking = db.profiles_in_use().await?;
+    lacking.retain(|name| settings.profiles.get(name).is_err());
+    if lacking.is_empty() {
+        return Ok(Check::ok("profiles", "Every profile in use is defined."));
+    }
+    let detail = format!("In use, but not in the settings: {}.", lacking.join(", "));
+    Ok(Check::failure(
+        "profiles",
+        detail,
+        "Define each under [profiles], in the file that POMBO_CONFIG names.",
+    ))
+}
+
+async fn backlog(db: &mut Db) -> Result<Check> {
+    let waiting = db.backlog().await?;
+    let counts =
+        format!("Deliveries: {} due, {} retrying, {} held.", waiting.due, waiting.retrying, waiting.held);
+    if waiting.oldest_due_seconds < LATE_SECONDS {
+        return Ok(Check::ok("backlog", counts));
+    }
+    let detail = format!("{counts} The oldest has been due for {:.0} s.", waiting.oldest_due_seconds);
+    Ok(Check::warning(
+        "backlog",
+        detail,
+        "Add workers. GET /v1/backlog names the endpoints that are furthest behind.",
+    ))
+}

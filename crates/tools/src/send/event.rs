@@ -1,0 +1,56 @@
+//! Checks an event as the server will, so that one bad line does not refuse its whole batch.
+
+use std::time::Duration;
+
+use pombo_core::event::{Defaults, NewEvent};
+use pombo_core::{Fault, Invalid, Json};
+use serde::de::IgnoredAny;
+
+use super::records::Record;
+
+pub struct Event {
+    pub id: String,
+    pub event_type: String,
+    /// As it was written, and with an id, so that sending it again after a lost answer adds nothing.
+    pub json: Json,
+}
+
+impl Event {
+    /// A refusal comes with the line at fault.
+    pub fn read(record: &Record) -> Result<Self, (usize, Invalid)> {
+        if record.is_too_large {
+            return Err((record.line, Invalid::new("", "the event is over the limit of 1 MiB")));
+        }
+        Self::parse(record.text.trim_ascii()).map_err(|cause| match cause.fault {
+            Fault::Syntax => syntax_error(record),
+            _ => (record.line, cause),
+        })
+    }
+
+    fn parse(text: &[u8]) -> Result<Self, Invalid> {
+        let defaults = Defaults { generate_id: true, ..Defaults::default() };
+        // Only the server knows its retention.
+        let NewEvent { event, id_is_generated, .. } = NewEvent::parse(text, defaults, Duration::MAX)?;
+        let json = match text.strip_suffix(b"}").filter(|_| id_is_generated) {
+            // Last, where it takes the place of an `"id": null`.
+            Some(members) => {
+                Json::parse(&[members, format!(r#","id":"{}"}}"#, event.id).as_bytes()].concat())
+            }
+            None => Json::parse(text),
+        };
+        Ok(Self { id: event.id, event_type: event.event_type, json: json? })
+    }
+}
+
+/// Says where in the file, and not in the record, the text stops being JSON.
+fn syntax_error(record: &Record) -> (usize, Invalid) {
+    match str::from_utf8(record.text.trim_ascii_end()).map(serde_json::from_str::<IgnoredAny>) {
+        Ok(Err(error)) => {
+            let message = error.to_string();
+            let cause = message.rsplit_once(" at line ").map_or(message.as_str(), |(cause, _)| cause);
+            let message = format!("this is not JSON: {cause}, at column {}", error.column());
+            (record.line + error.line().saturating_sub(1), Invalid::new("", message))
+        }
+        _ => (record.line, Invalid::new("", "this is not UTF-8; save the file in that encoding")),
+    }
+}
