@@ -19,6 +19,7 @@ CREATE TABLE events (
     type         text COLLATE "C" NOT NULL,
     ordering_key text COLLATE "C",
     subjects     text[] COLLATE "C",
+    traceparent  text,
     context      bytea,
     data         bytea,  -- null once erased
     PRIMARY KEY (tenant, stamp)

@@ -7,7 +7,7 @@
 CREATE FUNCTION accept(
     fleet_version bigint, v_tenant text[], v_version bigint[], api_key text[], k_tenant text[], k_id text[],
     e_stamp bigint[], e_created_at timestamptz[], e_deliver_at timestamptz[], e_tenant text[], e_id text[],
-    e_type text[], e_ordering_key text[], e_subjects text[], e_context bytea[], e_data bytea[],
+    e_type text[], e_ordering_key text[], e_subjects text[], e_traceparent text[], e_context bytea[], e_data bytea[],
     d_endpoint bigint[], d_stamp bigint[], d_due_at timestamptz[], d_place text[], d_ordering_key text[]
 ) RETURNS TABLE (obstacle text, name text, number bigint) LANGUAGE plpgsql AS $$
 BEGIN
@@ -34,7 +34,7 @@ BEGIN
     INSERT INTO events
     SELECT unnest(e_stamp), unnest(e_created_at), unnest(e_deliver_at), unnest(e_tenant), unnest(e_id),
            unnest(e_type), unnest(e_ordering_key), string_to_array(unnest(e_subjects), E'\n'),
-           unnest(e_context), unnest(e_data);
+           unnest(e_traceparent), unnest(e_context), unnest(e_data);
     INSERT INTO waiting (endpoint, stamp, due_at, place, ordering_key, position)
     SELECT d.endpoint, d.stamp, coalesce(d.due_at, now()), d.place, d.ordering_key,
            CASE WHEN d.ordering_key IS NOT NULL THEN nextval('waiting_positions') END

@@ -125,11 +125,18 @@ async fn stored_event(db: &mut Db, tenant: &TenantId, id: &str) -> Result<Event,
     let stored = db.event_details(tenant, stamp).await?.ok_or_else(|| Problem::not_found("event"))?;
     let EventSummary { id, event_type, created_at, .. } = stored.summary;
     let data = stored.data.ok_or_else(|| Invalid::new("event", "was erased"))?;
-    Ok(Event { id, event_type, created_at, data, context: stored.context })
+    Ok(Event { id, event_type, created_at, data, context: stored.context, traceparent: None })
 }
 
 pub(crate) fn sample_event(event_type: &str, data: Json, context: Option<Json>) -> Event {
-    Event { id: "evt_sample".into(), event_type: event_type.into(), created_at: Time::now(), data, context }
+    Event {
+        id: "evt_sample".into(),
+        event_type: event_type.into(),
+        created_at: Time::now(),
+        data,
+        context,
+        traceparent: None,
+    }
 }
 
 /// Found level by level, so that the limit cuts off the deepest, and then put in the body's own order.

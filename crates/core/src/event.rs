@@ -25,6 +25,8 @@ pub struct Event {
     pub created_at: Time,
     pub data: Json,
     pub context: Option<Json>,
+    /// The span in which it was accepted, if that was traced.
+    pub traceparent: Option<String>,
 }
 
 impl Event {
@@ -64,8 +66,14 @@ impl NewEvent {
     /// An event that Pombo itself raises.
     pub fn raised(tenant: TenantId, id: String, event_type: &str, data: Json) -> Self {
         let stamp = Stamp::next();
-        let event =
-            Event { id, event_type: event_type.to_owned(), created_at: stamp.time(), data, context: None };
+        let event = Event {
+            id,
+            event_type: event_type.to_owned(),
+            created_at: stamp.time(),
+            data,
+            context: None,
+            traceparent: None,
+        };
         Self {
             tenant,
             stamp,
@@ -109,7 +117,7 @@ impl NewEvent {
         Ok(Self {
             tenant,
             stamp,
-            event: Event { id, event_type, created_at, data, context },
+            event: Event { id, event_type, created_at, data, context, traceparent: None },
             id_is_generated,
             key: key.map(|key| label("key", &key)).transpose()?,
             subjects: subjects.map(|list| labels(&list)).transpose()?.unwrap_or_default(),

@@ -1,15 +1,18 @@
 //! `POST /v1/events`, singly and in batches.
 
+use std::convert::Infallible;
 use std::sync::Arc;
 
 use axum::body::Body;
-use axum::extract::State;
-use axum::http::StatusCode;
+use axum::extract::{FromRequestParts, State};
+use axum::http::request::Parts;
+use axum::http::{HeaderValue, StatusCode};
 use pombo_access::extract::read_body;
 use pombo_access::{Authenticator, Caller, Credential, Need, Principal, Problem, RateLimit};
 use pombo_core::event::{Defaults, MAX_BATCH_BYTES, MAX_EVENT_BYTES, NewEvent};
 use pombo_core::{Invalid, Json, TenantId, Time};
 use pombo_tasks::{Grouped, grouped};
+use pombo_traces::{Accepting, Via};
 use serde::Serialize;
 use tokio_util::task::TaskTracker;
 use utoipa::ToSchema;
@@ -44,6 +47,17 @@ pub(crate) struct Inner {
     pub inbound_counts: Counts,
     tenant_rate: RateLimit<TenantId>,
     pub connection_rate: RateLimit<String>,
+}
+
+/// The publisher's place in a trace.
+struct Traceparent(Option<HeaderValue>);
+
+impl<S: Sync> FromRequestParts<S> for Traceparent {
+    type Rejection = Infallible;
+
+    async fn from_request_parts(parts: &mut Parts, _: &S) -> Result<Self, Infallible> {
+        Ok(Self(parts.headers.remove(pombo_traces::HEADER)))
+    }
 }
 
 pub fn routes() -> OpenApiRouter<Doors> {
@@ -82,10 +96,12 @@ impl Doors {
     async fn submit(
         &self,
         writer: &Writer,
-        (caller, principal): (Caller, Principal),
-        events: Result<Vec<NewEvent>, Problem>,
+        (caller, principal, Traceparent(parent)): (Caller, Principal, Traceparent),
+        mut events: Result<Vec<NewEvent>, Problem>,
         place: fn(usize, Invalid) -> Invalid,
     ) -> Result<Vec<Accepted>, Problem> {
+        let parent = parent.as_ref().and_then(|header| header.to_str().ok());
+        let span = Accepting::start(Via::Http, parent, events.as_deref_mut().unwrap_or_default());
         let events = events.inspect_err(|_| self.0.counts.rejected.inc())?;
         events.iter().try_for_each(|new| principal.require(Need::Publish, Some(&new.tenant)))?;
         let api_key = match principal.credential {
@@ -97,6 +113,7 @@ impl Doors {
             self.0.ingest.authenticator.forget(caller.token);
         }
         conclude(verdict, &self.0.counts, place)
+            .inspect(|results| span.stored(results.iter().map(|each| each.deliveries)))
     }
 }
 
@@ -180,11 +197,17 @@ struct BatchAccepted {
 /// Answers once the event and its deliveries are stored. The same id with another `type` or `data` is a 409.
 #[utoipa::path(post, path = "/v1/events", tag = "Publishing", request_body = EventForm,
     responses((status = 202, description = "Stored", body = Accepted)))]
-async fn publish(State(doors): State<Doors>, caller: Caller, body: Body) -> Answer<Accepted> {
+async fn publish(
+    State(doors): State<Doors>,
+    caller: Caller,
+    trace: Traceparent,
+    body: Body,
+) -> Answer<Accepted> {
     let principal = doors.publisher(caller).await?;
     let parse = |body: &[u8]| Ok(vec![NewEvent::parse(body, DEFAULTS, doors.0.ingest.retention)?]);
     let events = read_body(body, MAX_EVENT_BYTES).await.and_then(|body| parse(&body));
-    let mut results = doors.submit(&doors.0.singles, (caller, principal), events, |_, cause| cause).await?;
+    let mut results =
+        doors.submit(&doors.0.singles, (caller, principal, trace), events, |_, cause| cause).await?;
     Ok((StatusCode::ACCEPTED, axum::Json(results.remove(0))))
 }
 
@@ -193,11 +216,16 @@ async fn publish(State(doors): State<Doors>, caller: Caller, body: Body) -> Answ
 /// Stores up to 1,000 events and 16 MiB, all or none. One bad event refuses the batch, and the problem names its index.
 #[utoipa::path(post, path = "/v1/events/batch", tag = "Publishing", request_body = Batch,
     responses((status = 202, description = "Stored", body = BatchAccepted)))]
-async fn publish_batch(State(doors): State<Doors>, caller: Caller, body: Body) -> Answer<BatchAccepted> {
+async fn publish_batch(
+    State(doors): State<Doors>,
+    caller: Caller,
+    trace: Traceparent,
+    body: Body,
+) -> Answer<BatchAccepted> {
     let principal = doors.publisher(caller).await?;
     let parse = |body: &[u8]| Ok(NewEvent::parse_batch(body, DEFAULTS, doors.0.ingest.retention)?);
     let events = read_body(body, MAX_BATCH_BYTES).await.and_then(|body| parse(&body));
     let place = |index, cause: Invalid| cause.within(format!("events[{index}]"));
-    let results = doors.submit(&doors.0.batches, (caller, principal), events, place).await?;
+    let results = doors.submit(&doors.0.batches, (caller, principal, trace), events, place).await?;
     Ok((StatusCode::ACCEPTED, axum::Json(BatchAccepted { results })))
 }

@@ -1,11 +1,13 @@
 //! Takes events from an intake queue. A message is acked once it is stored, or is safe in the rejected queue.
 
+use std::slice;
 use std::sync::Arc;
 use std::time::Duration;
 
-use pombo_broker::{Arrival, Broker, Intake};
+use pombo_broker::{Broker, Intake};
 use pombo_core::source::Source;
 use pombo_tasks::{backoff, persist};
+use pombo_traces::{Accepting, Via};
 use tokio_util::sync::CancellationToken;
 
 use crate::acceptor::Acceptor;
@@ -38,24 +40,34 @@ impl Consumer {
         let retention = self.acceptor.retention;
         while let Some(group) = stop.run_until_cancelled(intake.next_group()).await {
             let group = group?;
-            let (mut submissions, mut valid, mut refusals) = (Vec::new(), Vec::<&Arrival>::new(), Vec::new());
+            let (mut submissions, mut valid, mut refusals) = (Vec::new(), Vec::new(), Vec::new());
             for arrival in &group {
-                let event = match &self.source {
-                    Some(source) => source.event(&arrival.published(), retention),
-                    None => arrival.published().event(retention),
+                let published = arrival.published();
+                let mut event = match &self.source {
+                    Some(source) => source.event(&published, retention),
+                    None => published.event(retention),
                 };
+                let parent = published.headers.get(pombo_traces::HEADER).map(String::as_str);
+                let span = Accepting::start(
+                    Via::Broker,
+                    parent,
+                    event.as_mut().map(slice::from_mut).unwrap_or_default(),
+                );
                 match event {
                     Ok(event) => {
                         submissions.push(event.into());
-                        valid.push(arrival);
+                        valid.push((arrival, span));
                     }
                     Err(cause) => refusals.push((arrival, cause.to_string())),
                 }
             }
             let Some(verdicts) = self.store(&mut submissions, stop).await else { break };
-            for (arrival, verdict) in valid.into_iter().zip(verdicts) {
+            for ((arrival, span), verdict) in valid.into_iter().zip(verdicts) {
                 match verdict {
-                    Ok(results) => self.counts.add(&results),
+                    Ok(results) => {
+                        self.counts.add(&results);
+                        span.stored(results.iter().map(|each| each.deliveries));
+                    }
                     Err(Refusal::Invalid { cause, .. }) => refusals.push((arrival, cause.to_string())),
                     Err(Refusal::TenantUnusable | Refusal::KeyRevoked) => refusals.push((
                         arrival,

@@ -66,6 +66,7 @@ impl Roles {
             })
             .transpose()?;
         let services = Services::new(settings)?;
+        settings.otlp_endpoint.iter().try_for_each(pombo_traces::start)?;
         let listener = admin_key.map(|_| server::bind("POMBO_LISTEN", settings.listen)).transpose()?;
         let probes = server::bind("POMBO_METRICS_LISTEN", settings.metrics_listen)?;
         let address = listener.as_ref().map(|listener| listener.local_addr()).transpose()?;
@@ -109,7 +110,7 @@ impl Running {
         self.stop.cancelled().await;
         self.tasks.close();
         let drained = tokio::time::timeout(self.drain_within, self.tasks.wait()).await;
-        self.broker.close().await;
+        tokio::join!(self.broker.close(), pombo_traces::finish());
         drained.context("could not finish in time; another process will repeat what was not recorded")?;
         tracing::info!("stopped");
         Ok(())

@@ -53,6 +53,7 @@ impl StoredEvent {
             created_at: row.get("created_at"),
             data,
             context: row.get("context"),
+            traceparent: row.get("traceparent"),
         });
         Self { tenant: row.get("tenant"), stamp: row.get("stamp"), id: row.get("id"), event }
     }
@@ -64,7 +65,7 @@ impl Db {
         let Plan { fleet_version, versions, api_keys, unseen, events, deliveries } = plan;
         let sql =
             "SELECT * FROM accept($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16,
-                                        $17, $18, $19, $20, $21)";
+                                        $17, $18, $19, $20, $21, $22)";
         let rows = self
             .all(
                 sql,
@@ -83,6 +84,7 @@ impl Db {
                     &column(events, |new| &new.event.event_type),
                     &column(events, |new| &new.key),
                     &column(events, |new| (!new.subjects.is_empty()).then(|| new.subjects.join("\n"))),
+                    &column(events, |new| &new.event.traceparent),
                     &column(events, |new| &new.event.context),
                     &column(events, |new| &new.event.data),
                     &column(deliveries, |delivery| delivery.endpoint),

@@ -154,6 +154,7 @@ async fn attempt(
     let is_exhausted = step == Step::Exhaust && *trigger == Trigger::Schedule;
     services.health.count(endpoint, &sent.attempts, is_exhausted);
     sent.attempts.iter().for_each(|attempt| services.metrics.count(attempt));
+    sent.attempts.iter().for_each(|attempt| trace(job, cleared, attempt));
     log(job, cleared, last, step);
     // Before the slot is given up, so that the job which takes it sees the change.
     services.health.apply(endpoint, changes).await;
@@ -197,6 +198,17 @@ async fn send(services: &Services, job: &mut Job, cleared: &Cleared) -> Sent {
         job.release_receipt();
     };
     tokio::join!(sending, lease).0
+}
+
+fn trace(
+    job: &Job,
+    &Cleared { ref endpoint, ref event, trigger, failures, .. }: &Cleared,
+    attempt: &Attempt,
+) {
+    let &Attempt { at, duration, status_code, ref failure, .. } = attempt;
+    let (delivery, cause) = (job.ticket.delivery, failure.as_ref().map(|(cause, _)| *cause));
+    pombo_traces::Attempt { event, endpoint, delivery, trigger, failures, at, duration, status_code, cause }
+        .trace();
 }
 
 /// A success is left to the database unless it is asked for, since there can be many thousands a second.

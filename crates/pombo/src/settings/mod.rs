@@ -46,6 +46,7 @@ pub struct Settings {
     pub limits: Limits,
     pub log: String,
     pub log_format: LogFormat,
+    pub otlp_endpoint: Option<Url>,
     pub profiles: Profiles,
     pub sources: Vec<Source>,
 }
@@ -80,6 +81,7 @@ impl Settings {
         };
         let log = from.parsed("log")?.unwrap_or("info".into());
         let log_format = from.with("log_format", log_format)?.unwrap_or(LogFormat::Json);
+        let otlp_endpoint = from.with("otlp_endpoint", collector)?;
         let sources = sources(from.section("sources")?)?;
         // First, since a required setting is often missing only because it is misspelt.
         from.refuse_unknown()?;
@@ -99,6 +101,7 @@ impl Settings {
             limits,
             log,
             log_format,
+            otlp_endpoint,
             profiles,
             sources,
         })
@@ -143,6 +146,10 @@ fn admin_key(key: &str) -> Result<String> {
 fn address(text: &str) -> Result<SocketAddr> {
     let address = text.to_socket_addrs().ok().and_then(|addresses| addresses.min());
     address.context("must be an address and a port, such as 127.0.0.1:8080")
+}
+
+fn collector(text: &str) -> Result<Url> {
+    parse_url("", text).ok().context("must look like http://collector:4318")
 }
 
 fn switch(text: &str) -> Result<bool> {

@@ -35,4 +35,5 @@ mod sources;
 mod state_machine;
 pub mod support;
 mod tools;
+mod traces;
 mod traffic;

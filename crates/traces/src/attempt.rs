@@ -1,0 +1,62 @@
+//! The span of one request to a receiver. It holds no path, header or body, since those can hold secrets.
+
+use std::time::{Duration, SystemTime};
+
+use opentelemetry::KeyValue;
+use opentelemetry::trace::{Span, SpanBuilder, SpanKind, Status};
+use pombo_core::delivery::{Cause, Trigger};
+use pombo_core::endpoint::Endpoint;
+use pombo_core::event::Event;
+use pombo_core::{DeliveryKey, TenantId, Time};
+
+use crate::{export, traceparent};
+
+pub struct Attempt<'a> {
+    pub event: &'a Event,
+    pub endpoint: &'a Endpoint,
+    pub delivery: DeliveryKey,
+    pub trigger: Trigger,
+    /// How far along the retry schedule it is.
+    pub failures: usize,
+    pub at: Time,
+    pub duration: Duration,
+    pub status_code: Option<u16>,
+    pub cause: Option<Cause>,
+}
+
+impl Attempt<'_> {
+    /// Records it after the fact, so that nothing is held while the request is in flight.
+    pub fn trace(self) {
+        let (Some(tracer), Some(parent)) = (export::tracer(), self.event.traceparent.as_deref()) else {
+            return;
+        };
+        let began = SystemTime::UNIX_EPOCH + self.at.since(Time::EPOCH);
+        let span = SpanBuilder::from_name("attempt").with_kind(SpanKind::Client).with_start_time(began);
+        let mut span = span.start_with_context(tracer, &traceparent::read(Some(parent)));
+        span.set_attributes(about(&self.endpoint.record.tenant, self.event));
+        span.set_attributes([
+            KeyValue::new("pombo.endpoint.id", self.endpoint.record.id.clone()),
+            KeyValue::new("pombo.delivery.id", self.delivery.to_string()),
+            KeyValue::new("pombo.trigger", <&str>::from(self.trigger)),
+            KeyValue::new("server.address", self.endpoint.uri.host().unwrap_or_default().to_owned()),
+            KeyValue::new("http.request.method", "POST"),
+            KeyValue::new("http.request.resend_count", self.failures as i64),
+        ]);
+        span.set_attributes(
+            self.status_code.map(|code| KeyValue::new("http.response.status_code", i64::from(code))),
+        );
+        if let Some(cause) = self.cause.map(<&str>::from) {
+            span.set_attribute(KeyValue::new("error.type", cause));
+            span.set_status(Status::error(cause));
+        }
+        span.end_with_timestamp(began + self.duration);
+    }
+}
+
+pub(crate) fn about(tenant: &TenantId, event: &Event) -> [KeyValue; 3] {
+    [
+        KeyValue::new("pombo.tenant", tenant.to_string()),
+        KeyValue::new("pombo.event.id", event.id.clone()),
+        KeyValue::new("pombo.event.type", event.event_type.clone()),
+    ]
+}
