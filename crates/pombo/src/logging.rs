@@ -9,7 +9,8 @@ use crate::settings::{LogFormat, Settings};
 
 /// These libraries log what passes through them, payloads and passwords included, or repeat Pombo's own errors. A
 /// filter can still name one.
-const SILENCED: &str = "lapin=off,amq_protocol=off,tokio_postgres=warn,hickory=off,hyper_util=warn,rustls=error,opentelemetry=warn";
+const SILENCED: &str = "lapin=off,amq_protocol=off,tokio_postgres=warn,deadpool=off,hickory=off,\
+                        hyper_util=warn,rustls=error,opentelemetry=warn";
 
 pub fn filter(settings: &Settings) -> anyhow::Result<EnvFilter> {
     EnvFilter::try_new(format!("{SILENCED},{}", settings.log)).context("POMBO_LOG")

@@ -47,6 +47,7 @@ async fn end_with(mut pombo: Process, signal: Signal) -> bool {
     let exit = pombo.wait_for_exit().await;
     until("the servers to end", async || !processes().await.iter().any(|(pid, _)| family.contains(pid)))
         .await;
+    assert!(!exit.stderr.contains("Connection error"), "{}", exit.stderr);
     exit.status.success()
 }
 
