@@ -1,6 +1,6 @@
 # Each target installs what it needs and is missing, and says so.
 
-.PHONY: run test lint bench chaos
+.PHONY: run test lint bench chaos package check-install
 
 VERIFIERS = crates/pombo/tests/verifiers
 
@@ -22,6 +22,14 @@ bench chaos:
 	@scripts/install servers
 	cargo build --workspace --locked --release
 	target/release/pombo-bench $@ $(ARGS)
+
+package:
+	@scripts/install
+	scripts/package $(PROFILE)
+
+check-install:
+	@scripts/install servers
+	scripts/check-install $(PROFILE)
 
 $(VERIFIERS)/node_modules: $(VERIFIERS)/package-lock.json
 	echo "Installing the providers' signature verifiers into $@"
