@@ -2,7 +2,7 @@
 
 .PHONY: run test lint bench chaos package check-install
 
-VERIFIERS = crates/pombo/tests/verifiers
+NODE_MODULES = $(addsuffix /node_modules,crates/pombo/tests/verifiers crates/pombo/tests/browser)
 
 run:
 	@scripts/install servers
@@ -10,12 +10,12 @@ run:
 
 test:
 	@scripts/install servers test-tools
-	@$(MAKE) -s $(VERIFIERS)/node_modules
+	@$(MAKE) -s $(NODE_MODULES)
 	cargo test --workspace --locked $(ARGS)
 
 lint:
 	@scripts/install linters
-	@$(MAKE) -s $(VERIFIERS)/node_modules
+	@$(MAKE) -s $(NODE_MODULES)
 	scripts/lint
 
 bench chaos:
@@ -31,6 +31,6 @@ check-install:
 	@scripts/install servers
 	scripts/check-install $(PROFILE)
 
-$(VERIFIERS)/node_modules: $(VERIFIERS)/package-lock.json
-	echo "Installing the providers' signature verifiers into $@"
-	cd $(VERIFIERS) && npm ci --no-audit --no-fund
+%/node_modules: %/package-lock.json
+	echo "Installing the tests' npm packages into $@"
+	cd $* && npm ci --no-audit --no-fund

@@ -20,6 +20,13 @@ CREATE TABLE portal_sessions (
 );
 CREATE INDEX portal_sessions_oldest ON portal_sessions (expires_at);
 
+-- Browsers that were signed in to the portal with an API key. Each can do what that key can do now.
+CREATE TABLE sign_ins (
+    hash       bytea PRIMARY KEY,
+    key_hash   bytea NOT NULL,
+    expires_at timestamptz NOT NULL
+);
+
 CREATE TABLE connections (
     id         text COLLATE "C" PRIMARY KEY,
     tenant     text COLLATE "C" NOT NULL REFERENCES tenants,

@@ -26,9 +26,14 @@ pub struct Token([u8; 32]);
 impl Token {
     pub const KEY_PREFIX: &str = "pombo_key_";
     pub const SESSION_PREFIX: &str = "pombo_session_";
+    pub const SIGN_IN_PREFIX: &str = "pombo_sign_in_";
 
     pub fn new(text: &str) -> Self {
         Self(Sha256::digest(text).into())
+    }
+
+    pub fn from_hash(hash: &[u8]) -> Option<Self> {
+        hash.try_into().ok().map(Self)
     }
 
     /// A new token's text, which is shown once.

@@ -95,6 +95,8 @@ impl IntoResponse for Problem {
         if self.status == StatusCode::UNAUTHORIZED {
             response.headers_mut().insert(WWW_AUTHENTICATE, HeaderValue::from_static("Bearer"));
         }
+        // For the portal, which makes a page of it.
+        response.extensions_mut().insert(self);
         response
     }
 }

@@ -11,7 +11,7 @@ use axum::Json as Reply;
 use axum::extract::State;
 use axum::http::StatusCode;
 use pombo_access::extract::JsonBody;
-use pombo_access::{Need, Principal, Problem, Token};
+use pombo_access::{Authenticator, Caller, Need, Principal, Problem, Token};
 use pombo_core::event::check_label;
 use pombo_core::ids::check_name;
 use pombo_core::{Json, TenantId, Time};
@@ -27,6 +27,7 @@ use crate::audit::audit;
 use crate::scope::TenantPath;
 
 const LIFETIME: Duration = Duration::from_secs(3600);
+const SIGN_IN_LIFETIME: Duration = Duration::from_hours(8);
 
 #[derive(Clone, Copy, Default, Deserialize, ToSchema, IntoStaticStr)]
 #[serde(rename_all = "snake_case")]
@@ -101,6 +102,28 @@ impl Api {
             Some(expires_at) => Ok(BrowserSession { token, expires_at }),
             None => Err(Problem::unauthorized("the link is wrong, used or expired")),
         }
+    }
+
+    /// Gives a browser a token that stands for an API key for a while, so that it need not keep the key.
+    pub async fn sign_in(&self, key: Caller) -> Result<BrowserSession, Problem> {
+        let who = self.authenticator.authenticate(key).await?;
+        who.require(Need::Read, who.tenant.as_ref())?;
+        let token = Token::generate(Token::SIGN_IN_PREFIX);
+        let mut db = self.store.db().await?;
+        let expires_at =
+            db.insert_sign_in(Token::new(&token).hash(), key.token.hash(), SIGN_IN_LIFETIME).await?;
+        Ok(BrowserSession { token, expires_at })
+    }
+
+    /// Who holds the token of a [`BrowserSession`].
+    pub async fn browser_user(&self, token: &str, address: Option<IpAddr>) -> Result<Principal, Problem> {
+        let mut caller = Caller { token: Token::new(token), address };
+        if token.starts_with(Token::SIGN_IN_PREFIX) {
+            self.authenticator.limit_stranger(address)?;
+            let key = self.store.db().await?.signed_in_key(caller.token.hash()).await?;
+            caller.token = key.as_deref().and_then(Token::from_hash).ok_or_else(Authenticator::refusal)?;
+        }
+        self.authenticator.authenticate(caller).await
     }
 
     /// Whoever holds a session's token may end it.

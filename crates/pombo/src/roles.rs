@@ -175,7 +175,9 @@ impl Wiring<'_> {
             router = router.merge(ingest_routes.with_state(doors));
         }
         if roles.api {
-            router = router.merge(api_routes.with_state(self.api(authenticator, address)?));
+            let api = self.api(authenticator, address)?;
+            let portal = pombo_portal::router(api.clone(), self.settings.portal.clone());
+            router = router.merge(api_routes.with_state(api)).merge(portal);
         }
         let wrong_method =
             async || Problem::new(StatusCode::METHOD_NOT_ALLOWED, "this path does not take that method");

@@ -47,7 +47,23 @@ impl Db {
         Ok(self.optional(sql, &[&link_hash, &hash, &lifetime.as_secs_f64()]).await?.map(|row| row.get(0)))
     }
 
+    /// Returns when it expires, and clears away the expired.
+    pub async fn insert_sign_in(&mut self, hash: &[u8], key_hash: &[u8], lifetime: Duration) -> Result<Time> {
+        let sql = "WITH cleared AS (DELETE FROM sign_ins WHERE expires_at < now())
+                   INSERT INTO sign_ins VALUES ($1, $2, now() + $3 * interval '1 s') RETURNING expires_at";
+        Ok(self.one(sql, &[&hash, &key_hash, &lifetime.as_secs_f64()]).await?.get(0))
+    }
+
+    /// The hash of the key that a sign-in stands for, while it lasts.
+    pub async fn signed_in_key(&mut self, hash: &[u8]) -> Result<Option<Vec<u8>>> {
+        let sql = "SELECT key_hash FROM sign_ins WHERE hash = $1 AND expires_at > now()";
+        Ok(self.optional(sql, &[&hash]).await?.map(|row| row.get(0)))
+    }
+
+    /// Ends a session or a sign-in.
     pub async fn delete_session(&mut self, hash: &[u8]) -> Result<()> {
-        self.execute("DELETE FROM portal_sessions WHERE hash = $1", &[&hash]).await.map(drop)
+        let sql = "WITH sign_in AS (DELETE FROM sign_ins WHERE hash = $1)
+                   DELETE FROM portal_sessions WHERE hash = $1";
+        self.execute(sql, &[&hash]).await.map(drop)
     }
 }

@@ -1,8 +1,8 @@
-//! Times the API's list calls, with filters that match everything, one row and nothing.
+//! Times the API's list calls, with filters that match everything, one row and nothing, and the portal's main pages.
 
 use std::time::{Duration, Instant};
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use pombo_testkit::Api;
 use serde_json::Value;
 
@@ -44,17 +44,39 @@ pub async fn time(api: &Api, tenant: &str) -> Result<Vec<Call>> {
         ("deliveries until a time", format!("deliveries?until={earlier}")),
         ("one delivery", format!("deliveries/{delivery}")),
     ];
+    let pages = [
+        ("portal: endpoints", String::new()),
+        ("portal: an endpoint", format!("/endpoints/{endpoint}")),
+        ("portal: its week, and failures", format!("/endpoints/{endpoint}?span=week&status=exhausted")),
+        ("portal: its format", format!("/endpoints/{endpoint}/format")),
+        ("portal: deliveries", "/deliveries".into()),
+        ("portal: a delivery", format!("/deliveries/{delivery}")),
+        ("portal: events", "/events".into()),
+        ("portal: an event", format!("/events?id={event}")),
+        ("portal: audit log", "/audit".into()),
+    ];
+    let paths = (paths.map(|(name, path)| (name, format!("/v1/tenants/{tenant}/{path}"))).into_iter())
+        .chain(pages.map(|(name, path)| (name, format!("/portal/t/{tenant}{path}"))))
+        .chain([("portal: the operator's overview", "/portal/fleet".into())]);
     let mut calls = Vec::new();
     for (name, path) in paths {
-        let (mut times, mut rows) = (Vec::new(), 0);
-        for _ in 0..REPEATS {
-            let start = Instant::now();
-            let page = get(&path).await;
-            times.push(start.elapsed());
-            rows = page["data"].as_array().map_or(1, Vec::len);
-        }
-        times.sort();
-        calls.push(Call { name, rows, median: times[REPEATS / 2], worst: times[REPEATS - 1] });
+        calls.push(call(api, name, &path).await?);
     }
     Ok(calls)
+}
+
+async fn call(api: &Api, name: &'static str, path: &str) -> Result<Call> {
+    let (mut times, mut rows) = (Vec::new(), 0);
+    for _ in 0..REPEATS {
+        let start = Instant::now();
+        let answer = api.get(path).await;
+        times.push(start.elapsed());
+        ensure!(answer.status == 200, "{path} answered {}", answer.status);
+        rows = match serde_json::from_str::<Value>(&answer.text) {
+            Ok(list) => list["data"].as_array().map_or(1, Vec::len),
+            Err(_) => answer.text.matches("<tr>").count() - answer.text.matches("<thead>").count(),
+        };
+    }
+    times.sort();
+    Ok(Call { name, rows, median: times[REPEATS / 2], worst: times[REPEATS - 1] })
 }

@@ -1,5 +1,6 @@
 //! Every setting, checked before anything starts.
 
+mod portal;
 mod sources;
 
 use std::convert::Infallible;
@@ -39,6 +40,7 @@ pub struct Settings {
     pub listen: SocketAddr,
     pub metrics_listen: SocketAddr,
     pub public_url: Option<Url>,
+    pub portal: pombo_portal::Options,
     pub namespace: String,
     pub default_profile: String,
     pub egress: Egress,
@@ -70,6 +72,7 @@ impl Settings {
             from.with("metrics_listen", address)?.unwrap_or(([127, 0, 0, 1], METRICS_PORT).into());
         let public_url = from.with("public_url", |url| parse_url("", url))?;
         let namespace = from.with("namespace", Topology::check_namespace)?.unwrap_or("pombo".into());
+        let portal = portal::options(&mut from)?;
         let profiles = Profiles::load(from.section("profiles")?)?;
         let default_profile =
             from.with("default_profile", |name| profiles.get(name).map(|_| name.to_owned()))?;
@@ -95,6 +98,7 @@ impl Settings {
             listen,
             metrics_listen,
             public_url,
+            portal,
             namespace,
             egress,
             retention,

@@ -20,6 +20,7 @@ mod ordering;
 mod pacing;
 mod payloads;
 mod platform;
+mod portal;
 mod profiles;
 mod providers;
 mod receiver_auth;

@@ -1,0 +1,67 @@
+// The browser, and the checks that every page must pass.
+
+import assert from "node:assert/strict";
+import { existsSync } from "node:fs";
+import { delimiter, join } from "node:path";
+import axe from "axe-core";
+import { chromium } from "playwright-core";
+
+/** @typedef {import("playwright-core").Page} Page */
+
+/** Long enough for a loaded machine. Only a failing test waits it out. */
+const PATIENCE_MS = 60_000;
+
+export function launch() {
+  const folders = (process.env.PATH ?? "").split(delimiter);
+  const places = folders.map((folder) => join(folder, "chromium"));
+  const executablePath = [...places, "/Applications/Chromium.app/Contents/MacOS/Chromium"].find(existsSync);
+  const args = ["--disable-gpu", "--disable-quic", "--test-third-party-cookie-phaseout"];
+  return chromium.launch({ executablePath, args });
+}
+
+/**
+ * Runs a journey in a browser of its own, which may see no script error and no breach of the page's policy.
+ * @param {import("playwright-core").Browser} browser
+ * @param {import("playwright-core").BrowserContextOptions} options
+ * @param {(page: Page) => Promise<void>} journey
+ */
+export async function visit(browser, options, journey) {
+  const context = await browser.newContext({ locale: "en-US", ...options });
+  context.setDefaultTimeout(PATIENCE_MS);
+  const page = await context.newPage();
+  /** @type {string[]} */
+  const complaints = [];
+  page.on("pageerror", (error) => complaints.push(error.message));
+  page.on(
+    "console",
+    (message) => message.text().includes("Security Policy") && complaints.push(message.text()),
+  );
+  page.on("response", (response) => response.status() >= 500 && complaints.push(response.url()));
+  try {
+    await journey(page);
+    assert.deepEqual(complaints, []);
+  } catch (error) {
+    for (const frame of page.frames()) console.log(frame.url(), await frame.locator("body").innerText());
+    console.log(complaints);
+    throw error;
+  } finally {
+    await context.close();
+  }
+}
+
+/**
+ * What axe finds against WCAG 2.2 AA and its own best practices, and any scrolling sideways.
+ * @param {Page} page
+ * @returns {Promise<string[]>}
+ */
+export async function flaws(page) {
+  await page.evaluate(axe.source);
+  return page.evaluate(async () => {
+    const tags = ["wcag2a", "wcag2aa", "wcag21a", "wcag21aa", "wcag22aa", "best-practice"];
+    const checker = /** @type {typeof axe} */ (Reflect.get(window, "axe"));
+    const { violations } = await checker.run({ runOnly: tags, resultTypes: ["violations"], preload: false });
+    const found = violations.flatMap(({ id, nodes }) => nodes.map(({ target }) => `${id} at ${target}`));
+    if (document.documentElement.scrollWidth > innerWidth) found.push("wider than the window");
+    return found.map((flaw) => `${location.pathname}: ${flaw}`);
+  });
+}

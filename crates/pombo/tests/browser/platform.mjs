@@ -1,0 +1,90 @@
+// What stands around Pombo: a proxy that puts it under a path, a platform that embeds it, and a customer's receiver.
+
+import assert from "node:assert/strict";
+import { once } from "node:events";
+import { createServer, request } from "node:http";
+
+const { POMBO = "", ADMIN_KEY = "", PORT } = process.env;
+
+export const origin = `http://127.0.0.1:${PORT}`;
+export const portal = `${origin}/hooks/portal`;
+export const adminKey = ADMIN_KEY;
+export const MARKUP = `<img src=x onerror="document.title='ran'"></pre><script>document.title='ran'</script>`;
+
+/** @type {Record<string, [number, string]>} */
+const REPLIES = {
+  "/ok": [200, '{"received": 9007199254740993}'],
+  "/broken": [500, '{"error": "the orders table is locked"}'],
+  "/markup": [502, MARKUP],
+};
+
+export async function serve() {
+  const server = createServer((incoming, outgoing) => {
+    const { url = "", method, headers } = incoming;
+    const { pathname, searchParams } = new URL(url, origin);
+    if (pathname.startsWith("/hooks/")) {
+      const forwarded = request(POMBO + url.slice("/hooks".length), { method, headers }, (answer) =>
+        answer.pipe(outgoing.writeHead(answer.statusCode ?? 502, answer.headers)),
+      );
+      incoming.pipe(forwarded);
+    } else if (pathname === "/platform") {
+      const frame = `<iframe src="${searchParams.get("link")}" width="1200" height="900"></iframe>`;
+      const listener = "<script>onmessage = ({ data }) => { document.title = data.type; };</script>";
+      outgoing.writeHead(200, { "Content-Type": "text/html" }).end(listener + frame);
+    } else {
+      const [status, body] = REPLIES[pathname] ?? [404, ""];
+      outgoing.writeHead(status).end(body);
+    }
+  });
+  await once(server.listen(Number(PORT), "127.0.0.1"), "listening");
+  return server;
+}
+
+/**
+ * @param {string} method
+ * @param {string} path
+ * @param {object} [body]
+ */
+export async function api(method, path, body) {
+  const headers = { Authorization: `Bearer ${ADMIN_KEY}` };
+  const response = await fetch(`${POMBO}/v1${path}`, { method, headers, body: JSON.stringify(body) });
+  const text = await response.text();
+  assert.ok(response.ok, text);
+  return JSON.parse(text);
+}
+
+/**
+ * @param {string} tenant
+ * @param {{role?: string, locale?: string}} [session]
+ * @returns {Promise<string>}
+ */
+export async function link(tenant, session) {
+  const fields = { user: "ana@example.com", role: "admin", ...session };
+  return (await api("POST", `/tenants/${tenant}/portal-sessions`, fields)).url;
+}
+
+/**
+ * Sends an event, and waits for the first attempt of each of its deliveries.
+ * @param {string} tenant
+ * @param {string} id
+ * @returns {Promise<{id: string, endpoint_id: string, attempt_count: number}[]>}
+ */
+export async function deliver(tenant, id, type = "order.paid") {
+  await api("POST", "/events", { tenant, id, type, data: { total: 197, note: MARKUP } });
+  for (;;) {
+    /** @type {{data: Awaited<ReturnType<typeof deliver>>}} */
+    const { data } = await api("GET", `/tenants/${tenant}/deliveries?event=${id}`);
+    if (data.every((delivery) => delivery.attempt_count > 0)) return data;
+    await new Promise((resolve) => setTimeout(resolve, 50));
+  }
+}
+
+export async function fillCatalogue() {
+  const total = { type: "number", description: "In the shop's currency." };
+  await api("PUT", "/event-types/order.paid", {
+    description: "An order was paid in full.",
+    example: { data: { total: 197 }, context: { contato: { email: "ana@example.com" } } },
+    schema: { type: "object", required: ["total"], properties: { total } },
+  });
+  await api("PUT", "/event-types/order.refunded", { description: "An order's payment was returned." });
+}

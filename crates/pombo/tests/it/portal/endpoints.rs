@@ -1,0 +1,85 @@
+//! An endpoint's page, and what can be done from it.
+
+use pombo_testkit::until;
+use serde_json::json;
+
+use super::{Reader, assert_shows, between, page_of};
+use crate::support::{Scene, endpoint_path, event, text};
+
+#[tokio::test]
+async fn an_endpoint_in_trouble_says_why_and_what_to_do() {
+    let scene = Scene::start().await;
+    let endpoint = scene.endpoint(json!({})).await;
+    let admin = Reader::of_acme(&scene, json!({})).await;
+    let sql = scene.deployment.sql().await;
+    assert_shows(&admin.page("/t/acme").await, "Healthy");
+
+    // Each outranks those before it.
+    for (change, why, advice) in [
+        ("endpoints SET failure_streak = 2, failing_since = now()", "latest 2 attempts failed", "retried on"),
+        ("endpoints SET failure_streak = 1200, failing = true", "1,200 in a row", "Fix the receiver"),
+        ("endpoints SET circuit_opened_at = now()", "seems to be down", "Bring it back up"),
+        ("endpoints SET held_until = now() + '1 h'", "with Retry-After", "held until then"),
+        ("tenants SET paused = true", "Pombo has paused", "when the pause ends"),
+        ("endpoints SET paused = true", "This endpoint is paused", "when you resume it"),
+        ("endpoints SET disabled_at = now(), disabled_reason = 'failing'", "for too long", "enable it again"),
+        ("endpoints SET disabled_reason = 'gone'", "410 Gone", "change its URL"),
+    ] {
+        sql.batch_execute(&format!("UPDATE {change}")).await.unwrap();
+        let page = admin.page(&page_of(&endpoint, "")).await;
+        assert_shows(&page, why);
+        assert_shows(&page, advice);
+    }
+
+    sql.batch_execute("UPDATE tenants SET paused = false").await.unwrap();
+    assert_shows(&admin.submit(&page_of(&endpoint, "/pause"), &[]).await, "Healthy");
+}
+
+#[tokio::test]
+async fn an_admin_replays_rotates_pauses_and_deletes_and_the_audit_log_says_so() {
+    let scene = Scene::start().await;
+    scene.api.send(event("early")).await;
+    let endpoint = scene.endpoint(json!({})).await;
+    let admin = Reader::of_acme(&scene, json!({})).await;
+
+    let replay = page_of(&endpoint, "/replay");
+    admin.submit(&replay, &[("since", "2026-01-01T00:00"), ("only", "missing")]).await;
+    scene.delivered("early").await;
+    until("the replay's end", async || admin.page(&replay).await.contains("1 delivery queued · 100%")).await;
+    until("the chart", async || {
+        admin.page(&page_of(&endpoint, "")).await.contains("Succeeded: 1 · Failed: 0")
+    })
+    .await;
+
+    let page = admin.submit(&page_of(&endpoint, "/secret/rotate"), &[("overlap_seconds", "3600")]).await;
+    let secret = scene.api.get(&format!("{}/secret", endpoint_path(&endpoint))).await.expect(200);
+    assert_ne!(secret["secret"], endpoint["secret"]);
+    assert_shows(&page, text(&secret["secret"]));
+    assert_shows(&page, text(&secret["previous_secret_until"]));
+    assert!(
+        !admin.submit(&page_of(&endpoint, "/secret/end-overlap"), &[]).await.contains("also signs until")
+    );
+
+    admin.submit(&page_of(&endpoint, "/pause"), &[("paused", "on")]).await;
+    scene.api.send(event("late")).await;
+    let held = scene.api.wait_for_status("acme", "late", "held").await;
+    let held = format!("/t/acme/deliveries/{}", text(&held["id"]));
+    assert_shows(&admin.page(&held).await, "Held while deliveries are paused.");
+    assert_shows(&admin.submit(&format!("{held}/cancel"), &[]).await, "gets no more attempts");
+    assert_shows(&admin.submit(&page_of(&endpoint, "/delete"), &[]).await, "No endpoints yet");
+    assert_shows(&admin.page(&held).await, "Deleted endpoint");
+    assert_shows(&admin.post(&format!("{held}/resend"), &[]).await.text, "The endpoint has been deleted.");
+
+    let page = admin.submit("/t/acme/connections", &[("name", "Billing")]).await;
+    let connection = format!("connections/con_{}", between(&page, "/in/con_", "<"));
+    let secret = scene.api.get(&format!("/v1/tenants/acme/{connection}/secret")).await.expect(200);
+    assert_shows(&page, text(&secret["secret"]));
+    assert_shows(&admin.submit(&format!("/t/acme/{connection}/delete"), &[]).await, "No inbound connections");
+
+    let audit = admin.page("/t/acme/audit").await;
+    for action in
+        ["Replay started", "Secret rotated", "paused or resumed", "Endpoint deleted", "Connection created"]
+    {
+        assert_shows(&audit, action);
+    }
+}

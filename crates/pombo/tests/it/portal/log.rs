@@ -1,0 +1,74 @@
+//! Finding events and deliveries, and copying a request.
+
+use pombo_testkit::Request;
+use serde_json::json;
+use tokio::process::Command;
+
+use super::{Reader, assert_shows, between, code, unescaped};
+use crate::support::{Scene, event, event_with_data, merged, text};
+
+#[tokio::test]
+async fn an_event_is_found_by_its_id_with_the_reason_why_each_endpoint_did_not_get_it() {
+    let scene = Scene::start().await;
+    scene.endpoint(json!({"description": "Refunds", "event_types": ["order.refunded"]})).await;
+    scene.endpoint(json!({"description": "Large", "filter": {"dados.total": {"$gt": 1000}}})).await;
+    scene.api.post_raw("/v1/events", event_with_data("../a&b", r#"{"total":1.10}"#)).await.expect(202);
+    scene.endpoint(json!({"description": "Late"})).await;
+    let viewer = Reader::of_acme(&scene, json!({"role": "viewer"})).await;
+
+    let list = viewer.page("/t/acme/events").await;
+    let page = viewer.page(&format!("/t/acme/events?id={}", between(&list, r#"href="?id="#, "\""))).await;
+    assert_shows(between(&page, "Refunds", "</tr>"), "was not subscribed");
+    assert_shows(between(&page, "Large", "</tr>"), "filter left it out");
+    assert_shows(between(&page, "Late", "</tr>"), "did not exist yet");
+    assert_shows(&page, ">1.10<");
+
+    let missing = viewer.get("/t/acme/events?id=%00").await;
+    assert_eq!(missing.status, 404);
+    assert_shows(&missing.text, "No event has the id");
+    scene.api.post("/v1/tenants/acme/erasures", json!({"event": "../a&b"})).await.expect(202);
+    assert_shows(&viewer.page("/t/acme/events?id=../a%26b").await, "data has been erased");
+}
+
+#[tokio::test]
+async fn the_next_page_of_deliveries_keeps_the_filter() {
+    let scene = Scene::start().await;
+    scene.endpoint(json!({})).await;
+    let refund = merged(event("refund"), json!({"type": "order.refunded"}));
+    let events: Vec<_> = [refund].into_iter().chain((0..26).map(|n| event(&format!("paid-{n}")))).collect();
+    scene.api.post("/v1/events/batch", json!({"events": events})).await.expect(202);
+    let viewer = Reader::of_acme(&scene, json!({"role": "viewer"})).await;
+
+    let first = viewer.page("/t/acme/deliveries?type=order.paid").await;
+    let next = unescaped(between(&first, r#"rel="next" href=""#, "\""));
+    let second = viewer.page(&format!("/t/acme/deliveries{next}")).await;
+    assert_eq!([&first, &second].map(|page| page.matches("row-link").count()), [25, 1]);
+    assert_shows(&second, ">paid-0<");
+    assert_shows(&viewer.get("/t/acme/deliveries?type=a+b").await.text, "Use no spaces or accents.");
+}
+
+#[tokio::test]
+async fn the_curl_line_repeats_the_request_whatever_the_payload_holds() {
+    let scene = Scene::start().await;
+    let url = format!("{}?list[]=$HOME'", scene.receiver.url());
+    scene.endpoint(json!({"url": url, "headers": {"X-Key": "hush"}})).await;
+    let admin = Reader::of_acme(&scene, json!({})).await;
+    let awkward = "{\r\n\t\"text\": \"it's $(echo no) `echo no` \\\\ %s </code> é\"}";
+    let large = format!("\"{}\"", "'".repeat(200_000));
+
+    for (id, data) in [("it's", awkward), ("large", &large)] {
+        scene.api.post_raw("/v1/events", event_with_data(id, data)).await.expect(202);
+        let path = format!("/t/acme/deliveries/{}", text(&scene.delivered(id).await["id"]));
+        let script = tempfile::NamedTempFile::new().unwrap();
+        std::fs::write(&script, code(&admin.post(&path, &[]).await.text, "curl")).unwrap();
+        let output = Command::new("sh").arg(script.path()).env("no_proxy", "*").output().await.unwrap();
+        assert!(output.status.success(), "{output:?}");
+
+        let [.., sent, copied] = &scene.receiver.requests()[..] else { panic!("curl sent nothing") };
+        let parts = |it: &Request| {
+            (it.target.clone(), it.body.clone(), it.header("X-Papeador-Entrega").map(String::from))
+        };
+        assert!(sent.body.contains(data) && parts(sent) == parts(copied), "{id}");
+        assert_eq!((sent.header("X-Key"), copied.header("X-Key")), (Some("hush"), Some("<hidden>")));
+    }
+}

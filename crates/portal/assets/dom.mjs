@@ -1,0 +1,61 @@
+// What the other scripts share: typed ways to find and hear elements, and the toast.
+
+const TOAST_MS = 4000;
+
+/** @type {ReturnType<typeof setTimeout> | undefined} */
+let toastTimer;
+
+/**
+ * @template {Element} T
+ * @param {string} selector
+ * @param {new () => T} type
+ * @param {ParentNode} root
+ * @returns {T[]}
+ */
+export function all(selector, type, root = document) {
+  return [...root.querySelectorAll(selector)].flatMap((element) =>
+    element instanceof type ? [element] : [],
+  );
+}
+
+/**
+ * Listens on the document, so that it also hears the elements that are swapped in later.
+ * @template {keyof HTMLElementEventMap} Name
+ * @template {Element} T
+ * @param {Name} name
+ * @param {string} selector
+ * @param {new () => T} type
+ * @param {(element: T, event: HTMLElementEventMap[Name]) => unknown} handle
+ */
+export function on(name, selector, type, handle) {
+  document.documentElement.addEventListener(name, (event) => {
+    const element = event.target instanceof Element && event.target.closest(selector);
+    if (element instanceof type) handle(element, event);
+  });
+}
+
+/** @param {string} text */
+function toast(text) {
+  const element = document.getElementById("toast");
+  element?.replaceChildren(text);
+  clearTimeout(toastTimer);
+  toastTimer = setTimeout(() => element?.replaceChildren(), TOAST_MS);
+}
+
+/**
+ * Shows one of the messages that the page brings in the reader's language.
+ * @param {"copied" | "selected" | "offline" | "expired"} name
+ */
+export function say(name) {
+  toast(document.getElementById("toast")?.dataset[name] ?? "");
+}
+
+/** @param {Document} page One that came in place of the page that was asked for. */
+export function toastProblem(page) {
+  toast(page.querySelector("h1")?.textContent ?? "");
+}
+
+/** @param {number} milliseconds */
+export function pause(milliseconds) {
+  return new Promise((resolve) => setTimeout(resolve, milliseconds));
+}

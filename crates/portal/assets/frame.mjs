@@ -1,0 +1,53 @@
+// Navigation inside a frame. The browser's own would not carry the session's token.
+
+import { all } from "./dom.mjs";
+import { ask, hasToken, record, reportEnd, submit } from "./requests.mjs";
+
+/** Counts navigations, so that a slow one cannot replace a later one. */
+let latest = 0;
+
+export function startInFrame() {
+  document.documentElement.classList.add("framed");
+  const reload = () => navigate(ask(location.href), "replace");
+  addEventListener("popstate", reload);
+  if (hasToken()) reload();
+  else if (!document.querySelector("form[data-opens-session]")) reportEnd();
+}
+
+/**
+ * @param {HTMLAnchorElement} link
+ * @param {MouseEvent} event
+ */
+export function followLink(link, event) {
+  event.preventDefault();
+  if (link.hash) document.getElementById(link.hash.slice(1))?.focus();
+  else navigate(ask(link.href), "push");
+}
+
+/** @param {HTMLFormElement} form */
+export function submitInFrame(form) {
+  return navigate(submit(form), "opensSession" in form.dataset ? "replace" : "push");
+}
+
+/**
+ * @param {Promise<import("./requests.mjs").Answer>} coming
+ * @param {"push" | "replace"} how
+ */
+async function navigate(coming, how) {
+  const turn = ++latest;
+  const { page, url } = await coming;
+  if (turn !== latest) return;
+  record(url === location.href ? "replace" : how, url);
+
+  document.title = page.title;
+  document.documentElement.lang = page.documentElement.lang;
+  document.documentElement.dataset.locale = page.documentElement.dataset.locale;
+  document.body.replaceWith(page.body);
+  scrollTo(0, 0);
+  // Not on arrival, when the platform's page has the focus.
+  if (how === "push") {
+    document.getElementById("main")?.focus({ preventScroll: true });
+    all("[aria-invalid]", HTMLElement)[0]?.focus();
+  }
+  document.dispatchEvent(new Event("pagechange"));
+}

@@ -1,0 +1,67 @@
+// Wires up the scripts. The pages work without them, except in a frame.
+
+import { copy } from "./clipboard.mjs";
+import { all, on, pause, toastProblem } from "./dom.mjs";
+import { insertPath, previewSoon } from "./editor.mjs";
+import { followLink, startInFrame, submitInFrame } from "./frame.mjs";
+import { fillRegions, keepLive, rememberRegions } from "./regions.mjs";
+import { isFramed, submit } from "./requests.mjs";
+import { localiseTimes, sendInstants } from "./times.mjs";
+
+const DOUBLE_PRESS_MS = 2000;
+const YEAR_SECONDS = 365 * 24 * 3600;
+
+/**
+ * Shows only the region `data-into` of the page that answers the form.
+ * @param {HTMLFormElement} form
+ */
+async function submitInPlace(form) {
+  const { page, ok } = await submit(form);
+  if (!ok) return toastProblem(page);
+  fillRegions(page, [form.dataset.into ?? ""]);
+  keepLive(true);
+  if (form.dataset.thenCopy) await copy(form.dataset.thenCopy);
+}
+
+function startPage() {
+  rememberRegions();
+  localiseTimes(document);
+  keepLive(new URLSearchParams(location.search).has("done"));
+  // On a phone, the current tab can be out of sight.
+  for (const tab of all(".tabs [aria-current]", HTMLElement)) {
+    tab.parentElement?.scrollTo({ left: tab.offsetLeft - innerWidth / 3 });
+  }
+  for (const form of all("form[data-automatic]", HTMLFormElement)) form.requestSubmit();
+}
+
+on("click", "[data-copy]", HTMLElement, (button) => copy(button.dataset.copy ?? ""));
+on("click", "[data-insert]", HTMLElement, (button) => insertPath(button.dataset.insert ?? ""));
+on("input", "form[data-preview]", HTMLFormElement, previewSoon);
+on("formdata", "form", HTMLFormElement, sendInstants);
+
+on("click", "[data-language]", HTMLElement, (button) => {
+  const path = document.documentElement.dataset.base;
+  // biome-ignore lint/suspicious/noDocumentCookie: the Cookie Store API is missing over plain HTTP.
+  document.cookie = `pombo_language=${button.dataset.language}; path=${path}; max-age=${YEAR_SECONDS}; samesite=lax`;
+  location.replace(location.pathname + location.search);
+});
+
+on("submit", "form", HTMLFormElement, async (form, event) => {
+  // A second press while the first is on its way would do the thing twice.
+  if (form.ariaBusy) return event.preventDefault();
+  const send = form.dataset.into ? submitInPlace : isFramed && submitInFrame;
+  form.ariaBusy = "true";
+  try {
+    if (send) event.preventDefault();
+    await (send ? send(form) : pause(DOUBLE_PRESS_MS));
+  } finally {
+    form.ariaBusy = null;
+  }
+});
+
+document.addEventListener("pagechange", startPage);
+if (isFramed) {
+  on("click", "a[href]", HTMLAnchorElement, followLink);
+  startInFrame();
+}
+startPage();

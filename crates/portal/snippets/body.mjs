@@ -1,0 +1,12 @@
+import { createHmac, timingSafeEqual } from "node:crypto";
+
+/**
+ * @param {Buffer} body
+ * @param {import("node:http").IncomingHttpHeaders} headers
+ * @param {string} secret
+ */
+export function verifyWebhook(body, headers, secret) {
+  const expected = Buffer.from(`sha256=${createHmac("sha256", secret).update(body).digest("hex")}`);
+  const signature = Buffer.from(String(headers["SIGNATURE-HEADER"]));
+  return signature.length === expected.length && timingSafeEqual(signature, expected);
+}

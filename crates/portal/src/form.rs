@@ -1,0 +1,103 @@
+//! What was typed into a form, or stands in a query.
+
+use std::collections::BTreeMap;
+use std::str::FromStr;
+use std::sync::Arc;
+
+use minijinja::value::{Kwargs, Object};
+use minijinja::{Error, Value};
+use pombo_core::{Invalid, Json, Time};
+use url::form_urlencoded;
+
+/// A field that is missing reads as empty, and one that is repeated has a line for each value.
+#[derive(Clone, Debug, Default)]
+pub struct Form(BTreeMap<String, String>);
+
+impl Form {
+    pub fn parse(encoded: &[u8]) -> Self {
+        let mut fields = BTreeMap::<String, String>::new();
+        for (name, value) in form_urlencoded::parse(encoded) {
+            let value = value.trim_start_matches('\u{feff}').trim().replace("\r\n", "\n");
+            fields.entry(name.into()).and_modify(|all| all.extend(["\n", &value])).or_insert(value);
+        }
+        Self(fields)
+    }
+
+    pub fn with(mut self, name: &str, value: Option<impl ToString>) -> Self {
+        self.0.insert(name.to_owned(), value.map(|value| value.to_string()).unwrap_or_default());
+        self
+    }
+
+    pub fn text(&self, name: &str) -> &str {
+        self.0.get(name).map_or("", String::as_str)
+    }
+
+    pub fn has(&self, name: &str) -> bool {
+        !self.text(name).is_empty()
+    }
+
+    pub fn optional(&self, name: &str) -> Option<String> {
+        self.has(name).then(|| self.text(name).to_owned())
+    }
+
+    pub fn required(&self, name: &str) -> Result<String, Invalid> {
+        self.optional(name).ok_or_else(|| Invalid::new(name, "is required"))
+    }
+
+    /// One of the values that the form offers.
+    pub fn choice<T: FromStr>(&self, name: &str) -> Result<Option<T>, Invalid> {
+        self.read(name, |text| text.parse().map_err(|_| Invalid::new("", "is not one of the choices")))
+    }
+
+    /// With a decimal point or a decimal comma.
+    pub fn number<T: FromStr>(&self, name: &str) -> Result<Option<T>, Invalid> {
+        self.read(name, |text| {
+            text.replace(',', ".").parse().map_err(|_| Invalid::new("", "is not a number"))
+        })
+    }
+
+    /// The script adds the reader's offset. Without it, the page shows times in UTC, and so reads them.
+    pub fn time(&self, name: &str) -> Result<Option<Time>, Invalid> {
+        self.read(name, |text| text.parse().or_else(|_| format!("{text}Z").parse()))
+    }
+
+    pub fn json(&self, name: &str) -> Result<Option<Json>, Invalid> {
+        self.read(name, |text| Json::parse(text.as_bytes()))
+    }
+
+    fn read<T>(&self, name: &str, parse: impl Fn(&str) -> Result<T, Invalid>) -> Result<Option<T>, Invalid> {
+        self.optional(name).map(|text| parse(&text).map_err(|error| error.within(name))).transpose()
+    }
+
+    /// A link to the same page, whose query is this one with some changes.
+    pub fn link(&self, changes: &Kwargs) -> Result<String, Error> {
+        let mut fields = self.0.clone();
+        fields.remove("done");
+        for name in changes.args() {
+            fields.insert(name.to_owned(), changes.get::<Option<String>>(name)?.unwrap_or_default());
+        }
+        fields.retain(|_, value| !value.is_empty());
+        Ok(format!("?{}", form_urlencoded::Serializer::new(String::new()).extend_pairs(fields).finish()))
+    }
+}
+
+impl Object for Form {
+    fn get_value(self: &Arc<Self>, name: &Value) -> Option<Value> {
+        Some(self.text(name.as_str()?).into())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn input_is_read_as_people_type_and_paste_it() {
+        let form = Form::parse(b"json=%EF%BB%BF+%7B%0D%0A%7D+&rate=+0,5&at=2026-10-23T11:30&box=a&box=b");
+        assert_eq!(form.json("json").unwrap().unwrap().as_str(), "{\n}");
+        assert_eq!(form.number("rate"), Ok(Some(0.5)));
+        assert_eq!(form.time("at").unwrap().unwrap().to_string(), "2026-10-23T11:30:00.000Z");
+        assert_eq!(form.text("box"), "a\nb");
+        assert_eq!(form.number::<u32>("rate").unwrap_err().field, "rate");
+    }
+}

@@ -1,0 +1,109 @@
+//! Turns a refusal of what was typed into the field to mark, and a message in the reader's language.
+
+use pombo_access::Problem;
+use serde::Serialize;
+
+/// Words of the API's messages, and the translation that says the same. The first that fits counts.
+const TRANSLATIONS: &[(&str, &str)] = &[
+    ("is not valid JSON", "json"),
+    ("is not closed by", "unclosed"),
+    ("is not a path", "path"),
+    ("is not a URL", "url"),
+    ("must start with https", "https"),
+    ("private, loopback", "private"),
+    ("may not hold a user", "url-user"),
+    ("must be 1 to", "label"),
+    ("control character", "control"),
+    ("is required", "required"),
+    ("is not a number", "number"),
+    ("is not one of the choices", "choice"),
+    ("is longer than", "too-long"),
+    ("is larger than", "too-large"),
+    ("has more than", "too-many"),
+    ("is nested more than", "too-deep"),
+    ("leave it out to receive every type", "no-events"),
+    ("whole segment", "pattern"),
+    ("visible ASCII", "name"),
+    ("must be an object that maps", "filter"),
+    ("in place of a path", "operator"),
+    ("is not an operator", "operator"),
+    ("must be a list", "operand"),
+    ("must be a number or a string", "operand"),
+    ("must be true or false", "operand"),
+    ("has no colon", "header-line"),
+    ("valid header name", "header-name"),
+    ("is set by the", "header-reserved"),
+    ("is given twice", "header-twice"),
+    ("8 KiB together", "headers-too-many"),
+    ("give only one of", "two-authorizations"),
+    ("origin has changed", "moved"),
+    ("keeps a stored value", "nothing-stored"),
+    ("give both again", "half-stored"),
+    ("must be from 0.001", "rate"),
+    ("must be from 1 to", "in-flight"),
+    ("private key in PEM", "private-key"),
+    ("cannot be used with the certificate", "private-key"),
+    ("certificates", "certificate"),
+    ("RFC 3339", "time"),
+    ("which is the limit", "limit"),
+    ("replays are running", "replays"),
+    ("has already ended", "ended"),
+    ("has been deleted", "deleted"),
+    ("erased", "erased"),
+];
+
+#[derive(Debug, Serialize)]
+pub struct Mistake {
+    /// The name of a form's field, or empty.
+    pub field: String,
+    /// Where inside that field, such as a header's name.
+    place: String,
+    pub translation: Option<&'static str>,
+    /// The message's numbers, such as a limit, or a line and a column.
+    numbers: Vec<u64>,
+    /// In English, for want of a translation.
+    message: String,
+}
+
+impl Mistake {
+    /// Gives the problem back if other input would not help.
+    pub fn of(problem: Problem) -> Result<Self, Problem> {
+        if !matches!(problem.status, 400 | 409 | 413 | 422) {
+            return Err(problem);
+        }
+        let path = problem.field.unwrap_or_default();
+        let message = problem.detail.strip_prefix(&format!("{path}: ")).unwrap_or(&problem.detail);
+        let (field, place) = match path.split_once(['.', '[']) {
+            Some((field @ ("headers" | "template" | "filter"), _)) => (field, &path[field.len()..]),
+            Some((field @ "event_types", _)) => (field, ""),
+            _ => (path.as_str(), ""),
+        };
+        Ok(Self {
+            field: field.to_owned(),
+            place: place.trim_start_matches('.').to_owned(),
+            translation: TRANSLATIONS.iter().find(|(words, _)| message.contains(words)).map(|(_, key)| *key),
+            numbers: message.split([' ', ',']).filter_map(|word| word.parse().ok()).collect(),
+            message: message.to_owned(),
+        })
+    }
+
+    /// For a page that shows either what was asked for, or what is wrong with the asking.
+    pub fn split<T>(outcome: Result<T, Problem>) -> Result<(Option<T>, Option<Self>), Problem> {
+        match outcome {
+            Ok(found) => Ok((Some(found), None)),
+            Err(problem) => Ok((None, Some(Self::of(problem)?))),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::language::{Language, Words};
+
+    #[test]
+    fn every_translation_exists() {
+        let words = Words::new(Language::Portuguese);
+        assert_eq!(TRANSLATIONS.iter().find(|(_, key)| !words.has(&format!("mistake-{key}"))), None);
+    }
+}

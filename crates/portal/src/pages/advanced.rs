@@ -1,0 +1,95 @@
+//! The settings beside the template, which most endpoints never need: headers, filter, limits and authentication.
+
+use std::collections::BTreeMap;
+
+use pombo_api::{EndpointFields, EndpointView, MASK};
+use pombo_core::Invalid;
+use pombo_core::address::parse_url;
+use pombo_core::endpoint::{ClientCertificate, OAuth2, take_basic};
+
+use super::settings::masked_user;
+use crate::form::Form;
+use crate::json;
+use crate::templates::encoded;
+
+pub fn filled(endpoint: &EndpointView) -> Form {
+    let headers: Vec<_> = endpoint.headers.iter().map(|(name, value)| format!("{name}: {value}")).collect();
+    let basic = endpoint.url.contains(&masked_user()).then_some(MASK);
+    let (oauth2, client) = (endpoint.oauth2.as_ref(), endpoint.client_certificate.as_ref());
+    Form::default()
+        .with("headers", Some(headers.join("\n")))
+        .with("filter", endpoint.filter.as_ref().map(json::indented))
+        .with("rate_limit", endpoint.rate_limit)
+        .with("max_in_flight", endpoint.max_in_flight)
+        .with("ordered", endpoint.ordered.then_some("on"))
+        .with("authentication", oauth2.map(|_| "oauth2").or(basic.map(|_| "basic")))
+        .with("user", basic)
+        .with("password", basic)
+        .with("oauth2.token_url", oauth2.map(|it| &it.token_url))
+        .with("oauth2.client_id", oauth2.map(|it| &it.client_id))
+        .with("oauth2.client_secret", oauth2.map(|it| &it.client_secret))
+        .with("oauth2.scope", oauth2.and_then(|it| it.scope.as_ref()))
+        .with("oauth2.audience", oauth2.and_then(|it| it.audience.as_ref()))
+        .with("client_certificate.certificate", client.map(|it| &it.certificate))
+        .with("client_certificate.private_key", client.map(|it| &it.private_key))
+        .with("ca_certificate", endpoint.ca_certificate.as_ref())
+}
+
+pub fn read(form: &Form, fields: EndpointFields) -> Result<EndpointFields, Invalid> {
+    const CLIENT: [&str; 2] = ["client_certificate.certificate", "client_certificate.private_key"];
+    let client_certificate = || -> Result<_, Invalid> {
+        Ok(ClientCertificate {
+            certificate: form.required(CLIENT[0])?,
+            private_key: form.required(CLIENT[1])?,
+        })
+    };
+    Ok(EndpointFields {
+        url: with_user(&fields.url, form)?,
+        headers: Some(headers(form.text("headers"))?),
+        filter: form.json("filter")?,
+        rate_limit: form.number("rate_limit")?,
+        max_in_flight: form.number("max_in_flight")?,
+        ordered: Some(form.has("ordered")),
+        oauth2: (form.text("authentication") == "oauth2").then(|| oauth2(form)).transpose()?,
+        client_certificate: CLIENT.iter().any(|name| form.has(name)).then(client_certificate).transpose()?,
+        ca_certificate: form.optional("ca_certificate"),
+        ..fields
+    })
+}
+
+fn headers(lines: &str) -> Result<BTreeMap<String, String>, Invalid> {
+    let mut headers = BTreeMap::new();
+    for line in lines.lines().filter(|line| !line.trim().is_empty()) {
+        let (name, value) =
+            line.split_once(':').ok_or_else(|| Invalid::new("headers", "a line has no colon"))?;
+        if headers.insert(name.trim().to_owned(), value.trim().to_owned()).is_some() {
+            return Err(Invalid::new(name.trim(), "is given twice").within("headers"));
+        }
+    }
+    Ok(headers)
+}
+
+/// The API takes a user and a password as part of the URL, and keeps or replaces the two together.
+fn with_user(url: &str, form: &Form) -> Result<String, Invalid> {
+    let mut url = parse_url("url", url)?;
+    take_basic(&mut url);
+    if form.text("authentication") != "basic" {
+        return Ok(url.into());
+    }
+    let user = match (form.required("user")?.as_str(), form.text("password")) {
+        (MASK, MASK) => masked_user(),
+        (MASK, _) | (_, MASK) => return Err(Invalid::new("password", "to change either, give both again")),
+        (user, password) => format!("//{}:{}@", encoded(user), encoded(password)),
+    };
+    Ok(url.as_str().replacen("//", &user, 1))
+}
+
+fn oauth2(form: &Form) -> Result<OAuth2, Invalid> {
+    Ok(OAuth2 {
+        token_url: form.required("oauth2.token_url")?,
+        client_id: form.required("oauth2.client_id")?,
+        client_secret: form.required("oauth2.client_secret")?,
+        scope: form.optional("oauth2.scope"),
+        audience: form.optional("oauth2.audience"),
+    })
+}

@@ -1,0 +1,73 @@
+//! Deliveries: the list, and one with its attempts.
+
+use axum::http::StatusCode;
+use pombo_access::Problem;
+use pombo_api::{Delivery, LogFilter, Page, Request};
+use pombo_core::Invalid;
+
+use super::endpoints;
+use crate::curl;
+use crate::form::Form;
+use crate::mistake::Mistake;
+use crate::standing::Endpoint;
+use crate::templates::data;
+use crate::visit::TenantVisit;
+use crate::visitor::Reply;
+
+pub async fn list(visit: TenantVisit) -> Reply {
+    let (page, mistake) = Mistake::split(search(&visit, None).await)?;
+    let labels = endpoints::labels(&visit).await?;
+    visit.show_form("deliveries", &visit.query, mistake, data! { page, labels })
+}
+
+/// The page that the query asks for, of one endpoint's deliveries or of them all.
+pub async fn search(visit: &TenantVisit, endpoint: Option<&str>) -> Result<Page<Delivery>, Problem> {
+    let mut filter = filter(&visit.query)?;
+    filter.endpoint = endpoint.map(str::to_owned).or(filter.endpoint);
+    visit.api().deliveries(&visit.who, &visit.tenant, &filter, &visit.paging()).await
+}
+
+pub fn filter(query: &Form) -> Result<LogFilter, Invalid> {
+    Ok(LogFilter {
+        event: None,
+        event_type: query.optional("type"),
+        endpoint: query.optional("endpoint"),
+        status: query.choice("status")?,
+        since: query.time("since")?,
+        until: query.time("until")?,
+    })
+}
+
+pub async fn show(visit: TenantVisit) -> Reply {
+    page(&visit, None).await
+}
+
+/// The same page, with a curl line that is signed now.
+pub async fn show_signed(visit: TenantVisit) -> Reply {
+    let signed = visit.api().signed_request(&visit.who, &visit.tenant, visit.segment("id")).await?;
+    page(&visit, Some(signed)).await
+}
+
+pub async fn resend(visit: TenantVisit) -> Reply {
+    let delivery = visit.api().resend(&visit.who, &visit.tenant, visit.segment("id")).await?;
+    visit.redirect_in_tenant(&format!("/deliveries/{}?done=resent", delivery.id))
+}
+
+pub async fn cancel(visit: TenantVisit) -> Reply {
+    let delivery = visit.api().cancel_delivery(&visit.who, &visit.tenant, visit.segment("id")).await?;
+    visit.redirect_in_tenant(&format!("/deliveries/{}?done=canceled", delivery.id))
+}
+
+async fn page(visit: &TenantVisit, signed: Option<Request>) -> Reply {
+    let (api, who, tenant) = (visit.api(), &visit.who, &visit.tenant);
+    let delivery = api.delivery(who, tenant, visit.segment("id")).await?;
+    let endpoint = match api.endpoint(who, tenant, &delivery.delivery.endpoint_id).await {
+        // The id of a deleted endpoint can be given to another.
+        Ok(view) => (view.key == delivery.delivery.key.endpoint).then(|| Endpoint::from(view)),
+        Err(problem) if problem.status == StatusCode::NOT_FOUND => None,
+        Err(problem) => return Err(problem),
+    };
+    let as_sent = delivery.attempts.last().and_then(|attempt| attempt.request.as_ref());
+    let curl = signed.as_ref().or(as_sent).map(curl::command);
+    visit.show("delivery", data! { delivery, endpoint, curl, is_signed => signed.is_some() })
+}

@@ -1,0 +1,61 @@
+//! A tenant's endpoints, and how each is doing.
+
+use std::collections::BTreeMap;
+
+use pombo_access::Problem;
+use pombo_api::{EndpointFields, LogFilter};
+use pombo_core::Time;
+
+use super::{WHOLE, deliveries};
+use crate::chart::{Chart, Span};
+use crate::mistake::Mistake;
+use crate::standing::Endpoint;
+use crate::templates::data;
+use crate::visit::{EndpointVisit, TenantVisit};
+use crate::visitor::Reply;
+
+pub async fn list(visit: TenantVisit) -> Reply {
+    let (api, who, tenant) = (visit.api(), &visit.who, &visit.tenant);
+    let page = api.endpoints(who, Some(tenant), None, &visit.paging()).await?.map(Endpoint::from);
+    let stats = api.tenant_stats(who, tenant).await?.endpoints;
+    let tallies: BTreeMap<_, _> = stats.into_iter().map(|each| (each.endpoint_id, each.tally)).collect();
+    visit.show("endpoints", data! { page, tallies })
+}
+
+pub async fn overview(visit: EndpointVisit) -> Reply {
+    let (api, who, tenant, now) = (visit.api(), &visit.who, &visit.tenant, Time::now());
+    let span = Span::choose(visit.query.text("span"), now.since(visit.endpoint.view.created_at));
+    let chart = Chart::new(span, api.endpoint_stats(who, tenant, visit.id(), span.query(now)).await?);
+    let (page, mistake) = Mistake::split(deliveries::search(&visit, Some(visit.id())).await)?;
+    let mut failure = None;
+    if visit.endpoint.view.health.failure_streak > 0 {
+        let all = LogFilter { endpoint: Some(visit.id().to_owned()), ..LogFilter::default() };
+        let latest = api.deliveries(who, tenant, &all, &Default::default()).await?.data;
+        failure = latest.into_iter().find(|delivery| delivery.last_cause.is_some());
+    }
+    visit.show_form(
+        "endpoint/overview",
+        &visit.query,
+        mistake,
+        data! { chart, spans => Span::ALL, page, failure },
+    )
+}
+
+/// Resuming also enables a disabled endpoint.
+pub async fn pause(visit: EndpointVisit) -> Reply {
+    let paused = visit.form.has("paused");
+    let edit = |fields| Ok(EndpointFields { paused: Some(paused), ..fields });
+    visit.api().edit_endpoint(&visit.who, &visit.tenant, visit.id(), edit).await?;
+    visit.redirect_in_endpoint(if paused { "" } else { "?done=resumed" })
+}
+
+pub async fn delete(visit: EndpointVisit) -> Reply {
+    visit.api().delete_endpoint(&visit.who, &visit.tenant, visit.id()).await?;
+    visit.redirect_in_tenant("?done=endpoint-deleted")
+}
+
+/// What to call each of the tenant's endpoints, by its id.
+pub async fn labels(visit: &TenantVisit) -> Result<BTreeMap<String, String>, Problem> {
+    let endpoints = visit.api().endpoints(&visit.who, Some(&visit.tenant), None, &WHOLE).await?.data;
+    Ok(endpoints.into_iter().map(Endpoint::from).map(|endpoint| (endpoint.view.id, endpoint.label)).collect())
+}

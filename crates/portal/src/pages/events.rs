@@ -1,0 +1,42 @@
+//! A tenant's events, and for one of them, what became of it at each endpoint.
+
+use axum::http::StatusCode;
+use axum::response::IntoResponse;
+use pombo_core::Json;
+
+use super::{deliveries, endpoints};
+use crate::mistake::Mistake;
+use crate::templates::data;
+use crate::visit::TenantVisit;
+use crate::visitor::Reply;
+
+/// The id is in the query and not the path, since it is the publisher's, and a browser would tidy `..` away.
+pub async fn find(visit: TenantVisit) -> Reply {
+    let Some(id) = visit.query.optional("id") else { return list(&visit).await };
+    match visit.api().event(&visit.who, &visit.tenant, &id).await {
+        Ok(event) => {
+            let page = data! {
+                event,
+                payload => event.event.data.as_ref().map(Json::as_str),
+                context => event.event.context.as_ref().map(Json::as_str),
+                labels => endpoints::labels(&visit).await?,
+            };
+            visit.show("event", page)
+        }
+        Err(problem) if problem.status == StatusCode::NOT_FOUND => {
+            Ok((StatusCode::NOT_FOUND, list(&visit).await?).into_response())
+        }
+        Err(problem) => Err(problem),
+    }
+}
+
+async fn list(visit: &TenantVisit) -> Reply {
+    let found = async {
+        visit
+            .api()
+            .events(&visit.who, &visit.tenant, &deliveries::filter(&visit.query)?, &visit.paging())
+            .await
+    };
+    let (page, mistake) = Mistake::split(found.await)?;
+    visit.show_form("events", &visit.query, mistake, data! { page })
+}

@@ -1,0 +1,46 @@
+//! The operator's pages, which span every tenant.
+
+use pombo_access::Need;
+use pombo_api::Requeue;
+use pombo_core::TenantId;
+use pombo_store::endpoints::EndpointState;
+
+use crate::mistake::Mistake;
+use crate::standing::Endpoint;
+use crate::templates::data;
+use crate::visit::{Visit, tenant_path};
+use crate::visitor::Reply;
+
+pub async fn overview(visit: Visit) -> Reply {
+    let (api, who) = (visit.api(), &visit.who);
+    let state = if visit.query.has("disabled") { EndpointState::Disabled } else { EndpointState::Failing };
+    let page = data! {
+        backlog => api.backlog(who).await?,
+        is_paused => api.pause_of(who, None).await?.paused,
+        page => api.endpoints(who, None, Some(state), &visit.paging()).await?.map(Endpoint::from),
+    };
+    visit.show("fleet/overview", page)
+}
+
+/// The list, or the way into the tenant that the query names.
+pub async fn tenants(visit: Visit) -> Reply {
+    let page = visit.api().tenants(&visit.who, &visit.paging()).await?;
+    let mistake = match visit.query.optional("tenant").as_deref().map(TenantId::any) {
+        Some(Ok(tenant)) => return visit.redirect(&tenant_path(&tenant)),
+        Some(Err(invalid)) => Some(Mistake::of(invalid.into())?),
+        None => None,
+    };
+    let page = data! { page, default_profile => visit.api().default_profile };
+    visit.show_form("fleet/tenants", &visit.query, mistake, page)
+}
+
+pub async fn rejected(visit: Visit) -> Reply {
+    let page = visit.api().rejected(&visit.who, &visit.paging()).await?;
+    visit.show("fleet/rejected", data! { page, may_requeue => visit.who.may(Need::Administer, None) })
+}
+
+/// The message that the form names, or else all of them.
+pub async fn requeue(visit: Visit) -> Reply {
+    visit.api().requeue(&visit.who, &Requeue { ids: visit.form.optional("id").map(|id| vec![id]) }).await?;
+    visit.redirect("/rejected?done=requeued")
+}

@@ -1,0 +1,39 @@
+//! An endpoint's secret, and how a receiver checks signatures with it. A new endpoint ends here.
+
+use pombo_api::Rotation;
+
+use super::test_event;
+use crate::snippets;
+use crate::templates::data;
+use crate::visit::EndpointVisit;
+use crate::visitor::Reply;
+
+pub async fn show(visit: EndpointVisit) -> Reply {
+    let (api, endpoint) = (visit.api(), &visit.endpoint.view);
+    let mut secret = None;
+    if visit.query.has("reveal") {
+        secret = Some(api.reveal_endpoint_secret(&visit.who, &visit.tenant, visit.id()).await?.secret);
+    }
+    let profile = api.profiles.get(&endpoint.profile)?;
+    let page = data! {
+        secret,
+        signature_header => profile.definition.signature.header,
+        timeout => profile.definition.timeout.as_secs_f64(),
+        retries => profile.retry.iter().map(|delay| delay.as_secs_f64()).collect::<Vec<_>>(),
+        snippets => snippets::verifying(&profile.definition.signature, endpoint.public_key.is_some()),
+        types => test_event::types(&visit).await?,
+        tested => (),
+    };
+    visit.show_form("endpoint/secret", &visit.form, None, page)
+}
+
+pub async fn rotate(visit: EndpointVisit) -> Reply {
+    let rotation = Rotation { overlap_seconds: visit.form.number("overlap_seconds")?, secret: None };
+    visit.api().rotate_secret(&visit.who, &visit.tenant, visit.id(), rotation).await?;
+    visit.redirect_in_endpoint("/secret?reveal=1&done=rotated")
+}
+
+pub async fn end_overlap(visit: EndpointVisit) -> Reply {
+    visit.api().end_overlap(&visit.who, &visit.tenant, visit.id()).await?;
+    visit.redirect_in_endpoint("/secret?done=overlap-ended")
+}

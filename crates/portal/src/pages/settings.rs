@@ -1,0 +1,94 @@
+//! The form that makes an endpoint and later edits it: its URL, its description and its events.
+
+use pombo_access::{Need, Problem};
+use pombo_api::{EndpointFields, EndpointView, MASK};
+use pombo_core::Invalid;
+use pombo_store::event_types::EventType;
+
+use super::catalogue;
+use crate::form::Form;
+use crate::mistake::Mistake;
+use crate::templates::{data, encoded};
+use crate::visit::{EndpointVisit, TenantVisit};
+use crate::visitor::Reply;
+
+pub async fn blank(visit: TenantVisit) -> Reply {
+    visit.who.require(Need::Manage, Some(&visit.tenant))?;
+    let types = catalogue::types(&visit).await?;
+    let form = Form::default().with("events", Some(if types.is_empty() { "all" } else { "chosen" }));
+    visit.show_form("new_endpoint", &form, None, data! { types })
+}
+
+pub async fn create(visit: TenantVisit) -> Reply {
+    visit.who.require(Need::Manage, Some(&visit.tenant))?;
+    let created = match read(&visit.form, EndpointFields::default()) {
+        Ok(fields) => visit.api().create_endpoint(&visit.who, &visit.tenant, fields).await,
+        Err(invalid) => Err(Problem::from(invalid)),
+    };
+    match created {
+        Ok(endpoint) => visit.redirect_in_tenant(&format!(
+            "/endpoints/{}/secret?reveal=1&done=created",
+            encoded(&endpoint.id)
+        )),
+        Err(problem) => {
+            let (mistake, types) = (Mistake::of(problem)?, catalogue::types(&visit).await?);
+            visit.show_form("new_endpoint", &visit.form, Some(mistake), data! { types })
+        }
+    }
+}
+
+pub async fn edit(visit: EndpointVisit) -> Reply {
+    let types = catalogue::types(&visit).await?;
+    show(&visit, &filled(&visit.endpoint.view, &types), None, &types)
+}
+
+pub async fn save(visit: EndpointVisit) -> Reply {
+    let edit = |fields| read(&visit.form, fields);
+    let Err(problem) = visit.api().edit_endpoint(&visit.who, &visit.tenant, visit.id(), edit).await else {
+        return visit.redirect_in_endpoint("?done=saved");
+    };
+    let mut mistake = Mistake::of(problem)?;
+    if mistake.translation == Some("moved") {
+        // The API blames a credential, which is on another page.
+        mistake.field = "url".to_owned();
+    }
+    show(&visit, &visit.form, Some(mistake), &catalogue::types(&visit).await?)
+}
+
+fn show(visit: &EndpointVisit, form: &Form, mistake: Option<Mistake>, types: &[EventType]) -> Reply {
+    let EndpointView { url, headers, oauth2, client_certificate, .. } = &visit.endpoint.view;
+    let has_credentials = !headers.is_empty()
+        || oauth2.is_some()
+        || client_certificate.is_some()
+        || url.contains(&masked_user());
+    visit.show_form("endpoint/settings", form, mistake, data! { types, has_credentials })
+}
+
+/// What stands in a URL for its stored user and password.
+pub fn masked_user() -> String {
+    format!("//{MASK}@")
+}
+
+fn filled(endpoint: &EndpointView, catalogue: &[EventType]) -> Form {
+    let (ticked, others): (Vec<_>, Vec<_>) = (endpoint.event_types.iter().flatten().map(String::as_str))
+        .partition(|name| catalogue.iter().any(|known| known.name == *name));
+    Form::default()
+        .with("url", Some(&endpoint.url))
+        .with("description", Some(&endpoint.description))
+        .with("events", Some(if endpoint.event_types.is_some() { "chosen" } else { "all" }))
+        .with("ticked", Some(ticked.join("\n")))
+        .with("event_types", Some(others.join(", ")))
+}
+
+fn read(form: &Form, mut fields: EndpointFields) -> Result<EndpointFields, Invalid> {
+    fields.url = form.required("url")?;
+    fields.description = form.optional("description");
+    let others = form.text("event_types").split([' ', '\n', ',']).filter(|name| !name.is_empty());
+    let chosen = form.text("ticked").lines().chain(others).map(str::to_owned);
+    fields.event_types = (form.text("events") != "all").then(|| chosen.collect());
+    if form.has("forget_credentials") {
+        let url = fields.url.replacen(&masked_user(), "//", 1);
+        fields = EndpointFields { url, headers: None, oauth2: None, client_certificate: None, ..fields };
+    }
+    Ok(fields)
+}

@@ -1,0 +1,39 @@
+//! Sends a test event, and shows what the receiver made of it.
+
+use std::collections::BTreeSet;
+
+use pombo_access::Problem;
+use pombo_api::TestEvent;
+
+use super::catalogue;
+use crate::form::Form;
+use crate::templates::data;
+use crate::visit::EndpointVisit;
+use crate::visitor::Reply;
+
+/// For an endpoint whose events have no names that we know.
+const PLAIN_TYPE: &str = "webhook.test";
+
+pub async fn show(visit: EndpointVisit) -> Reply {
+    let mut tested = None;
+    if let Some(id) = visit.query.optional("delivery") {
+        tested = Some(visit.api().delivery(&visit.who, &visit.tenant, &id).await?);
+    }
+    let form = Form::default().with("type", tested.as_ref().map(|tested| &tested.delivery.event_type));
+    visit.show_form("endpoint/test", &form, None, data! { tested, types => types(&visit).await? })
+}
+
+pub async fn send(visit: EndpointVisit) -> Reply {
+    let test = TestEvent { event_type: visit.form.required("type")? };
+    let delivery = visit.api().send_test(&visit.who, &visit.tenant, visit.id(), &test).await?;
+    visit.redirect_in_endpoint(&format!("/test?delivery={}", delivery.id))
+}
+
+/// The types that are worth testing this endpoint with.
+pub async fn types(visit: &EndpointVisit) -> Result<BTreeSet<String>, Problem> {
+    let subscription = catalogue::subscription(visit)?;
+    let known = catalogue::types(visit).await?.into_iter().map(|known| known.name);
+    let named = visit.endpoint.view.event_types.iter().flatten().filter(|name| !name.contains('*')).cloned();
+    let types: BTreeSet<_> = known.filter(|name| subscription.includes(name)).chain(named).collect();
+    Ok(if types.is_empty() { [PLAIN_TYPE.to_owned()].into() } else { types })
+}

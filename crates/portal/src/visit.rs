@@ -1,0 +1,166 @@
+//! A request from someone who has a session, to the portal, to one tenant, or to one of its endpoints.
+//!
+//! A page has no other way to learn who is asking, so none can skip the check for a forged form.
+
+use std::collections::HashMap;
+use std::ops::Deref;
+
+use axum::body::Body;
+use axum::extract::{FromRequest, FromRequestParts, Request};
+use axum::http::StatusCode;
+use pombo_access::extract::{MAX_BODY_BYTES, Path, read_body};
+use pombo_access::{Authenticator, Need, Principal, Problem};
+use pombo_api::{Api, Paging};
+use pombo_core::TenantId;
+use pombo_core::profile::Profile;
+use subtle::ConstantTimeEq;
+
+use crate::form::Form;
+use crate::standing::Endpoint;
+use crate::templates::{data, encoded};
+use crate::visitor::{Reply, Visitor, forgery};
+
+const PAGE_SIZE: u32 = 25;
+
+pub struct Visit {
+    visitor: Visitor,
+    pub who: Principal,
+    /// Empty unless the request is a POST.
+    pub form: Form,
+    path: HashMap<String, String>,
+}
+
+pub struct TenantVisit {
+    visit: Visit,
+    pub tenant: TenantId,
+    own_profile: Option<String>,
+}
+
+pub struct EndpointVisit {
+    visit: TenantVisit,
+    pub endpoint: Endpoint,
+}
+
+pub async fn read_form(body: Body) -> Result<Form, Problem> {
+    Ok(Form::parse(&read_body(body, MAX_BODY_BYTES).await?))
+}
+
+pub fn tenant_path(tenant: &TenantId) -> String {
+    format!("/t/{}", encoded(tenant.as_str()))
+}
+
+impl Visit {
+    pub fn api(&self) -> &Api {
+        &self.site.api
+    }
+
+    /// The `{name}` of the route.
+    pub fn segment(&self, name: &str) -> &str {
+        self.path.get(name).map_or("", String::as_str)
+    }
+
+    /// The page of a list that the query asks for.
+    pub fn paging(&self) -> Paging {
+        Paging { limit: Some(PAGE_SIZE), cursor: self.query.optional("cursor") }
+    }
+}
+
+impl TenantVisit {
+    /// `path` is within the tenant's pages.
+    pub fn redirect_in_tenant(&self, path: &str) -> Reply {
+        self.redirect(&(tenant_path(&self.tenant) + path))
+    }
+
+    /// The profile of its new endpoints, and of its connections.
+    pub fn tenant_profile(&self) -> Result<&Profile, Problem> {
+        let api = self.api();
+        Ok(api.profiles.get(self.own_profile.as_ref().unwrap_or(&api.default_profile))?)
+    }
+}
+
+impl EndpointVisit {
+    pub fn id(&self) -> &str {
+        &self.endpoint.view.id
+    }
+
+    /// `path` is within the endpoint's pages.
+    pub fn redirect_in_endpoint(&self, path: &str) -> Reply {
+        self.redirect_in_tenant(&format!("/endpoints/{}{path}", encoded(self.id())))
+    }
+}
+
+impl<S: Send + Sync> FromRequest<S> for Visit {
+    type Rejection = Problem;
+
+    async fn from_request(request: Request, state: &S) -> Result<Self, Problem> {
+        let (mut parts, body) = request.into_parts();
+        let visitor: Visitor = parts.extensions.remove().ok_or_else(Authenticator::refusal)?;
+        let session = visitor.session.clone().ok_or_else(Authenticator::refusal)?;
+        let Path(path) = Path::from_request_parts(&mut parts, state).await?;
+        let mut form = Form::default();
+        if !parts.method.is_safe() {
+            form = read_form(body).await?;
+            if !bool::from(form.text("csrf").as_bytes().ct_eq(session.csrf.as_bytes())) {
+                return Err(forgery());
+            }
+        }
+        Ok(Self { visitor, who: session.who, form, path })
+    }
+}
+
+impl<S: Send + Sync> FromRequest<S> for TenantVisit {
+    type Rejection = Problem;
+
+    async fn from_request(request: Request, state: &S) -> Result<Self, Problem> {
+        let mut visit = Visit::from_request(request, state).await?;
+        let tenant = TenantId::any(visit.segment("tenant"))?;
+        let (name, own_profile) = match visit.api().tenant(&visit.who, &tenant).await {
+            Ok(stored) => (stored.name, stored.profile),
+            // It can have events without ever having been registered.
+            Err(problem) if problem.status == StatusCode::NOT_FOUND => (None, None),
+            Err(problem) => return Err(problem),
+        };
+        visit.visitor.share(data! {
+            tenant => name.unwrap_or_else(|| tenant.to_string()),
+            home => visit.site.base.clone() + &tenant_path(&tenant),
+            may_manage => visit.who.may(Need::Manage, Some(&tenant)),
+        });
+        Ok(Self { visit, tenant, own_profile })
+    }
+}
+
+impl<S: Send + Sync> FromRequest<S> for EndpointVisit {
+    type Rejection = Problem;
+
+    async fn from_request(request: Request, state: &S) -> Result<Self, Problem> {
+        let mut visit = TenantVisit::from_request(request, state).await?;
+        let endpoint: Endpoint =
+            visit.api().endpoint(&visit.who, &visit.tenant, visit.segment("id")).await?.into();
+        visit.visit.visitor.share(data! { endpoint });
+        Ok(Self { visit, endpoint })
+    }
+}
+
+impl Deref for Visit {
+    type Target = Visitor;
+
+    fn deref(&self) -> &Visitor {
+        &self.visitor
+    }
+}
+
+impl Deref for TenantVisit {
+    type Target = Visit;
+
+    fn deref(&self) -> &Visit {
+        &self.visit
+    }
+}
+
+impl Deref for EndpointVisit {
+    type Target = TenantVisit;
+
+    fn deref(&self) -> &TenantVisit {
+        &self.visit
+    }
+}
