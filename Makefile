@@ -1,6 +1,6 @@
 # Each target installs what it needs and is missing, and says so.
 
-.PHONY: run test lint bench chaos package check-install
+.PHONY: run test test-deploy lint bench chaos package check-install
 
 NODE_MODULES = $(addsuffix /node_modules,crates/pombo/tests/verifiers crates/pombo/tests/browser)
 
@@ -12,6 +12,11 @@ test:
 	@scripts/install servers test-tools
 	@$(MAKE) -s $(NODE_MODULES)
 	cargo test --workspace --locked $(ARGS)
+
+# The tests of the compose file, the chart and the unit, whose tools not everyone has.
+test-deploy:
+	@scripts/install servers test-tools deploy-tools
+	PATH="$$PATH:$(CURDIR)/target/deploy-tools/bin" cargo test --workspace --locked --test it -- --ignored deploy:: $(ARGS)
 
 lint:
 	@scripts/install linters

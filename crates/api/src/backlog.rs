@@ -40,7 +40,8 @@ impl Api {
         who.require(Need::Read, None)?;
         let depths =
             tokio::time::timeout(BROKER_PATIENCE, self.broker.depths()).await.ok().and_then(Result::ok);
-        let Backlog { due, retrying, held, oldest_due_seconds } = self.store.db().await?.backlog().await?;
+        let Backlog { due, retrying, held, oldest_due_seconds, .. } =
+            self.store.db().await?.backlog().await?;
         Ok(FleetBacklog {
             due,
             retrying,

@@ -9,6 +9,7 @@ mod inspect;
 mod intake;
 mod jobs;
 mod link;
+mod node;
 mod publish;
 mod rejected;
 mod topology;
@@ -33,8 +34,10 @@ pub type Result<T, E = Error> = std::result::Result<T, E>;
 pub enum Error {
     #[error("POMBO_AMQP_URL must look like amqp://user:password@host:5672/%2f")]
     Url,
+    #[error("POMBO_AMQP_URL: cacertfile {0}")]
+    CaFile(String),
     #[error("RabbitMQ: {0}")]
-    Amqp(#[from] lapin::Error),
+    Amqp(lapin::Error),
     #[error("RabbitMQ did not answer in time")]
     Timeout,
     #[error("RabbitMQ is blocking publishers, because of a memory or disk alarm")]
@@ -43,6 +46,13 @@ pub enum Error {
     NotTaken,
     #[error("the channel to RabbitMQ has closed")]
     Closed,
+}
+
+/// Not as a source, which a report would print again after the message that already quotes it.
+impl From<lapin::Error> for Error {
+    fn from(error: lapin::Error) -> Self {
+        Self::Amqp(error)
+    }
 }
 
 #[derive(Clone)]

@@ -4,15 +4,11 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use lapin::protocol::constants::REPLY_SUCCESS;
-use lapin::uri::AMQPUri;
 use lapin::{Channel, Connection, ConnectionProperties};
 use tokio::sync::Mutex;
 
+use crate::node::Node;
 use crate::{Error, Result, in_time};
-
-/// The broker gives a frozen process's messages to another after two or three of these.
-const HEARTBEAT_SECONDS: u16 = 10;
-const CONNECT_TIMEOUT_MS: u64 = 3000;
 
 pub(crate) struct Link {
     name: &'static str,
@@ -21,26 +17,13 @@ pub(crate) struct Link {
 
 struct State {
     /// The first is the one to try next.
-    nodes: Vec<AMQPUri>,
+    nodes: Vec<Node>,
     connection: Option<Arc<Connection>>,
 }
 
 impl Link {
     pub fn new(urls: &str, name: &'static str) -> Result<Self> {
-        let node = |(index, rest): (usize, &str)| {
-            let url = if index == 0 { rest.trim().to_owned() } else { format!("amqp{}", rest.trim()) };
-            // The parser's own message could quote the password.
-            let mut node: AMQPUri = url.parse().map_err(|_| Error::Url)?;
-            // A trailing slash names the empty virtual host, which no broker has.
-            if node.vhost.is_empty() {
-                node.vhost.push('/');
-            }
-            node.query.heartbeat.get_or_insert(HEARTBEAT_SECONDS);
-            node.query.connection_timeout.get_or_insert(CONNECT_TIMEOUT_MS);
-            Ok(node)
-        };
-        // A password may hold a comma, so only one before a scheme separates.
-        let nodes = urls.replace(", ", ",").split(",amqp").enumerate().map(node).collect::<Result<_>>()?;
+        let nodes = Node::list(urls)?;
         Ok(Self { name, state: Mutex::new(State { nodes, connection: None }) })
     }
 
@@ -60,7 +43,7 @@ impl Link {
             let node = state.nodes[0].clone();
             state.nodes.rotate_left(1);
             let properties = ConnectionProperties::default().with_connection_name(self.name.into());
-            match in_time(Connection::connect_uri(node, properties)).await {
+            match in_time(node.connect(properties)).await {
                 Ok(connection) => return Ok(state.connection.insert(Arc::new(connection)).clone()),
                 Err(error) => failure = error,
             }

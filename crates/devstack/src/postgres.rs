@@ -3,7 +3,7 @@
 use std::fs;
 use std::future::ready;
 use std::os::fd::{AsRawFd, OwnedFd};
-use std::os::unix::fs::chown;
+use std::os::unix::fs::{MetadataExt, PermissionsExt, chown};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
@@ -49,9 +49,23 @@ impl Postgres {
         self.port
     }
 
+    /// The path of one of this version's programs, such as `pg_dump`.
+    pub fn program(&self, name: &str) -> Result<PathBuf> {
+        // What was found on PATH may be a link, with none to the other programs beside it.
+        Ok(self.programs.join("postgres").canonicalize()?.with_file_name(name))
+    }
+
     /// The main process, while it runs. Each connection is a child of it.
     pub fn pid(&self) -> Option<u32> {
         self.server.as_ref().map(Server::pid)
+    }
+
+    /// Writes a file in the data folder, such as `pg_hba.conf` or `server.key`, that only the server can read.
+    pub fn write(&self, name: &str, contents: &str) -> Result<()> {
+        let path = self.dir.join("data").join(name);
+        fs::write(&path, contents)?;
+        fs::set_permissions(&path, fs::Permissions::from_mode(0o600))?;
+        Ok(chown(path, Some(self.dir.metadata()?.uid()), None)?)
     }
 
     /// Shuts down cleanly, ending the open connections.

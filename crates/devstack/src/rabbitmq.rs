@@ -30,13 +30,18 @@ pub struct RabbitMq {
 impl RabbitMq {
     /// Starts one node on the data in `dir`, creating it if need be, and waits until it answers.
     pub async fn start(dir: &Path) -> Result<Self> {
-        Self::start_node(Arc::new(Host::start(dir).await?), 1).await
+        Self::start_with(dir, "").await
+    }
+
+    /// The same, with more lines for `rabbitmq.conf`.
+    pub async fn start_with(dir: &Path, settings: &str) -> Result<Self> {
+        Self::start_node(Arc::new(Host::start(dir).await?), 1, settings).await
     }
 
     /// Starts a new cluster of `size` nodes in the empty folder `dir`.
     pub async fn start_cluster(dir: &Path, size: usize) -> Result<Vec<Self>> {
         let host = Arc::new(Host::start(dir).await?);
-        let nodes = try_join_all((1..=size).map(|number| Self::start_node(host.clone(), number))).await?;
+        let nodes = try_join_all((1..=size).map(|number| Self::start_node(host.clone(), number, ""))).await?;
         for node in nodes.iter().skip(1) {
             node.rabbitmqctl(&["stop_app"]).await?;
             node.rabbitmqctl(&["join_cluster", nodes[0].name()]).await?;
@@ -45,7 +50,7 @@ impl RabbitMq {
         Ok(nodes)
     }
 
-    async fn start_node(host: Arc<Host>, number: usize) -> Result<Self> {
+    async fn start_node(host: Arc<Host>, number: usize, settings: &str) -> Result<Self> {
         let mut node = Self {
             name: format!("pombo{number}@localhost"),
             dir: folder::create(&host.dir.join(format!("node{number}")))?,
@@ -55,7 +60,7 @@ impl RabbitMq {
             server: None,
         };
         let settings = format!(
-            "listeners.tcp.1 = 127.0.0.1:{}\ndefault_user = pombo\ndefault_pass = {}\n",
+            "listeners.tcp.1 = 127.0.0.1:{}\ndefault_user = pombo\ndefault_pass = {}\n{settings}",
             node.port, node.host.password
         );
         fs::write(node.dir.join("rabbitmq.conf"), settings)?;

@@ -8,12 +8,17 @@ use axum::Router;
 use axum::extract::State;
 use axum::http::StatusCode;
 use axum::http::header::CONTENT_TYPE;
-use axum::response::IntoResponse;
+use axum::middleware::map_response;
+use axum::response::{IntoResponse, Response};
 use axum::routing::get;
-use prometheus::{Registry, TEXT_FORMAT, TextEncoder};
+use prometheus::{
+    Registry, TEXT_FORMAT, TextEncoder, register_int_counter_vec_with_registry,
+    register_int_gauge_vec_with_registry,
+};
 use tokio_util::sync::CancellationToken;
 
 use crate::gauges::Gauges;
+use crate::roles::Roles;
 use crate::services::Services;
 
 const READY_WITHIN: Duration = Duration::from_secs(2);
@@ -63,4 +68,31 @@ async fn metrics(State(monitor): State<Arc<Monitor>>) -> Result<impl IntoRespons
     let text =
         TextEncoder::new().encode_to_string(&families).map_err(|_| StatusCode::INTERNAL_SERVER_ERROR)?;
     Ok(([(CONTENT_TYPE, TEXT_FORMAT)], text))
+}
+
+/// A registry that already describes the process.
+pub fn registry(roles: Roles) -> prometheus::Result<Registry> {
+    let registry = Registry::new();
+    #[cfg(target_os = "linux")]
+    registry.register(Box::new(prometheus::process_collector::ProcessCollector::for_self()))?;
+    let help = "1 for each role that this process plays.";
+    let info =
+        register_int_gauge_vec_with_registry!("pombo_build_info", help, &["role", "version"], registry)?;
+    for (role, is_played) in [("ingest", roles.ingest), ("worker", roles.worker), ("api", roles.api)] {
+        if is_played {
+            info.with_label_values(&[role, env!("CARGO_PKG_VERSION")]).set(1);
+        }
+    }
+    Ok(registry)
+}
+
+pub fn count_responses(router: Router, registry: &Registry) -> prometheus::Result<Router> {
+    let help = "Answers of intake, the API and the portal, by the class of their status.";
+    let all =
+        register_int_counter_vec_with_registry!("pombo_http_responses_total", help, &["code"], registry)?;
+    let classes = Arc::new(["2xx", "3xx", "4xx", "5xx"].map(|code| all.with_label_values(&[code])));
+    Ok(router.layer(map_response(move |response: Response| {
+        classes[usize::from(response.status().as_u16() / 100).clamp(2, 5) - 2].inc();
+        std::future::ready(response)
+    })))
 }

@@ -18,7 +18,7 @@ use prometheus::Registry;
 use tokio_util::sync::CancellationToken;
 use tokio_util::task::TaskTracker;
 
-use crate::monitor::Monitor;
+use crate::monitor::{self, Monitor};
 use crate::server;
 use crate::services::Services;
 use crate::settings::Settings;
@@ -73,8 +73,14 @@ impl Roles {
         tracing::info!(listen = address.map(tracing::field::display), metrics = %probes.local_addr()?, "listening");
 
         let directory = Directory::new(services.store.clone(), settings.profiles.clone());
-        let wiring =
-            Wiring { settings, services, directory, registry: registry()?, tasks: TaskTracker::new(), stop };
+        let wiring = Wiring {
+            settings,
+            services,
+            directory,
+            registry: monitor::registry(self)?,
+            tasks: TaskTracker::new(),
+            stop,
+        };
         let started = CancellationToken::new();
         tokio::spawn(server::serve(
             probes,
@@ -92,6 +98,7 @@ impl Roles {
             }
             if let (Some(listener), Some(admin_key)) = (listener, admin_key) {
                 let router = wiring.router(self, admin_key, listener.local_addr()?)?;
+                let router = monitor::count_responses(router, &wiring.registry)?;
                 wiring.tasks.spawn(server::serve(listener, router, stop.clone()));
             }
             started.cancel();
@@ -115,13 +122,6 @@ impl Running {
         tracing::info!("stopped");
         Ok(())
     }
-}
-
-fn registry() -> prometheus::Result<Registry> {
-    let registry = Registry::new();
-    #[cfg(target_os = "linux")]
-    registry.register(Box::new(prometheus::process_collector::ProcessCollector::for_self()))?;
-    Ok(registry)
 }
 
 impl Wiring<'_> {

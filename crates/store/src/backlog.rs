@@ -11,6 +11,8 @@ pub struct Backlog {
     /// Held on purpose: paused, scheduled, limited, ordered or behind an open circuit.
     pub held: i64,
     pub oldest_due_seconds: f64,
+    /// The same among those that no worker has taken yet, which no receiver can be blamed for.
+    pub oldest_queued_seconds: f64,
 }
 
 impl Db {
@@ -21,17 +23,19 @@ impl Db {
                 SELECT endpoint, place, due_at > now() AS later, count(*) AS n, min(due_at) FILTER (WHERE NOT manual) AS since
                 FROM waiting GROUP BY 1, 2, 3
             ), classed AS (
-                SELECT n, CASE WHEN place IN ('leased', 'paced') THEN 'due'
-                               WHEN place <> 'held' THEN CASE WHEN later THEN 'retrying' ELSE 'due' END
-                               WHEN later OR g.closed OR g.paced THEN 'held'
-                               ELSE 'due' END AS state,
+                SELECT n, place IN ('live', 'bulk') AS queued,
+                       CASE WHEN place IN ('leased', 'paced') THEN 'due'
+                            WHEN place <> 'held' THEN CASE WHEN later THEN 'retrying' ELSE 'due' END
+                            WHEN later OR g.closed OR g.paced THEN 'held'
+                            ELSE 'due' END AS state,
                        CASE WHEN since IS NOT NULL THEN greatest(since, g.open_since) END AS since
                 FROM counted LEFT JOIN endpoint_gates g ON g.key = endpoint
             )
             SELECT coalesce(sum(n) FILTER (WHERE state = 'due'), 0)::bigint,
                    coalesce(sum(n) FILTER (WHERE state = 'retrying'), 0)::bigint,
                    coalesce(sum(n) FILTER (WHERE state = 'held'), 0)::bigint,
-                   greatest(0, date_part('epoch', now() - min(since) FILTER (WHERE state = 'due')))
+                   greatest(0, date_part('epoch', now() - min(since) FILTER (WHERE state = 'due'))),
+                   greatest(0, date_part('epoch', now() - min(since) FILTER (WHERE state = 'due' AND queued)))
             FROM classed";
         let row = self.one(sql, &[]).await?;
         Ok(Backlog {
@@ -39,6 +43,7 @@ impl Db {
             retrying: row.get(1),
             held: row.get(2),
             oldest_due_seconds: row.get(3),
+            oldest_queued_seconds: row.get(4),
         })
     }
 }

@@ -3,6 +3,7 @@
 use pombo_core::endpoint::Record;
 use pombo_core::{EndpointKey, TenantId, Time};
 use serde::{Deserialize, Serialize};
+use strum::IntoStaticStr;
 use tokio_postgres::Row;
 use utoipa::ToSchema;
 
@@ -10,8 +11,9 @@ use crate::directory::RECORD_COLUMNS;
 use crate::{Db, Result};
 
 /// How an endpoint is doing. The first that applies of: disabled, paused, failing, active.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema, IntoStaticStr)]
 #[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
 pub enum EndpointState {
     Active,
     Paused,
@@ -65,6 +67,19 @@ impl Db {
     pub async fn endpoint(&mut self, tenant: &TenantId, id: &str) -> Result<Option<StoredEndpoint>> {
         let sql = select() + " AND e.tenant = $1 AND e.id = $2";
         self.optional(&sql, &[tenant, &id]).await?.map(|row| self.stored_endpoint(&row)).transpose()
+    }
+
+    /// The whole fleet's, in every state.
+    pub async fn count_endpoints(&mut self) -> Result<[(EndpointState, i64); 4]> {
+        let sql = format!(
+            "SELECT {STATE}, count(*) FROM endpoints e JOIN tenants t ON t.id = e.tenant JOIN fleet f ON f.singleton
+             WHERE e.deleted_at IS NULL GROUP BY 1"
+        );
+        let mut counts = EndpointState::ALL.map(|state| (state, 0));
+        for row in self.all(&sql, &[]).await? {
+            counts[row.get::<_, i32>(0) as usize].1 = row.get(1);
+        }
+        Ok(counts)
     }
 
     /// Newest first. Without a tenant, the whole fleet's.

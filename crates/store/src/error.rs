@@ -12,7 +12,7 @@ pub enum Error {
     #[error("POMBO_DATABASE_URL: {0}")]
     Url(String),
     #[error("Postgres: {}", describe(.0))]
-    Postgres(#[from] tokio_postgres::Error),
+    Postgres(tokio_postgres::Error),
     #[error("Postgres did not answer in time")]
     Timeout,
     #[error(transparent)]
@@ -59,6 +59,13 @@ impl Error {
                 ["08", "25", "28", "3D", "40", "53", "55", "57", "58"].contains(&&code.code()[..2])
             }),
         }
+    }
+}
+
+/// Not as a source, from which a report would print what [`describe`] leaves out.
+impl From<tokio_postgres::Error> for Error {
+    fn from(error: tokio_postgres::Error) -> Self {
+        Self::Postgres(error)
     }
 }
 

@@ -31,6 +31,7 @@ mod reseal;
 mod sessions;
 pub mod stats;
 pub mod tenants;
+mod tls;
 pub mod waiting;
 
 pub use bookmark::Bookmark;

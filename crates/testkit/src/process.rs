@@ -130,6 +130,11 @@ impl Process {
         self.base("listen")
     }
 
+    /// The base of its metrics and probes.
+    pub fn metrics_url(&self) -> String {
+        self.base("metrics")
+    }
+
     /// A client with the admin key.
     pub fn api(&self) -> Api {
         Api::new(&self.url(), ADMIN_KEY)
@@ -137,7 +142,7 @@ impl Process {
 
     /// Gets `/metrics`, `/healthz` or `/readyz`.
     pub async fn probe(&self, path: &str) -> Answer {
-        Answer::to(http().get(self.base("metrics") + path)).await
+        Answer::to(http().get(self.metrics_url() + path)).await
     }
 
     /// The sum of the series of the metric `name` that have all the `labels`, if there is any.

@@ -47,8 +47,12 @@ impl Authority {
 
     /// A new identity for `127.0.0.1` and `localhost`.
     pub fn issue(&self) -> Identity {
+        self.issue_for(["127.0.0.1", "localhost"])
+    }
+
+    pub fn issue_for<const N: usize>(&self, names: [&str; N]) -> Identity {
         let key = KeyPair::generate().unwrap();
-        let params = CertificateParams::new(["127.0.0.1".into(), "localhost".into()]).unwrap();
+        let params = CertificateParams::new(names.map(String::from)).unwrap();
         Identity {
             certificate: params.signed_by(&key, &self.issuer).unwrap().pem(),
             key: key.serialize_pem(),

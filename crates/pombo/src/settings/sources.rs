@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::fmt::Display;
 use std::str::FromStr;
 
-use anyhow::{Context, Result, anyhow, bail};
+use anyhow::{Context, Result, anyhow, bail, ensure};
 use serde::de::DeserializeOwned;
 use toml::{Table, Value};
 
@@ -42,6 +42,9 @@ impl Sources {
                 sources.set(&key, value, format!("`{key}` in {path}"));
             }
         }
+        if let Some(key) = variables.keys().find(|key| variables.contains_key(&format!("{key}_file"))) {
+            bail!("{0} and {0}_FILE are both set; keep one", variable(key));
+        }
         for (key, value) in variables {
             sources.set(&key, value.into(), variable(&key));
         }
@@ -77,10 +80,9 @@ impl Sources {
         if let Some(Entry { value, name }) = self.0.remove(&format!("{key}_file")) {
             let path = text(&value);
             let contents = std::fs::read_to_string(&path).with_context(|| format!("{name}: {path}"))?;
-            self.0.insert(
-                key.to_owned(),
-                Entry { value: contents.trim_start_matches('\u{feff}').into(), name },
-            );
+            let contents = contents.trim_start_matches('\u{feff}').trim();
+            ensure!(!contents.is_empty(), "{name}: {path} is empty");
+            self.0.insert(key.to_owned(), Entry { value: contents.into(), name });
         }
         self.with(key, parse)
     }

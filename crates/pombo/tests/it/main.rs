@@ -4,6 +4,7 @@
 
 mod addresses;
 mod by_hand;
+mod deploy;
 mod dev;
 mod egress_proxy;
 mod erasure;

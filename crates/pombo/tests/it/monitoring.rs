@@ -1,7 +1,7 @@
 //! Metrics, health checks and logs.
 
 use futures_util::future::join_all;
-use pombo_testkit::{Process, Proxy, Receiver, until};
+use pombo_testkit::{Process, Proxy, Receiver, Reply, until};
 use serde_json::json;
 
 use crate::support::{Scene, deployment, event, merged};
@@ -102,4 +102,44 @@ async fn the_backlog_is_visible_with_no_worker_running() {
     ingest.stop().await;
     amqp.publish("order.paid", event("c").to_string()).await;
     wait_for_metric(&api, "pombo_intake_waiting", &[], 1.0).await;
+}
+
+#[tokio::test]
+async fn an_outage_shows_as_a_dependency_down_as_server_errors_and_as_gauges_that_are_missing() {
+    let deployment = deployment().await;
+    let (postgres, broker) =
+        tokio::join!(Proxy::before(&deployment.database_url), Proxy::before(&deployment.amqp_url));
+    let launch = deployment.launch("api").env("POMBO_DATABASE_URL", postgres.url());
+    let api = launch.env("POMBO_AMQP_URL", broker.url()).start().await;
+
+    let services =
+        [("rabbitmq", &broker, "pombo_intake_waiting"), ("postgres", &postgres, "pombo_oldest_due_seconds")];
+    for (name, service, gauge) in services {
+        wait_for_metric(&api, "pombo_dependency_up", &[("dependency", name)], 1.0).await;
+        wait_for_metric(&api, gauge, &[], 0.0).await;
+        api.api().get("/v1/tenants").await.expect(200);
+        service.cut();
+        wait_for_metric(&api, "pombo_dependency_up", &[("dependency", name)], 0.0).await;
+        assert_eq!(api.metric(gauge, &[]).await, None);
+    }
+    api.api().get("/v1/tenants").await.expect(503);
+    api.api().get("/nowhere").await.expect(404);
+
+    for (code, count) in [("2xx", 2.0), ("3xx", 0.0), ("4xx", 1.0), ("5xx", 1.0)] {
+        assert_eq!(api.metric("pombo_http_responses_total", &[("code", code)]).await, Some(count), "{code}");
+    }
+}
+
+#[tokio::test]
+async fn a_receiver_that_hangs_ages_what_is_due_but_leaves_nothing_queued() {
+    let scene = Scene::start().await;
+    scene.receiver.answer(|_| Reply::hang());
+    scene.endpoint(json!({})).await;
+
+    let events: Vec<_> = (0..200).map(|number| event(&format!("e{number}"))).collect();
+    scene.api.post("/v1/events/batch", json!({"events": events})).await.expect(202);
+
+    wait_for_metric(&scene.pombo, "pombo_oldest_queued_seconds", &[], 0.0).await;
+    let is_aging = async || scene.pombo.metric("pombo_oldest_due_seconds", &[]).await > Some(0.0);
+    until("the oldest due delivery to age", is_aging).await;
 }

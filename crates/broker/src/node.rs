@@ -1,0 +1,68 @@
+//! Where a node of the broker is, and how to trust it.
+
+use std::fs;
+
+use lapin::tcp::OwnedTLSConfig;
+use lapin::uri::{AMQPScheme, AMQPUri};
+use lapin::{Connection, ConnectionProperties};
+
+use crate::{Error, Result};
+
+/// The broker gives a frozen process's messages to another after two or three of these.
+const HEARTBEAT_SECONDS: u16 = 10;
+const CONNECT_TIMEOUT_MS: u64 = 3000;
+
+#[derive(Clone)]
+pub(crate) struct Node {
+    uri: AMQPUri,
+    tls: OwnedTLSConfig,
+}
+
+impl Node {
+    pub fn list(urls: &str) -> Result<Vec<Self>> {
+        let node = |(index, rest): (usize, &str)| {
+            Self::parse(&if index == 0 { rest.trim().to_owned() } else { format!("amqp{}", rest.trim()) })
+        };
+        // A password may hold a comma, so only one before a scheme separates.
+        urls.replace(", ", ",").split(",amqp").enumerate().map(node).collect()
+    }
+
+    fn parse(url: &str) -> Result<Self> {
+        // The parser's own message could quote the password.
+        let mut uri: AMQPUri = url.parse().map_err(|_| Error::Url)?;
+        // A trailing slash names the empty virtual host, which no broker has.
+        if uri.vhost.is_empty() {
+            uri.vhost.push('/');
+        }
+        uri.query.heartbeat.get_or_insert(HEARTBEAT_SECONDS);
+        uri.query.connection_timeout.get_or_insert(CONNECT_TIMEOUT_MS);
+
+        // RabbitMQ's own name for more roots to trust, which the client skips.
+        let query = url.split_once('?').unwrap_or_default().1;
+        let file = url::form_urlencoded::parse(query.as_bytes()).find(|(name, _)| name == "cacertfile");
+        let roots = file.map(|(_, file)| read_roots(&uri, &file)).transpose().map_err(Error::CaFile)?;
+        Ok(Self { uri, tls: OwnedTLSConfig { identity: None, cert_chain: roots } })
+    }
+
+    pub async fn connect(self, properties: ConnectionProperties) -> lapin::Result<Connection> {
+        Connection::connect_uri_with_config(
+            self.uri,
+            properties,
+            self.tls,
+            lapin::runtime::default_runtime()?,
+        )
+        .await
+    }
+}
+
+fn read_roots(uri: &AMQPUri, file: &str) -> Result<String, String> {
+    if uri.scheme != AMQPScheme::AMQPS {
+        return Err("needs amqps://".to_owned());
+    }
+    match fs::read_to_string(file) {
+        Ok(pem) if !pem.contains("BEGIN CERTIFICATE") => {
+            Err(format!("{file}: is not the right kind of PEM file"))
+        }
+        pem => pem.map_err(|error| format!("{file}: {error}")),
+    }
+}

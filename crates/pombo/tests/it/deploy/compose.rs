@@ -1,0 +1,145 @@
+//! `docker-compose.yml`, as Compose itself reads it.
+
+use std::fs;
+use std::os::unix::fs::MetadataExt;
+use std::path::Path;
+use std::process::Command;
+
+use futures_util::future::join_all;
+use pombo_testkit::{Answer, Api, Deployment, Launch, Process, free_port, http};
+use serde_json::{Value, json};
+use url::Url;
+
+use super::container::{Container, assert_outlasts_every_timeout};
+use super::{assert_delivers, fail, in_repository, items, prometheus, read, succeed, wait_for_port, yaml};
+use crate::support::{BINARY, event, text};
+
+const ROLES: [&str; 3] = ["ingest", "api", "worker"];
+
+fn config(secrets: &Path) -> Command {
+    let mut command = Command::new("docker-compose");
+    command.env_clear().env("PATH", std::env::var_os("PATH").unwrap());
+    command.arg("--env-file").arg(secrets).arg("config");
+    command
+}
+
+fn make_secrets(file: &Path) -> Command {
+    let mut command = Command::new(in_repository("deploy/compose/make-secrets"));
+    command.arg(file);
+    command
+}
+
+fn services(dir: &Path) -> Value {
+    succeed(&mut make_secrets(&dir.join(".env")));
+    yaml(&succeed(&mut config(&dir.join(".env"))))["services"].take()
+}
+
+fn mounts(service: &Value) -> impl Iterator<Item = (&str, &str)> {
+    let binds = service["volumes"].as_array().into_iter().flatten().filter(|volume| volume["type"] == "bind");
+    binds.map(|volume| (text(&volume["source"]), text(&volume["target"])))
+}
+
+/// A role's container, with the test's servers in the place of those that its URLs lead to.
+fn container(services: &Value, role: &str, deployment: &Deployment) -> Container {
+    let service = &services[role];
+    let mut container = Container {
+        command: text(&service["command"][0]).into(),
+        env: serde_json::from_value(service["environment"].clone()).unwrap(),
+        files: mounts(service).map(|(source, target)| (target.into(), read(source))).collect(),
+    };
+    let servers = [
+        ("POMBO_DATABASE_URL", ["POSTGRES_USER", "POSTGRES_PASSWORD"], &deployment.database_url),
+        ("POMBO_AMQP_URL", ["RABBITMQ_DEFAULT_USER", "RABBITMQ_DEFAULT_PASS"], &deployment.amqp_url),
+    ];
+    for (variable, login, ours) in servers {
+        let url = Url::parse(&container.env.insert(variable.into(), ours.clone()).unwrap()).unwrap();
+        let server = &services[url.host_str().unwrap()]["environment"];
+        assert_eq!([url.username(), url.password().unwrap()], login.map(|name| text(&server[name])));
+    }
+    container
+}
+
+/// Caddy with the gateway's own file, in front of each role's process.
+async fn gateway(service: &Value, upstreams: &[(&Container, &Process)], dir: &Path) -> (Process, String) {
+    let (port, file) = (free_port().unwrap(), dir.join("Caddyfile"));
+    let mut settings = read(mounts(service).next().unwrap().0);
+    for (container, process) in upstreams {
+        let address = format!("{}:{}", container.command, container.port("POMBO_LISTEN"));
+        assert!(settings.contains(&address));
+        settings = settings.replace(&address, &process.url());
+    }
+    let site = format!("\n:{} {{", service["ports"][0]["target"]);
+    assert!(settings.contains(&site));
+    fs::write(&file, settings.replace(&site, &format!("\n:{port} {{\nbind 127.0.0.1"))).unwrap();
+    let caddy = Launch::new("caddy").env("HOME", dir).args(["run", "--config"]).args([file]).spawn();
+    wait_for_port(port).await;
+    (caddy, format!("http://127.0.0.1:{port}"))
+}
+
+#[tokio::test]
+#[ignore = "needs Compose and Caddy: make test-deploy"]
+async fn the_roles_and_the_gateway_deliver_with_the_commands_and_settings_of_the_file() {
+    let (dir, deployment) = (tempfile::tempdir().unwrap(), Deployment::new(BINARY).await);
+    let services = services(dir.path());
+    let [ingest, api, worker] = ROLES.map(|role| container(&services, role, &deployment));
+    let launches = [&ingest, &api, &worker, &worker].map(|role| role.launch(&deployment, dir.path()));
+
+    let fleet = join_all(launches.map(Launch::start)).await;
+    let (_caddy, url) =
+        gateway(&services["gateway"], &[(&ingest, &fleet[0]), (&api, &fleet[1])], dir.path()).await;
+
+    let client = Api::new(&url, &api.env["POMBO_ADMIN_KEY"]);
+    assert_delivers(&client, &client).await;
+    client.get("/v1/event-types").await.expect(200);
+    let batch = json!({"events": [event("second")]});
+    client.post("/v1/events/batch", batch).await.expect(202);
+    let connection = client.post("/v1/tenants/acme/connections", json!({"name": "ERP"})).await.expect(201);
+    let inbound = Url::parse(text(&connection["url"])).unwrap();
+    assert_eq!(inbound.port().unwrap().to_string(), services["gateway"]["ports"][0]["published"]);
+    assert_eq!(Answer::to(http().post(url + inbound.path()).body("{}")).await.status, 401);
+
+    let discovery = &prometheus::configuration()["scrape_configs"][0]["dns_sd_configs"][0];
+    assert_eq!(discovery["names"], json!(ROLES));
+    for role in [&ingest, &api, &worker] {
+        assert_eq!(discovery["port"], role.port("POMBO_METRICS_LISTEN"));
+        let grace = humantime::parse_duration(text(&services[&role.command]["stop_grace_period"]));
+        assert_outlasts_every_timeout(&deployment, grace.unwrap()).await;
+    }
+}
+
+#[test]
+#[ignore = "needs Compose: make test-deploy"]
+fn only_loopback_ports_are_published_every_mount_exists_and_the_roles_can_scale() {
+    let dir = tempfile::tempdir().unwrap();
+
+    for (name, service) in services(dir.path()).as_object().unwrap() {
+        if ROLES.contains(&name.as_str()) {
+            assert!(service["ports"].is_null() && service["container_name"].is_null(), "{name}");
+        } else if !service["ports"].is_null() {
+            assert!(items(&service["ports"]).iter().all(|port| port["host_ip"] == "127.0.0.1"), "{name}");
+        }
+        mounts(service).for_each(|(source, _)| assert!(Path::new(source).exists(), "{source}"));
+    }
+}
+
+#[test]
+#[ignore = "needs Compose: make test-deploy"]
+fn every_secret_is_required_new_private_and_never_overwritten() {
+    let dir = tempfile::tempdir().unwrap();
+    let [first, second, lacking] = ["first", "second", "lacking"].map(|name| dir.path().join(name));
+    let [secrets, others] = [&first, &second].map(|file| {
+        succeed(&mut make_secrets(file));
+        fs::read_to_string(file).unwrap()
+    });
+
+    fail(&mut make_secrets(&first), "exists");
+
+    assert_eq!(fs::read_to_string(&first).unwrap(), secrets);
+    assert_eq!(first.metadata().unwrap().mode() & 0o777, 0o600);
+    assert_eq!(secrets.lines().count(), 5);
+    for line in secrets.lines() {
+        assert!(!others.contains(line));
+        fs::write(&lacking, secrets.replace(line, "")).unwrap();
+        fail(&mut config(&lacking), line.split_once('=').unwrap().0);
+    }
+}
