@@ -116,3 +116,6 @@ pub fn parse_url(field: &str, text: &str) -> Result<Url, Invalid> {
     url.as_str().parse::<http::Uri>().map_err(|error| Invalid::new(field, error))?;
     Ok(url)
 }
+
+#[cfg(test)]
+mod tests;

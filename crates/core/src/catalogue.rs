@@ -46,3 +46,27 @@ impl Catalogue {
         self.0.get(&event.event_type).map_or(Ok(()), |schema| schema.check(&event.data))
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::samples::{json, refusal};
+
+    #[test]
+    fn a_refusal_names_the_place_and_not_the_value() {
+        let schema = json(r#"{"properties": {"phones": {"items": {"type": "integer"}}}}"#);
+        let check = |data| Schema::compile(&schema).unwrap().check(&json(data));
+        check(r#"{"phones": [1]}"#).unwrap();
+        let error = refusal(check(r#"{"phones": [1, "555-0100"]}"#), "data.phones.1", "integer");
+        assert!(!error.message.contains("555"), "{error}");
+        refusal(check(r#""\ud800""#), "data", "cannot be checked");
+    }
+
+    #[test]
+    fn a_schema_that_is_wrong_needs_another_document_or_could_backtrack_is_refused() {
+        for source in [r#"{"type": "whole"}"#, r#"{"$ref": "other.json"}"#, r#"{"pattern": "(a+)\\1"}"#] {
+            let error = Schema::compile(&json(source)).err().unwrap();
+            assert!(error.field.starts_with("schema"), "{error}");
+        }
+    }
+}

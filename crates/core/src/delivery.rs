@@ -124,3 +124,25 @@ pub fn next_step(trigger: Trigger, succeeded: bool, failures: usize, schedule: &
         Trigger::Probe => Step::Hold,
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const SCHEDULE: [Duration; 2] = [Duration::from_secs(1), Duration::from_secs(5)];
+
+    #[test]
+    fn failures_walk_the_schedule_and_then_exhaust_it() {
+        let steps = [0, 1, 2, 3].map(|failures| next_step(Trigger::Schedule, false, failures, &SCHEDULE));
+        assert_eq!(steps, [Step::Retry(SCHEDULE[0]), Step::Retry(SCHEDULE[1]), Step::Exhaust, Step::Exhaust]);
+    }
+
+    #[test]
+    fn any_success_delivers_and_a_failed_resend_or_probe_starts_no_retry() {
+        assert!(
+            Trigger::VARIANTS.iter().all(|trigger| next_step(*trigger, true, 9, &SCHEDULE) == Step::Deliver)
+        );
+        assert_eq!(next_step(Trigger::Manual, false, 0, &SCHEDULE), Step::Exhaust);
+        assert_eq!(next_step(Trigger::Probe, false, 9, &SCHEDULE), Step::Hold);
+    }
+}

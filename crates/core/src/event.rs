@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::ids::{self, MAX_NAME_LENGTH, check_name};
 use crate::invalid::excerpt;
-use crate::json::{self, Kind, Node, check_depth};
+use crate::json::{self, Kind, Node, check_depth, first_items, first_members};
 use crate::{Fault, Invalid, Json, Stamp, TenantId, Time};
 
 pub const MAX_EVENT_BYTES: usize = 1 << 20;
@@ -131,7 +131,7 @@ impl NewEvent {
         defaults: Defaults<'_>,
         retention: Duration,
     ) -> Result<Vec<Self>, Invalid> {
-        let members = json::members(json::text(document)?)?;
+        let members = first_members(json::text(document)?, 2)?;
         if let Some(other) = members.iter().find(|member| member.name != "events") {
             return Err(Invalid::new(
                 excerpt(&other.name),
@@ -139,11 +139,11 @@ impl NewEvent {
             ));
         }
         let events = match members.as_slice() {
-            [only] if only.value.kind() == Kind::Array => only.value.items(),
+            [only] if only.value.kind() == Kind::Array => first_items(only.value.raw(), MAX_BATCH_EVENTS + 1),
             _ => return Err(Invalid::new("events", "must be given once, as a list of events")),
         };
         if events.len() > MAX_BATCH_EVENTS {
-            let message = format!("has {} events, and the limit is {MAX_BATCH_EVENTS}", events.len());
+            let message = format!("has more than {MAX_BATCH_EVENTS} events");
             return Err(Invalid::new("events", message).because(Fault::TooLarge));
         }
         let parse = |(index, event): (usize, &Node<'_>)| {
@@ -181,19 +181,23 @@ pub fn check_label(field: &str, text: &str) -> Result<(), Invalid> {
 
 /// The values of [`FIELDS`]. A null is as good as absent, except in `data`.
 fn fields(document: &[u8]) -> Result<[Option<Node<'_>>; FIELDS.len()], Invalid> {
-    let mut values = [const { None }; FIELDS.len()];
-    for member in json::members(json::text(document)?)? {
-        let Some(index) = FIELDS.iter().position(|field| *field == member.name) else {
-            let message = format!("is not a field of an event, which has: {}", FIELDS.join(", "));
-            return Err(Invalid::new(excerpt(&member.name), message));
-        };
-        if values[index].is_some() {
+    let (mut values, mut seen) = ([const { None }; FIELDS.len()], [false; FIELDS.len()]);
+    // One more than there are fields is sure to be unknown or repeated.
+    for member in first_members(json::text(document)?, FIELDS.len() + 1)? {
+        let index = field_index(&member.name)?;
+        if std::mem::replace(&mut seen[index], true) {
             return Err(Invalid::new(member.name, "is given twice"));
         }
         values[index] =
             Some(member.value).filter(|value| value.kind() != Kind::Null || member.name == "data");
     }
     Ok(values)
+}
+
+pub(crate) fn field_index(name: &str) -> Result<usize, Invalid> {
+    FIELDS.iter().position(|field| *field == name).ok_or_else(|| {
+        Invalid::new(excerpt(name), format!("is not a field of an event, which has: {}", FIELDS.join(", ")))
+    })
 }
 
 fn required<T>(field: &str, value: Option<T>) -> Result<T, Invalid> {
@@ -221,10 +225,11 @@ fn label(field: &str, value: &Node<'_>) -> Result<String, Invalid> {
 }
 
 fn labels(list: &Node<'_>) -> Result<Vec<String>, Invalid> {
-    if list.kind() != Kind::Array || list.items().len() > MAX_SUBJECTS {
+    let items = first_items(list.raw(), MAX_SUBJECTS + 1);
+    if list.kind() != Kind::Array || items.len() > MAX_SUBJECTS {
         return Err(Invalid::new("subjects", format!("must be a list of at most {MAX_SUBJECTS} names")));
     }
-    list.items().iter().enumerate().map(|(index, item)| label(&format!("subjects[{index}]"), item)).collect()
+    items.iter().enumerate().map(|(index, item)| label(&format!("subjects[{index}]"), item)).collect()
 }
 
 fn time(field: &str, value: Option<Node<'_>>) -> Result<Option<Time>, Invalid> {
@@ -243,3 +248,6 @@ fn object(field: &str, value: &Node<'_>) -> Result<Json, Invalid> {
         Err(Invalid::new(field, "must be an object"))
     }
 }
+
+#[cfg(test)]
+mod tests;

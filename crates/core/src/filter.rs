@@ -133,15 +133,11 @@ impl Test {
             Self::Ordered(bound, holds) => {
                 found.and_then(|value| value.compare(&bound.node())).is_some_and(holds)
             }
-            Self::Contains(part) => found.is_some_and(|whole| contains(whole, &part.node())),
+            Self::Contains(part) => found.is_some_and(|whole| whole.contains(&part.node())),
             Self::Exists(expected) => found.is_some() == *expected,
         }
     }
 }
 
-fn contains(whole: &Node<'_>, part: &Node<'_>) -> bool {
-    match (whole.text(), part.text()) {
-        (Some(whole), Some(part)) => whole.contains(part.as_ref()),
-        _ => whole.items().iter().any(|item| item.same_as(part)),
-    }
-}
+#[cfg(test)]
+mod tests;

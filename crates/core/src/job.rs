@@ -97,3 +97,41 @@ impl Message {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::samples::{json, refusal};
+
+    /// If this fails, jobs that wait in a queue during an upgrade could no longer be read.
+    #[test]
+    fn the_format_is_pinned() {
+        let (tenant, version) = (TenantId::customer("acme").unwrap(), 3);
+        let created_at = "1970-01-01T00:00:01Z".parse().unwrap();
+        let (data, context, traceparent) = (json("1.10"), Some(json("{}")), Some("tp".into()));
+        let event = Some(
+            Event { id: "e1".into(), event_type: "a.b".into(), created_at, data, context, traceparent }
+                .into(),
+        );
+        let endpoints = vec![EndpointKey(1), EndpointKey(2)];
+        let due =
+            Due { tenant: tenant.clone(), version, stamp: Stamp(1000), endpoints, generation: 4, event };
+        let pinned: [(Message, &[u8]); 3] = [
+            (
+                Message::Hints(vec![Hint::Due(due)]),
+                b"\x01\x00\x01\x00\x04acme\x06\xd0\x0f\x02\x02\x04\x08\x01\x02e1\x03a.b\x80\x89\x7a\x041.10\x01\x02{}\x01\x02tp",
+            ),
+            (
+                Message::Hints(vec![Hint::Held { tenant, version, endpoint: EndpointKey(1) }]),
+                b"\x01\x00\x01\x01\x04acme\x06\x02",
+            ),
+            (Message::Marker(created_at), b"\x01\x01\x80\x89\x7a"),
+        ];
+        for (message, bytes) in pinned {
+            assert_eq!(message.encode(), bytes);
+            assert_eq!(Message::decode(bytes), Ok(message));
+            assert!((0..bytes.len()).all(|length| Message::decode(&bytes[..length]).is_err()));
+        }
+        refusal(Message::decode(b"\x02\x01\x00"), "", "unknown job format");
+    }
+}

@@ -19,6 +19,8 @@ pub mod notice;
 pub mod path;
 pub mod pattern;
 pub mod profile;
+#[cfg(test)]
+mod samples;
 pub mod source;
 mod sql;
 pub mod template;

@@ -37,3 +37,31 @@ impl Display for Path {
         f.write_str(&self.0.join("."))
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::samples::json;
+
+    #[test]
+    fn a_path_goes_through_names_and_indexes() {
+        let body = json(r#"{"tags": ["a", {"0": "b"}], "full name": null}"#);
+        let find = |path| Path::parse(path).unwrap().find(&body.node()).map(|found| found.raw().to_owned());
+        assert_eq!(
+            [" tags.0 ", "tags.1.0", "full name"].map(|path| find(path).unwrap()),
+            ["\"a\"", "\"b\"", "null"]
+        );
+        for missing in
+            ["Tags", "tags.2", "tags.-1", "tags.length", "tags.0.0", "tags.99999999999999999999999"]
+        {
+            assert_eq!(find(missing), None, "{missing}");
+        }
+    }
+
+    #[test]
+    fn other_notations_are_refused() {
+        for text in ["", ".a", "a.", "a..b", "a[0]", "a. b", "{a}", &["a"; MAX_DEPTH + 1].join(".")] {
+            assert!(Path::parse(text).unwrap_err().contains("is not a path"), "{text}");
+        }
+    }
+}

@@ -25,6 +25,13 @@ impl Subscription {
             if pattern.split('.').any(|segment| segment != "*" && segment.contains('*')) {
                 return Err(Invalid::new(field, "`*` must be a whole segment, as in `order.*`"));
             }
+            // The broker's wildcard would be taken for a name, and silently match nothing.
+            if pattern.split('.').any(|segment| segment == "#") {
+                return Err(Invalid::new(
+                    field,
+                    "`#` is no wildcard here; `*` stands for one or more segments",
+                ));
+            }
         }
         Ok(Self(Some(patterns.to_vec())))
     }
@@ -38,15 +45,73 @@ fn matches(pattern: &str, event_type: &str) -> bool {
     if !pattern.contains('*') {
         return pattern == event_type;
     }
-    // Entry `n` says whether the pattern so far can cover `n` segments, so nothing backtracks.
-    let mut covered = vec![true];
-    covered.resize(event_type.split('.').count() + 1, false);
-    for wanted in pattern.split('.') {
-        let mut next = vec![false];
-        for (n, segment) in event_type.split('.').enumerate() {
-            next.push(if wanted == "*" { covered[n] || next[n] } else { covered[n] && wanted == segment });
+    let (mut wanted, mut segments) = (pattern.split('.'), event_type.split('.'));
+    // After a mismatch the latest `*` takes one more segment. An earlier one never needs to.
+    let mut after_star = None;
+    while let Some(segment) = segments.next() {
+        match (wanted.next(), &mut after_star) {
+            (Some("*"), _) => after_star = Some((wanted.clone(), segments.clone())),
+            (Some(name), _) if name == segment => {}
+            (_, Some(resume)) => {
+                resume.1.next();
+                (wanted, segments) = resume.clone();
+            }
+            (_, None) => return false,
         }
-        covered = next;
     }
-    covered.last() == Some(&true)
+    wanted.next().is_none()
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+    use crate::samples::refusal;
+
+    fn subscription(patterns: &[&str]) -> Result<Subscription, Invalid> {
+        Subscription::new(Some(&patterns.iter().map(ToString::to_string).collect::<Vec<_>>()))
+    }
+
+    #[test]
+    fn a_star_stands_for_one_or_more_whole_segments() {
+        let wanted = subscription(&["order.*", "*.failed", "ping"]).unwrap();
+        for event_type in ["order.paid", "order.item.sent", "a.b.failed", "ping"] {
+            assert!(wanted.includes(event_type), "{event_type}");
+        }
+        for event_type in ["order", "orders.paid", "Order.paid", "failed", "a.failed.b", "ping.x"] {
+            assert!(!wanted.includes(event_type), "{event_type}");
+        }
+        assert!(Subscription::new(None).unwrap().includes("anything"));
+    }
+
+    #[test]
+    fn a_list_that_would_silently_match_nothing_is_refused() {
+        refusal(subscription(&[]), "event_types", "is empty");
+        refusal(subscription(&["a"; MAX_PATTERNS + 1]), "event_types", "500");
+        refusal(subscription(&["a", "order*"]), "event_types[1]", "whole segment");
+        refusal(subscription(&["order.#"]), "event_types[0]", "no wildcard");
+        refusal(subscription(&["order.paid "]), "event_types[0]", "visible ASCII");
+    }
+
+    #[test]
+    fn many_stars_do_not_make_a_search_of_every_split() {
+        assert!(!matches(&("*.".repeat(60) + "b"), &("a.".repeat(127) + "a")));
+    }
+
+    fn by_every_split(pattern: &[&str], segments: &[&str]) -> bool {
+        match pattern {
+            [] => segments.is_empty(),
+            ["*", rest @ ..] => (1..=segments.len()).any(|taken| by_every_split(rest, &segments[taken..])),
+            [name, rest @ ..] => segments.first() == Some(name) && by_every_split(rest, &segments[1..]),
+        }
+    }
+
+    proptest! {
+        #[test]
+        fn matching_agrees_with_trying_every_split(pattern in r"[ab*](\.[ab*]){0,4}", name in r"[ab](\.[ab]){0,7}") {
+            let [wanted, segments] = [&pattern, &name].map(|text| text.split('.').collect::<Vec<_>>());
+            assert_eq!(matches(&pattern, &name), by_every_split(&wanted, &segments));
+        }
+    }
 }

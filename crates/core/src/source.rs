@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use serde::Deserialize;
 
-use crate::event::{Defaults, NewEvent, check_size};
+use crate::event::{Defaults, NewEvent, check_size, field_index};
 use crate::json::{Kind, Node};
 use crate::template::Template;
 use crate::{Invalid, Json};
@@ -76,6 +76,9 @@ impl Source {
         let template = Template::compile(&json).map_err(within_event)?;
         template.check_roots(&ROOTS).map_err(within_event)?;
         let node = json.node();
+        for member in node.members() {
+            field_index(&member.name).map_err(within_event)?;
+        }
         if let Some(field) = ["tenant", "type", "data"].into_iter().find(|field| node.child(field).is_none())
         {
             return Err(within_event(Invalid::new(field, "is required")));
@@ -112,3 +115,6 @@ impl Source {
         NewEvent::parse(self.template.render(&scope)?.as_str().as_bytes(), defaults, retention)
     }
 }
+
+#[cfg(test)]
+mod tests;

@@ -142,3 +142,6 @@ fn check_strings(node: &Node<'_>) -> Result<(), Invalid> {
     }
     Ok(())
 }
+
+#[cfg(test)]
+mod tests;

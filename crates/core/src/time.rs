@@ -83,7 +83,10 @@ impl FromStr for Time {
     fn from_str(text: &str) -> Result<Self, Invalid> {
         // RFC 3339 has no way to write a year before 0000.
         const YEAR_ZERO: i64 = -62_167_219_200;
-        let time = text.parse().ok().filter(|time: &Timestamp| time.as_second() >= YEAR_ZERO);
+        let time = text.trim().parse().ok().filter(|time: &Timestamp| time.as_second() >= YEAR_ZERO);
+        // Postgres and the jobs keep microseconds, and would each round the rest in their own way.
+        let time = time
+            .and_then(|time| Timestamp::from_microsecond(time.as_nanosecond().div_euclid(1000) as i64).ok());
         time.map(Self).ok_or_else(|| {
             Invalid::new("", "must be an RFC 3339 time with an offset, such as 2026-10-23T11:30:00-03:00")
         })
@@ -111,3 +114,54 @@ impl<'de> Deserialize<'de> for Time {
 }
 
 crate::sql::carried_as!(Time: SystemTime, |time| time.0.try_into()?, |time| Ok(Time(time.try_into()?)));
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+
+    #[test]
+    fn a_time_is_read_with_any_offset_and_written_in_utc_to_the_millisecond() {
+        let spellings = [
+            "2026-10-23T11:30:00-03:00",
+            "2026-10-24T00:00:00+09:30",
+            "2026-10-23t14:30:00.0009z",
+            " 2026-10-23 14:30:00+00\r\n",
+        ];
+        for text in spellings {
+            assert_eq!(text.parse::<Time>().unwrap().to_string(), "2026-10-23T14:30:00.000Z", "{text}");
+        }
+    }
+
+    #[test]
+    fn a_time_that_is_ambiguous_or_impossible_is_refused() {
+        let bad = [
+            "",
+            "2026-10-23",
+            "2026-10-23T14:30:00",
+            "23/10/2026",
+            "2026-02-30T00:00:00Z",
+            "-000001-01-01T00:00:00Z",
+        ];
+        for text in bad {
+            assert!(text.parse::<Time>().is_err(), "{text}");
+        }
+    }
+
+    #[test]
+    fn arithmetic_saturates() {
+        assert_eq!((Time::EPOCH + Duration::MAX).nanos(), i64::MAX);
+        assert_eq!(Time::now() - Duration::MAX, Time::EPOCH);
+        assert_eq!(Time::EPOCH.since(Time::now()), Duration::ZERO);
+    }
+
+    proptest! {
+        #[test]
+        fn a_time_is_the_same_after_a_trip_through_a_job(text in r"[0-8][0-9]{3}-12-31T23:59:59\.[09]{9}Z") {
+            let time: Time = text.parse().unwrap();
+            assert_eq!(time.to_string(), format!("{}Z", &text[..23]));
+            assert_eq!(postcard::from_bytes::<Time>(&postcard::to_stdvec(&time).unwrap()).unwrap(), time);
+        }
+    }
+}

@@ -92,3 +92,61 @@ impl Vault {
         serde_json::from_slice(&plain).map_err(|_| WrongKey)
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn key() -> VaultKey {
+        random_key().parse().unwrap()
+    }
+
+    fn open(vault: &Vault, sealed: &[u8]) -> Option<String> {
+        vault.open(&TenantId::platform(), sealed).ok()
+    }
+
+    #[test]
+    fn a_sealed_value_is_unreadable_never_repeats_and_opens_only_for_its_tenant() {
+        let vault = Vault::new(key(), Vec::new());
+        let [sealed, again] = [(); 2].map(|()| vault.seal(&TenantId::platform(), &"a secret"));
+        assert_eq!(open(&vault, &sealed).unwrap(), "a secret");
+        assert!(sealed != again && !String::from_utf8_lossy(&sealed).contains("secret"));
+        assert!(vault.open::<String>(&TenantId::customer("acme").unwrap(), &sealed).is_err());
+    }
+
+    #[test]
+    fn a_value_that_was_changed_or_cut_does_not_open() {
+        let vault = Vault::new(key(), Vec::new());
+        let sealed = vault.seal(&TenantId::platform(), &"a secret");
+        for place in 0..sealed.len() {
+            let mut changed = sealed.clone();
+            changed[place] ^= 1;
+            assert_eq!((open(&vault, &changed), open(&vault, &sealed[..place])), (None, None), "{place}");
+        }
+    }
+
+    #[test]
+    fn a_previous_key_opens_but_does_not_seal() {
+        let (old, new) = (key(), key());
+        let (before, during) = (Vault::new(old.clone(), Vec::new()), Vault::new(new.clone(), vec![old]));
+        let after = Vault::new(new, Vec::new());
+        let [by_old, by_new] = [&before, &during].map(|vault| vault.seal(&TenantId::platform(), &"a"));
+        assert_eq!(
+            [&before, &during, &after].map(|vault| open(vault, &by_old).is_some()),
+            [true, true, false]
+        );
+        assert_eq!(
+            [&before, &during, &after].map(|vault| open(vault, &by_new).is_some()),
+            [false, true, true]
+        );
+    }
+
+    #[test]
+    fn a_key_is_exactly_32_bytes_in_base64() {
+        assert!(format!(" {}\r\n", random_key()).parse::<VaultKey>().is_ok());
+        for text in [String::new(), STANDARD.encode([1; 31]), STANDARD.encode([1; 33]), hex::encode([1; 32])]
+        {
+            assert!(text.parse::<VaultKey>().is_err(), "{text}");
+        }
+    }
+}

@@ -4,6 +4,8 @@
 //! Pombo, so a receiver can depend on it.
 
 mod key;
+#[cfg(test)]
+mod tests;
 mod verify;
 
 use base64::Engine;

@@ -34,7 +34,7 @@ impl Tls {
 
 fn identity(client: &ClientCertificate) -> Result<Arc<CertifiedKey>, Invalid> {
     let chain = certificates("certificate", &client.certificate)?;
-    let key = (PrivateKeyDer::from_pem_slice(client.private_key.as_bytes()).ok())
+    let key = (PrivateKeyDer::from_pem_slice(&tidy(&client.private_key)).ok())
         .filter(|_| client.private_key.len() <= MAX_PEM_BYTES)
         .ok_or_else(|| Invalid::new("private_key", "must be one unencrypted private key in PEM"))?;
     CertifiedKey::from_der(chain, key, &aws_lc_rs::default_provider())
@@ -47,7 +47,12 @@ fn certificates(field: &str, pem: &str) -> Result<Vec<CertificateDer<'static>>, 
     if pem.contains("PRIVATE KEY") {
         return Err(Invalid::new(field, "must hold only certificates, but has a private key"));
     }
-    (CertificateDer::pem_slice_iter(pem.as_bytes()).collect::<Result<Vec<_>, _>>().ok())
+    (CertificateDer::pem_slice_iter(&tidy(pem)).collect::<Result<Vec<_>, _>>().ok())
         .filter(|chain| !chain.is_empty() && pem.len() <= MAX_PEM_BYTES)
         .ok_or_else(|| Invalid::new(field, "must be one or more certificates in PEM, of at most 32 KiB"))
+}
+
+/// The parser passes over a block that follows a byte-order mark or is indented, as one copied from YAML is.
+fn tidy(pem: &str) -> Vec<u8> {
+    pem.replace('\u{feff}', "").lines().map(str::trim).collect::<Vec<_>>().join("\n").into_bytes()
 }

@@ -3,9 +3,13 @@
 //! A trip through a parsed value would reorder keys, round big numbers and refuse lone surrogates. So payloads
 //! stay text ([`Json`]), and are read through [`Node`], which only points into that text.
 
+mod compare;
 mod node;
 mod patch;
 mod scan;
+mod split;
+#[cfg(test)]
+mod tests;
 
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Deserializer, Serialize, Serializer, ser};
@@ -14,9 +18,10 @@ use utoipa::ToSchema;
 
 use crate::{Fault, Invalid};
 
-pub use node::{Kind, Member, Node, members};
+pub use node::{Kind, Member, Node};
 pub use patch::merge_patch;
 pub use scan::{MAX_DEPTH, Piece, check_depth, pieces};
+pub(crate) use split::{first_items, first_members};
 
 /// Any JSON value, kept exactly as it was written.
 #[derive(Clone, Debug, PartialEq, Eq, ToSchema)]

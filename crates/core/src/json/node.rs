@@ -1,18 +1,16 @@
-//! A view into JSON text. Each object or array is split up at most once, when it is first entered.
+//! A view into JSON text. Each value is read at most once, when it is first needed, so a filter with thousands of
+//! choices costs little more than one.
 
 use std::borrow::Cow;
 use std::cell::OnceCell;
-use std::cmp::Ordering;
 use std::collections::BTreeMap;
-use std::fmt;
 
 use bigdecimal::BigDecimal;
-use serde::de::{MapAccess, Visitor};
-use serde::{Deserialize, Deserializer};
-use serde_json::value::RawValue;
 
-use super::{Json, syntax};
-use crate::Invalid;
+use super::{Json, first_items, first_members};
+
+/// Up to this many members, a search is quicker than building an index.
+const FEW_MEMBERS: usize = 32;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Kind {
@@ -27,8 +25,7 @@ pub enum Kind {
 #[derive(Clone, Debug)]
 pub struct Node<'a> {
     raw: &'a str,
-    members: OnceCell<Vec<Member<'a>>>,
-    items: OnceCell<Vec<Node<'a>>>,
+    contents: OnceCell<Contents<'a>>,
 }
 
 #[derive(Clone, Debug)]
@@ -39,16 +36,56 @@ pub struct Member<'a> {
     pub value: Node<'a>,
 }
 
+#[derive(Clone, Debug)]
+pub(super) enum Contents<'a> {
+    Object(Object<'a>),
+    Array(Vec<Node<'a>>),
+    Text(Cow<'a, str>),
+    Number(BigDecimal),
+    /// Null, a boolean, or a number too large to work with. Each is equal only to its own spelling.
+    Opaque,
+}
+
+#[derive(Clone, Debug)]
+pub(super) struct Object<'a> {
+    members: Vec<Member<'a>>,
+    places: OnceCell<BTreeMap<Cow<'a, str>, usize>>,
+}
+
+impl<'a> Object<'a> {
+    fn new(members: Vec<Member<'a>>) -> Self {
+        Self { members, places: OnceCell::new() }
+    }
+
+    fn get(&self, name: &str) -> Option<&Node<'a>> {
+        let place = match self.members.len() {
+            ..=FEW_MEMBERS => self.members.iter().rposition(|member| member.name == name)?,
+            _ => *self.places().get(name)?,
+        };
+        Some(&self.members[place].value)
+    }
+
+    /// In the order of their names, each name once.
+    pub fn sorted(&self) -> impl ExactSizeIterator<Item = &Member<'a>> {
+        self.places().values().map(|place| &self.members[*place])
+    }
+
+    fn places(&self) -> &BTreeMap<Cow<'a, str>, usize> {
+        self.places.get_or_init(|| self.members.iter().map(|member| member.name.clone()).zip(0..).collect())
+    }
+}
+
 impl<'a> Node<'a> {
     pub(crate) fn new(raw: &'a str) -> Self {
-        Self { raw, members: OnceCell::new(), items: OnceCell::new() }
+        Self { raw, contents: OnceCell::new() }
     }
 
     /// An object that exists only for paths to start from.
     pub(crate) fn scope(values: impl IntoIterator<Item = (&'a str, &'a str)>) -> Self {
         let member =
             |(name, raw): (&'a str, _)| Member { raw_name: name, name: name.into(), value: Node::new(raw) };
-        Self { members: values.into_iter().map(member).collect::<Vec<_>>().into(), ..Self::new("{}") }
+        let object = Object::new(values.into_iter().map(member).collect());
+        Self { raw: "{}", contents: Contents::Object(object).into() }
     }
 
     pub fn raw(&self) -> &'a str {
@@ -70,26 +107,33 @@ impl<'a> Node<'a> {
         }
     }
 
+    pub(super) fn contents(&self) -> &Contents<'a> {
+        self.contents.get_or_init(|| match self.kind() {
+            Kind::Object => {
+                Contents::Object(Object::new(first_members(self.raw, usize::MAX).unwrap_or_default()))
+            }
+            Kind::Array => Contents::Array(first_items(self.raw, usize::MAX)),
+            Kind::String => Contents::Text(self.text().unwrap_or_default()),
+            Kind::Number => self.number().map_or(Contents::Opaque, Contents::Number),
+            Kind::Null | Kind::Boolean => Contents::Opaque,
+        })
+    }
+
     /// Empty unless this is an object.
     pub fn members(&self) -> &[Member<'a>] {
-        self.members.get_or_init(|| members(self.raw).unwrap_or_default())
+        if let Contents::Object(object) = self.contents() { &object.members } else { &[] }
     }
 
     /// Empty unless this is an array.
     pub fn items(&self) -> &[Node<'a>] {
-        self.items.get_or_init(|| {
-            let items: Vec<&RawValue> = serde_json::from_str(self.raw).unwrap_or_default();
-            items.into_iter().map(|item| Self::new(item.get())).collect()
-        })
+        if let Contents::Array(items) = self.contents() { items } else { &[] }
     }
 
     /// An object's member or an array's item. Of a repeated name the last counts, as in most parsers.
     pub fn child(&self, name: &str) -> Option<&Self> {
-        match self.kind() {
-            Kind::Object => {
-                self.members().iter().rfind(|member| member.name == name).map(|found| &found.value)
-            }
-            Kind::Array => self.items().get(name.parse::<usize>().ok()?),
+        match self.contents() {
+            Contents::Object(object) => object.get(name),
+            Contents::Array(items) => items.get(name.parse::<usize>().ok()?),
             _ => None,
         }
     }
@@ -105,77 +149,11 @@ impl<'a> Node<'a> {
         self.raw.strip_prefix('"')?.strip_suffix('"')
     }
 
-    /// Orders two numbers by their exact values, or two strings by their text.
-    pub fn compare(&self, other: &Node<'_>) -> Option<Ordering> {
-        match (self.kind(), other.kind()) {
-            (Kind::Number, Kind::Number) => Some(self.number()?.cmp(&other.number()?)),
-            (Kind::String, Kind::String) => Some(self.text().cmp(&other.text())),
-            _ => None,
-        }
-    }
-
     fn number(&self) -> Option<BigDecimal> {
         // Past these, exact arithmetic could take seconds.
         const MAX_DIGITS: usize = 1000;
         const MAX_SCALE: u64 = 10_000;
         let number: BigDecimal = (self.raw.len() <= MAX_DIGITS).then_some(self.raw)?.parse().ok()?;
         (number.fractional_digit_count().unsigned_abs() <= MAX_SCALE).then_some(number)
-    }
-
-    /// Whether the two are one value, whatever their spacing, key order and spelling.
-    pub fn same_as(&self, other: &Node<'_>) -> bool {
-        if self.raw == other.raw {
-            return true;
-        }
-        match (self.kind(), other.kind()) {
-            (Kind::Array, Kind::Array) => {
-                let (ours, theirs) = (self.items(), other.items());
-                ours.len() == theirs.len() && ours.iter().zip(theirs).all(|(a, b)| a.same_as(b))
-            }
-            (Kind::Object, Kind::Object) => {
-                let (ours, theirs) = (self.by_name(), other.by_name());
-                ours.keys().eq(theirs.keys()) && ours.values().zip(theirs.values()).all(|(a, b)| a.same_as(b))
-            }
-            _ => self.compare(other) == Some(Ordering::Equal),
-        }
-    }
-
-    pub(super) fn by_name(&self) -> BTreeMap<&str, &Self> {
-        self.members().iter().map(|member| (member.name.as_ref(), &member.value)).collect()
-    }
-}
-
-/// Checks that `text` is a JSON object and splits it up, in one pass.
-pub fn members(text: &str) -> Result<Vec<Member<'_>>, Invalid> {
-    match serde_json::from_str(text) {
-        Ok(Members(members)) => Ok(members),
-        Err(_) => Err(match serde_json::from_str::<&RawValue>(text) {
-            Ok(_) => Invalid::new("", "must be a JSON object"),
-            Err(error) => syntax(error),
-        }),
-    }
-}
-
-struct Members<'a>(Vec<Member<'a>>);
-
-impl<'de> Deserialize<'de> for Members<'de> {
-    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        deserializer.deserialize_map(Members(Vec::new()))
-    }
-}
-
-impl<'de> Visitor<'de> for Members<'de> {
-    type Value = Self;
-
-    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str("an object")
-    }
-
-    fn visit_map<A: MapAccess<'de>>(mut self, mut map: A) -> Result<Self, A::Error> {
-        while let Some((name, value)) = map.next_entry::<&RawValue, &RawValue>()? {
-            let (raw_name, value) = (name.get(), Node::new(value.get()));
-            self.0.push(Member { raw_name, name: Node::new(raw_name).text().unwrap_or_default(), value });
-        }
-        Ok(self)
     }
 }

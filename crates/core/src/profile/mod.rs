@@ -2,6 +2,8 @@
 
 mod definition;
 mod registry;
+#[cfg(test)]
+mod tests;
 
 use std::borrow::Cow;
 use std::time::Duration;

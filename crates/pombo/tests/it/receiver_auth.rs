@@ -97,9 +97,11 @@ async fn a_private_ca_and_a_client_certificate_serve_only_their_own_endpoint() {
         json!({"certificate": identity.certificate, "private_key": identity.key})
     };
     let ca = servers.pem();
+    let as_pasted = format!("\u{feff}{}", ca.replace('\n', "\r\n    "));
     // Each success comes first, so that a failure also shows that its connection was not borrowed.
     let cases = [
         (json!({"url": plain.url(), "ca_certificate": ca}), None),
+        (json!({"url": plain.url(), "ca_certificate": as_pasted}), None),
         (json!({"url": plain.url()}), Some("tls")),
         (json!({"url": plain.url(), "ca_certificate": clients.pem()}), Some("tls")),
         (
@@ -117,5 +119,5 @@ async fn a_private_ca_and_a_client_certificate_serve_only_their_own_endpoint() {
         let delivery = scene.first_attempt(&format!("case{index}"), fields).await;
         assert_eq!(of_attempts(&delivery, "cause")[0].as_str(), cause, "case {index}");
     }
-    assert_eq!([plain.count(), mutual.count()], [1, 1]);
+    assert_eq!([plain.count(), mutual.count()], [2, 1]);
 }
