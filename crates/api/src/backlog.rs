@@ -59,7 +59,7 @@ pub(crate) fn routes() -> OpenApiRouter<Api> {
 }
 
 /// Get what is waiting across the fleet
-#[utoipa::path(get, path = "/v1/backlog", tag = "Fleet", responses((status = 200, body = FleetBacklog)))]
+#[utoipa::path(get, path = "/v1/backlog", tag = "Operations", responses((status = 200, body = FleetBacklog)))]
 async fn get_backlog(State(api): State<Api>, who: Principal) -> Result<Reply<FleetBacklog>, Problem> {
     api.backlog(&who).await.map(Reply)
 }

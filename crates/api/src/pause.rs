@@ -71,11 +71,6 @@ impl PauseScope {
     }
 }
 
-/// A tenant that was put in the query by mistake must not pause the fleet.
-#[derive(Deserialize)]
-#[serde(deny_unknown_fields)]
-struct NoQuery {}
-
 /// Read whether a tenant or the fleet is paused
 #[utoipa::path(get, path = "/v1/pause", tag = "Operations", params(PauseScope), responses((status = 200, body = Pause)))]
 async fn get_pause(
@@ -92,7 +87,6 @@ async fn get_pause(
 async fn pause(
     State(api): State<Api>,
     who: Principal,
-    _: Query<NoQuery>,
     JsonBody(scope): JsonBody<PauseScope>,
 ) -> Result<Reply<Pause>, Problem> {
     api.set_paused(&who, scope.tenant()?.as_ref(), true).await.map(Reply)
@@ -104,7 +98,6 @@ async fn pause(
 async fn resume(
     State(api): State<Api>,
     who: Principal,
-    _: Query<NoQuery>,
     JsonBody(scope): JsonBody<PauseScope>,
 ) -> Result<Reply<Pause>, Problem> {
     api.set_paused(&who, scope.tenant()?.as_ref(), false).await.map(Reply)

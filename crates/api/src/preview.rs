@@ -95,7 +95,8 @@ impl Api {
             .map(ToString::to_string)
             .collect();
         Ok(Preview {
-            result: format.body(tenant, &event)?,
+            // Read again, since a key that is made of text can be the one that the parser reserves.
+            result: Json::parse(format.body(tenant, &event)?.as_str().as_bytes())?,
             matches: format.matches(tenant, &event) == Match::Wanted,
             missing_paths: missing.into_iter().collect(),
             paths: offered_paths(&root),

@@ -88,7 +88,7 @@ pub(crate) fn routes() -> OpenApiRouter<Api> {
 /// List the messages that could not become events
 ///
 /// Only the oldest 1,000 in the queue are listed. `/v1/backlog` counts them all.
-#[utoipa::path(get, path = "/v1/rejected", tag = "Fleet", params(Paging),
+#[utoipa::path(get, path = "/v1/rejected", tag = "Operations", params(Paging),
     responses((status = 200, body = Page<RejectedMessage>)))]
 async fn list_rejected(
     State(api): State<Api>,
@@ -101,7 +101,7 @@ async fn list_rejected(
 /// Send rejected messages back to intake
 ///
 /// One that is still at fault is rejected again, under a new id.
-#[utoipa::path(post, path = "/v1/rejected/requeue", tag = "Fleet", request_body = Requeue,
+#[utoipa::path(post, path = "/v1/rejected/requeue", tag = "Operations", request_body = Requeue,
     responses((status = 202, body = Requeued)))]
 async fn requeue_rejected(
     State(api): State<Api>,

@@ -66,7 +66,9 @@ async fn the_pauses_of_a_tenant_and_of_the_fleet_each_hold_deliveries_until_both
 async fn a_misplaced_or_misspelt_tenant_does_not_pause_the_fleet() {
     let scene = Scene::start().await;
 
-    scene.api.post("/v1/pause?tenant=acme", json!({})).await.expect_problem(422, "tenant");
+    for call in ["pause", "resume", "replay"] {
+        scene.api.post(&format!("/v1/{call}?tenant=acme"), json!({})).await.expect_field("tenant");
+    }
     scene.api.post("/v1/pause", json!({"tenant_id": "acme"})).await.expect_field("tenant_id");
     scene.api.post("/v1/pause", json!({"tenant": ""})).await.expect_field("tenant");
 
