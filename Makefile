@@ -10,7 +10,7 @@ run:
 
 test:
 	@scripts/install servers test-tools
-	@$(MAKE) -s $(NODE_MODULES)
+	@$(MAKE) -s $(NODE_MODULES) $(VERIFIERS)/venv
 	cargo test --workspace --locked $(ARGS)
 
 # The tests of the compose file, the chart and the unit, whose tools not everyone has.
@@ -39,3 +39,7 @@ check-install:
 %/node_modules: %/package-lock.json
 	echo "Installing the tests' npm packages into $@"
 	cd $* && npm ci --no-audit --no-fund
+
+$(VERIFIERS)/venv: $(VERIFIERS)/requirements.txt
+	echo "Installing the Python libraries of the manual's examples into $@"
+	python3 -m venv --clear $@ && $@/bin/pip install --quiet --disable-pip-version-check -r $< || { rm -rf $@; false; }

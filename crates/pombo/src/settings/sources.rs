@@ -1,6 +1,6 @@
 //! Gathers settings from the file and the environment, each remembering where it was written.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::Display;
 use std::str::FromStr;
 
@@ -17,12 +17,15 @@ struct Entry {
 }
 
 /// Settings by key. Each is taken out as it is read, so what remains is unknown.
-pub struct Sources(BTreeMap<String, Entry>);
+pub struct Sources {
+    entries: BTreeMap<String, Entry>,
+    known: BTreeSet<String>,
+}
 
 impl Sources {
     /// From weakest to strongest: `defaults`, the file, the environment.
     pub fn gather(defaults: &[(&str, String)]) -> Result<Self> {
-        let mut sources = Self(BTreeMap::new());
+        let mut sources = Self { entries: BTreeMap::new(), known: BTreeSet::new() };
         for (key, value) in defaults {
             sources.set(key, value.as_str().into(), variable(key));
         }
@@ -53,8 +56,13 @@ impl Sources {
 
     fn set(&mut self, key: &str, value: Value, name: String) {
         // A secret and its file are one setting.
-        self.0.remove(&key.strip_suffix("_file").map_or(format!("{key}_file"), str::to_owned));
-        self.0.insert(key.to_owned(), Entry { value, name });
+        self.entries.remove(&key.strip_suffix("_file").map_or(format!("{key}_file"), str::to_owned));
+        self.entries.insert(key.to_owned(), Entry { value, name });
+    }
+
+    fn take(&mut self, key: &str) -> Option<Entry> {
+        self.known.insert(key.to_owned());
+        self.entries.remove(key)
     }
 
     /// Reads a setting from its text. The error never quotes that, since it may be a secret.
@@ -63,7 +71,7 @@ impl Sources {
         key: &str,
         parse: impl Fn(&str) -> Result<T, E>,
     ) -> Result<Option<T>> {
-        let Some(Entry { value, name }) = self.0.remove(key) else { return Ok(None) };
+        let Some(Entry { value, name }) = self.take(key) else { return Ok(None) };
         parse(text(&value).trim()).map(Some).map_err(|error| anyhow!("{name}: {error}"))
     }
 
@@ -77,26 +85,28 @@ impl Sources {
         key: &str,
         parse: impl Fn(&str) -> Result<T, E>,
     ) -> Result<Option<T>> {
-        if let Some(Entry { value, name }) = self.0.remove(&format!("{key}_file")) {
+        if let Some(Entry { value, name }) = self.entries.remove(&format!("{key}_file")) {
             let path = text(&value);
             let contents = std::fs::read_to_string(&path).with_context(|| format!("{name}: {path}"))?;
             let contents = contents.trim_start_matches('\u{feff}').trim();
             ensure!(!contents.is_empty(), "{name}: {path} is empty");
-            self.0.insert(key.to_owned(), Entry { value: contents.into(), name });
+            self.entries.insert(key.to_owned(), Entry { value: contents.into(), name });
         }
         self.with(key, parse)
     }
 
     /// Reads a table or a list of tables, which only the file can give.
     pub fn section<T: DeserializeOwned + Default>(&mut self, key: &str) -> Result<T> {
-        let Some(Entry { value, name }) = self.0.remove(key) else { return Ok(T::default()) };
+        let Some(Entry { value, name }) = self.take(key) else { return Ok(T::default()) };
         serde_path_to_error::deserialize(value)
             .map_err(|error| anyhow!("{name}, at `{}`: {}", error.path(), error.inner().message()))
     }
 
     pub fn refuse_unknown(self) -> Result<()> {
-        match self.0.into_values().next() {
-            Some(Entry { name, .. }) => bail!("{name} is not a setting; docs/settings.md lists them"),
+        match self.entries.into_values().next() {
+            Some(Entry { name, .. }) => {
+                bail!("{name} is not a setting. These are: {}", Vec::from_iter(self.known).join(", "))
+            }
             None => Ok(()),
         }
     }

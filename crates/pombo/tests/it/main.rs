@@ -6,6 +6,7 @@ mod addresses;
 mod by_hand;
 mod deploy;
 mod dev;
+mod docs;
 mod egress_proxy;
 mod erasure;
 mod exchange;
