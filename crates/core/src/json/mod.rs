@@ -70,6 +70,7 @@ pub fn decode<T: DeserializeOwned>(document: &[u8]) -> Result<T, Invalid> {
             let path = error.path().to_string();
             let message = error.inner().to_string();
             let message = message.rsplit_once(" at line ").map_or(message.as_str(), |(cause, _)| cause);
+            let message = in_json_terms(message);
             match (message.strip_prefix("missing field `"), path.as_str()) {
                 (Some(name), ".") => Invalid::new(name.trim_end_matches('`'), "is required"),
                 (Some(name), _) => Invalid::new(name.trim_end_matches('`'), "is required").within(path),
@@ -78,6 +79,18 @@ pub fn decode<T: DeserializeOwned>(document: &[u8]) -> Result<T, Invalid> {
             }
         },
     )
+}
+
+/// Serde says which Rust type it expected.
+fn in_json_terms(message: &str) -> String {
+    let Some((found, expected)) = message.rsplit_once(", expected ") else { return message.to_owned() };
+    let expected = match expected.split(' ').next() {
+        Some("u32") => "a whole number from 0 to 4294967295",
+        Some("f64") => "a number",
+        Some("struct") => "an object",
+        _ => expected,
+    };
+    format!("{found}, expected {expected}")
 }
 
 /// A document's text, without the byte-order mark that some editors add.

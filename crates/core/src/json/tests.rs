@@ -41,6 +41,9 @@ fn decoding_names_the_field_at_fault() {
     refusal(read("{}"), "name", "is required");
     refusal(read(r#"{"name": "a", "parts": [{}]}"#), "parts[0].name", "is required");
     refusal(read(r#"{"name": 1}"#), "name", "expected a string");
+    refusal(read(r#"{"name": "a", "parts": [1]}"#), "parts[0]", "expected an object");
+    let count = decode::<std::collections::BTreeMap<String, u32>>(br#"{"count": 1.5}"#);
+    refusal(count, "count", "expected a whole number");
     refusal(read(r#"{"nome": "a"}"#), "nome", "unknown field");
     refusal(read(r#"["a", []]"#), "", "must be a JSON object");
 }

@@ -118,6 +118,7 @@ fn a_mistake_in_a_profile_is_refused_with_its_place() {
         (r#"body = '"{{dados}}"'"#, "body", "must start with"),
         ("headers.X-A = '{{data.a}}'", "headers.X-A", "must start with"),
         (r#"headers.X-A = "a\nb""#, "headers.X-A", "line break"),
+        ("user_agent = 'Ação'", "user_agent", "ASCII"),
         ("headers.Host = 'a'", "headers.Host", "HTTP client"),
         ("signature.header = 'user-agent'", "headers.user-agent", "twice"),
         ("signature.scheme = 'standard'", "signature", "id_header"),
