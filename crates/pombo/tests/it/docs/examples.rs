@@ -12,7 +12,7 @@ use crate::support::{BINARY, Scene, deployment, event};
 fn example(language: &str, code: &str, pombo: &Process, namespace: &str) -> Command {
     let code = code.replace("http://localhost:8080", &pombo.url());
     let mut command = script(language, &code.replace("pombo.events", &format!("{namespace}.events")));
-    command.env("KEY", ADMIN_KEY);
+    command.env("POMBO_API_KEY", ADMIN_KEY);
     command
 }
 
