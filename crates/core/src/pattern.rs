@@ -29,7 +29,7 @@ impl Subscription {
             if pattern.split('.').any(|segment| segment == "#") {
                 return Err(Invalid::new(
                     field,
-                    "`#` is no wildcard here; `*` stands for one or more segments",
+                    "`#` is no wildcard here; `*` stands for one or more whole segments",
                 ));
             }
         }

@@ -85,6 +85,7 @@ mistake-private = This address is private or local. Use one that the internet ca
 mistake-url-user = This URL may not hold a user and password.
 mistake-label = Use { $number } characters at most, on one line.
 mistake-control = Remove the line break or other control character.
+mistake-accent = Use no accents or special symbols.
 mistake-number = Enter a number.
 mistake-choice = Pick one of the choices.
 mistake-too-long = Use { $number } characters at most.

@@ -85,6 +85,7 @@ mistake-private = Este endereço é privado ou local. Use um que seja acessível
 mistake-url-user = Esta URL não pode conter usuário e senha.
 mistake-label = Use no máximo { $number } caracteres, em uma só linha.
 mistake-control = Remova a quebra de linha ou outro caractere de controle.
+mistake-accent = Não use acentos nem símbolos especiais.
 mistake-number = Informe um número.
 mistake-choice = Escolha uma das opções.
 mistake-too-long = Use no máximo { $number } caracteres.

@@ -14,6 +14,7 @@ const TRANSLATIONS: &[(&str, &str)] = &[
     ("may not hold a user", "url-user"),
     ("must be 1 to", "label"),
     ("control character", "control"),
+    ("is not ASCII", "accent"),
     ("is required", "required"),
     ("is not a number", "number"),
     ("is not one of the choices", "choice"),

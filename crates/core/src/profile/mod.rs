@@ -158,8 +158,11 @@ pub(crate) fn header_name(spelling: &str) -> Result<HeaderName, Invalid> {
 }
 
 pub(crate) fn header_value(text: &str) -> Result<HeaderValue, Invalid> {
+    if !text.is_ascii() {
+        return Err(Invalid::new("", "holds an accent or another character that is not ASCII"));
+    }
     HeaderValue::from_str(text.trim_matches([' ', '\t']))
-        .map_err(|_| Invalid::new("", "must be ASCII text, with no line break or other control character"))
+        .map_err(|_| Invalid::new("", "holds a line break or another control character"))
 }
 
 fn headers(definition: &Definition) -> Result<Vec<Header>, Invalid> {
