@@ -86,6 +86,16 @@ async fn the_sample_template_and_filter_do_what_the_page_says() {
 }
 
 #[tokio::test]
+async fn the_portal_pages_call_gives_a_link() {
+    let ([curl], deployment) = (blocks("portal", "sh"), deployment().await);
+    let pombo = deployment.start("api").await;
+
+    let session = output_of(&mut example("sh", &curl, &pombo, &deployment.namespace)).await;
+
+    assert!(session.contains(&format!("{}/portal/enter/", pombo.url())), "{session}");
+}
+
+#[tokio::test]
 async fn the_api_pages_call_and_error_are_real() {
     let ([curl], [problem]) = (blocks("api", "sh"), blocks("api", "json"));
     // With no worker, so that nothing can be sent to the example's URL.
