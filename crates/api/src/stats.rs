@@ -6,7 +6,7 @@ use axum::Json as Reply;
 use axum::extract::State;
 use pombo_access::extract::Query;
 use pombo_access::{Need, Principal, Problem};
-use pombo_core::{Invalid, TenantId, Time};
+use pombo_core::{EndpointKey, Invalid, TenantId, Time};
 use pombo_store::stats::{EndpointTally, StatsBucket, Tally};
 use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
@@ -82,10 +82,19 @@ impl Api {
         Ok(EndpointStats { total, buckets })
     }
 
-    pub async fn tenant_stats(&self, who: &Principal, tenant: &TenantId) -> Result<TenantStats, Problem> {
+    /// Each endpoint costs a day of minutes, so a caller that shows a few names them in `only`.
+    pub async fn tenant_stats(
+        &self,
+        who: &Principal,
+        tenant: &TenantId,
+        only: Option<&[EndpointKey]>,
+    ) -> Result<TenantStats, Problem> {
         who.require(Need::Read, Some(tenant))?;
         let since = Time::now() - DAY;
-        Ok(TenantStats { since, endpoints: self.store.snapshot().await?.tenant_stats(tenant, since).await? })
+        Ok(TenantStats {
+            since,
+            endpoints: self.store.snapshot().await?.tenant_stats(tenant, only, since).await?,
+        })
     }
 }
 
@@ -113,5 +122,5 @@ async fn get_tenant_stats(
     who: Principal,
     TenantPath(tenant): TenantPath,
 ) -> Result<Reply<TenantStats>, Problem> {
-    api.tenant_stats(&who, &tenant).await.map(Reply)
+    api.tenant_stats(&who, &tenant, None).await.map(Reply)
 }

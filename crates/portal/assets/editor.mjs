@@ -21,27 +21,25 @@ export async function previewSoon(form) {
 }
 
 /**
- * Puts a path at the caret, with the quotes or the object that it needs there.
+ * Puts a path at the caret if a value can stand there, and otherwise adds a member for it.
  * @param {string} path
  */
 export function insertPath(path) {
   const [editor] = all("#field-template", HTMLTextAreaElement);
-  const before = editor.value.slice(0, editor.selectionStart).replaceAll(/\\./g, "");
+  if (editor.value.trim() === "") editor.value = "{}";
+  const { value, selectionStart, selectionEnd } = editor;
+  const before = value.slice(0, selectionStart).replaceAll(/\\./g, "");
   const isInString = before.split('"').length % 2 === 0;
+  const wantsValue = /[:[]\s*$/.test(before);
+  const objectEnd = /(\S)\s*\}\s*$/.exec(value);
   const quoted = JSON.stringify(`{{${path}}}`);
-  const member = `${JSON.stringify(path.split(".").at(-1))}: ${quoted}`;
-  const closing = /(\S)\s*\}\s*$/.exec(editor.value);
 
-  if (isInString) {
-    editor.setRangeText(quoted.slice(1, -1), editor.selectionStart, editor.selectionEnd, "end");
-  } else if (editor.value.trim() === "") {
-    editor.value = `{\n  ${member}\n}`;
-  } else if (closing && !/[:[,]\s*$/.test(before)) {
-    const comma = /[{,]/.test(closing[1]) ? "" : ",";
-    editor.setRangeText(`${comma}\n  ${member}\n}`, closing.index + 1, editor.value.length, "end");
+  if (isInString || wantsValue || !objectEnd) {
+    editor.setRangeText(isInString ? quoted.slice(1, -1) : quoted, selectionStart, selectionEnd, "end");
   } else {
-    const wantsMember = /["}\]\w]\s*,\s*$/.test(before) && before.lastIndexOf("[") <= before.lastIndexOf("]");
-    editor.setRangeText(wantsMember ? member : quoted, editor.selectionStart, editor.selectionEnd, "end");
+    const comma = /[{,]/.test(objectEnd[1]) ? "" : ",";
+    const name = JSON.stringify(path.split(".").at(-1));
+    editor.setRangeText(`${comma}\n  ${name}: ${quoted}\n}`, objectEnd.index + 1, value.length, "end");
   }
   editor.focus();
   editor.dispatchEvent(new Event("input", { bubbles: true }));

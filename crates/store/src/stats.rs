@@ -88,14 +88,19 @@ impl Db {
         Ok((tally(&rows[0]), rows[1..].iter().map(bucket).collect()))
     }
 
-    /// One for each of the tenant's endpoints, newest first.
-    pub async fn tenant_stats(&mut self, tenant: &TenantId, since: Time) -> Result<Vec<EndpointTally>> {
+    /// One for each of the tenant's endpoints, or for `only` those, newest first.
+    pub async fn tenant_stats(
+        &mut self,
+        tenant: &TenantId,
+        only: Option<&[EndpointKey]>,
+        since: Time,
+    ) -> Result<Vec<EndpointTally>> {
         let sql = format!(
             "SELECT e.id, sums.* FROM endpoints e, LATERAL (
                  SELECT {SUMS} FROM endpoint_stats WHERE endpoint = e.key AND minute >= date_trunc('minute', $2)) sums
-             WHERE e.tenant = $1 AND e.deleted_at IS NULL ORDER BY e.key DESC"
+             WHERE e.tenant = $1 AND e.deleted_at IS NULL AND ($3 IS NULL OR e.key = ANY ($3)) ORDER BY e.key DESC"
         );
-        let rows = self.all(&sql, &[tenant, &since]).await?;
+        let rows = self.all(&sql, &[tenant, &since, &only]).await?;
         Ok(rows.iter().map(|row| EndpointTally { endpoint_id: row.get("id"), tally: tally(row) }).collect())
     }
 }

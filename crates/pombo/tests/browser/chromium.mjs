@@ -5,11 +5,9 @@ import { existsSync } from "node:fs";
 import { delimiter, join } from "node:path";
 import axe from "axe-core";
 import { chromium } from "playwright-core";
+import { PATIENCE_MS } from "./platform.mjs";
 
 /** @typedef {import("playwright-core").Page} Page */
-
-/** Long enough for a loaded machine. Only a failing test waits it out. */
-const PATIENCE_MS = 60_000;
 
 export function launch() {
   const folders = (process.env.PATH ?? "").split(delimiter);
@@ -47,6 +45,17 @@ export async function visit(browser, options, journey) {
   } finally {
     await context.close();
   }
+}
+
+/**
+ * Waits for the page's scripts first, which a person is too slow to overtake.
+ * @param {import("playwright-core").Locator} control
+ */
+export async function click(control) {
+  await control.evaluate(async () => {
+    if (document.readyState !== "complete") await new Promise((loaded) => addEventListener("load", loaded));
+  });
+  await control.click();
 }
 
 /**

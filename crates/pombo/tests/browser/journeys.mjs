@@ -2,8 +2,19 @@
 
 import assert from "node:assert/strict";
 import { after, test } from "node:test";
-import { flaws, launch, visit } from "./chromium.mjs";
-import { adminKey, api, deliver, fillCatalogue, link, MARKUP, origin, portal, serve } from "./platform.mjs";
+import { click, flaws, launch, visit } from "./chromium.mjs";
+import {
+  adminKey,
+  api,
+  deliver,
+  eventually,
+  fillCatalogue,
+  link,
+  MARKUP,
+  origin,
+  portal,
+  serve,
+} from "./platform.mjs";
 
 const [server, browser] = await Promise.all([serve(), launch(), fillCatalogue()]);
 after(async () => {
@@ -13,11 +24,11 @@ after(async () => {
 
 /** @typedef {import("playwright-core").Page | import("playwright-core").FrameLocator} Screen */
 
-/** @type {(screen: Screen, name: string) => Promise<void>} */
-const press = (screen, name) => screen.getByRole("button", { name, exact: true }).click();
+/** @type {(screen: Screen, name: string | RegExp) => Promise<void>} */
+const press = (screen, name) => click(screen.getByRole("button", { name, exact: true }).first());
 
 /** @type {(screen: Screen, name: string) => Promise<void>} */
-const follow = (screen, name) => screen.getByRole("link", { name, exact: true }).first().click();
+const follow = (screen, name) => click(screen.getByRole("link", { name, exact: true }).first());
 
 /** @type {(screen: Screen, text: string) => Promise<void>} */
 const see = (screen, text) => screen.getByText(text).filter({ visible: true }).first().waitFor();
@@ -80,8 +91,10 @@ test("an admin creates an endpoint, sees it fail, fixes it and resends", () =>
     await mendAnEndpoint(page, "journey");
 
     await press(page, "Copy as curl");
-    await see(page, "Copied");
-    assert.match(await page.evaluate(() => navigator.clipboard.readText()), /^curl .*\/ok' .*v1=/s);
+    assert.match(
+      await eventually(() => page.evaluate(() => navigator.clipboard.readText())),
+      /^curl .*\/ok' .*v1=/s,
+    );
   }));
 
 test("the same works in another site's frame, with its cookies blocked", () =>
@@ -97,7 +110,10 @@ test("the same works in another site's frame, with its cookies blocked", () =>
     await see(screen, "Delivery resent");
     await frame.evaluate(() => history.back());
     await see(screen, "9007199254740993");
-    await Promise.all([page.waitForEvent("framenavigated"), frame.evaluate(() => location.reload())]);
+    await Promise.all([
+      page.waitForEvent("framenavigated"),
+      frame.evaluate("setTimeout(() => location.reload())"),
+    ]);
     await follow(screen, "Catalogue");
     await see(screen, "An order was paid in full.");
 
@@ -108,7 +124,7 @@ test("the same works in another site's frame, with its cookies blocked", () =>
 test("a viewer reads, sees no secret, and is refused a change", () =>
   visit(browser, {}, async (page) => {
     const { id, secret } = await endpoint("viewing", "/broken");
-    const [delivery] = await deliver("viewing", "order-1");
+    const delivery = await deliver("viewing", "order-1");
     await page.goto(await link("viewing", { role: "viewer" }));
     await follow(page, "Shop");
     await follow(page, "Signature");
@@ -146,9 +162,9 @@ test("the format is previewed as it is built, and times are the reader's", () =>
     await page.goto(await link("formats", { locale: "pt-BR" }));
     await follow(page, "Shop");
     await follow(page, "Formato do destino");
-    await page.getByRole("button", { name: "dados.total" }).click();
-    await page.getByRole("button", { name: "contato.email" }).click();
-    await see(page, '"email": "ana@example.com"');
+    await press(page, /^dados.total/);
+    await press(page, /^contato.email/);
+    await see(page, '{ "total": 197, "email": "ana@example.com" }');
     await press(page, "Salvar alterações");
     await see(page, "Salvo.");
     const { template } = await api("GET", `/tenants/formats/endpoints/${id}`);
@@ -168,6 +184,22 @@ test("the format is previewed as it is built, and times are the reader's", () =>
     await see(page, "Oct 23, 2026, 11:30:00");
   }));
 
+test("an endpoint can be made with the keyboard alone", () =>
+  visit(browser, {}, async (page) => {
+    const keys = async (/** @type {string} */ names) => {
+      for (const name of names.split(" ")) await page.keyboard.press(name);
+    };
+    const SKIP_TO_CONTENT = "Tab Enter";
+    await page.goto(await link("keyboard"));
+    await page.waitForURL(`${portal}/t/keyboard`);
+    await keys(`${SKIP_TO_CONTENT} Tab Enter`);
+    await page.waitForURL(`${portal}/t/keyboard/new-endpoint`);
+    await keys(`${SKIP_TO_CONTENT} Tab Tab`);
+    await page.keyboard.type(`${origin}/ok`);
+    await keys("Tab Tab ArrowUp Enter");
+    await see(page, "The endpoint is ready.");
+  }));
+
 /** @type {import("playwright-core").BrowserContextOptions[]} */
 const READERS = [
   { locale: "en-US", colorScheme: "light" },
@@ -179,7 +211,7 @@ for (const reader of READERS) {
     visit(browser, reader, async (page) => {
       const tenant = `tour-${reader.locale}`;
       const { id } = await endpoint(tenant, "/broken");
-      const [delivery] = await deliver(tenant, "order-1");
+      const delivery = await deliver(tenant, "order-1");
       await api("POST", `/tenants/${tenant}/connections`, { name: "Billing" });
       await api("POST", `/tenants/${tenant}/endpoints/${id}/replay`, {});
 

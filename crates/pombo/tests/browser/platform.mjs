@@ -3,8 +3,12 @@
 import assert from "node:assert/strict";
 import { once } from "node:events";
 import { createServer, request } from "node:http";
+import { setTimeout } from "node:timers/promises";
 
 const { POMBO = "", ADMIN_KEY = "", PORT } = process.env;
+
+/** Long enough for a loaded machine. Only a failing test waits it out. */
+export const PATIENCE_MS = 60_000;
 
 export const origin = `http://127.0.0.1:${PORT}`;
 export const portal = `${origin}/hooks/portal`;
@@ -64,19 +68,31 @@ export async function link(tenant, session) {
 }
 
 /**
- * Sends an event, and waits for the first attempt of each of its deliveries.
+ * Polls until the probe finds something.
+ * @template T
+ * @param {() => Promise<T | false>} probe
+ * @returns {Promise<T>}
+ */
+export async function eventually(probe) {
+  for (const end = Date.now() + PATIENCE_MS; Date.now() < end; await setTimeout(50)) {
+    const found = await probe();
+    if (found) return found;
+  }
+  throw new Error(`waited in vain for ${probe}`);
+}
+
+/**
+ * Sends an event to a tenant that has one endpoint, and gives its delivery after the first attempt.
  * @param {string} tenant
  * @param {string} id
- * @returns {Promise<{id: string, endpoint_id: string, attempt_count: number}[]>}
+ * @returns {Promise<{id: string}>}
  */
-export async function deliver(tenant, id, type = "order.paid") {
-  await api("POST", "/events", { tenant, id, type, data: { total: 197, note: MARKUP } });
-  for (;;) {
-    /** @type {{data: Awaited<ReturnType<typeof deliver>>}} */
-    const { data } = await api("GET", `/tenants/${tenant}/deliveries?event=${id}`);
-    if (data.every((delivery) => delivery.attempt_count > 0)) return data;
-    await new Promise((resolve) => setTimeout(resolve, 50));
-  }
+export async function deliver(tenant, id) {
+  await api("POST", "/events", { tenant, id, type: "order.paid", data: { total: 197, note: MARKUP } });
+  return eventually(async () => {
+    const [delivery] = (await api("GET", `/tenants/${tenant}/deliveries?event=${id}`)).data;
+    return delivery.attempt_count > 0 && delivery;
+  });
 }
 
 export async function fillCatalogue() {

@@ -17,7 +17,8 @@ use crate::visitor::Reply;
 pub async fn list(visit: TenantVisit) -> Reply {
     let (api, who, tenant) = (visit.api(), &visit.who, &visit.tenant);
     let page = api.endpoints(who, Some(tenant), None, &visit.paging()).await?.map(Endpoint::from);
-    let stats = api.tenant_stats(who, tenant).await?.endpoints;
+    let shown: Vec<_> = page.data.iter().map(|endpoint| endpoint.view.key).collect();
+    let stats = api.tenant_stats(who, tenant, Some(&shown)).await?.endpoints;
     let tallies: BTreeMap<_, _> = stats.into_iter().map(|each| (each.endpoint_id, each.tally)).collect();
     visit.show("endpoints", data! { page, tallies })
 }
