@@ -142,7 +142,7 @@ tab-settings = Settings
 ## An endpoint's health: its name, why, and what to do
 
 standing-healthy = Healthy
-standing-erring = Unstable
+standing-erring = Recent failures
 standing-failing = Failing
 standing-circuit-open = Failing
 standing-retry-after = Held

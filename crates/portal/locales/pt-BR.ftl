@@ -142,7 +142,7 @@ tab-settings = Configurações
 ## An endpoint's health: its name, why, and what to do
 
 standing-healthy = Saudável
-standing-erring = Instável
+standing-erring = Falhas recentes
 standing-failing = Falhando
 standing-circuit-open = Falhando
 standing-retry-after = Retido

@@ -5,11 +5,13 @@ use pombo_store::endpoints::EndpointState;
 use serde::Serialize;
 use url::Url;
 
+const MAX_LABEL_LENGTH: usize = 90;
+
 #[derive(Serialize)]
 pub struct Endpoint {
     #[serde(flatten)]
     pub view: EndpointView,
-    /// Its description, or else its host.
+    /// The start of its description, or else its host.
     pub label: String,
     standing: Standing,
 }
@@ -44,8 +46,17 @@ impl From<EndpointView> for Endpoint {
             EndpointState::Active if health.failure_streak > 0 => Standing::Erring,
             EndpointState::Active => Standing::Healthy,
         };
-        let host = || Url::parse(&view.url).ok()?.host_str().map(str::to_owned);
-        let label = Some(view.description.clone()).filter(|text| !text.trim().is_empty()).or_else(host);
-        Self { label: label.unwrap_or_default(), standing, view }
+        Self { label: label(&view), standing, view }
+    }
+}
+
+fn label(endpoint: &EndpointView) -> String {
+    match endpoint.description.trim() {
+        "" => Url::parse(&endpoint.url)
+            .ok()
+            .and_then(|url| url.host_str().map(String::from))
+            .unwrap_or_default(),
+        long if long.chars().count() > MAX_LABEL_LENGTH => format!("{long:.MAX_LABEL_LENGTH$}…"),
+        short => short.to_owned(),
     }
 }
