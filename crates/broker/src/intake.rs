@@ -1,7 +1,9 @@
 //! Consumes an intake queue, in order.
 
+use std::sync::Arc;
 use std::time::Duration;
 
+use futures_util::future::try_join_all;
 use futures_util::{FutureExt, StreamExt};
 use lapin::message::Delivery;
 use lapin::options::BasicAckOptions;
@@ -23,7 +25,22 @@ pub struct Intake {
     source: Option<String>,
     channel: Channel,
     consumer: Consumer,
-    rejects: Publisher,
+    /// Shared with each [`Refused`], to count them.
+    unacked: Arc<()>,
+}
+
+/// A message that cannot become an event. It stays unacked until a [`Rejecter`] has moved it.
+pub struct Refused {
+    pub reason: String,
+    arrival: Arrival,
+    _unacked: Arc<()>,
+}
+
+pub struct Rejecter {
+    broker: Broker,
+    source: Option<String>,
+    retention: Duration,
+    publisher: Publisher,
 }
 
 pub struct Arrival(pub(crate) Delivery);
@@ -45,6 +62,10 @@ impl Arrival {
             published.routing_key.clone_from(original);
         }
         published
+    }
+
+    async fn ack(&self, multiple: bool) -> Result<()> {
+        in_time(self.0.acker.ack(BasicAckOptions { multiple })).await?.then_some(()).ok_or(Error::Closed)
     }
 }
 
@@ -73,7 +94,7 @@ impl Broker {
         self.0.topology.declare_intake(&channel, source).await?;
         let consumer = work::consume(&channel, &self.0.topology.intake(source), PREFETCH).await?;
         let source = source.map(|source| source.name.clone());
-        Ok(Intake { broker: self.clone(), source, channel, consumer, rejects: Publisher::new(self) })
+        Ok(Intake { broker: self.clone(), source, channel, consumer, unacked: Arc::default() })
     }
 }
 
@@ -93,27 +114,42 @@ impl Intake {
         Ok(group)
     }
 
-    /// Copies each message to the rejected queue with its reason, to expire there after `retention`.
-    pub async fn reject(&mut self, refusals: &[(&Arrival, String)], retention: Duration) -> Result<()> {
-        let (topology, source) = (&self.broker.0.topology, self.source.as_deref());
-        let copy = |(arrival, reason): &(&Arrival, String)| {
-            rejected::copy(topology, arrival, source, reason, retention)
-        };
-        self.rejects.publish(&refusals.iter().map(copy).collect::<Vec<_>>()).await
+    pub fn refuse(&self, arrival: Arrival, reason: String) -> Refused {
+        Refused { reason, arrival, _unacked: self.unacked.clone() }
     }
 
-    pub fn is_open(&self) -> bool {
-        self.channel.status().connected()
+    /// Its messages expire from the rejected queue after `retention`.
+    pub fn rejecter(&self, retention: Duration) -> Rejecter {
+        let publisher = Publisher::new(&self.broker);
+        Rejecter { broker: self.broker.clone(), source: self.source.clone(), retention, publisher }
     }
 
-    pub async fn ack(&self, group: &[Arrival]) -> Result<()> {
-        let Some(Arrival(last)) = group.last() else { return Ok(()) };
-        in_time(last.acker.ack(BasicAckOptions { multiple: true })).await?.then_some(()).ok_or(Error::Closed)
+    /// Takes what is left of a group once the others have been refused.
+    pub async fn ack(&self, stored: &[Arrival]) -> Result<()> {
+        match stored.last() {
+            // This covers every earlier message, so none of those may be waiting to be rejected.
+            Some(last) if Arc::strong_count(&self.unacked) == 1 => last.ack(true).await,
+            _ => try_join_all(stored.iter().map(|arrival| arrival.ack(false))).await.map(drop),
+        }
     }
 
     /// Returns what was not acked, and only then lets another consumer start. A cancel would do it the other way
     /// round, and reorder events.
     pub async fn close(self) {
         in_time(self.channel.close(REPLY_SUCCESS, "stopping".into())).await.ok();
+    }
+}
+
+impl Rejecter {
+    /// Copies each message to the rejected queue with its reason, and then acks it.
+    pub async fn reject(&mut self, group: &[Refused]) -> Result<()> {
+        let frame_max = self.broker.0.publishing.connection().await?.configuration().frame_max() as usize;
+        let (topology, source) = (&self.broker.0.topology, self.source.as_deref());
+        let copy = |Refused { arrival, reason, .. }: &Refused| {
+            rejected::copy(topology, arrival, source, reason, self.retention, frame_max)
+        };
+        let copies: Vec<_> = group.iter().map(copy).collect();
+        self.publisher.publish(&copies).await?;
+        try_join_all(group.iter().map(|refused| refused.arrival.ack(false))).await.map(drop)
     }
 }

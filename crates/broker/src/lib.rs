@@ -9,10 +9,13 @@ mod inspect;
 mod intake;
 mod jobs;
 mod link;
+mod mend;
+mod mended;
 mod node;
 mod publish;
 mod rejected;
 mod topology;
+mod transport;
 mod work;
 
 use std::sync::Arc;
@@ -22,7 +25,7 @@ use link::Link;
 
 pub use events::EventPublisher;
 pub use inspect::Inspection;
-pub use intake::{Arrival, Intake};
+pub use intake::{Arrival, Intake, Refused, Rejecter};
 pub use jobs::{Destination, Jobs};
 pub use rejected::Rejected;
 pub use topology::{Depths, Topology};

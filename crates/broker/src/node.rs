@@ -6,7 +6,7 @@ use lapin::tcp::OwnedTLSConfig;
 use lapin::uri::{AMQPScheme, AMQPUri};
 use lapin::{Connection, ConnectionProperties};
 
-use crate::{Error, Result};
+use crate::{Error, Result, transport};
 
 /// The broker gives a frozen process's messages to another after two or three of these.
 const HEARTBEAT_SECONDS: u16 = 10;
@@ -45,13 +45,7 @@ impl Node {
     }
 
     pub async fn connect(self, properties: ConnectionProperties) -> lapin::Result<Connection> {
-        Connection::connect_uri_with_config(
-            self.uri,
-            properties,
-            self.tls,
-            lapin::runtime::default_runtime()?,
-        )
-        .await
+        transport::connect(self.uri, self.tls, properties).await
     }
 }
 

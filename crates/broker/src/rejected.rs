@@ -5,7 +5,8 @@ use std::time::Duration;
 use lapin::message::Delivery;
 use lapin::options::{BasicAckOptions, BasicGetOptions};
 use lapin::protocol::constants::REPLY_SUCCESS;
-use lapin::types::FieldTable;
+use lapin::types::generation::gen_value;
+use lapin::types::{FieldTable, ShortString};
 use lapin::{BasicProperties, Channel};
 use pombo_core::{Time, ids};
 
@@ -22,6 +23,8 @@ pub(crate) const ROUTING_KEY: &str = "x-pombo-routing-key";
 /// The broker would act on these again: the first two route a copy elsewhere.
 const BROKER_HEADERS: [&str; 3] = ["CC", "BCC", "x-delivery-count"];
 const MAX_REASON_LENGTH: usize = 1000;
+/// Of the one frame that holds a message's properties: enough for all but the publisher's headers.
+const RESERVED_BYTES: usize = 7 << 10;
 /// Of a body, for a list.
 const PEEK_BYTES: usize = 4 << 10;
 
@@ -60,17 +63,40 @@ pub(crate) fn copy(
     source: Option<&str>,
     reason: &str,
     retention: Duration,
+    frame_max: usize,
 ) -> Outgoing {
     let properties = republishable(&arrival.0);
-    let mut headers = properties.headers().clone().unwrap_or_default();
-    headers.insert(REASON.into(), text(&reason.chars().take(MAX_REASON_LENGTH).collect::<String>()));
+    let original = properties.headers().clone().unwrap_or_default();
+    let mut headers = smallest(&original, frame_max.saturating_sub(RESERVED_BYTES));
+    let mut reason: String = reason.chars().take(MAX_REASON_LENGTH).collect();
+    if headers.inner().len() < original.inner().len() {
+        reason.push_str(" (and its largest headers did not fit in this copy)");
+    }
+    headers.insert(REASON.into(), text(&reason));
     headers.insert(ID.into(), text(&ids::generate("rej")));
     headers.insert(AT.into(), text(&Time::now().to_string()));
     headers.insert(SOURCE.into(), text(source.unwrap_or_default()));
-    headers.insert(ROUTING_KEY.into(), text(&arrival.published().routing_key));
+    headers
+        .insert(ROUTING_KEY.into(), text(ShortString::truncated(arrival.published().routing_key).as_str()));
     let properties =
         properties.with_headers(headers).with_expiration(retention.as_millis().to_string().into());
     Outgoing { queue: topology.rejected(), body: arrival.0.data.clone(), properties }
+}
+
+/// As many headers as fit in `room` bytes.
+fn smallest(headers: &FieldTable, mut room: usize) -> FieldTable {
+    let size = |value| Some(gen_value(value)(Vec::new().into()).ok()?.position as usize);
+    let mut sized: Vec<_> = (headers.into_iter())
+        .filter_map(|(name, value)| Some((1 + name.len() + size(value)?, name, value)))
+        .collect();
+    sized.sort_by_key(|(size, ..)| *size);
+    let mut kept = FieldTable::default();
+    for (size, name, value) in sized {
+        let Some(left) = room.checked_sub(size) else { break };
+        room = left;
+        kept.insert(name.clone(), value.clone());
+    }
+    kept
 }
 
 /// Every property but the expiration, and the `user_id`, which the broker refuses from any other user.

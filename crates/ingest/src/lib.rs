@@ -11,6 +11,7 @@ mod metrics;
 mod notices;
 mod plan;
 mod queue;
+mod refused;
 
 use std::sync::Arc;
 use std::time::Duration;

@@ -1,11 +1,13 @@
 //! Events that come in through the broker.
 
+use pombo_devstack::RabbitMq;
 use pombo_testkit::lapin::BasicProperties;
 use pombo_testkit::lapin::message::Delivery;
 use pombo_testkit::lapin::types::{AMQPValue, FieldTable};
+use pombo_testkit::{Deployment, Servers, until};
 use serde_json::json;
 
-use crate::support::{Scene, deployment, event, event_with_data, merged};
+use crate::support::{BINARY, Scene, deployment, event, event_with_data, merged};
 
 fn with_header(name: &str, value: &str) -> BasicProperties {
     let mut headers = FieldTable::default();
@@ -86,4 +88,47 @@ async fn a_bad_message_is_set_aside_intact_with_its_reason_and_harms_no_other() 
         assert_eq!(header(&message, "trace"), "t-1");
     }
     assert!(!scene.stored_events().await.contains(&"bad".to_owned()));
+}
+
+#[tokio::test]
+async fn a_bad_message_is_tried_again_when_the_rejected_queue_was_missing() {
+    let scene = Scene::start().await;
+    let amqp = scene.deployment.amqp().await;
+    amqp.delete("rejected").await;
+
+    amqp.publish("order.paid", "bad").await;
+
+    until("the queue to be back", async || amqp.inspect("rejected").await.is_some()).await;
+    assert_eq!(amqp.take("rejected").await.data, b"bad");
+}
+
+#[tokio::test]
+async fn during_a_memory_alarm_a_bad_message_waits_and_those_behind_it_are_stored() {
+    // More than the broker hands out before it wants an ack.
+    const GOOD: i64 = 600;
+    let dir = tempfile::tempdir().unwrap();
+    let mut broker = RabbitMq::start(dir.path()).await.unwrap();
+    let deployment = Deployment::on(BINARY, &Servers::shared().await.database_url(), &broker.url()).await;
+    let (_api, amqp, sql) = tokio::join!(deployment.start("api"), deployment.amqp(), deployment.sql());
+    amqp.publish("order.paid", "bad").await;
+    let publish = async |id: i64| amqp.publish("order.paid", event(&id.to_string()).to_string()).await;
+    futures_util::future::join_all((0..GOOD).map(publish)).await;
+    broker.rabbitmqctl(&["set_vm_memory_high_watermark", "0.0001"]).await.unwrap();
+
+    let ingest = deployment.launch("ingest").spawn();
+
+    let stored = async || sql.query_one("SELECT count(*) FROM events", &[]).await.unwrap().get::<_, i64>(0);
+    until("the good messages to be stored", async || stored().await == GOOD).await;
+    assert_eq!(amqp.depth("rejected").await, 0);
+
+    // No ack of the others has covered it.
+    ingest.stop().await;
+    until("the bad message to return", async || amqp.depth("intake").await == 1).await;
+    let ingest = deployment.launch("ingest").spawn();
+    until("it to be taken again", async || amqp.depth("intake").await == 0).await;
+    broker.rabbitmqctl(&["set_vm_memory_high_watermark", "0.6"]).await.unwrap();
+    let log = || ingest.stdout() + &ingest.stderr();
+    until("it to be moved", async || log().contains("rejected a message")).await;
+    assert_eq!(amqp.take("rejected").await.data, b"bad");
+    broker.kill().await;
 }

@@ -8,6 +8,7 @@ mod deploy;
 mod dev;
 mod docs;
 mod egress_proxy;
+mod envelopes;
 mod erasure;
 mod exchange;
 mod faults;

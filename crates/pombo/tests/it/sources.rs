@@ -1,14 +1,17 @@
 //! Exchanges that a platform already publishes to, and the messages that could not become events.
 
 use pombo_testkit::lapin::{BasicProperties, ExchangeKind};
-use pombo_testkit::{Amqp, Proxy, eventually, until};
+use pombo_testkit::{Amqp, Deployment, Proxy, eventually, until};
 use serde_json::{Value, json};
 
 use crate::support::{Scene, deployment, event, text};
 
 /// A scene whose source `orders` reads the exchange `shop`.
 async fn shop(id_member: &str, more_settings: &str) -> (Scene, Amqp) {
-    let deployment = deployment().await;
+    shop_on(deployment().await, id_member, more_settings).await
+}
+
+async fn shop_on(deployment: Deployment, id_member: &str, more_settings: &str) -> (Scene, Amqp) {
     let amqp = deployment.amqp().await;
     let exchange = amqp.name("shop");
     let kind = ExchangeKind::Topic;
@@ -72,6 +75,37 @@ async fn a_source_can_make_up_the_ids_that_its_messages_lack() {
 
     let sent = scene.receiver.wait_for(2).await;
     assert_ne!(sent[0].json()["id"], sent[1].json()["id"]);
+}
+
+#[tokio::test]
+async fn an_event_with_a_made_up_id_is_stored_once_when_the_answer_to_its_commit_is_lost() {
+    let deployment = deployment().await;
+    let postgres = Proxy::before(&deployment.database_url).await;
+    let deployment = deployment.with(|all| all.env("POMBO_DATABASE_URL", postgres.url()));
+    let (scene, amqp) = shop_on(deployment, "", "generate_ids = true").await;
+    let sql = scene.deployment.sql().await;
+    let hold_inserts = "
+        SELECT pg_advisory_lock(7);
+        CREATE FUNCTION hold() RETURNS trigger LANGUAGE plpgsql
+            AS 'BEGIN PERFORM pg_advisory_xact_lock_shared(7); RETURN NEW; END';
+        CREATE TRIGGER hold BEFORE INSERT ON events FOR EACH ROW EXECUTE FUNCTION hold()";
+    sql.batch_execute(hold_inserts).await.unwrap();
+    let finds = async |query: &str| !sql.query(query, &[]).await.unwrap().is_empty();
+    publish(&amqp, "order.paid", "", r#"{"account":"acme","order":1}"#).await;
+    let held = "SELECT FROM pg_locks WHERE pg_backend_pid() = ANY (pg_blocking_pids(pid))";
+    until("the insert to be held", async || finds(held).await).await;
+
+    postgres.cut();
+    let log = || scene.pombo.stdout() + &scene.pombo.stderr();
+    until("the answer to be lost", async || log().contains("could not store events")).await;
+    sql.batch_execute("SELECT pg_advisory_unlock(7)").await.unwrap();
+    until("the commit", async || finds("SELECT FROM events WHERE tenant = 'acme'").await).await;
+    postgres.restore();
+    publish(&amqp, "order.sent", "", r#"{"account":"acme","order":2}"#).await;
+
+    until("the next event", async || finds("SELECT FROM events WHERE type = 'order.sent'").await).await;
+    assert_eq!(scene.stored_events().await.len(), 2);
+    assert_eq!(amqp.depth("rejected").await, 0);
 }
 
 #[tokio::test]

@@ -1,0 +1,63 @@
+//! Puts [`Mended`] between the client and its socket, above TLS.
+
+use std::io::{self, Read, Write};
+use std::net::SocketAddr;
+use std::os::fd::{AsFd, AsRawFd};
+use std::time::{Duration, Instant};
+
+use async_rs::traits::Reactor;
+use async_rs::util::RuntimeParts;
+use async_rs::{Runtime, Tokio};
+use futures_io::{AsyncRead, AsyncWrite};
+use futures_util::{Stream, TryFutureExt};
+use lapin::tcp::{AMQPUriTcpExt, OwnedTLSConfig};
+use lapin::uri::AMQPUri;
+use lapin::{AsyncTcpStream, Connection, ConnectionProperties};
+
+use crate::mended::Mended;
+
+pub(crate) async fn connect(
+    uri: AMQPUri,
+    tls: OwnedTLSConfig,
+    properties: ConnectionProperties,
+) -> lapin::Result<Connection> {
+    let dial = async move |uri: AMQPUri, _| {
+        let runtime = Runtime::tokio_current();
+        let patience = uri.query.connection_timeout().unwrap_or(Duration::MAX);
+        let stream = tokio::time::timeout(patience, uri.connect_with_config_async(tls.as_ref(), &runtime));
+        Ok(AsyncTcpStream::Plain(Mended::new(stream.await.map_err(io::Error::from)??)))
+    };
+    let runtime = Runtime::new(RuntimeParts::new(Tokio::current(), Mending(Tokio::current())));
+    Connection::connector(uri, runtime, dial, properties).await
+}
+
+/// Tokio with another type of stream, since the client takes only its runtime's.
+#[derive(Clone, Debug)]
+struct Mending(Tokio);
+
+impl Reactor for Mending {
+    type TcpStream = Mended<AsyncTcpStream<<Tokio as Reactor>::TcpStream>>;
+    type Sleep = <Tokio as Reactor>::Sleep;
+
+    fn register<H: Read + Write + AsFd + AsRawFd + Send + 'static>(
+        &self,
+        socket: H,
+    ) -> io::Result<impl AsyncRead + AsyncWrite + Send + Unpin + 'static> {
+        self.0.register(socket)
+    }
+
+    fn sleep(&self, duration: Duration) -> Self::Sleep {
+        self.0.sleep(duration)
+    }
+
+    fn interval(&self, period: Duration) -> impl Stream<Item = Instant> + Send + 'static {
+        self.0.interval(period)
+    }
+
+    fn tcp_connect_addr(
+        &self,
+        address: SocketAddr,
+    ) -> impl Future<Output = io::Result<Self::TcpStream>> + Send + 'static {
+        self.0.tcp_connect_addr(address).map_ok(|stream| Mended::new(AsyncTcpStream::Plain(stream)))
+    }
+}
