@@ -87,7 +87,9 @@ BEGIN
           AND m.step NOT IN ('retry', 'hold') AND (m.step = 'delivered' OR w.generation = m.generation)
         RETURNING m.*
     ), filed AS (
+        -- A row is there already only if a resend succeeded while a replay was reopening the delivery.
         INSERT INTO deliveries SELECT endpoint, stamp, step FROM ended WHERE resend = 0 AND stamp >= oldest
+        ON CONFLICT DO NOTHING
     )
     SELECT coalesce(array_agg(n), '{}') INTO won FROM ended;
 
@@ -144,11 +146,19 @@ BEGIN
 END
 $$;
 
-CREATE FUNCTION load_events(e_tenant text[], e_stamp bigint[]) RETURNS SETOF events LANGUAGE plpgsql AS $$
+-- Of an event that is larger than `most_bytes`, gives the size and no payload.
+CREATE FUNCTION load_events(e_tenant text[], e_stamp bigint[], most_bytes integer) RETURNS TABLE (
+    tenant text, stamp bigint, id text, type text, created_at timestamptz, traceparent text, bytes integer,
+    context bytea, data bytea
+) LANGUAGE plpgsql AS $$
 BEGIN
     RETURN QUERY
-        SELECT found.* FROM unnest(e_tenant, e_stamp) wanted (tenant, stamp),
-             LATERAL (SELECT * FROM events e WHERE (e.tenant, e.stamp) = (wanted.tenant, wanted.stamp) LIMIT 1) found;
+        SELECT e.tenant, e.stamp, e.id, e.type, e.created_at, e.traceparent, e.bytes,
+               CASE WHEN e.bytes <= most_bytes THEN e.context END, CASE WHEN e.bytes <= most_bytes THEN e.data END
+        FROM unnest(e_tenant, e_stamp) wanted (tenant, stamp), LATERAL (
+            SELECT e.*, coalesce(octet_length(e.data), 0) + coalesce(octet_length(e.context), 0) AS bytes
+            FROM events e WHERE (e.tenant, e.stamp) = (wanted.tenant, wanted.stamp) LIMIT 1
+        ) e;
 END
 $$;
 
@@ -194,6 +204,7 @@ DECLARE
     latest text COLLATE "C" := began;
     wrapped boolean := false;
     head record;
+    saw_all boolean := false;
     heads tid[] := '{}';
 BEGIN
     FOR looked IN 1..room + 500 LOOP
@@ -204,12 +215,26 @@ BEGIN
             SELECT true, '' INTO wrapped, latest;
             CONTINUE;
         END IF;
-        EXIT WHEN NOT FOUND OR (wrapped AND head.ordering_key > began);
+        saw_all := NOT FOUND OR (wrapped AND head.ordering_key > began);
+        EXIT WHEN saw_all;
         latest := head.ordering_key;
         IF head.place = 'held' THEN
             heads := heads || ARRAY(SELECT ctid FROM waiting WHERE ctid = head.ctid FOR UPDATE SKIP LOCKED);
         END IF;
     END LOOP;
+    IF NOT saw_all AND cardinality(heads) < room THEN
+        -- Many keys are blocked, and a new event of a free one should not wait for its turn behind them.
+        heads := heads || ARRAY(
+            SELECT w.ctid FROM (
+                SELECT ctid AS tid FROM waiting
+                WHERE place = 'held' AND endpoint = target AND (ordering_key IS NOT NULL) = true
+                ORDER BY due_at DESC LIMIT 500
+            ) newest JOIN waiting w ON w.ctid = newest.tid
+            WHERE w.ctid <> ALL (heads) AND NOT EXISTS (
+                SELECT FROM waiting earlier WHERE earlier.endpoint = target
+                AND earlier.ordering_key = w.ordering_key AND earlier.position < w.position)
+            LIMIT room - cardinality(heads) FOR UPDATE OF w SKIP LOCKED);
+    END IF;
     UPDATE endpoints SET key_cursor = latest WHERE key = target AND key_cursor <> latest;
     RETURN heads;
 END
@@ -259,6 +284,14 @@ BEGIN
         room := manual_rows;
     ELSIF probe_ms IS NOT NULL THEN
         room := least(room, manual_rows + may_probe::integer);
+        -- Half of the probes are of an event that has just come, in case the receiver fails only on the others.
+        IF room > manual_rows AND random() < 0.5 THEN
+            picked := picked || ARRAY(
+                SELECT w.ctid FROM (SELECT ctid AS tid FROM waiting n WHERE n.endpoint = target
+                                    ORDER BY n.stamp DESC LIMIT 1) newest JOIN waiting w ON w.ctid = newest.tid
+                WHERE (w.place, w.generation, w.manual) = ('held', 0, false) AND w.ordering_key IS NULL AND w.due_at <= now()
+                FOR UPDATE OF w SKIP LOCKED);
+        END IF;
     END IF;
     FOREACH keyed IN ARRAY ARRAY[keyed, NOT keyed] LOOP
         EXIT WHEN cardinality(picked) = room;

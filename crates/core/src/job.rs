@@ -62,6 +62,8 @@ pub struct Due {
     pub endpoints: Vec<EndpointKey>,
     /// Zero for a first attempt.
     pub generation: i32,
+    /// The event's size, so that a worker can make room for it before reading it.
+    pub bytes: usize,
     /// Only for a first attempt, so that no payload waits in a delay queue.
     pub event: Option<Arc<Event>>,
 }
@@ -114,12 +116,19 @@ mod tests {
                 .into(),
         );
         let endpoints = vec![EndpointKey(1), EndpointKey(2)];
-        let due =
-            Due { tenant: tenant.clone(), version, stamp: Stamp(1000), endpoints, generation: 4, event };
+        let due = Due {
+            tenant: tenant.clone(),
+            version,
+            stamp: Stamp(1000),
+            endpoints,
+            generation: 4,
+            bytes: 6,
+            event,
+        };
         let pinned: [(Message, &[u8]); 3] = [
             (
                 Message::Hints(vec![Hint::Due(due)]),
-                b"\x01\x00\x01\x00\x04acme\x06\xd0\x0f\x02\x02\x04\x08\x01\x02e1\x03a.b\x80\x89\x7a\x041.10\x01\x02{}\x01\x02tp",
+                b"\x01\x00\x01\x00\x04acme\x06\xd0\x0f\x02\x02\x04\x08\x06\x01\x02e1\x03a.b\x80\x89\x7a\x041.10\x01\x02{}\x01\x02tp",
             ),
             (
                 Message::Hints(vec![Hint::Held { tenant, version, endpoint: EndpointKey(1) }]),

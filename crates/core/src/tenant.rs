@@ -1,9 +1,11 @@
 //! A tenant's endpoints at one moment.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use crate::delivery::{Gate, HoldReason};
 use crate::endpoint::Endpoint;
+use crate::event::Event;
 use crate::{EndpointKey, TenantId, Time};
 
 pub struct Tenant {
@@ -20,6 +22,21 @@ impl Tenant {
     pub fn endpoint(&self, key: EndpointKey) -> Option<&Arc<Endpoint>> {
         let index = self.endpoints.binary_search_by_key(&key, |endpoint| endpoint.record.key).ok()?;
         Some(&self.endpoints[index])
+    }
+
+    /// The endpoints that take this event. However many have filters, each profile's body is made and parsed once.
+    pub fn wanting(&self, event: &Event) -> Vec<&Endpoint> {
+        let is_subscribed = |endpoint: &&Endpoint| endpoint.format.subscription.includes(&event.event_type);
+        let mut endpoints: Vec<_> = self.endpoints.iter().map(Arc::as_ref).filter(is_subscribed).collect();
+        let mut bodies = BTreeMap::new();
+        for profile in endpoints.iter().filter(|each| each.format.filter.is_some()).map(|each| each.profile())
+        {
+            bodies.entry(profile.fingerprint).or_insert_with(|| profile.body(&self.id, event).ok());
+        }
+        let nodes: BTreeMap<_, _> =
+            bodies.iter().filter_map(|(profile, body)| Some((profile, body.as_ref()?.node()))).collect();
+        endpoints.retain(|each| each.format.lets_through(nodes.get(&each.profile().fingerprint)));
+        endpoints
     }
 
     pub fn gate(&self, endpoint: &Endpoint, now: Time) -> Gate {

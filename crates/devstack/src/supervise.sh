@@ -4,14 +4,15 @@
 # for a parent that is killed. Must be the leader of its own process group.
 signal=$1
 shift
-exec 9<&0
 
-"$@" </dev/null 9<&- >&2 &
+"$@" </dev/null >&2 &
 server=$!
 echo "$server"
 
+# A background job gets no standard input, and any higher number could be one that COMMAND inherits.
+exec 1<&0
 {
-    read -r _ <&9
+    read -r _ <&1
     kill -s "$signal" "$server"
     kill -s CONT "$server"
     sleep 30

@@ -45,6 +45,18 @@ impl Acceptor {
         Self { store, retention, directory, jobs, lanes: Mutex::default(), catalogue }
     }
 
+    /// About how many bytes a submission could write, if all of its tenants' endpoints wanted it.
+    pub fn weight(&self, submission: &Submission) -> usize {
+        const EVENT_ROWS: usize = 1024;
+        const DELIVERY_ROW: usize = 256;
+        let fan_out = |tenant| self.directory.cached(tenant, 0).map_or(0, |tenant| tenant.endpoints.len());
+        submission
+            .events
+            .iter()
+            .map(|new| new.event.size() + EVENT_ROWS + DELIVERY_ROW * fan_out(&new.tenant))
+            .sum()
+    }
+
     /// One verdict for each submission. After an error, the group may or may not have been stored.
     pub async fn accept(&self, submissions: &mut [Submission]) -> Result<Vec<Verdict>, Error> {
         let (version, catalogue) = self.catalogue.lock().clone();

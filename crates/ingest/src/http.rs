@@ -11,7 +11,6 @@ use pombo_access::extract::read_body;
 use pombo_access::{Authenticator, Caller, Credential, Need, Principal, Problem, RateLimit};
 use pombo_core::event::{Defaults, MAX_BATCH_BYTES, MAX_EVENT_BYTES, NewEvent};
 use pombo_core::{Invalid, Json, TenantId, Time};
-use pombo_tasks::{Grouped, grouped};
 use pombo_traces::{Accepting, Via};
 use serde::Serialize;
 use tokio_util::task::TaskTracker;
@@ -22,17 +21,15 @@ use utoipa_axum::routes;
 use crate::acceptor::Acceptor;
 use crate::metrics::{Counts, Metrics};
 use crate::plan::{Accepted, Refusal, Submission, Verdict};
+use crate::writer::Writer;
 use crate::{Ingest, inbound};
 
-/// A group closes at this weight: an event's bytes, and a kibibyte for its rows.
-const GROUP_WEIGHT: usize = 4 << 20;
 /// Requests a second for each tenant, from keys that are confined to it.
 const TENANT_RATE: u32 = 2000;
 
 const DEFAULTS: Defaults<'_> = Defaults { tenant: None, event_type: None, id: None, generate_id: true };
 
 pub(crate) type Answer<T> = Result<(StatusCode, axum::Json<T>), Problem>;
-pub(crate) type Writer = Grouped<Submission, Result<Verdict, Problem>>;
 
 /// The state of the routes.
 #[derive(Clone)]
@@ -76,8 +73,8 @@ impl Doors {
     ) -> Self {
         Self(Arc::new(Inner {
             ingest,
-            singles: writer(acceptor.clone(), tasks),
-            batches: writer(acceptor.clone(), tasks),
+            singles: Writer::start(acceptor, tasks),
+            batches: Writer::start(acceptor, tasks),
             counts: metrics.source("http"),
             inbound_counts: metrics.source("inbound"),
             tenant_rate: RateLimit::per_second(TENANT_RATE),
@@ -108,32 +105,13 @@ impl Doors {
             Credential::Key { id } => Some(id),
             Credential::AdminKey | Credential::Portal { .. } => None,
         };
-        let verdict = write(writer, Submission { events, api_key }).await?;
+        let verdict = writer.write(Submission { events, api_key }).await?;
         if matches!(verdict, Err(Refusal::KeyRevoked)) {
             self.0.ingest.authenticator.forget(caller.token);
         }
         conclude(verdict, &self.0.counts, place)
             .inspect(|results| span.stored(results.iter().map(|each| each.deliveries)))
     }
-}
-
-fn writer(acceptor: Arc<Acceptor>, tasks: &TaskTracker) -> Writer {
-    let (writer, groups) = grouped();
-    let weigh = |submission: &Submission| submission.events.iter().map(|new| new.event.size() + 1024).sum();
-    tasks.spawn(groups.serve(GROUP_WEIGHT, weigh, move |mut submissions| {
-        let acceptor = acceptor.clone();
-        async move {
-            match acceptor.accept(&mut submissions).await.map_err(Problem::from) {
-                Ok(verdicts) => verdicts.into_iter().map(Ok).collect(),
-                Err(problem) => submissions.iter().map(|_| Err(problem.clone())).collect(),
-            }
-        }
-    }));
-    writer
-}
-
-pub(crate) async fn write(writer: &Writer, submission: Submission) -> Result<Verdict, Problem> {
-    writer.call(submission).await.unwrap_or_else(|| Err(Problem::unavailable("intake")))
 }
 
 pub(crate) fn conclude(

@@ -14,7 +14,7 @@ use pombo_core::{Json, TenantId, Time};
 use pombo_signature::Received;
 use sha2::{Digest, Sha256};
 
-use crate::http::{Answer, Doors, conclude, write};
+use crate::http::{Answer, Doors, conclude};
 use crate::plan::Accepted;
 
 /// Requests a second, for each connection.
@@ -50,7 +50,7 @@ pub async fn receive(
     let mut event = NewEvent::raised(TenantId::platform(), format!("{id}_{digest}"), INBOUND_RECEIVED, data);
     // So that erasing the tenant finds it.
     event.subjects = vec![connection.tenant.to_string()];
-    let mut results = conclude(write(&doors.0.singles, event.into()).await?, counts, |_, cause| cause)?;
+    let mut results = conclude(doors.0.singles.write(event.into()).await?, counts, |_, cause| cause)?;
     Ok((StatusCode::ACCEPTED, axum::Json(results.remove(0))))
 }
 

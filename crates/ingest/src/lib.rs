@@ -12,6 +12,7 @@ mod notices;
 mod plan;
 mod queue;
 mod refused;
+mod writer;
 
 use std::sync::Arc;
 use std::time::Duration;

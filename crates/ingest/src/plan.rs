@@ -7,7 +7,7 @@ use std::time::Instant;
 use pombo_broker::Destination;
 use pombo_core::catalogue::Catalogue;
 use pombo_core::delivery::{Gate, Place};
-use pombo_core::endpoint::Match;
+use pombo_core::endpoint::Endpoint;
 use pombo_core::event::{Event, NewEvent};
 use pombo_core::job::{Due, Hint, Lane, MAX_INLINE_BYTES};
 use pombo_core::tenant::Tenant;
@@ -17,6 +17,9 @@ use serde::Serialize;
 use utoipa::ToSchema;
 
 use crate::lanes::Lanes;
+
+/// A submission is one statement, which other tenants wait behind.
+const MAX_DELIVERIES: usize = 200_000;
 
 /// Events that are stored together or not at all.
 pub struct Submission {
@@ -94,24 +97,29 @@ impl<'a> Planner<'a> {
         if !submission.events.iter().all(|new| self.facts.tenants.contains_key(&new.tenant)) {
             return Err(Refusal::TenantUnusable);
         }
-        let mut are_new = Vec::with_capacity(submission.events.len());
+        // For each event, the endpoints that want it if it is new.
+        let (mut routes, mut deliveries) = (Vec::with_capacity(submission.events.len()), 0);
         for (index, new) in submission.events.iter().enumerate() {
-            match self.admit(new) {
-                Ok(is_new) => are_new.push(is_new),
-                Err(cause) => {
-                    for (earlier, _) in submission.events.iter().zip(are_new).filter(|(_, is_new)| *is_new) {
-                        self.holders.remove(&(&earlier.tenant, earlier.event.id.as_str()));
-                    }
-                    return Err(Refusal::Invalid { index, cause });
+            let outcome = self.admit(new).and_then(|is_new| {
+                let route = is_new.then(|| self.facts.tenants[&new.tenant].wanting(&new.event));
+                deliveries += route.as_ref().map_or(0, Vec::len);
+                routes.push(route);
+                check_fan_out(deliveries)
+            });
+            if let Err(cause) = outcome {
+                for (earlier, _) in submission.events.iter().zip(routes).filter(|(_, route)| route.is_some())
+                {
+                    self.holders.remove(&(&earlier.tenant, earlier.event.id.as_str()));
                 }
+                return Err(Refusal::Invalid { index, cause });
             }
         }
-        let accept = |(new, is_new): (&'a NewEvent, bool)| Accepted {
+        let accept = |(new, route): (&'a NewEvent, Option<Vec<&Endpoint>>)| Accepted {
             id: new.event.id.clone(),
-            duplicate: !is_new,
-            deliveries: if is_new { self.route(new) } else { 0 },
+            duplicate: route.is_none(),
+            deliveries: route.map_or(0, |endpoints| self.route(new, &endpoints)),
         };
-        Ok(submission.events.iter().zip(are_new).map(accept).collect())
+        Ok(submission.events.iter().zip(routes).map(accept).collect())
     }
 
     /// Whether the event is new. If so, it now holds its id.
@@ -139,14 +147,9 @@ impl<'a> Planner<'a> {
     }
 
     /// Plans the event and its deliveries, and returns how many those are.
-    fn route(&mut self, new: &'a NewEvent) -> usize {
-        let tenant = &self.facts.tenants[&new.tenant];
-        let (before, mut open) = (self.plan.deliveries.len(), Vec::new());
-        let wanted = tenant
-            .endpoints
-            .iter()
-            .filter(|each| each.format.matches(&tenant.id, &new.event) == Match::Wanted);
-        for endpoint in wanted {
+    fn route(&mut self, new: &'a NewEvent, endpoints: &[&Endpoint]) -> usize {
+        let (tenant, mut open) = (&self.facts.tenants[&new.tenant], Vec::new());
+        for endpoint in endpoints {
             let key = endpoint.record.key;
             let gate = new.deliver_at.is_none().then(|| tenant.gate(endpoint, new.stamp.time()));
             if gate == Some(Gate::Open) {
@@ -170,7 +173,7 @@ impl<'a> Planner<'a> {
             self.queue(new, tenant, open);
         }
         self.plan.events.push(new);
-        self.plan.deliveries.len() - before
+        endpoints.len()
     }
 
     fn queue(&mut self, new: &'a NewEvent, tenant: &Tenant, endpoints: Vec<EndpointKey>) {
@@ -189,8 +192,18 @@ impl<'a> Planner<'a> {
             stamp: new.stamp,
             endpoints,
             generation: 0,
+            bytes: new.event.size(),
             event,
         };
         self.hints.push((Destination::Now(lane), Hint::Due(due)));
     }
+}
+
+fn check_fan_out(deliveries: usize) -> Result<(), Invalid> {
+    if deliveries > MAX_DELIVERIES {
+        let message =
+            format!("takes the batch past {MAX_DELIVERIES} deliveries; send fewer events at a time");
+        return Err(Invalid::new("", message).because(Fault::TooLarge));
+    }
+    Ok(())
 }

@@ -61,12 +61,19 @@ enum Command {
     },
 }
 
-#[tokio::main]
-async fn main() -> ExitCode {
-    run(Arguments::parse().command).await.unwrap_or_else(|error| {
+fn main() -> ExitCode {
+    let command = Arguments::parse().command;
+    runtime().and_then(|runtime| runtime.block_on(run(command))).unwrap_or_else(|error| {
         eprintln!("pombo: {error:#}");
         ExitCode::FAILURE
     })
+}
+
+/// One core is left for the broker's connections, which have threads of their own. On two cores that also spares
+/// the tasks from waking each other across threads, which costs more than the second thread gives.
+fn runtime() -> anyhow::Result<tokio::runtime::Runtime> {
+    let threads = std::thread::available_parallelism().map_or(1, |cores| cores.get() - 1).max(1);
+    Ok(tokio::runtime::Builder::new_multi_thread().worker_threads(threads).enable_all().build()?)
 }
 
 async fn run(command: Command) -> anyhow::Result<ExitCode> {

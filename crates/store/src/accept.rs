@@ -41,12 +41,13 @@ pub struct StoredEvent {
     pub tenant: TenantId,
     pub stamp: Stamp,
     pub id: String,
-    /// `None` once erased.
+    pub bytes: usize,
+    /// `None` once erased, or if it was larger than was asked for.
     pub event: Option<Event>,
 }
 
 impl StoredEvent {
-    pub(crate) fn from_row(row: &Row) -> Self {
+    fn from_row(row: &Row) -> Self {
         let event = row.get::<_, Option<Json>>("data").map(|data| Event {
             id: row.get("id"),
             event_type: row.get("type"),
@@ -55,7 +56,13 @@ impl StoredEvent {
             context: row.get("context"),
             traceparent: row.get("traceparent"),
         });
-        Self { tenant: row.get("tenant"), stamp: row.get("stamp"), id: row.get("id"), event }
+        Self {
+            tenant: row.get("tenant"),
+            stamp: row.get("stamp"),
+            id: row.get("id"),
+            bytes: row.get::<_, i32>("bytes") as usize,
+            event,
+        }
     }
 }
 
@@ -106,8 +113,19 @@ impl Db {
 
     /// Those of the events that are still kept, in any order.
     pub async fn load_events(&mut self, keys: &[(TenantId, Stamp)]) -> Result<Vec<StoredEvent>> {
+        self.load_events_up_to(keys, usize::MAX).await
+    }
+
+    /// The same, without the payloads that are over `most_bytes`.
+    pub async fn load_events_up_to(
+        &mut self,
+        keys: &[(TenantId, Stamp)],
+        most_bytes: usize,
+    ) -> Result<Vec<StoredEvent>> {
+        let most_bytes = i32::try_from(most_bytes).unwrap_or(i32::MAX);
         let (tenants, stamps) = (column(keys, |key| &key.0), column(keys, |key| key.1));
-        let rows = self.all("SELECT * FROM load_events($1, $2)", &[&tenants, &stamps]).await?;
+        let rows =
+            self.all("SELECT * FROM load_events($1, $2, $3)", &[&tenants, &stamps, &most_bytes]).await?;
         Ok(rows.iter().map(StoredEvent::from_row).collect())
     }
 }

@@ -67,7 +67,8 @@ impl Directory {
         Ok(found.into_iter().map(|tenant| (tenant.id.clone(), tenant)).collect())
     }
 
-    fn cached(&self, id: &TenantId, version: i64) -> Option<Arc<Tenant>> {
+    /// The tenant at `version` or later, if that takes no query.
+    pub fn cached(&self, id: &TenantId, version: i64) -> Option<Arc<Tenant>> {
         self.tenants.get(id).filter(|tenant| tenant.version >= version)
     }
 

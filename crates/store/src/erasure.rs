@@ -86,6 +86,14 @@ impl Db {
         Ok((self.erase_events(tenant, &stamps).await?, next))
     }
 
+    /// An ordered endpoint remembers the key that it looked at last, and a key can name a person.
+    pub(crate) async fn forget_key_cursors(&mut self, tenant: Option<&TenantId>) -> Result<()> {
+        let sql = "UPDATE endpoints SET key_cursor = '' WHERE key = ANY (ARRAY(
+                       SELECT key FROM endpoints WHERE ($1 IS NULL OR tenant = $1) AND key_cursor <> ''
+                       ORDER BY key FOR NO KEY UPDATE))";
+        self.execute(sql, &[&tenant]).await.map(drop)
+    }
+
     /// Returns how many of them had not been erased before. Belongs in a transaction.
     ///
     /// The order matters, and each step is a statement of its own so that it sees what the one before waited for.
@@ -101,6 +109,8 @@ impl Db {
         let sql = "SELECT ARRAY(SELECT key FROM endpoints WHERE tenant = $1)";
         let endpoints: Vec<EndpointKey> = self.one(sql, &[tenant]).await?.get(0);
         self.cancel_waiting(DELIVERIES, &[&endpoints, &stamps]).await?;
+
+        self.forget_key_cursors(Some(tenant)).await?;
 
         // Of the errors, only a redirect's can repeat the payload: it quotes the Location.
         let sql = format!(

@@ -54,6 +54,7 @@ impl Store {
     pub async fn expire_history(&self, cutoff: Time) -> Result<()> {
         let mut db = self.db().await?;
         db.be_patient();
+        db.forget_key_cursors(None).await?;
         db.execute("DELETE FROM endpoint_stats WHERE minute < $1 - interval '1 minute'", &[&cutoff]).await?;
         let sql = "DELETE FROM endpoints e
                    WHERE deleted_at < $1 AND NOT EXISTS (SELECT FROM waiting WHERE endpoint = e.key)";

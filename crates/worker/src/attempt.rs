@@ -74,7 +74,7 @@ async fn clear(services: &Services, job: &mut Job) -> Result<Cleared, Halt> {
     let (mut endpoint, mut trigger) = check_gate(&*tenant(services, job).await?, job)?;
     let (event, failures, start_by, lease_after) = match job.origin {
         Origin::Held { leased_at, failures, .. } => {
-            (job.event.clone(), failures, leased_at + START_WITHIN, None)
+            (services.ledger.event(job).await, failures, leased_at + START_WITHIN, None)
         }
         Origin::Queue { is_untouched, is_crowded, .. } => match freshness(job).filter(|_| is_untouched) {
             Some(left) => {
@@ -143,7 +143,7 @@ async fn attempt(
     };
     let cause = last.failure.as_ref().map(|(cause, _)| *cause);
     let timed_out = cause == Some(Cause::Timeout);
-    *feedback = Feedback { answered_in: Some(last.duration), timed_out, event_bytes: Some(event.size()) };
+    *feedback = Feedback { answered_in: Some(last.duration), timed_out };
 
     let mut step = next_step(*trigger, cause.is_none(), *failures, &endpoint.profile().retry);
     let changes = services.health.changes(endpoint, &sent, last);

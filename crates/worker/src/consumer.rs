@@ -70,6 +70,7 @@ impl Consumer {
                         resend: 0,
                         generation: due.generation,
                     },
+                    bytes: due.bytes,
                     event: due.event.clone(),
                     origin: Origin::Queue {
                         receipt: Some(receipt.clone()),

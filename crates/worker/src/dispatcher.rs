@@ -11,7 +11,7 @@ use tokio_util::sync::CancellationToken;
 use tokio_util::task::TaskTracker;
 
 use crate::job::{Job, Origin};
-use crate::scheduler::{Feedback, Limits, Scheduler, Slots, Want};
+use crate::scheduler::{Feedback, Limits, Offer, Scheduler, Slots, Want};
 use crate::{Services, attempt, drain};
 
 /// How long a job waits in line before it is held, and how long while its message is needed back soon.
@@ -147,7 +147,7 @@ impl Dispatcher {
         }
         let now = Instant::now();
         for job in jobs {
-            let (tenant, endpoint) = (job.tenant.clone(), job.ticket.delivery.endpoint);
+            let (tenant, endpoint, bytes) = (job.tenant.clone(), job.ticket.delivery.endpoint, job.bytes);
             let patience = match job.origin {
                 // Late, it would bunch up with the next slot of the rate.
                 Origin::Held { is_paced: true, .. } => Duration::ZERO,
@@ -155,7 +155,7 @@ impl Dispatcher {
                 Origin::Queue { is_crowded: true, .. } => CROWDED_PATIENCE,
                 Origin::Queue { .. } | Origin::Held { .. } => PATIENCE,
             };
-            self.scheduler.offer(&tenant, endpoint, job, patience, now);
+            self.scheduler.offer(&tenant, endpoint, Offer { job, bytes, patience }, now);
         }
     }
 

@@ -37,7 +37,7 @@ pub async fn discover(store: Store, signals: Signals, stop: CancellationToken) {
     .await;
 }
 
-/// Leases held rows for these wants, and gives them to the dispatcher with their events.
+/// Leases held rows for these wants, and gives them to the dispatcher with their sizes and small events.
 pub async fn take(services: Arc<Services>, wants: Vec<Want>, signals: Signals) {
     let (filled, jobs) = try_take(&services, &wants).await.unwrap_or_else(|error| {
         tracing::warn!(%error, "could not take held deliveries");
@@ -80,11 +80,12 @@ async fn try_take(services: &Services, wants: &[Want]) -> Result<(Vec<bool>, Vec
             tenant: tenant.clone(),
             version: row.version,
             ticket: row.ticket,
+            bytes: 0,
             event: None,
             origin,
         });
     }
-    services.ledger.load_events(&mut jobs).await?;
+    services.ledger.load_small_events(&mut jobs).await?;
     let was_filled = |want: &Want| {
         tally.get(&want.backlog.endpoint).is_some_and(|(ask, _, count)| *count >= ask.room.max(1))
     };

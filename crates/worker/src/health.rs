@@ -11,7 +11,7 @@ use pombo_core::endpoint::Endpoint;
 use pombo_store::health::{Change, Reaction, Tally};
 use pombo_store::waiting::Attempt;
 use pombo_store::{Directory, Error, Store};
-use pombo_tasks::{Grouped, grouped, persist};
+use pombo_tasks::{Closing, Grouped, grouped, persist};
 use tokio_util::sync::{CancellationToken, DropGuard};
 use tokio_util::task::TaskTracker;
 
@@ -32,7 +32,8 @@ pub struct Health {
 
 impl Health {
     pub fn start(store: &Store, directory: &Directory, tasks: &TaskTracker) -> Self {
-        let ((reactions, groups), tallies, done) = (grouped(), Tallies::default(), CancellationToken::new());
+        let ((reactions, groups), tallies, done) =
+            (grouped(Closing::AtOnce), Tallies::default(), CancellationToken::new());
         tasks.spawn(report(store.clone(), tallies.clone(), reactions.clone(), done.clone()));
         let (store, directory) = (store.clone(), directory.clone());
         tasks.spawn(groups.serve(1000, |_| 1, move |group| react(store.clone(), directory.clone(), group)));

@@ -25,6 +25,8 @@ pub struct Job {
     /// The tenant's version is at least this.
     pub version: i64,
     pub ticket: Ticket,
+    /// The event's size.
+    pub bytes: usize,
     /// `None` until it is read from Postgres.
     pub event: Option<Arc<Event>>,
     pub origin: Origin,

@@ -9,16 +9,20 @@ use std::time::{Duration, Instant};
 use pombo_broker::{Destination, Jobs};
 use pombo_core::delivery::Step;
 use pombo_core::event::Event;
-use pombo_core::job::{Due, Hint};
+use pombo_core::job::{Due, Hint, MAX_INLINE_BYTES};
 use pombo_core::{Json, Stamp, TenantId};
 use pombo_store::waiting::{Attempt, Claimed, Move, Ticket};
 use pombo_store::{Error, Store};
-use pombo_tasks::{Grouped, grouped, persist};
+use pombo_tasks::{Closing, Grouped, grouped, persist};
 use tokio_util::task::TaskTracker;
 
 use crate::job::Job;
 
 const GROUP: usize = 2000;
+/// An event counts once more in its group for each of these, so one read is at most 16 MiB.
+const READ_UNIT: usize = 8 << 10;
+/// How long results gather. A crash repeats the requests whose results were not yet written.
+const GATHER: Duration = Duration::from_millis(20);
 
 type EventKey = (TenantId, Stamp);
 
@@ -28,9 +32,12 @@ struct Settlement(Job, Move);
 pub struct Ledger {
     store: Store,
     claims: Grouped<(Ticket, Duration), Option<(Claimed, Instant)>>,
-    events: Grouped<EventKey, Option<Arc<Event>>>,
+    /// By key and size.
+    events: Grouped<(EventKey, usize), Option<Arc<Event>>>,
     results: Grouped<Settlement, ()>,
-    /// Apart from the results, so that a flood of them delays no endpoint that is waiting on a record.
+    /// Apart, and prompt, since an endpoint's next request waits for each of these.
+    paced_results: Grouped<Settlement, ()>,
+    /// Apart, so that a flood of them delays no result.
     holds: Grouped<Settlement, ()>,
 }
 
@@ -39,12 +46,11 @@ impl Ledger {
         let settle = move |store, group| settle(store, jobs.clone(), group);
         Self {
             store: store.clone(),
-            claims: serve(store, tasks, claim),
-            events: serve(store, tasks, async |store: Store, keys: Vec<EventKey>| {
-                persist("load events", || load(&store, &keys)).await
-            }),
-            results: serve(store, tasks, settle.clone()),
-            holds: serve(store, tasks, settle),
+            claims: serve(store, tasks, Closing::AtOnce, |_| 1, claim),
+            events: serve(store, tasks, Closing::AtOnce, |(_, bytes)| 1 + bytes / READ_UNIT, read),
+            results: serve(store, tasks, Closing::After(GATHER), |_| 1, settle.clone()),
+            paced_results: serve(store, tasks, Closing::AtOnce, |_| 1, settle.clone()),
+            holds: serve(store, tasks, Closing::AtOnce, |_| 1, settle),
         }
     }
 
@@ -57,13 +63,16 @@ impl Ledger {
     pub async fn event(&self, job: &Job) -> Option<Arc<Event>> {
         match &job.event {
             Some(event) => Some(event.clone()),
-            None => self.events.call(key(job)).await.flatten(),
+            None => self.events.call((key(job), job.bytes)).await.flatten(),
         }
     }
 
-    pub async fn load_events(&self, jobs: &mut [Job]) -> Result<(), Error> {
-        let events = load(&self.store, &jobs.iter().map(key).collect::<Vec<_>>()).await?;
-        jobs.iter_mut().zip(events).for_each(|(job, event)| job.event = event);
+    /// Gives each job its size, and its event if that is small. A large one is read once it has its slots.
+    pub async fn load_small_events(&self, jobs: &mut [Job]) -> Result<(), Error> {
+        let events = load(&self.store, jobs.iter().map(key).collect(), MAX_INLINE_BYTES).await?;
+        for job in jobs {
+            (job.bytes, job.event) = events.get(&key(job)).cloned().unwrap_or_default();
+        }
         Ok(())
     }
 
@@ -76,7 +85,11 @@ impl Ledger {
         notice: Option<Json>,
     ) -> impl Future + use<> {
         job.event = None;
-        let writer = if attempts.is_empty() { &self.holds } else { &self.results };
+        let writer = match (attempts.is_empty(), job.is_paced()) {
+            (true, _) => &self.holds,
+            (false, true) => &self.paced_results,
+            (false, false) => &self.results,
+        };
         let ticket = job.ticket;
         writer.call(Settlement(job, Move { ticket, step, attempts, notice }))
     }
@@ -89,10 +102,12 @@ fn key(job: &Job) -> EventKey {
 fn serve<I: Send + 'static, O: Send + 'static, F: Future<Output = Vec<O>> + Send + 'static>(
     store: &Store,
     tasks: &TaskTracker,
+    closing: Closing,
+    weigh: fn(&I) -> usize,
     answer: impl Fn(Store, Vec<I>) -> F + Send + 'static,
 ) -> Grouped<I, O> {
-    let ((calls, groups), store) = (grouped(), store.clone());
-    tasks.spawn(groups.serve(GROUP, |_| 1, move |group| answer(store.clone(), group)));
+    let ((calls, groups), store) = (grouped(closing), store.clone());
+    tasks.spawn(groups.serve(GROUP, weigh, move |group| answer(store.clone(), group)));
     calls
 }
 
@@ -106,18 +121,29 @@ async fn claim(store: Store, claims: Vec<(Ticket, Duration)>) -> Vec<Option<(Cla
     .await
 }
 
-/// Reads each event once, however many deliveries it has.
-async fn load(store: &Store, keys: &[EventKey]) -> Result<Vec<Option<Arc<Event>>>, Error> {
-    let mut distinct = keys.to_vec();
-    distinct.sort_unstable();
-    distinct.dedup();
-    let stored =
-        if distinct.is_empty() { Vec::new() } else { store.db().await?.load_events(&distinct).await? };
-    let events: HashMap<EventKey, _> = stored
+async fn read(store: Store, wanted: Vec<(EventKey, usize)>) -> Vec<Option<Arc<Event>>> {
+    let keys: Vec<_> = wanted.into_iter().map(|(key, _)| key).collect();
+    let events = persist("load events", || load(&store, keys.clone(), usize::MAX)).await;
+    keys.iter().map(|key| events.get(key)?.1.clone()).collect()
+}
+
+/// Reads each event once, however many deliveries it has. Of one that is over `most_bytes`, reads only the size.
+async fn load(
+    store: &Store,
+    mut keys: Vec<EventKey>,
+    most_bytes: usize,
+) -> Result<HashMap<EventKey, (usize, Option<Arc<Event>>)>, Error> {
+    keys.sort_unstable();
+    keys.dedup();
+    let stored = if keys.is_empty() {
+        Vec::new()
+    } else {
+        store.db().await?.load_events_up_to(&keys, most_bytes).await?
+    };
+    Ok(stored
         .into_iter()
-        .filter_map(|each| Some(((each.tenant, each.stamp), Arc::new(each.event?))))
-        .collect();
-    Ok(keys.iter().map(|key| events.get(key).cloned()).collect())
+        .map(|each| ((each.tenant, each.stamp), (each.bytes, each.event.map(Arc::new))))
+        .collect())
 }
 
 async fn settle(store: Store, jobs: Jobs, group: Vec<Settlement>) -> Vec<()> {
@@ -135,8 +161,15 @@ async fn settle(store: Store, jobs: Jobs, group: Vec<Settlement>) -> Vec<()> {
         let Ticket { delivery, generation, .. } = each.ticket.next();
         let delay = each.step.delay()?;
         let (tenant, endpoints) = (job.tenant.clone(), vec![delivery.endpoint]);
-        let due =
-            Due { tenant, version: job.version, stamp: delivery.stamp, endpoints, generation, event: None };
+        let due = Due {
+            tenant,
+            version: job.version,
+            stamp: delivery.stamp,
+            endpoints,
+            generation,
+            bytes: job.bytes,
+            event: None,
+        };
         Some((Destination::After(delay), Hint::Due(due)))
     });
     jobs.send(retries.collect());

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use super::Settings;
 use crate::event::Event;
 use crate::filter::Filter;
+use crate::json::Node;
 use crate::pattern::Subscription;
 use crate::profile::Profile;
 use crate::template::Template;
@@ -40,10 +41,18 @@ impl Format {
         if !self.subscription.includes(&event.event_type) {
             return Match::NotSubscribed;
         }
-        // A body that cannot be made is let through, so that the attempt fails where the customer can see it.
-        let passes =
-            |filter: &Filter| self.profile.body(tenant, event).map_or(true, |b| filter.matches(&b.node()));
-        if self.filter.as_ref().is_none_or(passes) { Match::Wanted } else { Match::FilteredOut }
+        let body = self.filter.as_ref().and_then(|_| self.profile.body(tenant, event).ok());
+        if self.lets_through(body.as_ref().map(Json::node).as_ref()) {
+            Match::Wanted
+        } else {
+            Match::FilteredOut
+        }
+    }
+
+    /// Whether the filter passes the profile's body. One that could not be made is let through, so that the attempt
+    /// fails where the customer can see it.
+    pub(crate) fn lets_through(&self, body: Option<&Node<'_>>) -> bool {
+        self.filter.as_ref().zip(body).is_none_or(|(filter, body)| filter.matches(body))
     }
 
     pub fn body(&self, tenant: &TenantId, event: &Event) -> Result<Json, Invalid> {

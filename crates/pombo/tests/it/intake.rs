@@ -195,3 +195,17 @@ async fn a_batch_holds_a_thousand_events_and_sixteen_mebibytes_at_most() {
         scene.receiver.wait_for(1000).await.iter().map(|sent| sent.json()["id"].clone()).collect();
     assert_eq!(ids, (0..1000).map(|n| json!(format!("1000-{n}"))).collect());
 }
+
+#[tokio::test]
+async fn a_batch_that_would_make_too_many_deliveries_is_refused_whole() {
+    let scene = Scene::start().await;
+    for _ in 0..201 {
+        scene.endpoint(json!({"paused": true})).await;
+    }
+    let events: Vec<_> = (0..1000).map(|number| event(&number.to_string())).collect();
+
+    let answer = scene.api.post("/v1/events/batch", json!({"events": events})).await;
+
+    answer.expect_problem(413, "events[995]: takes the batch past 200000 deliveries");
+    assert_eq!(scene.stored_events().await, [""; 0]);
+}

@@ -76,3 +76,18 @@ async fn an_exhausted_delivery_frees_its_key_and_a_scheduled_one_never_blocks_it
     scene.api.wait_for_status("acme", "1", "exhausted").await;
     assert_eq!(numbers_at(&scene.receiver), [1, 1, 1, 2]);
 }
+
+#[tokio::test]
+async fn more_blocked_keys_than_one_look_covers_stay_blocked_and_a_free_one_goes_on() {
+    const BLOCKED: usize = 700;
+    let scene = Scene::on(brisk_deployment().await).await;
+    scene.receiver.answer(|request| if number_of(request) < BLOCKED { 422 } else { 200 });
+    scene.endpoint(json!({"profile": "patient", "ordered": true})).await;
+    send_batch(&scene.api, (0..BLOCKED).map(|number| keyed(number, number))).await;
+    scene.receiver.wait_for(BLOCKED).await;
+
+    send_batch(&scene.api, [keyed(BLOCKED, 0), keyed(BLOCKED + 1, "ana"), keyed(BLOCKED + 2, "ana")]).await;
+
+    wait_for_many(&scene.api, "delivered", 2).await;
+    assert_eq!(numbers_at(&scene.receiver)[BLOCKED..], [BLOCKED + 1, BLOCKED + 2]);
+}

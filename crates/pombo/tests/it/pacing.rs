@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 use crate::support::{Scene, endpoint_path, event, merged, of_attempts, text};
 use crate::traffic::{
     assert_each_delivered_once, brisk_deployment, numbered, numbers_at, scene_with_three_workers,
-    send_numbered, wait_until_held,
+    send_numbered, wait_for_many, wait_until_held,
 };
 
 #[tokio::test]
@@ -141,4 +141,29 @@ async fn deliver_at_holds_one_event_until_its_time() {
     let held = wait_until_held(&scene.api, 0, "scheduled").await;
     assert_eq!(text(&held["next_attempt_at"]).parse::<Timestamp>().unwrap(), far);
     assert!(!numbers_at(&scene.receiver).contains(&0));
+}
+
+#[tokio::test]
+async fn held_events_of_any_size_drain_also_past_a_stale_ending() {
+    let scene = Scene::on(brisk_deployment().await).await;
+    let endpoint = scene.endpoint(json!({"profile": "brisk", "paused": true})).await;
+    let sizes = [10, 20_000, 500_000];
+    for size in sizes {
+        scene.api.send(merged(numbered(size), json!({"data": "x".repeat(size)}))).await;
+    }
+    // What a resend leaves behind if it succeeds just as a replay reopens its delivery.
+    let stale = "INSERT INTO deliveries SELECT endpoint, stamp, 'delivered' FROM waiting LIMIT 1";
+    scene.deployment.sql().await.execute(stale, &[]).await.unwrap();
+
+    scene.api.patch(&endpoint_path(&endpoint), json!({"paused": false})).await.expect(200);
+
+    wait_for_many(&scene.api, "delivered", sizes.len()).await;
+    let mut arrived: Vec<_> = scene
+        .receiver
+        .requests()
+        .iter()
+        .map(|request| request.json()["data"].as_str().unwrap().len())
+        .collect();
+    arrived.sort();
+    assert_eq!(arrived, sizes);
 }

@@ -78,6 +78,18 @@ async fn a_redirect_is_a_failure_that_shows_its_location_and_is_not_followed() {
 }
 
 #[tokio::test]
+async fn a_redirect_does_not_bring_the_urls_token_into_the_log() {
+    let scene = Scene::start().await;
+    scene.receiver.answer(|_| Reply::status(308).header("Location", "/hook/?token=s3cret"));
+
+    let delivery =
+        scene.first_attempt("e1", json!({"url": format!("{}?token=s3cret", scene.receiver.url())})).await;
+
+    assert!(text(&delivery["attempts"][0]["error"]).ends_with("Location: /hook/?***"), "{delivery}");
+    assert_eq!(scene.deployment.tables_holding("s3cret").await, [""; 0]);
+}
+
+#[tokio::test]
 async fn each_way_of_failing_is_logged_with_its_own_cause_and_retried() {
     let scene = Scene::start().await;
     let silent = Receiver::start().await.scripted([Reply::raw("")]);

@@ -32,6 +32,20 @@ pub struct Limits {
     pub endpoint: u32,
 }
 
+pub struct Offer<J> {
+    pub job: J,
+    /// Its event's size.
+    pub bytes: usize,
+    /// How long it may wait in line.
+    pub patience: Duration,
+}
+
+struct Waiting<J> {
+    job: J,
+    slots: u32,
+    until: Instant,
+}
+
 /// Slots that a started job holds.
 #[derive(Clone, Copy, Debug)]
 pub struct Slots {
@@ -44,7 +58,6 @@ pub struct Slots {
 pub struct Feedback {
     pub answered_in: Option<Duration>,
     pub timed_out: bool,
-    pub event_bytes: Option<usize>,
 }
 
 /// Room for an endpoint's held rows.
@@ -60,11 +73,11 @@ struct Line<J> {
     tenant: TenantId,
     window: u32,
     in_flight: u32,
+    /// Those of the latest job, as a guess at the held rows.
     slots_per_job: u32,
     is_quick: bool,
     is_congested: bool,
-    /// Each with the time at which it runs out of patience.
-    waiting: VecDeque<(Instant, J)>,
+    waiting: VecDeque<Waiting<J>>,
     /// The tenant's version, while held rows are known to be due.
     backlog: Option<i64>,
     is_asking: bool,
@@ -101,18 +114,17 @@ impl Load {
         line.window.max(if has_spare { COURTESY_WINDOW } else { 0 }).min(self.limits.endpoint)
     }
 
-    /// How many of the line's jobs could start now.
-    fn room<J>(&self, line: &Line<J>) -> u32 {
+    /// How many jobs of this size the line could start now.
+    fn room<J>(&self, line: &Line<J>, slots_per_job: u32) -> u32 {
         let tenant = self.by_tenant.get(&line.tenant).copied().unwrap_or(0);
         let share = (TENANT_SHARE * self.free()).saturating_sub(tenant).div_ceil(TENANT_SHARE + 1);
         let slots = self.window(line).saturating_sub(line.in_flight).min(share);
         // An idle endpoint may go past its tenant's share, but the last slots are for tenants that have none.
         let reserved = if tenant == 0 { 0 } else { self.limits.total / 10 };
-        (slots / line.slots_per_job).max(u32::from(line.in_flight == 0 && self.free() > reserved))
+        (slots / slots_per_job).max(u32::from(line.in_flight == 0 && self.free() > reserved))
     }
 
-    fn occupy<J>(&mut self, endpoint: EndpointKey, line: &mut Line<J>) -> Slots {
-        let count = line.slots_per_job;
+    fn occupy<J>(&mut self, endpoint: EndpointKey, line: &mut Line<J>, count: u32) -> Slots {
         line.in_flight += count;
         self.total += count;
         *self.by_tenant.entry(line.tenant.clone()).or_default() += count;
@@ -163,23 +175,18 @@ impl<J> Scheduler<J> {
         !self.lined.is_empty() || !self.backlogged.is_empty()
     }
 
-    /// Starts the job, lines it up for as long as `patience`, or spills it.
-    pub fn offer(
-        &mut self,
-        tenant: &TenantId,
-        endpoint: EndpointKey,
-        job: J,
-        patience: Duration,
-        now: Instant,
-    ) {
+    /// Starts the job, lines it up, or spills it.
+    pub fn offer(&mut self, tenant: &TenantId, endpoint: EndpointKey, offer: Offer<J>, now: Instant) {
+        let Offer { job, bytes, patience } = offer;
         let line = self.lines.entry(endpoint).or_insert_with(|| Line::new(tenant, now));
-        line.used_at = now;
-        if line.waiting.is_empty() && self.load.room(line) > 0 {
-            self.started.push((job, self.load.occupy(endpoint, line)));
+        let slots = 1 + (bytes / SLOT_BYTES) as u32;
+        (line.used_at, line.slots_per_job) = (now, slots);
+        if line.waiting.is_empty() && self.load.room(line, slots) > 0 {
+            self.started.push((job, self.load.occupy(endpoint, line, slots)));
         } else if patience.is_zero() {
             self.spilled.push(job);
         } else {
-            line.waiting.push_back((now + patience, job));
+            line.waiting.push_back(Waiting { job, slots, until: now + patience });
             self.lined.insert(endpoint);
             self.waiting += 1;
         }
@@ -202,7 +209,6 @@ impl<J> Scheduler<J> {
                 line.window = window + count;
             }
         }
-        line.slots_per_job = feedback.event_bytes.map_or(count, |bytes| 1 + (bytes / SLOT_BYTES) as u32);
         line.in_flight -= count;
         self.load.total -= count;
         self.load.by_tenant.entry(line.tenant.clone()).and_modify(|slots| *slots -= count);
@@ -214,10 +220,10 @@ impl<J> Scheduler<J> {
         let Some(line) = self.lines.get_mut(&endpoint).filter(|line| !line.waiting.is_empty()) else {
             return;
         };
-        while self.load.room(line) > 0
-            && let Some((_, job)) = line.waiting.pop_front()
+        while line.waiting.front().is_some_and(|next| self.load.room(line, next.slots) > 0)
+            && let Some(Waiting { job, slots, .. }) = line.waiting.pop_front()
         {
-            self.started.push((job, self.load.occupy(endpoint, line)));
+            self.started.push((job, self.load.occupy(endpoint, line, slots)));
             self.waiting -= 1;
         }
         if line.waiting.is_empty() {
@@ -229,7 +235,7 @@ impl<J> Scheduler<J> {
     pub fn tick(&mut self, now: Instant) {
         for endpoint in self.lined.clone() {
             self.advance(endpoint);
-            if self.lines[&endpoint].waiting.iter().any(|(deadline, _)| *deadline <= now) {
+            if self.lines[&endpoint].waiting.iter().any(|waiting| waiting.until <= now) {
                 self.spill(endpoint);
             }
         }
@@ -243,7 +249,7 @@ impl<J> Scheduler<J> {
         let Some(line) = self.lines.get_mut(&endpoint) else { return };
         line.is_congested = true;
         self.waiting -= line.waiting.len();
-        self.spilled.extend(std::mem::take(&mut line.waiting).into_iter().map(|(_, job)| job));
+        self.spilled.extend(std::mem::take(&mut line.waiting).into_iter().map(|waiting| waiting.job));
         self.lined.remove(&endpoint);
     }
 
@@ -263,7 +269,7 @@ impl<J> Scheduler<J> {
         self.backlogged.retain(|endpoint| {
             let Some(line) = self.lines.get_mut(endpoint) else { return false };
             let window = (self.load.window(line) / line.slots_per_job).max(1);
-            let now = self.load.room(line).min(budget);
+            let now = self.load.room(line, line.slots_per_job).min(budget);
             let ahead = if line.is_quick { window.saturating_sub(line.waiting.len() as u32) } else { 0 };
             let ahead = ahead.min(budget - now);
             // Waiting for a fair part of the window makes for fewer and larger reads.

@@ -4,8 +4,7 @@ use proptest::test_runner::RngSeed;
 use super::*;
 
 const PATIENCE: Duration = Duration::from_millis(400);
-const ANSWERED: Feedback =
-    Feedback { answered_in: Some(Duration::from_millis(1)), timed_out: false, event_bytes: Some(1024) };
+const ANSWERED: Feedback = Feedback { answered_in: Some(Duration::from_millis(1)), timed_out: false };
 const TIMED_OUT: Feedback = Feedback { timed_out: true, ..ANSWERED };
 
 /// A scheduler of numbered jobs, with a clock of its own.
@@ -13,17 +12,24 @@ struct Bench {
     scheduler: Scheduler<usize>,
     now: Instant,
     offered: usize,
+    event_bytes: usize,
 }
 
 impl Bench {
     fn new(total: u32, endpoint: u32) -> Self {
-        Self { scheduler: Scheduler::new(Limits { total, endpoint }), now: Instant::now(), offered: 0 }
+        Self {
+            scheduler: Scheduler::new(Limits { total, endpoint }),
+            now: Instant::now(),
+            offered: 0,
+            event_bytes: 1024,
+        }
     }
 
     fn offer(&mut self, tenant: &str, endpoint: i64, jobs: usize) {
         let tenant = TenantId::customer(tenant).unwrap();
         for _ in 0..jobs {
-            self.scheduler.offer(&tenant, EndpointKey(endpoint), self.offered, PATIENCE, self.now);
+            let offer = Offer { job: self.offered, bytes: self.event_bytes, patience: PATIENCE };
+            self.scheduler.offer(&tenant, EndpointKey(endpoint), offer, self.now);
             self.offered += 1;
         }
     }
@@ -84,8 +90,10 @@ fn one_tenant_leaves_slots_for_another_however_many_endpoints_it_has() {
 #[test]
 fn large_events_take_more_slots_each() {
     let mut bench = Bench::new(10_000, 128);
+    bench.event_bytes = 1 << 20;
     bench.offer("acme", 1, 1000);
-    (0..10).for_each(|_| bench.finish_all(Feedback { event_bytes: Some(1 << 20), ..ANSWERED }));
+    assert_eq!(bench.scheduler.started.len(), 1);
+    (0..10).for_each(|_| bench.finish_all(ANSWERED));
     assert_eq!(bench.scheduler.started.len(), 7);
 }
 

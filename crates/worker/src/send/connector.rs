@@ -99,11 +99,10 @@ impl Dialler {
 
     async fn dial(&self, address: SocketAddr) -> Result<Tcp, Failure> {
         let Some(mut proxy) = self.proxy.clone() else {
-            let stream = TcpStream::connect(address).await.map_err(|error| Failure::connecting(&error))?;
-            return stream
-                .set_nodelay(true)
-                .map(|()| TokioIo::new(stream))
-                .map_err(|error| Failure::connecting(&error));
+            let stream = TcpStream::connect(address)
+                .await
+                .and_then(|stream| stream.set_nodelay(true).map(|()| stream));
+            return stream.map(TokioIo::new).map_err(|error| Failure::connecting(&error, address));
         };
         let target = format!("http://{address}").parse().expect("an address is a valid authority");
         proxy.call(target).await.map_err(|error| Failure::tunnelling(&error))

@@ -2,6 +2,7 @@
 
 use std::error::Error;
 use std::io::{self, ErrorKind};
+use std::net::SocketAddr;
 use std::time::Duration;
 
 use pombo_core::delivery::Cause;
@@ -35,10 +36,12 @@ impl Failure {
         )
     }
 
-    pub fn connecting(error: &io::Error) -> Self {
+    pub fn connecting(error: &io::Error, to: SocketAddr) -> Self {
         // ENFILE and EMFILE, which have these numbers on Linux and macOS alike.
         const OUT_OF_FILES: [i32; 2] = [23, 24];
-        if error.raw_os_error().is_some_and(|code| OUT_OF_FILES.contains(&code)) {
+        // For IPv6 the same error also means that this host has no such address.
+        let is_out_of_ports = error.kind() == ErrorKind::AddrNotAvailable && to.is_ipv4();
+        if is_out_of_ports || error.raw_os_error().is_some_and(|code| OUT_OF_FILES.contains(&code)) {
             Self::ours(format!("no socket could be opened: {error}"))
         } else if error.kind() == ErrorKind::ConnectionRefused {
             Self::new(

@@ -90,7 +90,7 @@ impl Sender {
             let status_code = reply.as_ref().ok().map(|reply| reply.status.as_u16());
             sent.retry_after = reply.as_ref().ok().and_then(Reply::retry_after);
             let (failure, response, truncated) = match reply {
-                Ok(reply) => (reply.failure(), Some(reply.body), reply.is_truncated),
+                Ok(reply) => (reply.failure(&endpoint.uri), Some(reply.body), reply.is_truncated),
                 Err(failure) => (Some(failure), None, false),
             };
             sent.attempts.push(Attempt {

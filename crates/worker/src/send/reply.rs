@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use bytes::Bytes;
 use http::header::{LOCATION, RETRY_AFTER};
-use http::{HeaderMap, Request, StatusCode};
+use http::{HeaderMap, Request, StatusCode, Uri};
 use http_body_util::{BodyExt, Full};
 use hyper::body::Body;
 use pombo_core::Time;
@@ -67,7 +67,7 @@ impl Reply {
         Ok(Self { status: head.status, headers: head.headers, body, is_truncated })
     }
 
-    pub fn failure(&self) -> Option<Failure> {
+    pub fn failure(&self, asked: &Uri) -> Option<Failure> {
         let status = self.status;
         if status.is_success() {
             return None;
@@ -76,6 +76,11 @@ impl Reply {
         Some(match self.headers.get(LOCATION).filter(|_| status.is_redirection()) {
             Some(location) => {
                 let location = String::from_utf8_lossy(location.as_bytes());
+                // It often repeats the URL's own query, which may be a token that the log's readers may not see.
+                let location = match location.split_once('?').filter(|_| asked.query().is_some()) {
+                    Some((page, _)) => format!("{page}?***").into(),
+                    None => location,
+                };
                 let message = format!(
                     "The receiver answered {named}, and redirects are not followed. Location: {location}"
                 );
