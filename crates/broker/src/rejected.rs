@@ -1,6 +1,6 @@
 //! The queue of messages that could not become events.
 
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use lapin::message::Delivery;
 use lapin::options::{BasicAckOptions, BasicGetOptions};
@@ -149,6 +149,7 @@ impl Broker {
                 .publish(&[Outgoing { queue: topology.intake(intake), body: delivery.data, properties }])
                 .await?;
             in_time(delivery.acker.ack(BasicAckOptions::default())).await?;
+            reader.held -= 1;
             moved += 1;
         }
         reader.close().await.map(|()| moved as u64)
@@ -157,27 +158,39 @@ impl Broker {
 
 /// Reads what was in the queue when it began, so that a message which is rejected again is not met twice.
 struct Reader<'a> {
-    topology: &'a Topology,
+    broker: &'a Broker,
     channel: Channel,
     left: u32,
+    /// Read, and not acked.
+    held: u32,
 }
 
 impl<'a> Reader<'a> {
     async fn open(broker: &'a Broker) -> Result<Self> {
-        let (topology, channel) = (&broker.0.topology, broker.0.consuming.channel().await?);
-        Ok(Self { left: topology.rejected().declare(&channel).await?, topology, channel })
+        let channel = broker.0.consuming.channel().await?;
+        Ok(Self { left: broker.0.topology.rejected().declare(&channel).await?, broker, channel, held: 0 })
     }
 
     async fn next(&mut self) -> Result<Option<Arrival>> {
-        let Some(left) = self.left.checked_sub(1) else { return Ok(None) };
-        self.left = left;
-        let message =
-            in_time(self.channel.basic_get(self.topology.rejected().name, BasicGetOptions::default()));
-        Ok(message.await?.map(|message| Arrival(message.delivery)))
+        if self.left == 0 {
+            return Ok(None);
+        }
+        let queue = self.broker.0.topology.rejected().name;
+        let message = in_time(self.channel.basic_get(queue, BasicGetOptions::default())).await?;
+        self.left = if message.is_some() { self.left - 1 } else { 0 };
+        self.held += u32::from(message.is_some());
+        Ok(message.map(|message| Arrival(message.delivery)))
     }
 
-    /// Returns what was not acked to the queue.
+    /// Returns what was not acked to the queue, and waits to see it there: the broker answers a close before that,
+    /// and the next reader would miss it. Not for long, since messages also expire or go to another reader.
     async fn close(self) -> Result<()> {
-        in_time(self.channel.close(REPLY_SUCCESS, "done".into())).await
+        in_time(self.channel.close(REPLY_SUCCESS, "done".into())).await?;
+        let (queue, channel) = (self.broker.0.topology.rejected(), self.broker.0.consuming.channel().await?);
+        let deadline = Instant::now() + Duration::from_secs(2);
+        while queue.declare(&channel).await? < self.left + self.held && Instant::now() < deadline {
+            tokio::time::sleep(Duration::from_millis(10)).await;
+        }
+        Ok(())
     }
 }
