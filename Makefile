@@ -2,7 +2,8 @@
 
 .PHONY: run test test-deploy lint bench chaos package check-install
 
-NODE_MODULES = $(addsuffix /node_modules,crates/pombo/tests/verifiers crates/pombo/tests/browser)
+VERIFIERS = crates/pombo/tests/verifiers
+NODE_MODULES = $(addsuffix /node_modules,$(VERIFIERS) crates/pombo/tests/browser)
 
 run:
 	@scripts/install servers

@@ -17,6 +17,8 @@ x-serving: &serving
   <<: *settings
   POMBO_ADMIN_KEY: ${POMBO_ADMIN_KEY:?run deploy/compose/make-secrets}
   POMBO_LISTEN: 0.0.0.0:8080
+  # The gateway, on whichever network Docker picks.
+  POMBO_TRUSTED_PROXIES: 10.0.0.0/8,172.16.0.0/12,192.168.0.0/16
 
 x-service: &service
   restart: unless-stopped

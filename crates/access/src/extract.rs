@@ -44,16 +44,7 @@ impl<T: DeserializeOwned, S: Sync> FromRequest<S> for JsonBody<T> {
     type Rejection = Problem;
 
     async fn from_request(request: Request, _: &S) -> Result<Self, Problem> {
-        let query = request.uri().query().unwrap_or_default();
-        let misplaced =
-            url::form_urlencoded::parse(query.as_bytes()).next().map(|(name, _)| format!("{name:.64}"));
         let body = read_body(request.into_body(), MAX_BODY_BYTES).await?;
-        // Passed over, `?tenant=acme` would pause or replay the whole fleet.
-        if let Some(name) = misplaced {
-            return Err(
-                Invalid::new(name, "this call takes its fields in a JSON body, not in the query").into()
-            );
-        }
         Ok(Self(json::decode(if body.is_empty() { b"{}" } else { &body })?))
     }
 }

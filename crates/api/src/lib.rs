@@ -17,6 +17,7 @@ mod page;
 mod pause;
 mod preview;
 mod profiles;
+mod query;
 mod rejected;
 mod replays;
 mod scope;
@@ -25,11 +26,12 @@ mod sessions;
 mod stats;
 mod tenants;
 
+use std::sync::Arc;
 use std::time::Duration;
 
 use axum::extract::FromRef;
 use axum::http::header::CACHE_CONTROL;
-use axum::middleware::map_response;
+use axum::middleware::{from_fn_with_state, map_response};
 use axum::response::{IntoResponse, Response};
 use pombo_access::Authenticator;
 use pombo_broker::Broker;
@@ -111,7 +113,9 @@ pub fn routes() -> OpenApiRouter<Api> {
         stats::routes(),
         tenants::routes(),
     ];
-    parts.into_iter().fold(OpenApiRouter::new(), OpenApiRouter::merge).layer(map_response(forbid_caching))
+    let routes = parts.into_iter().fold(OpenApiRouter::new(), OpenApiRouter::merge);
+    let paths = Arc::new(routes.get_openapi().paths.clone());
+    routes.route_layer(from_fn_with_state(paths, query::refuse_unknown)).layer(map_response(forbid_caching))
 }
 
 /// Replies hold secrets and personal data.

@@ -85,6 +85,7 @@ impl Roles {
         tokio::spawn(server::serve(
             probes,
             wiring.monitor(self, &started).router(),
+            Default::default(),
             CancellationToken::new(),
         ));
         let open_files =
@@ -99,7 +100,12 @@ impl Roles {
             if let (Some(listener), Some(admin_key)) = (listener, admin_key) {
                 let router = wiring.router(self, admin_key, listener.local_addr()?)?;
                 let router = monitor::count_responses(router, &wiring.registry)?;
-                wiring.tasks.spawn(server::serve(listener, router, stop.clone()));
+                wiring.tasks.spawn(server::serve(
+                    listener,
+                    router,
+                    settings.trusted_proxies.as_slice().into(),
+                    stop.clone(),
+                ));
             }
             started.cancel();
             tracing::info!("started");

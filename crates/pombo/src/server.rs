@@ -1,15 +1,18 @@
 //! Serves HTTP/1.1, and drains.
 
-use std::net::SocketAddr;
+use std::net::{IpAddr, SocketAddr};
+use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::Context;
 use axum::Router;
 use axum::extract::ConnectInfo;
+use axum::http::HeaderMap;
 use axum::serve::Listener;
 use hyper::server::conn::http1;
 use hyper::service::service_fn;
 use hyper_util::rt::{TokioIo, TokioTimer};
+use ipnet::IpNet;
 use tokio::net::{TcpListener, TcpSocket};
 use tokio_util::sync::CancellationToken;
 use tokio_util::task::TaskTracker;
@@ -30,13 +33,19 @@ pub fn bind(setting: &str, address: SocketAddr) -> anyhow::Result<TcpListener> {
 }
 
 /// After `stop`, ends once the requests under way are answered.
-pub async fn serve(mut listener: TcpListener, router: Router, stop: CancellationToken) {
+pub async fn serve(
+    mut listener: TcpListener,
+    router: Router,
+    proxies: Arc<[IpNet]>,
+    stop: CancellationToken,
+) {
     let connections = TaskTracker::new();
     while let Some((stream, peer)) = stop.run_until_cancelled(Listener::accept(&mut listener)).await {
         stream.set_nodelay(true).ok();
-        let (router, stop) = (router.clone(), stop.child_token());
+        let (router, proxies, stop) = (router.clone(), proxies.clone(), stop.child_token());
         let service = service_fn(move |mut request: hyper::Request<_>| {
-            request.extensions_mut().insert(ConnectInfo(peer));
+            let client = client(peer.ip(), request.headers(), &proxies);
+            request.extensions_mut().insert(ConnectInfo(SocketAddr::new(client, peer.port())));
             router.clone().call(request)
         });
         connections.spawn(async move {
@@ -52,4 +61,36 @@ pub async fn serve(mut listener: TcpListener, router: Router, stop: Cancellation
     drop((listener, router));
     connections.close();
     connections.wait().await;
+}
+
+/// Each proxy appends its own peer to `X-Forwarded-For`, so an entry is believed only if a trusted proxy wrote it.
+fn client(mut address: IpAddr, headers: &HeaderMap, proxies: &[IpNet]) -> IpAddr {
+    let lines = headers.get_all("x-forwarded-for").into_iter().rev();
+    let mut hops = lines.flat_map(|line| line.to_str().unwrap_or_default().rsplit(','));
+    while proxies.iter().any(|network| network.contains(&address.to_canonical()))
+        && let Some(Ok(earlier)) = hops.next().map(|hop| hop.trim().parse())
+    {
+        address = earlier;
+    }
+    address
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_client_is_the_last_address_that_a_trusted_proxy_named() {
+        let proxies = ["10.0.0.0/8".parse().unwrap()];
+        for (peer, forwarded, expected) in [
+            ("10.0.0.1", "192.0.2.9, 203.0.113.7, 10.0.0.2", "203.0.113.7"),
+            ("::ffff:10.0.0.1", "203.0.113.7", "203.0.113.7"),
+            ("10.0.0.1", "203.0.113.7, unknown", "10.0.0.1"),
+            ("203.0.113.7", "192.0.2.9", "203.0.113.7"),
+        ] {
+            let headers =
+                HeaderMap::from_iter([("x-forwarded-for".parse().unwrap(), forwarded.parse().unwrap())]);
+            assert_eq!(client(peer.parse().unwrap(), &headers, &proxies).to_string(), expected);
+        }
+    }
 }

@@ -52,6 +52,7 @@ tolerations: []
 affinity: {}
 
 # Sends publishing to ingest and the rest to the API, and sets POMBO_PUBLIC_URL to https://<host>.
+# Give the ingress controller's network as POMBO_TRUSTED_PROXIES in `env`.
 ingress:
   enabled: false
   host: ""

@@ -40,6 +40,7 @@ pub struct Settings {
     pub listen: SocketAddr,
     pub metrics_listen: SocketAddr,
     pub public_url: Option<Url>,
+    pub trusted_proxies: Vec<IpNet>,
     pub portal: pombo_portal::Options,
     pub namespace: String,
     pub default_profile: String,
@@ -71,6 +72,7 @@ impl Settings {
         let metrics_listen =
             from.with("metrics_listen", address)?.unwrap_or(([127, 0, 0, 1], METRICS_PORT).into());
         let public_url = from.with("public_url", |url| parse_url("", url))?;
+        let trusted_proxies = from.with("trusted_proxies", |text| list(text, network))?.unwrap_or_default();
         let namespace = from.with("namespace", Topology::check_namespace)?.unwrap_or("pombo".into());
         let portal = portal::options(&mut from)?;
         let profiles = Profiles::load(from.section("profiles")?)?;
@@ -98,6 +100,7 @@ impl Settings {
             listen,
             metrics_listen,
             public_url,
+            trusted_proxies,
             portal,
             namespace,
             egress,

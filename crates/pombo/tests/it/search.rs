@@ -129,3 +129,10 @@ async fn stats_count_an_endpoints_attempts_over_time() {
     assert_eq!(json!([row(0), row(1)]), json!([[idle["id"], 0], [endpoint["id"], 3]]));
     scene.api.get(&format!("{path}?since=2020-01-01T00:00:00Z")).await.expect_field("bucket_minutes");
 }
+
+#[tokio::test]
+async fn a_misspelt_filter_is_refused_with_the_names_that_exist() {
+    let answer = Scene::start().await.api.get("/v1/tenants/acme/deliveries?event_id=e1").await;
+    answer.expect_field("event_id");
+    answer.expect_problem(422, "endpoint");
+}
