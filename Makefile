@@ -42,5 +42,5 @@ check-install:
 	cd $* && npm ci --no-audit --no-fund
 
 $(VERIFIERS)/venv: $(VERIFIERS)/requirements.txt
-	echo "Installing the Python libraries of the manual's examples into $@"
+	echo "Installing the tests' Python libraries into $@"
 	python3 -m venv --clear $@ && $@/bin/pip install --quiet --disable-pip-version-check -r $< || { rm -rf $@; false; }

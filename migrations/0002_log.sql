@@ -35,7 +35,8 @@ EXCEPTION WHEN feature_not_supported THEN
 END
 $$;
 
--- A partitioned table cannot keep ids unique across its partitions.
+-- A partitioned table cannot keep ids unique across its partitions. A generated id that holds its event's stamp
+-- needs no row here.
 CREATE TABLE event_ids (
     stamp  bigint NOT NULL,
     tenant text COLLATE "C" NOT NULL,

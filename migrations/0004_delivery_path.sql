@@ -6,11 +6,20 @@
 -- Stores events and their deliveries, or stores nothing and returns what stood in the way.
 CREATE FUNCTION accept(
     fleet_version bigint, v_tenant text[], v_version bigint[], api_key text[], k_tenant text[], k_id text[],
+    k_stamp_in_id bigint[], e_id_holds_stamp boolean[],
     e_stamp bigint[], e_created_at timestamptz[], e_deliver_at timestamptz[], e_tenant text[], e_id text[],
     e_type text[], e_ordering_key text[], e_subjects text[], e_traceparent text[], e_context bytea[], e_data bytea[],
     d_endpoint bigint[], d_stamp bigint[], d_due_at timestamptz[], d_place text[], d_ordering_key text[]
 ) RETURNS TABLE (obstacle text, name text, number bigint) LANGUAGE plpgsql AS $$
 BEGIN
+    IF 0 < ANY (k_stamp_in_id) THEN
+        RETURN QUERY
+            SELECT 'id', k.tenant, e.stamp FROM unnest(k_tenant, k_id, k_stamp_in_id) k (tenant, id, stamp),
+            LATERAL (SELECT stamp FROM events WHERE (tenant, stamp, id) = (k.tenant, k.stamp, k.id) LIMIT 1) e;
+        IF FOUND THEN
+            RETURN;
+        END IF;
+    END IF;
     RETURN QUERY
         SELECT 'catalogue', '', f.version FROM fleet f WHERE f.singleton AND f.version <> fleet_version
         UNION ALL
@@ -29,8 +38,12 @@ BEGIN
         RETURN;
     END IF;
 
+    IF false = ANY (e_id_holds_stamp) THEN
+        INSERT INTO event_ids
+        SELECT e.stamp, e.tenant, e.id FROM unnest(e_stamp, e_tenant, e_id, e_id_holds_stamp) e (stamp, tenant, id, holds)
+        WHERE NOT e.holds;
+    END IF;
     -- In the select list `unnest` streams, where in FROM it would first copy every payload.
-    INSERT INTO event_ids SELECT unnest(e_stamp), unnest(e_tenant), unnest(e_id);
     INSERT INTO events
     SELECT unnest(e_stamp), unnest(e_created_at), unnest(e_deliver_at), unnest(e_tenant), unnest(e_id),
            unnest(e_type), unnest(e_ordering_key), string_to_array(unnest(e_subjects), E'\n'),

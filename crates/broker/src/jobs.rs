@@ -16,6 +16,10 @@ use crate::{Broker, Result};
 
 const MESSAGE_JOBS: usize = 256;
 const MESSAGE_BYTES: usize = 128 << 10;
+/// A message costs as much as a dozen deliveries, so a round with this many hints is followed by a pause in which
+/// more gather. A quiet system never pauses.
+const BUSY_ROUND: usize = 16;
+const BUSY_PAUSE: Duration = Duration::from_millis(5);
 /// What may wait for a broker that is slow or away.
 const BUFFER_BYTES: usize = 32 << 20;
 
@@ -53,9 +57,12 @@ impl Broker {
             let (mut publisher, mut round) = (Publisher::new(&broker), Vec::new());
             while queue.recv_many(&mut round, usize::MAX).await > 0 {
                 let (hints, _room): (Vec<_>, Vec<_>) = round.drain(..).unzip();
+                let is_busy = hints.iter().map(Vec::len).sum::<usize>() >= BUSY_ROUND;
                 if let Err(error) = publisher.publish(&broker.pack(hints.into_iter().flatten())).await {
                     tracing::warn!(%error, "could not publish jobs; the sweeper will recover them");
                     tokio::time::sleep(Duration::from_millis(250)).await;
+                } else if is_busy {
+                    tokio::time::sleep(BUSY_PAUSE).await;
                 }
             }
         };

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
-use crate::ids::{self, MAX_NAME_LENGTH, check_name};
+use crate::ids::{MAX_NAME_LENGTH, check_name};
 use crate::invalid::excerpt;
 use crate::json::{self, Kind, Node, check_depth, first_items, first_members};
 use crate::{Fault, Invalid, Json, Stamp, TenantId, Time};
@@ -97,7 +97,7 @@ impl NewEvent {
         let data = payload("data", &required("data", data)?)?;
         let (id, id_is_generated) = match name("id", id, defaults.id)? {
             Some(id) => (id, false),
-            None if defaults.generate_id => (ids::generate("evt"), true),
+            None if defaults.generate_id => (stamp.new_event_id(), true),
             None => {
                 return Err(Invalid::new("id", "is required, in the event or as the message's `message_id`"));
             }

@@ -7,11 +7,13 @@ use std::sync::atomic::{AtomicI64, Ordering};
 
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
+use uuid::Uuid;
 
 use crate::sql::carried_as;
 use crate::{Invalid, Time};
 
 pub const MAX_NAME_LENGTH: usize = 255;
+const NANOS_A_MILLI: i64 = 1_000_000;
 
 /// Checks a name that a caller chose. Names travel in headers, paths and indexes.
 pub fn check_name(field: &str, name: &str) -> Result<(), Invalid> {
@@ -27,7 +29,7 @@ pub fn check_name(field: &str, name: &str) -> Result<(), Invalid> {
 
 /// A new id such as `evt_<UUIDv7>`.
 pub fn generate(prefix: &str) -> String {
-    format!("{prefix}_{}", uuid::Uuid::now_v7())
+    format!("{prefix}_{}", Uuid::now_v7())
 }
 
 /// One customer of the platform.
@@ -91,6 +93,22 @@ impl Stamp {
     pub fn time(self) -> Time {
         Time::from_nanos(self.0)
     }
+
+    /// A new `evt_<UUIDv7>` whose time is this stamp to the nanosecond, so that finding its event takes no index.
+    pub fn new_event_id(self) -> String {
+        let (millis, nanos) = ((self.0 / NANOS_A_MILLI) as u128, (self.0 % NANOS_A_MILLI) as u128);
+        let random = u128::from(rand::random::<u64>() >> 10);
+        // The version and the variant have fixed places, and the 20 bits of nanoseconds go around the second.
+        let bits = millis << 80 | 7 << 76 | (nanos >> 8) << 64 | 2 << 62 | (nanos & 0xff) << 54 | random;
+        format!("evt_{}", Uuid::from_u128(bits))
+    }
+
+    /// The stamp that an id holds, if it has the form of [`Self::new_event_id`].
+    pub fn in_event_id(id: &str) -> Option<Self> {
+        let bits = Uuid::try_parse(id.strip_prefix("evt_")?).ok()?.as_u128();
+        let nanos = (bits >> 64 & 0xfff) << 8 | bits >> 54 & 0xff;
+        i64::try_from((bits >> 80) * NANOS_A_MILLI as u128 + nanos).ok().map(Self)
+    }
 }
 
 impl From<Time> for Stamp {
@@ -139,3 +157,19 @@ impl FromStr for DeliveryKey {
 carried_as!(TenantId: &str, |tenant| tenant.as_str(), |name| Ok(TenantId(name.into())));
 carried_as!(Stamp: i64, |stamp| stamp.0, |nanos| Ok(Stamp(nanos)));
 carried_as!(EndpointKey: i64, |key| key.0, |key| Ok(EndpointKey(key)));
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+
+    proptest! {
+        #[test]
+        fn a_generated_id_is_a_uuid_v7_that_gives_its_stamp_back(nanos in 0..i64::MAX) {
+            let id = Stamp(nanos).new_event_id();
+            let (seconds, _) = Uuid::parse_str(&id[4..]).unwrap().get_timestamp().unwrap().to_unix();
+            assert_eq!((Stamp::in_event_id(&id), seconds as i64), (Some(Stamp(nanos)), nanos / 1_000_000_000));
+        }
+    }
+}

@@ -72,13 +72,17 @@ impl Acceptor {
                 }
                 Err(error) => return Err(error),
             }
+            // The stamps may be what clashed with another process's, or what had no partition.
+            for new in submissions.iter_mut().flat_map(|submission| &mut submission.events) {
+                new.stamp = Stamp::next();
+            }
         }
         Err(Error::Timeout)
     }
 
     async fn try_once(
         &self,
-        submissions: &mut [Submission],
+        submissions: &[Submission],
         round: &mut Round,
     ) -> Result<Option<Vec<Verdict>>, Error> {
         let mut wanted = BTreeMap::new();
@@ -89,9 +93,6 @@ impl Acceptor {
         }
         round.facts.tenants = self.directory.tenants(&wanted).await?;
         let mut db = self.store.db().await?;
-        for new in submissions.iter_mut().flat_map(|submission| &mut submission.events) {
-            new.stamp = Stamp::next();
-        }
 
         let mut planner = Planner::new(&round.facts, &self.lanes);
         let verdicts = submissions.iter().map(|submission| planner.add(submission)).collect();

@@ -23,7 +23,7 @@ pub(crate) struct Writer(Grouped<(Instant, Submission), Outcome>);
 impl Writer {
     pub fn start(acceptor: &Arc<Acceptor>, tasks: &TaskTracker) -> Self {
         let ((calls, groups), scales, acceptor) =
-            (grouped(Closing::WithTheCrowd), acceptor.clone(), acceptor.clone());
+            (grouped(Closing::AtOnce), acceptor.clone(), acceptor.clone());
         let weigh = move |(_, submission): &(Instant, Submission)| scales.weight(submission);
         tasks.spawn(groups.serve(GROUP_WEIGHT, weigh, move |group| store(acceptor.clone(), group)));
         Self(calls)

@@ -72,7 +72,7 @@ impl Db {
         let Plan { fleet_version, versions, api_keys, unseen, events, deliveries } = plan;
         let sql =
             "SELECT * FROM accept($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16,
-                                        $17, $18, $19, $20, $21, $22)";
+                                        $17, $18, $19, $20, $21, $22, $23, $24)";
         let rows = self
             .all(
                 sql,
@@ -83,6 +83,8 @@ impl Db {
                     api_keys,
                     &column(unseen, |new| &new.tenant),
                     &column(unseen, |new| &new.event.id),
+                    &column(unseen, |new| Stamp::in_event_id(&new.event.id)),
+                    &column(events, |new| Stamp::in_event_id(&new.event.id) == Some(new.stamp)),
                     &column(events, |new| new.stamp),
                     &column(events, |new| new.event.created_at),
                     &column(events, |new| new.deliver_at),

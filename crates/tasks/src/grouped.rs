@@ -4,11 +4,6 @@
 use std::time::Duration;
 
 use tokio::sync::{mpsc, oneshot};
-use tokio::time::{Instant, sleep, timeout_at};
-
-/// Fewer callers than this are never made to wait for each other.
-const CROWD: usize = 8;
-const WAIT_FOR_CROWD: Duration = Duration::from_millis(1);
 
 type Call<I, O> = (I, oneshot::Sender<O>);
 
@@ -17,9 +12,6 @@ type Call<I, O> = (I, oneshot::Sender<O>);
 pub enum Closing {
     /// As soon as the last one is answered.
     AtOnce,
-    /// The same, but a crowd of callers that was just answered gets a moment to call again. Otherwise the first of
-    /// them to return would take a round trip to themselves.
-    WithTheCrowd,
     /// This long after its first call, for work that no one is waiting on.
     After(Duration),
 }
@@ -63,40 +55,26 @@ impl<I, O> Groups<I, O> {
         weigh: impl Fn(&I) -> usize,
         mut answer: impl FnMut(Vec<I>) -> F,
     ) {
-        let (mut expected, mut deadline, mut was_full) = (0, Instant::now(), false);
+        let mut was_full = false;
         while let Some((input, reply)) = self.calls.recv().await {
             match self.closing {
-                Closing::After(wait) if !was_full => sleep(wait).await,
+                Closing::After(wait) if !was_full => tokio::time::sleep(wait).await,
                 // Lets the callers that are ready to run join this group.
                 _ => tokio::task::yield_now().await,
             }
             let mut weight = weigh(&input);
             let (mut inputs, mut replies) = (vec![input], vec![reply]);
             while weight < capacity
-                && let Some((input, reply)) = self.next((inputs.len() < expected).then_some(deadline)).await
+                && let Ok((input, reply)) = self.calls.try_recv()
             {
                 weight += weigh(&input);
                 inputs.push(input);
                 replies.push(reply);
             }
             was_full = weight >= capacity;
-
-            let outputs = answer(inputs).await;
-            let callers = replies.len() + self.calls.len();
-            expected =
-                if matches!(self.closing, Closing::WithTheCrowd) && callers >= CROWD { callers } else { 0 };
-            deadline = Instant::now() + WAIT_FOR_CROWD;
-            for (reply, output) in replies.into_iter().zip(outputs) {
+            for (reply, output) in replies.into_iter().zip(answer(inputs).await) {
                 reply.send(output).ok();
             }
-        }
-    }
-
-    /// A call that is here already, or that comes before the deadline.
-    async fn next(&mut self, deadline: Option<Instant>) -> Option<Call<I, O>> {
-        match self.calls.try_recv() {
-            Ok(call) => Some(call),
-            Err(_) => timeout_at(deadline?, self.calls.recv()).await.ok()?,
         }
     }
 }

@@ -62,6 +62,8 @@ impl Traffic {
     }
 
     pub async fn warm_up(&self) -> Result<()> {
+        // The disk would otherwise still be writing what the scenario before left behind.
+        tokio::process::Command::new("sync").status().await?;
         self.showing("warming up", self.load.run(Until::Elapsed(WARM_UP))).await?;
         self.finish().await;
         Ok(())

@@ -116,9 +116,10 @@ async fn backlog(db: &mut Db) -> Result<Check> {
         return Ok(Check::ok("backlog", counts));
     }
     let detail = format!("{counts} The oldest has been due for {:.0} s.", waiting.oldest_due_seconds);
-    Ok(Check::warning(
-        "backlog",
-        detail,
-        "Add workers. GET /v1/backlog names the endpoints that are furthest behind.",
-    ))
+    let fix = if waiting.oldest_queued_seconds < LATE_SECONDS {
+        "The work queues are moving, so a receiver is slow. GET /v1/backlog names the endpoints that are furthest behind."
+    } else {
+        "The work queues are behind. Add workers."
+    };
+    Ok(Check::warning("backlog", detail, fix))
 }

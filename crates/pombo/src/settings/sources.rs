@@ -140,5 +140,6 @@ fn text(value: &Value) -> String {
 
 /// Kubernetes makes up variables like these for any service whose name starts with `pombo`.
 fn is_service_link(key: &str) -> bool {
-    key.ends_with("SERVICE_HOST") || key.split('_').any(|word| word == "PORT")
+    std::env::var_os("KUBERNETES_SERVICE_HOST").is_some()
+        && (key.ends_with("SERVICE_HOST") || key.split('_').any(|word| word == "PORT"))
 }

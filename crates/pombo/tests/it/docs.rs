@@ -2,6 +2,7 @@
 //!
 //! A test names all of a page's blocks in a language, so that a new one cannot go untested.
 
+mod commands;
 mod examples;
 mod verifiers;
 

@@ -209,3 +209,20 @@ async fn a_batch_that_would_make_too_many_deliveries_is_refused_whole() {
     answer.expect_problem(413, "events[995]: takes the batch past 200000 deliveries");
     assert_eq!(scene.stored_events().await, [""; 0]);
 }
+
+#[tokio::test]
+async fn a_generated_id_finds_its_event_and_makes_a_duplicate_like_any_other() {
+    let scene = Scene::start().await;
+    scene.endpoint(json!({})).await;
+    // The first fills the caches, and the second takes the usual path.
+    for _ in 0..2 {
+        let id = text(&scene.api.send(merged(event(""), json!({"id": null}))).await["id"]).to_owned();
+
+        scene.delivered(&id).await;
+        assert_eq!(scene.api.send(event(&id)).await["duplicate"], true);
+        let changed = merged(event(&id), json!({"data": 1}));
+        scene.api.post("/v1/events", changed).await.expect(409);
+        let elsewhere = merged(event(&id), json!({"tenant": "globex"}));
+        assert_eq!(scene.api.send(elsewhere).await["duplicate"], false);
+    }
+}

@@ -58,8 +58,9 @@ impl Db {
     }
 
     pub async fn event_stamp(&mut self, tenant: &TenantId, id: &str) -> Result<Option<Stamp>> {
-        let sql = "SELECT stamp FROM event_ids WHERE tenant = $1 AND id = $2";
-        Ok(self.optional(sql, &[tenant, &id]).await?.map(|row| row.get(0)))
+        let sql = "SELECT stamp FROM event_ids WHERE tenant = $1 AND id = $2
+                   UNION ALL SELECT stamp FROM events WHERE tenant = $1 AND stamp = $3 AND id = $2";
+        Ok(self.optional(sql, &[tenant, &id, &Stamp::in_event_id(id)]).await?.map(|row| row.get(0)))
     }
 
     pub async fn event_details(&mut self, tenant: &TenantId, stamp: Stamp) -> Result<Option<EventDetails>> {

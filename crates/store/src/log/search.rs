@@ -76,16 +76,18 @@ impl Db {
 
     async fn scope(&mut self, tenant: &TenantId, search: Search<'_>, cursor: Option<Stamp>) -> Result<Scope> {
         let sql = "SELECT ARRAY(SELECT key FROM endpoints WHERE tenant = $1 AND ($2 IS NULL OR id = $2)),
-                          (SELECT min(starts) FROM periods),
-                          (SELECT stamp FROM event_ids WHERE tenant = $1 AND id = $3)";
-        let row = self.one(sql, &[tenant, &search.endpoint, &search.event]).await?;
+                          (SELECT min(starts) FROM periods)";
+        let row = self.one(sql, &[tenant, &search.endpoint]).await?;
         // Where there is no period or no such event, the first stamp is one that nothing has.
-        let or_never = |column| row.get::<_, Option<Stamp>>(column).unwrap_or(Stamp::MAX);
-        let event = search.event.map(|_| or_never(2));
+        let oldest = row.get::<_, Option<Stamp>>(1).unwrap_or(Stamp::MAX);
+        let event = match search.event {
+            Some(id) => Some(self.event_stamp(tenant, id).await?.unwrap_or(Stamp::MAX)),
+            None => None,
+        };
         let until = search.until.map(|until| Stamp(Stamp::from(until).0.saturating_sub(1)));
         Ok(Scope {
             endpoints: row.get(0),
-            first: [search.since.map(Stamp::from), event].into_iter().flatten().fold(or_never(1), Stamp::max),
+            first: [search.since.map(Stamp::from), event].into_iter().flatten().fold(oldest, Stamp::max),
             last: [until, event, cursor].into_iter().flatten().fold(Stamp::MAX, Stamp::min),
         })
     }

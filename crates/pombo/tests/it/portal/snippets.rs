@@ -17,7 +17,7 @@ const CALLERS: [(&str, &str, &str); 3] = [
            console.log(Number(verifyWebhook(Buffer.from(body), headers, key)));",
     ),
     (
-        "python3",
+        concat!(env!("CARGO_MANIFEST_DIR"), "/tests/verifiers/venv/bin/python"),
         "snippet.py",
         "import json, os\nfor body, headers, key in json.loads(os.environ['CASES']):
            print(int(verify_webhook(body.encode(), headers, key)))",

@@ -1,0 +1,63 @@
+//! The commands that an operator types.
+
+use std::fs;
+
+use pombo_testkit::{ADMIN_KEY, ENCRYPTION_KEY};
+use serde_json::json;
+
+use super::{blocks, output_of, script};
+use crate::support::{BINARY, Scene, event, text};
+
+#[tokio::test]
+async fn the_tools_send_verify_replay_and_list_as_their_page_says() {
+    let scene = Scene::start().await;
+    let endpoint = json!({"url": scene.receiver.url()});
+    let endpoint = scene.api.put("/v1/tenants/acme/endpoints/ep_1", endpoint).await.expect(201);
+    let [_install, _unpack, send, _listen, verify, replay, rejected] = blocks("tools", "sh");
+    let folder = tempfile::tempdir().unwrap();
+    let write = |name: &str, contents: &str| fs::write(folder.path().join(name), contents).unwrap();
+    let run = async |code: &str| {
+        let mut shell = script("sh", &format!("set -e\npombo() {{ '{BINARY}' \"$@\"; }}\n{code}"));
+        shell.current_dir(&folder).envs([
+            ("POMBO_URL", scene.pombo.url().as_str()),
+            ("POMBO_API_KEY", ADMIN_KEY),
+            ("POMBO_ENCRYPTION_KEY", ENCRYPTION_KEY),
+            ("POMBO_AMQP_URL", &scene.deployment.amqp_url),
+            ("POMBO_NAMESPACE", &scene.deployment.namespace),
+            ("POMBO_SECRET", text(&endpoint["secret"])),
+        ]);
+        output_of(&mut shell).await
+    };
+
+    write("events.jsonl", &event("e1").to_string());
+    write("export.jsonl", &event("e2").to_string());
+    run(&format!("gzip export.jsonl\n{send}")).await;
+    let request = scene.receiver.wait_for(3).await.remove(0);
+
+    let header = |name| format!("{name}: {}\n", request.header(name).unwrap());
+    write("headers.txt", &["webhook-id", "webhook-timestamp", "webhook-signature"].map(header).concat());
+    write("body.json", &request.body);
+    run(&verify.replace("2026-10-23T14:30:00Z", &jiff::Timestamp::now().to_string())).await;
+
+    run(&replay).await;
+    run(rejected.lines().next().unwrap()).await;
+}
+
+#[tokio::test]
+async fn an_operator_pauses_resumes_and_replays() {
+    let scene = Scene::start().await;
+    scene.endpoint(json!({})).await;
+    let [_upkeep, pause_and_resume, replay, _dump, _restore] = blocks("operating", "sh");
+    let run = async |line: &str| {
+        let line = line.replace("curl localhost:8080", &format!("curl --fail {}", scene.pombo.url()));
+        output_of(script("sh", &line).env("KEY", ADMIN_KEY)).await
+    };
+    let (pause, resume) = pause_and_resume.split_once('\n').unwrap();
+
+    run(pause).await;
+    scene.api.send(event("e1")).await;
+    scene.api.wait_for_status("acme", "e1", "held").await;
+    run(resume).await;
+    scene.delivered("e1").await;
+    run(&replay).await;
+}
