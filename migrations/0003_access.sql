@@ -16,9 +16,11 @@ CREATE TABLE portal_sessions (
     user_name  text NOT NULL,
     role       text NOT NULL CHECK (role IN ('owner', 'admin', 'viewer')),
     locale     text,
+    key_id     text COLLATE "C" REFERENCES api_keys ON DELETE CASCADE,  -- what made it; null for POMBO_ADMIN_KEY
     expires_at timestamptz NOT NULL
 );
 CREATE INDEX portal_sessions_oldest ON portal_sessions (expires_at);
+CREATE INDEX portal_sessions_of_key ON portal_sessions (key_id);
 
 -- Browsers that were signed in to the portal with an API key. Each can do what that key can do now.
 CREATE TABLE sign_ins (

@@ -32,7 +32,7 @@ impl Token {
         Self(Sha256::digest(text).into())
     }
 
-    pub fn from_hash(hash: &[u8]) -> Option<Self> {
+    fn from_hash(hash: &[u8]) -> Option<Self> {
         hash.try_into().ok().map(Self)
     }
 
@@ -84,6 +84,8 @@ struct Inner {
     store: Store,
     admin_key: Token,
     seen: Cache<Token, Principal>,
+    /// Apart from the others, since only the portal takes them.
+    seen_sign_ins: Cache<Token, Principal>,
     strangers: RateLimit<Option<IpAddr>>,
     tenants: RateLimit<(TenantId, Credential)>,
 }
@@ -94,6 +96,7 @@ impl Authenticator {
             store,
             admin_key: Token::new(admin_key),
             seen: Cache::new(10_000),
+            seen_sign_ins: Cache::new(10_000),
             strangers: RateLimit::per_second(STRANGER_RATE),
             tenants: RateLimit::per_second(TENANT_RATE),
         }))
@@ -104,19 +107,12 @@ impl Authenticator {
         if let Some(admin) = self.admin(caller.token) {
             return Ok(admin);
         }
-        match self.0.seen.get(&caller.token) {
-            Some(Principal { tenant: Some(tenant), credential, .. }) => {
-                self.0.tenants.check(&(tenant, credential))?
-            }
-            Some(_) => {}
-            None => self.limit_stranger(caller.address)?,
-        }
-        let Some(principal) = self.look_up(caller.token).await? else {
-            self.forget(caller.token);
-            return Err(Self::refusal());
-        };
-        self.0.seen.insert(caller.token, principal.clone());
-        Ok(principal)
+        self.check(caller, &self.0.seen, self.look_up(caller.token)).await
+    }
+
+    /// The same for a browser's token that stands for a key.
+    pub async fn authenticate_sign_in(&self, caller: Caller) -> Result<Principal, Problem> {
+        self.check(caller, &self.0.seen_sign_ins, self.look_up_sign_in(caller.token)).await
     }
 
     /// For intake, which checks in the statement that stores the events that the key still exists.
@@ -143,6 +139,37 @@ impl Authenticator {
     fn admin(&self, token: Token) -> Option<Principal> {
         let admin = Principal { credential: Credential::AdminKey, role: Role::Admin, tenant: None };
         bool::from(token.0.ct_eq(&self.0.admin_key.0)).then_some(admin)
+    }
+
+    /// Charges a lookup to whoever the token was last seen to stand for, or else to the client's address.
+    async fn check(
+        &self,
+        caller: Caller,
+        seen: &Cache<Token, Principal>,
+        lookup: impl Future<Output = Result<Option<Principal>, Problem>>,
+    ) -> Result<Principal, Problem> {
+        match seen.get(&caller.token) {
+            Some(Principal { tenant: Some(tenant), credential, .. }) => {
+                self.0.tenants.check(&(tenant, credential))?
+            }
+            Some(_) => {}
+            None => self.limit_stranger(caller.address)?,
+        }
+        let Some(principal) = lookup.await? else {
+            seen.invalidate(&caller.token);
+            return Err(Self::refusal());
+        };
+        seen.insert(caller.token, principal.clone());
+        Ok(principal)
+    }
+
+    async fn look_up_sign_in(&self, token: Token) -> Result<Option<Principal>, Problem> {
+        let hash = self.0.store.db().await?.signed_in_key(token.hash()).await?;
+        let Some(key) = hash.as_deref().and_then(Token::from_hash) else { return Ok(None) };
+        match self.admin(key) {
+            Some(admin) => Ok(Some(admin)),
+            None => self.look_up(key).await,
+        }
     }
 
     async fn look_up(&self, token: Token) -> Result<Option<Principal>, Problem> {

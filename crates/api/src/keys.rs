@@ -69,7 +69,7 @@ impl Api {
         Ok(paging.page(found, |key| key.id.clone()))
     }
 
-    /// Every process refuses the key from now on.
+    /// Every process refuses the key from now on, and the portal sessions and links that it made.
     pub async fn revoke_key(&self, who: &Principal, id: &str) -> Result<(), Problem> {
         who.require(Need::Administer, None)?;
         let mut db = self.store.begin().await?;

@@ -11,7 +11,7 @@ use axum::Json as Reply;
 use axum::extract::State;
 use axum::http::StatusCode;
 use pombo_access::extract::JsonBody;
-use pombo_access::{Authenticator, Caller, Need, Principal, Problem, Token};
+use pombo_access::{Authenticator, Caller, Credential, Need, Principal, Problem, Token};
 use pombo_core::event::check_label;
 use pombo_core::ids::check_name;
 use pombo_core::{Json, TenantId, Time};
@@ -82,11 +82,17 @@ impl Api {
             locale: new.locale,
         };
         let (token, link) = (Token::generate(Token::SESSION_PREFIX), Token::generate(""));
+        let key_id = match &who.credential {
+            Credential::Key { id } => Some(id.as_str()),
+            Credential::AdminKey | Credential::Portal { .. } => None,
+        };
 
         let mut db = self.store.begin().await?;
         db.register_tenant(tenant).await?;
-        let expires_at =
-            db.insert_session(&holder, Token::new(&token).hash(), Token::new(&link).hash(), LIFETIME).await?;
+        let expires_at = db
+            .insert_session(&holder, key_id, Token::new(&token).hash(), Token::new(&link).hash(), LIFETIME)
+            .await?
+            .ok_or_else(Authenticator::refusal)?;
         let detail = Json::of(&BTreeMap::from([("role", &holder.role)]));
         audit(&mut db, who, Some(tenant), "portal_session.created", Some(&holder.user), Some(detail)).await?;
         db.commit().await?;
@@ -117,13 +123,12 @@ impl Api {
 
     /// Who holds the token of a [`BrowserSession`].
     pub async fn browser_user(&self, token: &str, address: Option<IpAddr>) -> Result<Principal, Problem> {
-        let mut caller = Caller { token: Token::new(token), address };
+        let caller = Caller { token: Token::new(token), address };
         if token.starts_with(Token::SIGN_IN_PREFIX) {
-            self.authenticator.limit_stranger(address)?;
-            let key = self.store.db().await?.signed_in_key(caller.token.hash()).await?;
-            caller.token = key.as_deref().and_then(Token::from_hash).ok_or_else(Authenticator::refusal)?;
+            self.authenticator.authenticate_sign_in(caller).await
+        } else {
+            self.authenticator.authenticate(caller).await
         }
-        self.authenticator.authenticate(caller).await
     }
 
     /// Whoever holds a session's token may end it.

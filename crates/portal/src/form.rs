@@ -52,6 +52,9 @@ impl Form {
     /// With a decimal point or a decimal comma.
     pub fn number<T: FromStr>(&self, name: &str) -> Result<Option<T>, Invalid> {
         self.read(name, |text| {
+            if is_ambiguous(text) {
+                return Err(Invalid::new("", "has a separator that could mean thousands or decimals"));
+            }
             text.replace(',', ".").parse().map_err(|_| Invalid::new("", "is not a number"))
         })
     }
@@ -81,6 +84,19 @@ impl Form {
     }
 }
 
+/// `1,000` and `1.000` are each a thousand to some readers, and one to others.
+fn is_ambiguous(number: &str) -> bool {
+    number.split_once([',', '.']).is_some_and(|(before, after)| {
+        matches!(before.parse::<u16>(), Ok(1..1000)) && after.len() == 3 && after.parse::<u16>().is_ok()
+    })
+}
+
+/// Writes a number so that [`Form::number`] takes it back.
+pub fn unambiguous(number: f64) -> String {
+    let text = number.to_string();
+    if is_ambiguous(&text) { text + "0" } else { text }
+}
+
 impl Object for Form {
     fn get_value(self: &Arc<Self>, name: &Value) -> Option<Value> {
         Some(self.text(name.as_str()?).into())
@@ -99,5 +115,16 @@ mod tests {
         assert_eq!(form.time("at").unwrap().unwrap().to_string(), "2026-10-23T11:30:00.000Z");
         assert_eq!(form.text("box"), "a\nb");
         assert_eq!(form.number::<u32>("rate").unwrap_err().field, "rate");
+    }
+
+    #[test]
+    fn a_separator_that_could_mean_thousands_is_refused_and_never_offered() {
+        let read = |text: &str| Form::default().with("rate", Some(text)).number::<f64>("rate");
+        for text in ["1,000", "1.000", "100.000", "1,000.5", "1.000.000"] {
+            assert!(read(text).is_err(), "{text}");
+        }
+        for number in [0.001, 1.125, 12.5, 1000.0, 1000.125] {
+            assert_eq!(read(&unambiguous(number)), Ok(Some(number)));
+        }
     }
 }

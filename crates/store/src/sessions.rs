@@ -8,26 +8,28 @@ use crate::credentials::SessionHolder;
 use crate::{Db, Result};
 
 impl Db {
-    /// Returns when it expires. It also clears away some of the expired, so they need no chore of their own.
+    /// Returns when it expires, or `None` if the key that makes it has just been revoked. It also clears away some
+    /// of the expired, so they need no chore of their own.
     pub async fn insert_session(
         &mut self,
         holder: &SessionHolder,
+        key_id: Option<&str>,
         hash: &[u8],
         link_hash: &[u8],
         lifetime: Duration,
-    ) -> Result<Time> {
+    ) -> Result<Option<Time>> {
         let sql = "
             WITH cleared AS (
                 DELETE FROM portal_sessions WHERE hash = ANY (ARRAY(
                     SELECT hash FROM portal_sessions WHERE expires_at < now() LIMIT 1000 FOR UPDATE SKIP LOCKED))
             )
-            INSERT INTO portal_sessions (hash, link_hash, tenant, user_name, role, locale, expires_at)
-            VALUES ($1, $2, $3, $4, $5, $6, now() + $7 * interval '1 s') RETURNING expires_at";
-        let SessionHolder { tenant, user, role, locale } = holder;
-        Ok(self
-            .one(sql, &[&hash, &link_hash, tenant, user, role, locale, &lifetime.as_secs_f64()])
-            .await?
-            .get(0))
+            INSERT INTO portal_sessions (hash, link_hash, tenant, user_name, role, locale, key_id, expires_at)
+            SELECT $1, $2, $3, $4, $5, $6, $7, now() + $8 * interval '1 s'
+            WHERE $7 IS NULL OR EXISTS (SELECT FROM api_keys WHERE id = $7 FOR KEY SHARE) RETURNING expires_at";
+        let (SessionHolder { tenant, user, role, locale }, seconds) = (holder, lifetime.as_secs_f64());
+        let row =
+            self.optional(sql, &[&hash, &link_hash, tenant, user, role, locale, &key_id, &seconds]).await?;
+        Ok(row.map(|row| row.get(0)))
     }
 
     /// Uses up a link, and opens another session for the same user. Returns when that one expires, or `None` if
@@ -42,8 +44,9 @@ impl Db {
             WITH used AS (
                 UPDATE portal_sessions SET link_hash = NULL WHERE link_hash = $1 AND expires_at > now() RETURNING *
             )
-            INSERT INTO portal_sessions (hash, tenant, user_name, role, locale, expires_at)
-            SELECT $2, tenant, user_name, role, locale, now() + $3 * interval '1 s' FROM used RETURNING expires_at";
+            INSERT INTO portal_sessions (hash, tenant, user_name, role, locale, key_id, expires_at)
+            SELECT $2, tenant, user_name, role, locale, key_id, now() + $3 * interval '1 s' FROM used
+            RETURNING expires_at";
         Ok(self.optional(sql, &[&link_hash, &hash, &lifetime.as_secs_f64()]).await?.map(|row| row.get(0)))
     }
 

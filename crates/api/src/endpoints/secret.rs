@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use pombo_access::{Need, Principal, Problem};
 use pombo_core::endpoint::{PreviousSecret, Record};
-use pombo_core::{Invalid, Json, TenantId, Time, vault};
+use pombo_core::{Fault, Invalid, Json, TenantId, Time, vault};
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
@@ -63,12 +63,20 @@ impl Api {
             return Err(Invalid::new("overlap_seconds", message).into());
         }
         let old = find_endpoint(&mut db, tenant, id).await?;
+        // Two secrets sign at most, and nothing tells which of the present two the receiver has.
+        if let Some(running) = old.credentials.overlap(Time::now()).filter(|_| overlap > 0) {
+            let message = format!(
+                "the last rotation's overlap runs until {}; end it first, once the receiver has the current secret",
+                running.until
+            );
+            return Err(Invalid::new("", message).because(Fault::Conflict).into());
+        }
         let until = Time::now() + Duration::from_secs(overlap.into());
 
         let mut new = old.clone();
         new.credentials.secret = rotation.secret.map_or_else(|| self.new_secret_like(&old), Ok)?;
         new.credentials.previous_secret =
-            (overlap > 0).then(|| PreviousSecret { secret: secret_in_use(&old).to_owned(), until });
+            (overlap > 0).then(|| PreviousSecret { secret: old.credentials.secret.clone(), until });
         new.condition.new_secret_last = false;
         self.check_endpoint(Some(&old), &new)?;
 
@@ -105,14 +113,5 @@ impl Api {
             previous_secret_until: record.credentials.overlap(Time::now()).map(|previous| previous.until),
             secret: record.credentials.secret,
         }
-    }
-}
-
-/// The secret that the receiver is taken to have. During an overlap that is still the old one, until the receiver
-/// has been seen to want the new, so a rotation that is repeated by mistake locks nobody out.
-fn secret_in_use(record: &Record) -> &str {
-    match record.credentials.overlap(Time::now()) {
-        Some(previous) if !record.condition.new_secret_last => &previous.secret,
-        _ => &record.credentials.secret,
     }
 }

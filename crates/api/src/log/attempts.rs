@@ -3,17 +3,18 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use pombo_access::Principal;
+use pombo_access::{Need, Principal, Problem};
 use pombo_core::delivery::{Cause, Trigger};
 use pombo_core::endpoint::{Format, Settings};
 use pombo_core::event::Event;
 use pombo_core::profile::Profile;
 use pombo_core::{Invalid, TenantId, Time};
-use pombo_store::log::{LoggedAttempt, Revision};
+use pombo_store::log::{FailedAttempt, LoggedAttempt, Revision};
 use serde::Serialize;
 use utoipa::ToSchema;
 
-use crate::shown_url;
+use crate::mask::QueryValues;
+use crate::{Api, find_endpoint, shown_url};
 
 /// Stands for the value of a header that is a credential.
 pub const HIDDEN: &str = "<hidden>";
@@ -85,18 +86,43 @@ impl Payload<'_> {
 }
 
 impl Attempt {
-    pub(super) fn new(who: &Principal, payload: Option<Payload<'_>>, logged: LoggedAttempt) -> Self {
+    pub(super) fn new(
+        who: &Principal,
+        tenant: &TenantId,
+        event: Option<&Event>,
+        logged: LoggedAttempt,
+    ) -> Self {
+        let hidden = QueryValues::hidden_from(who, tenant, &logged.revision.url);
         Self {
-            request: payload.and_then(|payload| payload.rebuild(who, &logged).ok()),
+            request: event.and_then(|event| Payload { tenant, event }.rebuild(who, &logged).ok()),
             number: logged.number,
             at: logged.at,
             trigger: logged.trigger,
             status_code: logged.status_code,
             cause: logged.cause,
-            error: logged.error,
+            error: logged.error.map(|error| hidden.mask(&error, false)),
             duration_ms: logged.duration_ms,
-            response_body: logged.response.map(|bytes| String::from_utf8_lossy(&bytes).into()),
+            response_body: logged
+                .response
+                .map(|bytes| hidden.mask(&String::from_utf8_lossy(&bytes), logged.truncated)),
             response_truncated: logged.truncated,
         }
+    }
+}
+
+impl Api {
+    /// What explains an endpoint's trouble.
+    pub async fn latest_failure(
+        &self,
+        who: &Principal,
+        tenant: &TenantId,
+        endpoint: &str,
+    ) -> Result<Option<FailedAttempt>, Problem> {
+        who.require(Need::Read, Some(tenant))?;
+        let mut db = self.store.snapshot().await?;
+        let key = find_endpoint(&mut db, tenant, endpoint).await?.key;
+        let failure = db.latest_failure(key).await?;
+        db.commit().await?;
+        Ok(failure)
     }
 }

@@ -16,7 +16,7 @@ use utoipa_axum::router::OpenApiRouter;
 use utoipa_axum::routes;
 
 use super::LogFilter;
-use super::attempts::{Attempt, Payload};
+use super::attempts::Attempt;
 use crate::{Api, ItemPath, Page, Paging, TenantPath};
 
 /// Each attempt repeats a body of up to 1 MiB, and resends and probes have no limit.
@@ -117,10 +117,10 @@ impl Api {
         let attempts = db.attempts(tenant, logged.key, ATTEMPTS_SHOWN).await?;
         let event = event_of(&mut db, tenant, logged.key).await?;
         db.commit().await?;
-        let payload = event.as_ref().map(|event| Payload { tenant, event });
+        let shown = |attempt| Attempt::new(who, tenant, event.as_ref(), attempt);
         Ok(DeliveryWithAttempts {
             delivery: self.show_delivery(tenant, logged).await?,
-            attempts: attempts.into_iter().map(|attempt| Attempt::new(who, payload, attempt)).collect(),
+            attempts: attempts.into_iter().map(shown).collect(),
         })
     }
 

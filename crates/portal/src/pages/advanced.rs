@@ -8,7 +8,7 @@ use pombo_core::address::parse_url;
 use pombo_core::endpoint::{ClientCertificate, OAuth2, take_basic};
 
 use super::settings::masked_user;
-use crate::form::Form;
+use crate::form::{Form, unambiguous};
 use crate::json;
 use crate::templates::encoded;
 
@@ -19,7 +19,7 @@ pub fn filled(endpoint: &EndpointView) -> Form {
     Form::default()
         .with("headers", Some(headers.join("\n")))
         .with("filter", endpoint.filter.as_ref().map(json::indented))
-        .with("rate_limit", endpoint.rate_limit)
+        .with("rate_limit", endpoint.rate_limit.map(unambiguous))
         .with("max_in_flight", endpoint.max_in_flight)
         .with("ordered", endpoint.ordered.then_some("on"))
         .with("authentication", oauth2.map(|_| "oauth2").or(basic.map(|_| "basic")))

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use pombo_access::Problem;
-use pombo_api::{EndpointFields, LogFilter};
+use pombo_api::EndpointFields;
 use pombo_core::Time;
 
 use super::{WHOLE, deliveries};
@@ -30,9 +30,7 @@ pub async fn overview(visit: EndpointVisit) -> Reply {
     let (page, mistake) = Mistake::split(deliveries::search(&visit, Some(visit.id())).await)?;
     let mut failure = None;
     if visit.endpoint.view.health.failure_streak > 0 {
-        let all = LogFilter { endpoint: Some(visit.id().to_owned()), ..LogFilter::default() };
-        let latest = api.deliveries(who, tenant, &all, &Default::default()).await?.data;
-        failure = latest.into_iter().find(|delivery| delivery.last_cause.is_some());
+        failure = api.latest_failure(who, tenant, visit.id()).await?;
     }
     visit.show_form(
         "endpoint/overview",

@@ -1,7 +1,5 @@
 //! Sends an endpoint its events since some time again, and shows how far that has got.
 
-use std::time::Duration;
-
 use pombo_api::{Paging, ReplayRange, ReplayTarget};
 use pombo_core::Time;
 
@@ -15,8 +13,8 @@ use crate::visitor::Reply;
 const LATEST_REPLAYS: u32 = 100;
 
 pub async fn show(visit: EndpointVisit) -> Reply {
-    let yesterday = Time::now() - Duration::from_hours(24);
-    let since = visit.endpoint.view.health.failing_since.map_or(yesterday, |since| since.min(yesterday));
+    // A delivery counts as failed only once its retries have run out, which can be days after its event.
+    let since = Time::now() - visit.api().retention;
     page(&visit, &Form::default().with("since", Some(since)).with("only", Some("failed")), None).await
 }
 

@@ -3,7 +3,10 @@
 use pombo_access::{Need, Problem};
 use pombo_api::{EndpointFields, EndpointView, MASK};
 use pombo_core::Invalid;
+use pombo_core::address::parse_url;
+use pombo_core::endpoint::take_basic;
 use pombo_store::event_types::EventType;
+use url::Url;
 
 use super::catalogue;
 use crate::form::Form;
@@ -81,7 +84,7 @@ fn filled(endpoint: &EndpointView, catalogue: &[EventType]) -> Form {
 }
 
 fn read(form: &Form, mut fields: EndpointFields) -> Result<EndpointFields, Invalid> {
-    fields.url = form.required("url")?;
+    fields.url = with_stored_user(&form.required("url")?, &fields.url)?;
     fields.description = form.optional("description");
     let others = form.text("event_types").split([' ', '\n', ',']).filter(|name| !name.is_empty());
     let chosen = form.text("ticked").lines().chain(others).map(str::to_owned);
@@ -91,4 +94,12 @@ fn read(form: &Form, mut fields: EndpointFields) -> Result<EndpointFields, Inval
         fields = EndpointFields { url, headers: None, oauth2: None, client_certificate: None, ..fields };
     }
     Ok(fields)
+}
+
+/// A URL that is pasted over the old one lacks its `***@`, which to the API would mean no user and password.
+fn with_stored_user(typed: &str, stored: &str) -> Result<String, Invalid> {
+    let url = parse_url("url", typed)?;
+    let has_user = |url: &Url| take_basic(&mut url.clone()).is_some();
+    let is_left_out = !has_user(&url) && Url::parse(stored).is_ok_and(|stored| has_user(&stored));
+    Ok(if is_left_out { url.as_str().replacen("//", &masked_user(), 1) } else { url.into() })
 }

@@ -3,7 +3,8 @@
 use pombo_core::delivery::{Cause, Trigger};
 use pombo_core::endpoint::Settings;
 use pombo_core::profile::Definition;
-use pombo_core::{DeliveryKey, TenantId, Time, json};
+use pombo_core::{DeliveryKey, EndpointKey, TenantId, Time, json};
+use serde::Serialize;
 use tokio_postgres::Row;
 use url::Url;
 
@@ -31,7 +32,27 @@ pub struct Revision {
     pub profile: Definition,
 }
 
+#[derive(Serialize)]
+pub struct FailedAttempt {
+    pub delivery_id: String,
+    pub status_code: Option<i16>,
+    pub cause: Cause,
+}
+
 impl Db {
+    /// Attempts are indexed by event and not by time, so this looks among those of the newest events that were tried.
+    pub async fn latest_failure(&mut self, endpoint: EndpointKey) -> Result<Option<FailedAttempt>> {
+        let sql = "
+            SELECT * FROM (SELECT stamp, at, status_code, cause FROM attempts
+                           WHERE endpoint = $1 ORDER BY stamp DESC, at DESC LIMIT 1000) newest
+            WHERE cause IS NOT NULL ORDER BY at DESC LIMIT 1";
+        Ok(self.optional(sql, &[&endpoint]).await?.map(|row| FailedAttempt {
+            delivery_id: DeliveryKey { stamp: row.get("stamp"), endpoint }.to_string(),
+            status_code: row.get("status_code"),
+            cause: row.get("cause"),
+        }))
+    }
+
     /// The `latest` attempts, oldest first.
     pub async fn attempts(
         &mut self,

@@ -9,7 +9,7 @@ mod events;
 mod manual;
 mod search;
 
-pub use attempts::{LoggedAttempt, Revision};
+pub use attempts::{FailedAttempt, LoggedAttempt, Revision};
 pub use deliveries::LoggedDelivery;
 pub use events::{EndpointAtEvent, EventDetails, EventSummary};
 pub use manual::test_event_id;

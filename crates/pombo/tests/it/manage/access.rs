@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use pombo_access::{Authenticator, Token};
+use pombo_access::{Authenticator, Caller, Token};
 use pombo_broker::{Broker, Topology};
 use pombo_core::profile::Profiles;
 use pombo_core::vault::Vault;
@@ -109,6 +109,40 @@ async fn a_link_opens_one_browser_session_which_can_be_ended_by_itself() {
     operations.end_session(Token::new(&opened.token)).await.unwrap();
     browser.get(ACME).await.expect(401);
     scene.api.with_key(text(&session["token"])).get(ACME).await.expect(200);
+}
+
+#[tokio::test]
+async fn revoking_a_key_ends_the_sessions_and_links_that_it_made_and_no_others() {
+    let scene = Scene::start().await;
+    let operations = operations(&scene.deployment);
+    let created = scene.api.post("/v1/keys", json!({"name": "leaked", "role": "admin"})).await.expect(201);
+    let leaked = scene.api.with_key(text(&created["key"]));
+    let link = async || {
+        let session = leaked.post(&format!("{ACME}/portal-sessions"), json!({"user": "ana"})).await;
+        text(&session.expect(201)["url"]).rsplit('/').next().unwrap().to_owned()
+    };
+    let browser = scene.api.with_key(&operations.redeem_link(&link().await, None).await.unwrap().token);
+    let (unused, token) = (link().await, portal(&leaked, "admin", "acme").await);
+    let other = portal(&key(&scene.api, "admin", None).await, "admin", "acme").await;
+
+    scene.api.delete(&format!("/v1/keys/{}", text(&created["id"]))).await.expect(204);
+
+    for (session, status) in [(browser, 401), (token, 401), (other, 200)] {
+        session.get(ACME).await.expect(status);
+    }
+    assert_eq!(operations.redeem_link(&unused, None).await.err().unwrap().status, 401);
+}
+
+#[tokio::test]
+async fn a_signed_in_operator_does_not_pay_for_strangers_at_the_same_address() {
+    let scene = Scene::start().await;
+    let operations = operations(&scene.deployment);
+    let session = operations.sign_in(Caller { token: Token::new(ADMIN_KEY), address: None }).await.unwrap();
+
+    for _ in 0..3 {
+        operations.browser_user(&session.token, None).await.unwrap();
+        while operations.authenticator.limit_stranger(None).is_ok() {}
+    }
 }
 
 /// Calls as fast as it can until it is told to slow down. Every other answer has the `usual` status.

@@ -74,19 +74,22 @@ async fn a_receiver_that_reads_only_the_last_signature_can_switch_at_any_time_of
 }
 
 #[tokio::test]
-async fn a_second_rotation_keeps_the_secret_that_the_receiver_is_using() {
+async fn a_second_rotation_waits_for_the_overlap_to_end_unless_it_has_none_itself() {
     let scene = Scene::start().await;
     let endpoint = papeador_endpoint(&scene).await;
-
-    rotate(&scene, &endpoint, json!({})).await;
+    let path = format!("{}/secret", endpoint_path(&endpoint));
     let second = rotate(&scene, &endpoint, json!({})).await;
-    assert_eq!(deliver(&scene, "on-the-first").await.1.number, 1);
+
+    scene.api.post(&format!("{path}/rotate"), json!({})).await.expect_problem(409, "end it first");
+    assert_eq!(scene.api.get(&path).await.expect(200), second);
 
     install(&scene, &second["secret"]);
-    deliver(&scene, "switched").await;
-    wait_for_the_order_to_be_kept(&scene).await;
+    scene.api.delete(&format!("{path}/previous")).await.expect(204);
     rotate(&scene, &endpoint, json!({})).await;
-    assert_eq!(deliver(&scene, "on-the-second").await.1.number, 4);
+    assert_eq!(deliver(&scene, "on-the-second").await.1.number, 1);
+
+    install(&scene, &rotate(&scene, &endpoint, json!({"overlap_seconds": 0})).await["secret"]);
+    assert_eq!(signature_count(&deliver(&scene, "after-a-leak").await.1), 1);
 }
 
 #[tokio::test]

@@ -1,5 +1,6 @@
 //! An endpoint's page, and what can be done from it.
 
+use pombo_core::Time;
 use pombo_testkit::until;
 use serde_json::json;
 
@@ -36,6 +37,25 @@ async fn an_endpoint_in_trouble_says_why_and_what_to_do() {
 }
 
 #[tokio::test]
+async fn the_latest_failure_is_found_behind_newer_events_that_were_never_tried() {
+    let scene = Scene::start().await;
+    scene.receiver.answer(|_| 410);
+    let endpoint = scene.endpoint(json!({"profile": "standard"})).await;
+    scene.api.send(event("tried")).await;
+    let tried = scene.api.wait_for_attempts("acme", "tried", 1).await;
+    let untried: Vec<_> = (0..60).map(|n| event(&format!("held-{n}"))).collect();
+    scene.api.post("/v1/events/batch", json!({"events": untried})).await.expect(202);
+    let viewer = Reader::of_acme(&scene, json!({"role": "viewer"})).await;
+
+    let path = page_of(&endpoint, "");
+    until("the explanation", async || viewer.page(&path).await.contains("Latest failure:")).await;
+    let page = viewer.page(&path).await;
+    let explanation = between(&page, "Latest failure:", "</a>");
+    assert_shows(explanation, "HTTP 410");
+    assert_shows(explanation, text(&tried["id"]));
+}
+
+#[tokio::test]
 async fn an_admin_replays_rotates_pauses_and_deletes_and_the_audit_log_says_so() {
     let scene = Scene::start().await;
     scene.api.send(event("early")).await;
@@ -43,7 +63,11 @@ async fn an_admin_replays_rotates_pauses_and_deletes_and_the_audit_log_says_so()
     let admin = Reader::of_acme(&scene, json!({})).await;
 
     let replay = page_of(&endpoint, "/replay");
-    admin.submit(&replay, &[("since", "2026-01-01T00:00"), ("only", "missing")]).await;
+    let form = admin.page(&replay).await;
+    let since = between(&form, r#"data-instant=""#, "\"");
+    let reach = Time::now().since(since.parse().unwrap());
+    assert_eq!(reach.as_secs() / 86_400, 30, "the days of the retention");
+    admin.submit(&replay, &[("since", since), ("only", "missing")]).await;
     scene.delivered("early").await;
     until("the replay's end", async || admin.page(&replay).await.contains("1 delivery queued · 100%")).await;
     until("the chart", async || {
@@ -56,6 +80,11 @@ async fn an_admin_replays_rotates_pauses_and_deletes_and_the_audit_log_says_so()
     assert_ne!(secret["secret"], endpoint["secret"]);
     assert_shows(&page, text(&secret["secret"]));
     assert_shows(&page, text(&secret["previous_secret_until"]));
+    assert!(!page.contains(r#"<option value="3600">"#));
+    let again = admin.post(&page_of(&endpoint, "/secret/rotate"), &[("overlap_seconds", "3600")]).await;
+    for html in [&page, &again.text] {
+        assert_shows(html, "The last rotation is not over.");
+    }
     assert!(
         !admin.submit(&page_of(&endpoint, "/secret/end-overlap"), &[]).await.contains("also signs until")
     );

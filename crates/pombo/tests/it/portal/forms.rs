@@ -35,8 +35,10 @@ async fn a_mistake_is_marked_explained_in_portuguese_and_kept_as_typed() {
         ("/format", "headers", "A: 1\nA: 2", "duas vezes"),
         ("/format", "headers", "X-New: ***", "não há nenhum"),
         ("/format", "rate_limit", "fast", "Informe um número."),
-        ("/format", "rate_limit", "0", "de 0,001 a 100.000"),
-        ("/format", "max_in_flight", "0", "inteiro de 1 a 100.000"),
+        ("/format", "rate_limit", "0", "de 0,001 a 100000"),
+        ("/format", "rate_limit", "1.000", "milhares ou decimais"),
+        ("/format", "max_in_flight", "1,000", "milhares ou decimais"),
+        ("/format", "max_in_flight", "0", "inteiro de 1 a 100000"),
         ("/format", "ca_certificate", "PEM", "certificados em PEM"),
         ("/replay", "since", "yesterday", "data e um horário"),
     ] {
@@ -91,4 +93,24 @@ async fn the_format_and_what_stands_beside_it_reach_the_receiver_and_survive_ano
     let saved = scene.api.get(&endpoint_path(&endpoint)).await.expect(200);
     assert_eq!((&saved["url"], &saved["headers"]), (&json!("http://localhost:1/"), &json!({})));
     assert_eq!(saved["filter"], json!({"dados.total": {"$gte": 100}}));
+}
+
+#[tokio::test]
+async fn a_pasted_url_keeps_the_user_and_password_but_does_not_take_them_elsewhere() {
+    let scene = Scene::start().await;
+    let url = scene.receiver.url();
+    let endpoint = scene.endpoint(json!({"url": url.replace("//", "//ana:hush@")})).await;
+    let admin = Reader::of_acme(&scene, json!({})).await;
+    let (path, pasted) = (page_of(&endpoint, "/settings"), format!("{url}/v2"));
+
+    let moved = admin.post(&path, &[("url", "http://localhost:1/"), ("events", "all")]).await;
+    assert_shows(&moved.text, "may not follow the URL");
+    admin.submit(&path, &[("url", &pasted), ("events", "all")]).await;
+    scene.api.send(event("e1")).await;
+    let request = scene.receiver.wait_for(1).await.remove(0);
+    assert!(request.target.ends_with("/v2"));
+    assert_eq!(request.header("Authorization"), Some("Basic YW5hOmh1c2g="));
+
+    admin.submit(&path, &[("url", &pasted), ("events", "all"), ("forget_credentials", "on")]).await;
+    assert_eq!(scene.api.get(&endpoint_path(&endpoint)).await.expect(200)["url"], pasted);
 }

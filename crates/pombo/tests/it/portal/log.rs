@@ -1,6 +1,6 @@
 //! Finding events and deliveries, and copying a request.
 
-use pombo_testkit::Request;
+use pombo_testkit::{Reply, Request};
 use serde_json::json;
 use tokio::process::Command;
 
@@ -70,5 +70,23 @@ async fn the_curl_line_repeats_the_request_whatever_the_payload_holds() {
         };
         assert!(sent.body.contains(data) && parts(sent) == parts(copied), "{id}");
         assert_eq!((sent.header("X-Key"), copied.header("X-Key")), (Some("hush"), Some("<hidden>")));
+    }
+}
+
+#[tokio::test]
+async fn a_viewer_does_not_see_the_urls_token_in_a_response_that_repeats_it() {
+    let scene = Scene::start().await;
+    scene.receiver.answer(|request| {
+        Reply::status(301).header("Location", "/in/s3cret").body(format!("Moved from {}", request.target))
+    });
+    let url = format!("{}?token=s3cret", scene.receiver.url());
+    let delivery = scene.first_attempt("e1", json!({"url": url})).await;
+    let path = format!("/t/acme/deliveries/{}", text(&delivery["id"]));
+
+    for (role, shown) in [("admin", "s3cret"), ("viewer", "***")] {
+        let page = Reader::of_acme(&scene, json!({"role": role})).await.page(&path).await;
+        assert_shows(between(&page, "Moved from", "<"), &format!("?token={shown}"));
+        assert_shows(between(&page, "Location: ", "<"), shown);
+        assert_eq!(page.contains("s3cret"), role == "admin");
     }
 }
