@@ -11,9 +11,10 @@ use utoipa::IntoParams;
 #[derive(Clone, Debug, Default, Deserialize, IntoParams)]
 #[into_params(parameter_in = Query)]
 pub struct LogFilter {
-    /// An event's id. `id` means the same.
-    #[serde(alias = "id")]
+    /// An event's id.
     pub event: Option<String>,
+    /// The same as `event`.
+    pub id: Option<String>,
     /// An event type, in full. Where the other filters rarely hold for it, a page can be short or empty and yet
     /// have a `next`.
     #[serde(rename = "type")]
@@ -34,7 +35,7 @@ pub struct LogFilter {
 impl LogFilter {
     pub(super) fn search(&self) -> Result<Search<'_>, Invalid> {
         Ok(Search {
-            event: name("event", self.event.as_deref())?,
+            event: name("event", self.event.as_deref())?.or(name("id", self.id.as_deref())?),
             event_type: name("type", self.event_type.as_deref())?,
             endpoint: name("endpoint", self.endpoint.as_deref())?,
             status: self.status,

@@ -1,5 +1,6 @@
 //! What must reach the receiver, and nobody else.
 
+use pombo_testkit::Reply;
 use reqwest::Url;
 use serde_json::json;
 
@@ -8,7 +9,10 @@ use crate::support::{Scene, delivery_path, deployment, endpoint_path, event, mer
 #[tokio::test]
 async fn secrets_and_header_values_are_sent_but_never_shown_logged_or_stored_in_clear() {
     let scene = Scene::on(deployment().await.with(|all| all.env("POMBO_LOG", "debug"))).await;
-    scene.receiver.answer(|request| if request.number == 1 { 500 } else { 200 });
+    scene.receiver.answer(|request| {
+        let echo = format!("{:?}", ["authorization", "x-api-key"].map(|name| request.header(name)));
+        Reply::status(if request.number == 1 { 500 } else { 200 }).body(echo.as_str())
+    });
     let headers = json!({"AUTHORIZATION": "Bearer first-hidden-token", "X-Api-Key": "second-hidden-token"});
     let endpoint = scene.endpoint(json!({"headers": headers})).await;
 

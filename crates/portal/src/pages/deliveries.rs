@@ -30,6 +30,7 @@ pub async fn search(visit: &TenantVisit, endpoint: Option<&str>) -> Result<Page<
 pub fn filter(query: &Form) -> Result<LogFilter, Invalid> {
     Ok(LogFilter {
         event: None,
+        id: None,
         event_type: query.optional("type"),
         endpoint: query.optional("endpoint"),
         status: query.choice("status")?,

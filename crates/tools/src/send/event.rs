@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use pombo_core::event::{Defaults, NewEvent};
+use pombo_core::json::merge_patch;
 use pombo_core::{Fault, Invalid, Json};
 use serde::de::IgnoredAny;
 
@@ -31,14 +32,11 @@ impl Event {
         let defaults = Defaults { generate_id: true, ..Defaults::default() };
         // Only the server knows its retention.
         let NewEvent { event, id_is_generated, .. } = NewEvent::parse(text, defaults, Duration::MAX)?;
-        let json = match text.strip_suffix(b"}").filter(|_| id_is_generated) {
-            // Last, where it takes the place of an `"id": null`.
-            Some(members) => {
-                Json::parse(&[members, format!(r#","id":"{}"}}"#, event.id).as_bytes()].concat())
-            }
-            None => Json::parse(text),
-        };
-        Ok(Self { id: event.id, event_type: event.event_type, json: json? })
+        let mut json = Json::parse(text)?;
+        if id_is_generated {
+            json = merge_patch(&json, &Json::of(&serde_json::json!({"id": event.id})))?;
+        }
+        Ok(Self { id: event.id, event_type: event.event_type, json })
     }
 }
 

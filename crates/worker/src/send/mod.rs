@@ -145,7 +145,8 @@ impl Sender {
         let (client, deadline) =
             (self.clients.of(endpoint), reply::Deadline::after(endpoint.profile().definition.timeout));
         let Some(grant) = &endpoint.record.credentials.oauth2 else {
-            return Reply::to(request, &client, deadline, RESPONSE_BYTES).await;
+            let reply = Reply::to(request, &client, deadline, RESPONSE_BYTES).await?;
+            return Ok(reply.hiding(endpoint.headers.values()));
         };
         let token = Box::pin(self.tokens.get(endpoint.record.key, grant, &client, deadline)).await?;
         request.headers_mut().insert(AUTHORIZATION, token.header.clone());
@@ -153,6 +154,6 @@ impl Sender {
         if reply.status == http::StatusCode::UNAUTHORIZED {
             token.retire();
         }
-        Ok(reply)
+        Ok(reply.hiding(endpoint.headers.values().chain([&token.header])))
     }
 }

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use bytes::Bytes;
 use http::header::{LOCATION, RETRY_AFTER};
-use http::{HeaderMap, Request, StatusCode, Uri};
+use http::{HeaderMap, HeaderValue, Request, StatusCode, Uri};
 use http_body_util::{BodyExt, Full};
 use hyper::body::Body;
 use pombo_core::Time;
@@ -65,6 +65,21 @@ impl Reply {
         };
         let is_truncated = !deadline.bound(read_whole).await.unwrap_or(false);
         Ok(Self { status: head.status, headers: head.headers, body, is_truncated })
+    }
+
+    /// Overwrites the secrets of the request, for a receiver that repeats its headers. Of a value such as
+    /// `Bearer x` the secret is the last word, and one that is very short is too likely to be ordinary text.
+    pub fn hiding<'a>(mut self, values: impl Iterator<Item = &'a HeaderValue>) -> Self {
+        const SHORTEST: usize = 8;
+        let secrets = values.filter_map(|value| value.as_bytes().rsplit(|byte| *byte == b' ').next());
+        for secret in secrets.filter(|secret| secret.len() >= SHORTEST) {
+            for start in 0..self.body.len() {
+                if self.body[start..].starts_with(secret) {
+                    self.body[start..start + secret.len()].fill(b'*');
+                }
+            }
+        }
+        self
     }
 
     pub fn failure(&self, asked: &Uri) -> Option<Failure> {
