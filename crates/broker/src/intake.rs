@@ -14,6 +14,7 @@ use pombo_core::Time;
 use pombo_core::source::{Published, SourceSettings};
 
 use crate::publish::Publisher;
+use crate::topology::Queue;
 use crate::{Broker, Error, Result, in_time, rejected, work};
 
 /// Twice a group, so that the next one arrives while this one is stored.
@@ -24,6 +25,7 @@ pub struct Intake {
     broker: Broker,
     source: Option<String>,
     channel: Channel,
+    queue: Queue,
     consumer: Consumer,
     /// Shared with each [`Refused`], to count them.
     unacked: Arc<()>,
@@ -92,16 +94,29 @@ impl Broker {
     pub async fn intake(&self, source: Option<&SourceSettings>) -> Result<Intake> {
         let channel = self.0.consuming.channel().await?;
         self.0.topology.declare_intake(&channel, source).await?;
-        let consumer = work::consume(&channel, &self.0.topology.intake(source), PREFETCH).await?;
+        let queue = self.0.topology.intake(source);
+        let consumer = work::consume(&channel, &queue, PREFETCH).await?;
         let source = source.map(|source| source.name.clone());
-        Ok(Intake { broker: self.clone(), source, channel, consumer, unacked: Arc::default() })
+        Ok(Intake { broker: self.clone(), source, channel, queue, consumer, unacked: Arc::default() })
     }
 }
 
 impl Intake {
+    async fn next(&mut self) -> Result<Delivery> {
+        loop {
+            match tokio::time::timeout(work::SILENCE, self.consumer.next()).await {
+                Ok(delivery) => return Ok(delivery.ok_or(Error::Closed)??),
+                Err(_) if self.queue.state(&self.channel).await?.consumer_count() == 0 => {
+                    return Err(Error::Closed);
+                }
+                Err(_) => {}
+            }
+        }
+    }
+
     /// Waits for a message, and takes with it those that have already arrived.
     pub async fn next_group(&mut self) -> Result<Vec<Arrival>> {
-        let first = self.consumer.next().await.ok_or(Error::Closed)??;
+        let first = self.next().await?;
         let (mut bytes, mut group) = (first.data.len(), vec![Arrival(first)]);
         while bytes < GROUP_BYTES
             && group.len() < usize::from(PREFETCH / 2)

@@ -35,9 +35,14 @@ impl Queue {
 
     /// Returns how many messages are ready in it.
     pub async fn declare(&self, channel: &Channel) -> Result<u32> {
+        Ok(self.state(channel).await?.message_count())
+    }
+
+    /// Declares it too.
+    pub async fn state(&self, channel: &Channel) -> Result<lapin::Queue> {
         let declare =
             channel.queue_declare(self.name.clone(), QueueDeclareOptions::durable(), self.arguments.clone());
-        Ok(in_time(declare).await?.message_count())
+        in_time(declare).await
     }
 }
 

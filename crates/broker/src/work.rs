@@ -1,6 +1,7 @@
 //! Consumes a work queue.
 
 use std::sync::Arc;
+use std::time::Duration;
 
 use futures_util::StreamExt;
 use lapin::options::{BasicAckOptions, BasicCancelOptions, BasicConsumeOptions, BasicQosOptions};
@@ -10,6 +11,10 @@ use pombo_core::job::{Lane, Message};
 
 use crate::topology::Queue;
 use crate::{Broker, Result, in_time};
+
+/// When a queue is deleted and at once declared again, the broker may tell its consumers nothing. So a subscription
+/// that is silent for this long is doubted.
+pub(crate) const SILENCE: Duration = Duration::from_secs(10);
 
 pub struct WorkQueue {
     consumer: Consumer,
@@ -65,7 +70,12 @@ impl WorkQueue {
     /// `None` once the subscription has ended, for whatever reason.
     pub async fn next(&mut self) -> Option<Work> {
         loop {
-            let delivery = self.consumer.next().await?.ok()?;
+            // Markers reach every worker that has room, so silence is reason enough to subscribe again.
+            let delivery = match tokio::time::timeout(SILENCE, self.consumer.next()).await {
+                Ok(delivery) => delivery?.ok()?,
+                Err(_) if self.is_crowded() => continue,
+                Err(_) => return None,
+            };
             let receipt = Arc::new(Receipt { acker: delivery.acker, channel: self.channel.clone() });
             match Message::decode(&delivery.data) {
                 Ok(message) => return Some(Work { message, redelivered: delivery.redelivered, receipt }),

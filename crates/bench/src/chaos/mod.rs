@@ -33,7 +33,7 @@ use record::{AFTERMATH, Record};
 pub use report::Report;
 use traffic::Traffic;
 
-/// What has not arrived this long after a fault is lost. Every recovery is promised within a minute.
+/// After this long with no arrival, what is missing is lost. Every recovery is promised within a minute.
 const PATIENCE: Duration = Duration::from_secs(90);
 const POLL: Duration = Duration::from_millis(250);
 /// Plain traffic before each fault.
@@ -112,11 +112,15 @@ async fn endure(
     sleep(AFTERMATH).await;
     traffic.stop().await?;
     let api = fleet.api();
-    wait(async || {
+    let is_done = async || {
         let all_arrived = traffic.record.lock().all_arrived();
         all_arrived && log::is_settled(&api).await
-    })
-    .await;
+    };
+    // A backlog that is still draining is late, which the recovery times show, and not lost.
+    let (arrivals, mut seen) = (|| traffic.record.lock().arrivals.len(), 0);
+    while !is_done().await && std::mem::replace(&mut seen, arrivals()) < seen {
+        wait(is_done).await;
+    }
     let log = log::read(&api).await?;
     Ok(Record { log, ..traffic.record.lock().clone() })
 }

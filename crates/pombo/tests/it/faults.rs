@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use futures_util::future::join_all;
 use pombo_bench::chaos::{self, Fault};
-use pombo_testkit::{Deployment, Gate, Process, Proxy, Receiver, Reply, until};
+use pombo_testkit::{Deployment, Gate, Process, Proxy, Receiver, Reply, Signal, until};
 use serde_json::json;
 
 use crate::support::{BINARY, Scene, of_attempts};
@@ -117,6 +117,26 @@ async fn what_a_killed_worker_had_in_flight_is_sent_again_at_no_attempts_cost() 
 
     assert_eq!(of_attempts(&scene.delivered("0").await, "status_code"), json!([200]));
     assert_eq!(scene.receiver.count(), 2);
+}
+
+#[tokio::test]
+async fn a_request_that_timed_out_while_its_worker_was_frozen_costs_no_attempt() {
+    let (scene, ingest) = scene_without_workers().await;
+    scene.receiver.answer(|request| if request.number == 1 { Reply::hang() } else { Reply::status(200) });
+    let frozen = scene.deployment.start("worker").await;
+    ingest.api().send(numbered(0)).await;
+    let sql = scene.deployment.sql().await;
+    let leased = "SELECT FROM waiting WHERE place = 'leased'";
+    until("a lease", async || !sql.query(leased, &[]).await.unwrap().is_empty()).await;
+    scene.receiver.wait_for(1).await;
+
+    frozen.signal(Signal::SIGSTOP);
+    let _successor = scene.deployment.start("worker").await;
+    scene.delivered("0").await;
+    frozen.signal(Signal::SIGCONT);
+    frozen.stop().await;
+
+    assert_eq!(of_attempts(&scene.delivered("0").await, "status_code"), json!([200]));
 }
 
 #[tokio::test]

@@ -24,7 +24,7 @@ impl Failure {
         Self { cause, message, is_ours: false }
     }
 
-    fn ours(message: String) -> Self {
+    pub fn ours(message: String) -> Self {
         Self { is_ours: true, ..Self::new(Cause::Connect, message) }
     }
 

@@ -49,7 +49,7 @@ pub struct Sent {
     pub retry_after: Option<Duration>,
     /// The order of the signatures in the last request.
     pub new_secret_last: bool,
-    /// The last request never left, through no fault of the receiver.
+    /// The last request came to nothing, through no fault of the receiver.
     pub is_our_fault: bool,
 }
 

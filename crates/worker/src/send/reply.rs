@@ -26,7 +26,14 @@ impl Deadline {
     }
 
     pub async fn bound<T>(self, work: impl Future<Output = T>) -> Result<T, Failure> {
-        tokio::time::timeout_at(self.at, work).await.map_err(|_| Failure::timeout(self.allowed))
+        // A timer that fires this late means that the worker itself was not running.
+        const FROZEN: Duration = Duration::from_secs(2);
+        tokio::time::timeout_at(self.at, work).await.map_err(|_| match self.at.elapsed() {
+            late if late > FROZEN => {
+                Failure::ours(format!("this worker stood still for at least {late:.0?}"))
+            }
+            _ => Failure::timeout(self.allowed),
+        })
     }
 }
 
