@@ -85,12 +85,9 @@ impl Acceptor {
         submissions: &[Submission],
         round: &mut Round,
     ) -> Result<Option<Vec<Verdict>>, Error> {
-        let mut wanted = BTreeMap::new();
-        for new in submissions.iter().flat_map(|submission| &submission.events) {
-            wanted
-                .entry(&new.tenant)
-                .or_insert_with(|| round.reloaded.get(&new.tenant).copied().unwrap_or(0));
-        }
+        let wanted: Vec<_> = (submissions.iter().flat_map(|submission| &submission.events))
+            .map(|new| (&new.tenant, round.reloaded.get(&new.tenant).copied().unwrap_or(0)))
+            .collect();
         round.facts.tenants = self.directory.tenants(&wanted).await?;
         let mut db = self.store.db().await?;
 

@@ -49,14 +49,19 @@ impl Directory {
         self.tenant(id, i64::MAX).await
     }
 
-    /// Many tenants, each at its version or later, for at most one query. One that this process cannot use, for
+    /// Many tenants, each at the highest version given for it or later, for at most one query. One that this process cannot use, for
     /// want of a profile or a key, is left out, so that it holds up no other.
-    pub async fn tenants(&self, wanted: &BTreeMap<&TenantId, i64>) -> Result<HashMap<TenantId, Arc<Tenant>>> {
+    pub async fn tenants(&self, wanted: &[(&TenantId, i64)]) -> Result<HashMap<TenantId, Arc<Tenant>>> {
+        let mut highest = BTreeMap::new();
+        for &(id, version) in wanted {
+            let so_far = highest.entry(id).or_default();
+            *so_far = version.max(*so_far);
+        }
         let (mut found, mut missing) = (Vec::new(), Vec::new());
-        for (id, version) in wanted {
-            match self.cached(id, *version) {
+        for (id, version) in highest {
+            match self.cached(id, version) {
                 Some(tenant) => found.push(tenant),
-                None => missing.push(*id),
+                None => missing.push(id),
             }
         }
         if !missing.is_empty() {

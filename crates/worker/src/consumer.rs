@@ -1,6 +1,5 @@
 //! Turns a work queue's messages into jobs.
 
-use std::collections::BTreeMap;
 use std::time::Duration;
 
 use pombo_broker::{Broker, Work, WorkQueue};
@@ -85,13 +84,11 @@ impl Consumer {
 
     /// One query for the message, where its attempts would each make their own.
     async fn load_tenants(&self, hints: &[Hint]) {
-        let mut wanted = BTreeMap::new();
-        for hint in hints {
-            if let Hint::Due(due) = hint {
-                let version = wanted.entry(&due.tenant).or_default();
-                *version = due.version.max(*version);
-            }
-        }
+        let wanted = hints.iter().filter_map(|hint| match hint {
+            Hint::Due(due) => Some((&due.tenant, due.version)),
+            Hint::Held { .. } => None,
+        });
+        let wanted: Vec<_> = wanted.collect();
         persist("load tenants", || self.directory.tenants(&wanted)).await;
     }
 }

@@ -2,7 +2,7 @@
 //!
 //! Work is found from the rows themselves, and never from a flag on their endpoint, so none can be stranded.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::HashMap;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
@@ -47,11 +47,8 @@ pub async fn take(services: Arc<Services>, wants: Vec<Want>, signals: Signals) {
 }
 
 async fn try_take(services: &Services, wants: &[Want]) -> Result<(Vec<bool>, Vec<Job>), Error> {
-    let mut versions = BTreeMap::new();
-    for Want { backlog, .. } in wants {
-        let version = versions.entry(&backlog.tenant).or_default();
-        *version = backlog.version.max(*version);
-    }
+    let versions: Vec<_> =
+        wants.iter().map(|Want { backlog, .. }| (&backlog.tenant, backlog.version)).collect();
     let tenants = services.directory.tenants(&versions).await?;
     let (asks, owners): (Vec<_>, Vec<_>) = (wants.iter())
         .filter_map(|want| tenants.get(&want.backlog.tenant).map(|tenant| (ask(want, tenant), &tenant.id)))
