@@ -62,7 +62,7 @@ pub struct Mistake {
     /// Where inside that field, such as a header's name.
     place: String,
     pub translation: Option<&'static str>,
-    /// The message's numbers, such as a limit, or a line and a column.
+    /// The message's numbers, such as a limit, or a line and a column. A translation reads the `first` and the `last`.
     numbers: Vec<u64>,
     /// In English, for want of a translation.
     message: String,
@@ -81,11 +81,12 @@ impl Mistake {
             Some((field @ "event_types", _)) => (field, ""),
             _ => (path.as_str(), ""),
         };
+        let rule = message.split_once(", but has").map_or(message, |(rule, _)| rule);
         Ok(Self {
             field: field.to_owned(),
             place: place.trim_start_matches('.').to_owned(),
             translation: TRANSLATIONS.iter().find(|(words, _)| message.contains(words)).map(|(_, key)| *key),
-            numbers: message.split([' ', ',']).filter_map(|word| word.parse().ok()).collect(),
+            numbers: rule.split([' ', ',']).filter_map(|word| word.parse().ok()).collect(),
             message: message.to_owned(),
         })
     }
@@ -101,6 +102,8 @@ impl Mistake {
 
 #[cfg(test)]
 mod tests {
+    use std::path::Path;
+
     use super::*;
     use crate::language::{Language, Words};
 
@@ -108,5 +111,28 @@ mod tests {
     fn every_translation_exists() {
         let words = Words::new(Language::Portuguese);
         assert_eq!(TRANSLATIONS.iter().find(|(_, key)| !words.has(&format!("mistake-{key}"))), None);
+    }
+
+    /// What stands in quotes in the code below `path`, leaving out comments, tests and this file.
+    fn quoted_text(path: &Path) -> String {
+        if let Ok(entries) = path.read_dir() {
+            return entries.map(|entry| quoted_text(&entry.unwrap().path())).collect();
+        }
+        if ["mistake.rs", "tests.rs"].iter().any(|name| path.ends_with(name)) {
+            return String::new();
+        }
+        let source = std::fs::read_to_string(path).unwrap();
+        let code = source.lines().take_while(|line| *line != "mod tests {");
+        let code = code.filter(|line| !line.trim().starts_with("//"));
+        code.flat_map(|line| line.split('"').skip(1).step_by(2)).collect::<Vec<_>>().join("\n")
+    }
+
+    /// A message that is reworded would otherwise lose its translation unnoticed.
+    #[test]
+    fn some_message_still_has_the_words_of_each_translation() {
+        let crates = Path::new(env!("CARGO_MANIFEST_DIR")).join("..");
+        let messages =
+            ["core/src", "api/src", "portal/src"].map(|name| quoted_text(&crates.join(name))).concat();
+        assert_eq!(TRANSLATIONS.iter().find(|(words, _)| !messages.contains(words)), None);
     }
 }

@@ -111,7 +111,8 @@ mod tests {
     fn every_key_that_a_template_names_is_translated() {
         let words = Words::new(Language::English);
         let sources: String = Files::iter().map(|name| assets::text::<Files>(&name)).collect();
-        let keys = sources.split(" t(\"").skip(1).filter_map(|rest| rest.split('"').next());
+        let calls = [" t(\"", "(t(\"", "=t(\""].into_iter().flat_map(|call| sources.split(call).skip(1));
+        let keys = calls.filter_map(|rest| rest.split('"').next());
         // One that ends with a dash is completed when the page is drawn.
         let missing: Vec<_> = keys.filter(|key| !key.ends_with('-') && !words.has(key)).collect();
         assert_eq!(missing, [""; 0]);

@@ -22,6 +22,7 @@ async fn a_mistake_is_marked_explained_in_portuguese_and_kept_as_typed() {
         ("/settings", "event_types", "", "pelo menos um evento"),
         ("/settings", "event_types", "order*", "segmento inteiro"),
         ("/settings", "event_types", "ação", "nem acentos"),
+        ("/settings", "event_types", &long, "no máximo 255 caracteres"),
         ("/format", "template", "{\n  \"a\" 1}</textarea>", "linha 2, coluna 7"),
         ("/format", "template", r#"{"a": "{{id"}"#, "não foi fechado"),
         ("/format", "template", r#"{"a": "{{a[0]}}"}"#, "não é um caminho"),
