@@ -1,7 +1,7 @@
 //! Lays JSON out for reading. It is never parsed into values, so numbers, escapes and order stay as they were sent.
 
 use pombo_core::Json;
-use pombo_core::json::check_depth;
+use pombo_core::json::{Piece, check_depth, pieces};
 
 use crate::templates::escape;
 
@@ -10,10 +10,8 @@ const MAX_LAID_OUT_BYTES: usize = 64 << 10;
 
 /// As HTML, indented and coloured. Any other text is only escaped.
 pub fn highlighted(text: &str) -> String {
-    let is_modest = text.len() <= MAX_LAID_OUT_BYTES && check_depth("", text).is_ok();
-    let Some(json) = is_modest.then(|| Json::parse(text.as_bytes()).ok()).flatten() else {
-        return escape(text);
-    };
+    let json = (text.len() <= MAX_LAID_OUT_BYTES).then(|| Json::parse(text.as_bytes()).ok()).flatten();
+    let Some(json) = json.filter(|json| check_depth("", json.as_str()).is_ok()) else { return escape(text) };
     lay_out(&json, |class, token| format!(r#"<span class="{class}">{}</span>"#, escape(token)))
 }
 
@@ -25,7 +23,8 @@ pub fn indented(json: &Json) -> String {
 fn lay_out(json: &Json, write: impl Fn(&str, &str) -> String) -> String {
     let (mut text, mut depth) = (String::new(), 0);
     let new_line = |depth: usize| format!("\n{}", "  ".repeat(depth));
-    let mut tokens = tokens(json.as_str()).peekable();
+    let tokens = tokens(json);
+    let mut tokens = tokens.iter().map(String::as_str).peekable();
     while let Some(token) = tokens.next() {
         text += &match token {
             "{" | "[" => match tokens.next_if(|next| matches!(*next, "}" | "]")) {
@@ -49,26 +48,22 @@ fn lay_out(json: &Json, write: impl Fn(&str, &str) -> String) -> String {
     text
 }
 
-fn tokens(mut rest: &str) -> impl Iterator<Item = &str> {
+fn tokens(json: &Json) -> Vec<String> {
     const PUNCTUATION: [char; 6] = ['{', '}', '[', ']', ',', ':'];
-    std::iter::from_fn(move || {
-        rest = rest.trim_ascii_start();
-        let length = match rest.chars().next()? {
-            '"' => {
-                let mut is_escaped = true;
-                1 + rest.bytes().position(|byte| {
-                    let closes = byte == b'"' && !is_escaped;
-                    is_escaped = byte == b'\\' && !is_escaped;
-                    closes
-                })?
+    let mut tokens = Vec::new();
+    for piece in pieces(json.as_str()) {
+        match piece {
+            Piece::Quoted(text) => tokens.push(format!("\"{text}\"")),
+            Piece::Bare(text) => {
+                for part in text.split_inclusive(PUNCTUATION) {
+                    let (literal, mark) = part.split_at(part.trim_end_matches(PUNCTUATION).len());
+                    tokens.extend([literal.trim_ascii(), mark].map(str::to_owned));
+                }
             }
-            first if PUNCTUATION.contains(&first) => 1,
-            _ => rest.find(PUNCTUATION).unwrap_or(rest.len()),
-        };
-        let token;
-        (token, rest) = rest.split_at(length);
-        Some(token.trim_ascii_end())
-    })
+        }
+    }
+    tokens.retain(|token| !token.is_empty());
+    tokens
 }
 
 #[cfg(test)]
@@ -94,5 +89,11 @@ mod tests {
     fn markup_is_escaped_in_json_and_out_of_it() {
         assert_eq!(highlighted(r#""<b>""#), r#"<span class="string">&quot;&lt;b&gt;&quot;</span>"#);
         assert_eq!(highlighted("{<b>"), "{&lt;b&gt;");
+    }
+
+    #[test]
+    fn text_whose_brackets_do_not_pair_up_is_left_as_it_is() {
+        let text = "]".to_owned() + &"[]".repeat(101);
+        assert_eq!(highlighted(&text), text);
     }
 }
