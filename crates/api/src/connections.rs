@@ -5,8 +5,7 @@ use axum::extract::State;
 use axum::http::StatusCode;
 use pombo_access::extract::{JsonBody, Query};
 use pombo_access::{Need, Principal, Problem};
-use pombo_core::endpoint::MAX_SECRET_BYTES;
-use pombo_core::event::check_label;
+use pombo_core::ids::check_label;
 use pombo_core::{Fault, Invalid, TenantId, Time, ids};
 use pombo_store::connections::StoredConnection;
 use serde::{Deserialize, Serialize};
@@ -18,7 +17,7 @@ use crate::audit::audit;
 use crate::scope::{ItemPath, TenantPath, check_id};
 use crate::{Api, Page, Paging};
 
-pub const MAX_CONNECTIONS: i64 = 100;
+pub(crate) const MAX_CONNECTIONS: i64 = 100;
 
 #[derive(Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
@@ -57,9 +56,6 @@ impl Api {
         check_label("name", &new.name)?;
         let profile = self.tenant_profile(&mut db, tenant).await?;
         let secret = new.secret.unwrap_or_else(|| profile.new_secret());
-        if secret.len() > MAX_SECRET_BYTES {
-            return Err(Invalid::new("secret", format!("is longer than {MAX_SECRET_BYTES} bytes")).into());
-        }
         profile.key(&secret)?;
         if db.connections(tenant, None, MAX_CONNECTIONS).await?.len() as i64 == MAX_CONNECTIONS {
             let message = format!("the tenant has {MAX_CONNECTIONS} connections, which is the limit");

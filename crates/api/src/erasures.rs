@@ -5,7 +5,7 @@ use axum::extract::State;
 use axum::http::StatusCode;
 use pombo_access::extract::JsonBody;
 use pombo_access::{Need, Principal, Problem};
-use pombo_core::event::check_label;
+use pombo_core::ids::check_label;
 use pombo_core::{Invalid, TenantId};
 use pombo_store::erasure::Erased;
 use serde::{Deserialize, Serialize};
@@ -13,8 +13,10 @@ use utoipa::ToSchema;
 use utoipa_axum::router::OpenApiRouter;
 use utoipa_axum::routes;
 
+use crate::Api;
+use crate::audit::audit;
 use crate::log::find_event;
-use crate::{Api, TenantPath, audit};
+use crate::scope::TenantPath;
 
 /// Takes exactly one of its fields.
 #[derive(Clone, Default, Deserialize, ToSchema)]
@@ -74,7 +76,7 @@ impl Api {
     }
 }
 
-pub fn routes() -> OpenApiRouter<Api> {
+pub(crate) fn routes() -> OpenApiRouter<Api> {
     OpenApiRouter::new().routes(routes!(create_erasure))
 }
 

@@ -5,7 +5,7 @@ use axum::extract::State;
 use axum::http::StatusCode;
 use pombo_access::extract::{JsonBody, Path, Query};
 use pombo_access::{Need, Principal, Problem, Token};
-use pombo_core::event::check_label;
+use pombo_core::ids::check_label;
 use pombo_core::{Json, TenantId, Time, ids};
 use pombo_store::keys::ApiKey;
 use serde::{Deserialize, Serialize};

@@ -41,21 +41,16 @@ use pombo_store::{Directory, Store};
 use url::Url;
 use utoipa_axum::router::OpenApiRouter;
 
-use audit::audit;
-use mask::shown_url;
-use scope::{ItemPath, TenantPath, find_endpoint};
-
 pub use backlog::FleetBacklog;
-pub use connections::{Connection, ConnectionSecret, MAX_CONNECTIONS, NewConnection};
-pub use endpoints::{EndpointFields, EndpointSecret, EndpointView, Health, MAX_ENDPOINTS, Rotation};
+pub use connections::{Connection, ConnectionSecret, NewConnection};
+pub use endpoints::{EndpointFields, EndpointSecret, EndpointView, Health, Rotation};
 pub use erasures::{Erasure, NewErasure};
 pub use event_types::EventTypeFields;
 pub use keys::{CreatedKey, KeyRole, NewKey};
 pub use log::{
-    Attempt, Delivery, DeliveryWithAttempts, EventOutcome, EventWithOutcomes, HIDDEN, LogFilter, NoDelivery,
-    Request, TestEvent,
+    Attempt, Delivery, DeliveryWithAttempts, EventOutcome, EventWithOutcomes, LogFilter, NoDelivery, Request,
+    TestEvent,
 };
-pub use mask::MASK;
 pub use openapi::complete_document;
 pub use page::{Page, Paging};
 pub use pause::Pause;

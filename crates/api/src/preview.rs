@@ -9,6 +9,7 @@ use pombo_access::{Need, Principal, Problem};
 use pombo_core::endpoint::{Format, Match, Settings};
 use pombo_core::event::{Event, check_type};
 use pombo_core::json::Node;
+use pombo_core::path::Path;
 use pombo_core::{Invalid, Json, TenantId, Time};
 use pombo_store::Db;
 use pombo_store::event_types::Example;
@@ -142,8 +143,6 @@ pub(crate) fn sample_event(event_type: &str, data: Json, context: Option<Json>) 
 
 /// Found level by level, so that the limit cuts off the deepest, and then put in the body's own order.
 fn offered_paths(root: &Node<'_>) -> Vec<String> {
-    let is_reachable =
-        |name: &str| !name.is_empty() && name.trim() == name && !name.contains(['.', '{', '}', '[', ']']);
     let mut found = Vec::new();
     let mut unvisited = VecDeque::from([(String::new(), root)]);
     while let Some((prefix, node)) = unvisited.pop_front() {
@@ -151,7 +150,7 @@ fn offered_paths(root: &Node<'_>) -> Vec<String> {
         let items =
             node.items().iter().take(OFFERED_ITEMS).enumerate().map(|(at, item)| (at.to_string(), item));
         let children = (members.chain(items))
-            .filter(|(name, _)| is_reachable(name) && prefix.len() + name.len() <= MAX_OFFERED_PATH_BYTES);
+            .filter(|(name, _)| Path::can_reach(name) && prefix.len() + name.len() <= MAX_OFFERED_PATH_BYTES);
         for (name, child) in children.take(MAX_OFFERED_PATHS - found.len()) {
             unvisited.push_back((format!("{prefix}{name}."), child));
             found.push((child.raw().as_ptr(), format!("{prefix}{name}")));

@@ -12,7 +12,8 @@ use utoipa::ToSchema;
 use utoipa_axum::router::OpenApiRouter;
 use utoipa_axum::routes;
 
-use crate::{Api, Page, Paging, audit};
+use crate::audit::audit;
+use crate::{Api, Page, Paging};
 
 /// A queue can be read only from its head, a message at a time.
 const MAX_LISTED: usize = 1000;

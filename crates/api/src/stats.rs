@@ -13,7 +13,8 @@ use utoipa::{IntoParams, ToSchema};
 use utoipa_axum::router::OpenApiRouter;
 use utoipa_axum::routes;
 
-use crate::{Api, ItemPath, TenantPath, find_endpoint};
+use crate::Api;
+use crate::scope::{ItemPath, TenantPath, find_endpoint};
 
 const DAY: Duration = Duration::from_hours(24);
 const MAX_BUCKETS: u32 = 1500;
@@ -98,7 +99,7 @@ impl Api {
     }
 }
 
-pub fn routes() -> OpenApiRouter<Api> {
+pub(crate) fn routes() -> OpenApiRouter<Api> {
     OpenApiRouter::new().routes(routes!(get_endpoint_stats)).routes(routes!(get_tenant_stats))
 }
 

@@ -6,7 +6,7 @@ use axum::Json as Reply;
 use axum::extract::State;
 use pombo_access::extract::{JsonBody, Query};
 use pombo_access::{Need, Principal, Problem};
-use pombo_core::event::check_label;
+use pombo_core::ids::check_label;
 use pombo_core::profile::Profile;
 use pombo_core::{Invalid, Json, TenantId};
 use pombo_store::tenants::StoredTenant;

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
-use crate::ids::{MAX_NAME_LENGTH, check_name};
+use crate::ids::{check_label, check_name};
 use crate::invalid::excerpt;
 use crate::json::{self, Kind, Node, check_depth, first_items, first_members};
 use crate::{Fault, Invalid, Json, Stamp, TenantId, Time};
@@ -166,15 +166,6 @@ pub fn check_type(field: &str, event_type: &str) -> Result<(), Invalid> {
     check_name(field, event_type)?;
     if event_type.contains('*') {
         return Err(Invalid::new(field, "may not hold `*`, which is for an endpoint's patterns"));
-    }
-    Ok(())
-}
-
-/// Checks an ordering key or a subject. Neither travels in a header, so accents are welcome.
-pub fn check_label(field: &str, text: &str) -> Result<(), Invalid> {
-    if text.is_empty() || text.chars().count() > MAX_NAME_LENGTH || text.contains(char::is_control) {
-        let message = format!("must be 1 to {MAX_NAME_LENGTH} characters long, with no control characters");
-        return Err(Invalid::new(field, message));
     }
     Ok(())
 }

@@ -27,6 +27,15 @@ pub fn check_name(field: &str, name: &str) -> Result<(), Invalid> {
     Ok(())
 }
 
+/// Checks a name that people read, an ordering key or a subject. None travels in a header, so accents are welcome.
+pub fn check_label(field: &str, text: &str) -> Result<(), Invalid> {
+    if text.is_empty() || text.chars().count() > MAX_NAME_LENGTH || text.contains(char::is_control) {
+        let message = format!("must be 1 to {MAX_NAME_LENGTH} characters long, with no control characters");
+        return Err(Invalid::new(field, message));
+    }
+    Ok(())
+}
+
 /// A new id such as `evt_<UUIDv7>`.
 pub fn generate(prefix: &str) -> String {
     format!("{prefix}_{}", Uuid::now_v7())

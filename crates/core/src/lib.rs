@@ -15,6 +15,7 @@ pub mod ids;
 mod invalid;
 pub mod job;
 pub mod json;
+pub mod mask;
 pub mod notice;
 pub mod path;
 pub mod pattern;

@@ -11,15 +11,18 @@ pub struct Path(Vec<String>);
 impl Path {
     pub(crate) fn parse(text: &str) -> Result<Self, String> {
         let segments: Vec<String> = text.trim().split('.').map(str::to_owned).collect();
-        let is_name =
-            |name: &String| !name.is_empty() && name.trim() == name && !name.contains(['{', '}', '[', ']']);
-        if segments.len() > MAX_DEPTH || !segments.iter().all(is_name) {
+        if segments.len() > MAX_DEPTH || !segments.iter().all(|name| Self::can_reach(name)) {
             return Err(format!(
                 "`{}` is not a path: join names and indexes with dots, as in `a.b.0`",
                 excerpt(text)
             ));
         }
         Ok(Self(segments))
+    }
+
+    /// Whether a path can go through a member of this name.
+    pub fn can_reach(name: &str) -> bool {
+        !name.is_empty() && name.trim() == name && !name.contains(['.', '{', '}', '[', ']'])
     }
 
     pub fn find<'n, 'a>(&self, root: &'n Node<'a>) -> Option<&'n Node<'a>> {

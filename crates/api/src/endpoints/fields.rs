@@ -8,12 +8,11 @@ use std::collections::BTreeMap;
 
 use pombo_core::address::parse_url;
 use pombo_core::endpoint::{ClientCertificate, Condition, Credentials, OAuth2, Record, Settings, take_basic};
+use pombo_core::mask::{MASK, masked_url};
 use pombo_core::{Invalid, Json, json};
 use serde::{Deserialize, Serialize};
 use url::Url;
 use utoipa::ToSchema;
-
-use crate::mask::{MASK, masked};
 
 /// An endpoint's settings. Where a credential goes, `***` keeps the stored one.
 #[derive(Clone, Default, Serialize, Deserialize, ToSchema)]
@@ -135,7 +134,7 @@ impl EndpointFields {
 fn restored_url(field: &str, text: &str, stored: &Url) -> Result<Url, Invalid> {
     let mut url = parse_url(field, text)?;
     let is_same_place = url.origin() == stored.origin() && url.path() == stored.path();
-    if is_same_place && url.query() == masked(stored).query() {
+    if is_same_place && url.query() == masked_url(stored).query() {
         url.set_query(stored.query());
     }
     Ok(url)

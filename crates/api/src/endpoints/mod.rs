@@ -5,7 +5,7 @@
 
 mod check;
 mod fields;
-mod http;
+mod routes;
 mod secret;
 mod view;
 
@@ -24,11 +24,11 @@ use crate::scope::{find_endpoint, find_stored_endpoint};
 use crate::{Api, Page, Paging};
 
 pub use fields::EndpointFields;
-pub(crate) use http::routes;
+pub(crate) use routes::routes;
 pub use secret::{EndpointSecret, Rotation};
 pub use view::{EndpointView, Health};
 
-pub const MAX_ENDPOINTS: i64 = 1000;
+const MAX_ENDPOINTS: i64 = 1000;
 
 const CANCEL_BATCH: i64 = 5000;
 const CANCEL_BATCHES: usize = 20;

@@ -7,17 +7,19 @@ use pombo_access::{Need, Principal, Problem};
 use pombo_core::delivery::{Cause, Trigger};
 use pombo_core::endpoint::{Format, Settings};
 use pombo_core::event::Event;
+use pombo_core::mask::hide;
 use pombo_core::profile::Profile;
 use pombo_core::{Invalid, TenantId, Time};
 use pombo_store::log::{FailedAttempt, LoggedAttempt, Revision};
 use serde::Serialize;
 use utoipa::ToSchema;
 
-use crate::mask::QueryValues;
-use crate::{Api, find_endpoint, shown_url};
+use crate::Api;
+use crate::mask::{hidden_values, shown_url};
+use crate::scope::find_endpoint;
 
 /// Stands for the value of a header that is a credential.
-pub const HIDDEN: &str = "<hidden>";
+const HIDDEN: &str = "<hidden>";
 
 /// One try at a delivery.
 #[derive(Serialize, ToSchema)]
@@ -92,7 +94,10 @@ impl Attempt {
         event: Option<&Event>,
         logged: LoggedAttempt,
     ) -> Self {
-        let hidden = QueryValues::hidden_from(who, tenant, &logged.revision.url);
+        let hidden = hidden_values(who, tenant, &logged.revision.url);
+        let shown = |text: &[u8], is_cut_short| {
+            String::from_utf8_lossy(&hide(text, is_cut_short, hidden.iter().copied())).into_owned()
+        };
         Self {
             request: event.and_then(|event| Payload { tenant, event }.rebuild(who, &logged).ok()),
             number: logged.number,
@@ -100,11 +105,9 @@ impl Attempt {
             trigger: logged.trigger,
             status_code: logged.status_code,
             cause: logged.cause,
-            error: logged.error.map(|error| hidden.mask(&error, false)),
+            error: logged.error.map(|error| shown(error.as_bytes(), false)),
             duration_ms: logged.duration_ms,
-            response_body: logged
-                .response
-                .map(|bytes| hidden.mask(&String::from_utf8_lossy(&bytes), logged.truncated)),
+            response_body: logged.response.map(|bytes| shown(&bytes, logged.truncated)),
             response_truncated: logged.truncated,
         }
     }

@@ -17,7 +17,8 @@ use utoipa_axum::routes;
 
 use super::LogFilter;
 use super::attempts::Attempt;
-use crate::{Api, ItemPath, Page, Paging, TenantPath};
+use crate::scope::{ItemPath, TenantPath};
+use crate::{Api, Page, Paging};
 
 /// Each attempt repeats a body of up to 1 MiB, and resends and probes have no limit.
 const ATTEMPTS_SHOWN: i64 = 50;
@@ -162,7 +163,7 @@ pub(super) async fn event_of(
     Ok(db.load_events(&[(tenant.clone(), key.stamp)]).await?.pop().and_then(|stored| stored.event))
 }
 
-pub fn routes() -> OpenApiRouter<Api> {
+pub(crate) fn routes() -> OpenApiRouter<Api> {
     OpenApiRouter::new().routes(routes!(list_deliveries)).routes(routes!(get_delivery))
 }
 

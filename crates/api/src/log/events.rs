@@ -14,8 +14,8 @@ use utoipa_axum::router::OpenApiRouter;
 use utoipa_axum::routes;
 
 use super::{Delivery, LogFilter};
-use crate::scope::check_id;
-use crate::{Api, ItemPath, Page, Paging, TenantPath};
+use crate::scope::{ItemPath, TenantPath, check_id};
+use crate::{Api, Page, Paging};
 
 #[derive(Serialize, ToSchema)]
 pub struct EventWithOutcomes {
@@ -120,7 +120,7 @@ fn no_such_event() -> Problem {
     Problem::not_found("event, or it is older than the retention")
 }
 
-pub fn routes() -> OpenApiRouter<Api> {
+pub(crate) fn routes() -> OpenApiRouter<Api> {
     OpenApiRouter::new().routes(routes!(list_events)).routes(routes!(get_event))
 }
 

@@ -17,7 +17,9 @@ use utoipa_axum::routes;
 use super::attempts::Payload;
 use super::deliveries::{event_of, find_delivery};
 use super::{Delivery, Request};
-use crate::{Api, ItemPath, audit, find_endpoint};
+use crate::Api;
+use crate::audit::audit;
+use crate::scope::{ItemPath, find_endpoint};
 
 #[derive(Clone, Debug, Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
@@ -123,7 +125,7 @@ fn event_is_erased() -> Problem {
     Problem::new(StatusCode::CONFLICT, "the delivery's event has been erased")
 }
 
-pub fn routes() -> OpenApiRouter<Api> {
+pub(crate) fn routes() -> OpenApiRouter<Api> {
     OpenApiRouter::new()
         .routes(routes!(resend_delivery))
         .routes(routes!(cancel_delivery))

@@ -8,7 +8,7 @@ mod search;
 
 use utoipa_axum::router::OpenApiRouter;
 
-pub use attempts::{Attempt, HIDDEN, Request};
+pub use attempts::{Attempt, Request};
 pub use deliveries::{Delivery, DeliveryWithAttempts};
 pub(crate) use events::find_event;
 pub use events::{EventOutcome, EventWithOutcomes, NoDelivery};
@@ -17,6 +17,6 @@ pub use search::LogFilter;
 
 use crate::Api;
 
-pub fn routes() -> OpenApiRouter<Api> {
+pub(crate) fn routes() -> OpenApiRouter<Api> {
     events::routes().merge(deliveries::routes()).merge(manual::routes())
 }

@@ -11,10 +11,11 @@ use pombo_store::replay::{NewReplay, Replay};
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-pub use routes::routes;
+pub(crate) use routes::routes;
 
-use crate::scope::check_id;
-use crate::{Api, Page, Paging, audit, find_endpoint};
+use crate::audit::audit;
+use crate::scope::{check_id, find_endpoint};
+use crate::{Api, Page, Paging};
 
 /// How many replays of one tenant may be running before its own people can start no more.
 const MAX_RUNNING: i64 = 100;

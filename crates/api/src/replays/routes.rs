@@ -14,9 +14,10 @@ use utoipa_axum::router::OpenApiRouter;
 use utoipa_axum::routes;
 
 use super::{ReplayRange, ReplayTarget};
-use crate::{Api, ItemPath, Page, Paging, TenantPath};
+use crate::scope::{ItemPath, TenantPath};
+use crate::{Api, Page, Paging};
 
-pub fn routes() -> OpenApiRouter<Api> {
+pub(crate) fn routes() -> OpenApiRouter<Api> {
     OpenApiRouter::new()
         .routes(routes!(replay_endpoint))
         .routes(routes!(replay_tenant_or_fleet))

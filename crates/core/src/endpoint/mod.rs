@@ -10,7 +10,7 @@ mod tls;
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 use http::header::AUTHORIZATION;
-use http::{HeaderMap, Uri};
+use http::{HeaderMap, HeaderValue, Uri};
 use pombo_signature::Key;
 use url::Url;
 
@@ -25,7 +25,6 @@ pub use tls::Tls;
 
 pub const MAX_HEADERS: usize = 32;
 pub const MAX_HEADER_BYTES: usize = 8 << 10;
-pub const MAX_SECRET_BYTES: usize = 1024;
 pub const MAX_DESCRIPTION_LENGTH: usize = 1000;
 
 #[derive(Clone)]
@@ -91,9 +90,10 @@ impl Endpoint {
         &self.format.profile
     }
 
-    /// The `whpk_` key, where the secret is an Ed25519 key.
-    pub fn public_key(&self) -> Option<String> {
-        self.key.public_key()
+    /// What its requests carry that nobody may be shown: the headers' values, and the URL's user and password.
+    pub fn sent_credentials(&self) -> impl Iterator<Item = &[u8]> {
+        let basic = self.record.credentials.basic.iter().flat_map(|pair| pair.splitn(2, ':'));
+        self.headers.values().map(HeaderValue::as_bytes).chain(basic.map(str::as_bytes))
     }
 
     /// The keys that sign a request made at `now`: two during a rotation's overlap.
@@ -129,9 +129,6 @@ fn check_limits(settings: &Settings) -> Result<(), Invalid> {
 }
 
 fn signing_key(secret: &str, profile: &Profile) -> Result<Key, Invalid> {
-    if secret.len() > MAX_SECRET_BYTES {
-        return Err(Invalid::new("secret", format!("is longer than {MAX_SECRET_BYTES} bytes")));
-    }
     let key = Some(profile.key(secret)?).filter(Key::can_sign);
     key.ok_or_else(|| Invalid::new("secret", "is a public key, which cannot sign"))
 }
@@ -165,7 +162,7 @@ fn headers(credentials: &Credentials, profile: &Profile) -> Result<HeaderMap, In
 }
 
 /// The `Authorization` value for `user:password`.
-pub fn basic_authorization(pair: &str) -> http::HeaderValue {
+pub fn basic_authorization(pair: &str) -> HeaderValue {
     let mut value =
         header_value(&format!("Basic {}", STANDARD.encode(pair))).expect("base64 is fit for a header");
     value.set_sensitive(true);

@@ -21,6 +21,7 @@ use crate::{Invalid, Json, TenantId, vault};
 pub use definition::{Definition, Signature};
 pub use registry::Profiles;
 
+const MAX_SECRET_BYTES: usize = 1024;
 const MAX_TIMEOUT: Duration = Duration::from_secs(120);
 const MAX_DELAY: Duration = Duration::from_secs(365 * 24 * 3600);
 
@@ -104,6 +105,9 @@ impl Profile {
     }
 
     pub fn key(&self, secret: &str) -> Result<Key, Invalid> {
+        if secret.len() > MAX_SECRET_BYTES {
+            return Err(Invalid::new("secret", format!("is longer than {MAX_SECRET_BYTES} bytes")));
+        }
         Key::new(self.scheme(), secret)
             .map_err(|error| Invalid::new("secret", format!("{error}, for the profile `{}`", self.name)))
     }

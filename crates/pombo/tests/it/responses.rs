@@ -85,7 +85,7 @@ async fn a_redirect_does_not_bring_the_urls_token_into_the_log() {
     let delivery =
         scene.first_attempt("e1", json!({"url": format!("{}?token=s3cret", scene.receiver.url())})).await;
 
-    assert!(text(&delivery["attempts"][0]["error"]).ends_with("Location: /hook/?***"), "{delivery}");
+    assert!(text(&delivery["attempts"][0]["error"]).ends_with("Location: /hook/?token=***"), "{delivery}");
     assert_eq!(scene.deployment.tables_holding("s3cret").await, [""; 0]);
 }
 

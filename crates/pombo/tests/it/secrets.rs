@@ -1,6 +1,6 @@
 //! What must reach the receiver, and nobody else.
 
-use pombo_testkit::Reply;
+use pombo_testkit::{Receiver, Reply};
 use reqwest::Url;
 use serde_json::json;
 
@@ -51,4 +51,24 @@ async fn secrets_and_header_values_are_sent_but_never_shown_logged_or_stored_in_
         assert_eq!(deployment.tables_holding(secret).await, [""; 0], "{secret} is stored in clear");
     }
     assert!(!deployment.tables_holding("a-visible-payload").await.is_empty(), "the search finds nothing");
+}
+
+#[tokio::test]
+async fn credentials_that_a_receiver_escapes_or_the_cap_cuts_off_are_not_logged() {
+    let scene = Scene::start().await;
+    let start = r#"{"key": "s3cret\/t0ken\u003d", "password": "open sesame", "pad": ""#;
+    let padding = ".".repeat((8 << 10) - start.len() - "s3cret".len());
+    let reply = Reply::status(302).header("Location", "/login?key=s3cret%2Ft0ken%3D&why=expired");
+    let receiver = Receiver::start().await.scripted([reply.body(format!("{start}{padding}s3cret/t0ken="))]);
+    let url = receiver.url().replace("://", "://ana:open%20sesame@");
+
+    let delivery =
+        scene.first_attempt("e1", json!({"url": url, "headers": {"X-Key": "s3cret/t0ken="}})).await;
+
+    let attempt = &delivery["attempts"][0];
+    assert_eq!(
+        attempt["response_body"],
+        format!(r#"{{"key": "***", "password": "***", "pad": "{padding}***"#)
+    );
+    assert!(text(&attempt["error"]).ends_with("Location: /login?key=***&why=expired"), "{attempt}");
 }

@@ -2,10 +2,11 @@
 
 use std::collections::BTreeMap;
 
-use pombo_api::{EndpointFields, EndpointView, MASK};
+use pombo_api::{EndpointFields, EndpointView};
 use pombo_core::Invalid;
 use pombo_core::address::parse_url;
 use pombo_core::endpoint::{ClientCertificate, OAuth2, take_basic};
+use pombo_core::mask::MASK;
 
 use super::settings::masked_user;
 use crate::form::{Form, unambiguous};

@@ -1,10 +1,11 @@
 //! The form that makes an endpoint and later edits it: its URL, its description and its events.
 
 use pombo_access::{Need, Problem};
-use pombo_api::{EndpointFields, EndpointView, MASK};
+use pombo_api::{EndpointFields, EndpointView};
 use pombo_core::Invalid;
 use pombo_core::address::parse_url;
 use pombo_core::endpoint::take_basic;
+use pombo_core::mask::MASK;
 use pombo_store::event_types::EventType;
 use url::Url;
 

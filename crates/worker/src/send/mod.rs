@@ -90,7 +90,7 @@ impl Sender {
             let status_code = reply.as_ref().ok().map(|reply| reply.status.as_u16());
             sent.retry_after = reply.as_ref().ok().and_then(Reply::retry_after);
             let (failure, response, truncated) = match reply {
-                Ok(reply) => (reply.failure(&endpoint.uri), Some(reply.body), reply.is_truncated),
+                Ok(reply) => (reply.failure(), Some(reply.body), reply.is_truncated),
                 Err(failure) => (Some(failure), None, false),
             };
             sent.attempts.push(Attempt {
@@ -146,7 +146,7 @@ impl Sender {
             (self.clients.of(endpoint), reply::Deadline::after(endpoint.profile().definition.timeout));
         let Some(grant) = &endpoint.record.credentials.oauth2 else {
             let reply = Reply::to(request, &client, deadline, RESPONSE_BYTES).await?;
-            return Ok(reply.hiding(endpoint.headers.values()));
+            return Ok(reply.hiding(endpoint, None));
         };
         let token = Box::pin(self.tokens.get(endpoint.record.key, grant, &client, deadline)).await?;
         request.headers_mut().insert(AUTHORIZATION, token.header.clone());
@@ -154,6 +154,6 @@ impl Sender {
         if reply.status == http::StatusCode::UNAUTHORIZED {
             token.retire();
         }
-        Ok(reply.hiding(endpoint.headers.values().chain([&token.header])))
+        Ok(reply.hiding(endpoint, Some(&token.header)))
     }
 }

@@ -1,14 +1,17 @@
 //! Makes one request, and reads its response up to a cap and a deadline.
 
+use std::borrow::Cow;
 use std::time::Duration;
 
 use bytes::Bytes;
 use http::header::{LOCATION, RETRY_AFTER};
-use http::{HeaderMap, HeaderValue, Request, StatusCode, Uri};
+use http::{HeaderMap, HeaderValue, Request, StatusCode};
 use http_body_util::{BodyExt, Full};
 use hyper::body::Body;
 use pombo_core::Time;
 use pombo_core::delivery::Cause;
+use pombo_core::endpoint::Endpoint;
+use pombo_core::mask::{SHORTEST_TOKEN, hide, query_values};
 use tokio::time::Instant;
 
 use super::clients::Client;
@@ -40,6 +43,8 @@ impl Deadline {
 pub struct Reply {
     pub status: StatusCode,
     headers: HeaderMap,
+    /// Where a redirect leads.
+    location: Option<Vec<u8>>,
     pub body: Vec<u8>,
     /// Reading stopped at the cap, at the deadline or at an error. The status still counts.
     pub is_truncated: bool,
@@ -71,38 +76,38 @@ impl Reply {
             true
         };
         let is_truncated = !deadline.bound(read_whole).await.unwrap_or(false);
-        Ok(Self { status: head.status, headers: head.headers, body, is_truncated })
+        let location = head.status.is_redirection().then(|| head.headers.get(LOCATION)).flatten();
+        let location = location.map(|location| location.as_bytes().to_vec());
+        Ok(Self { status: head.status, headers: head.headers, location, body, is_truncated })
     }
 
-    /// Overwrites the secrets of the request, for a receiver that repeats its headers. Of a value such as
-    /// `Bearer x` the secret is the last word, and one that is very short is too likely to be ordinary text.
-    pub fn hiding<'a>(mut self, values: impl Iterator<Item = &'a HeaderValue>) -> Self {
-        const SHORTEST: usize = 8;
-        let secrets = values.filter_map(|value| value.as_bytes().rsplit(|byte| *byte == b' ').next());
-        for secret in secrets.filter(|secret| secret.len() >= SHORTEST) {
-            for start in 0..self.body.len() {
-                if self.body[start..].starts_with(secret) {
-                    self.body[start..start + secret.len()].fill(b'*');
-                }
-            }
+    /// Masks the request's credentials, for a receiver that repeats them. `token` is the OAuth2 header's value.
+    pub fn hiding(mut self, endpoint: &Endpoint, token: Option<&HeaderValue>) -> Self {
+        let credentials = || {
+            let all = endpoint.sent_credentials().chain(token.map(HeaderValue::as_bytes));
+            all.filter(|credential| credential.len() >= SHORTEST_TOKEN)
+        };
+        if let Cow::Owned(body) = hide(&self.body, self.is_truncated, credentials()) {
+            self.body = body;
         }
+        self.location = self.location.map(|location| {
+            let location = hide(&location, false, credentials());
+            // It often repeats the URL's own query, which is stored nowhere else in clear.
+            let (page, query) = location.split_at(location.iter().take_while(|byte| **byte != b'?').count());
+            [page, &hide(query, false, query_values(&endpoint.record.url))].concat()
+        });
         self
     }
 
-    pub fn failure(&self, asked: &Uri) -> Option<Failure> {
+    pub fn failure(&self) -> Option<Failure> {
         let status = self.status;
         if status.is_success() {
             return None;
         }
         let named = format!("{} {}", status.as_u16(), status.canonical_reason().unwrap_or_default());
-        Some(match self.headers.get(LOCATION).filter(|_| status.is_redirection()) {
+        Some(match &self.location {
             Some(location) => {
-                let location = String::from_utf8_lossy(location.as_bytes());
-                // It often repeats the URL's own query, which may be a token that the log's readers may not see.
-                let location = match location.split_once('?').filter(|_| asked.query().is_some()) {
-                    Some((page, _)) => format!("{page}?***").into(),
-                    None => location,
-                };
+                let location = String::from_utf8_lossy(location);
                 let message = format!(
                     "The receiver answered {named}, and redirects are not followed. Location: {location}"
                 );

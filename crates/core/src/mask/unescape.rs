@@ -1,0 +1,78 @@
+//! Undoes the escapes of JSON, URLs and HTML, however they are layered, so that all spellings of a text read alike.
+
+use std::ops::Range;
+
+const OPENERS: &[u8] = br"%\&";
+const LONGEST_ESCAPE: usize = "&#x10FFFF;".len();
+
+pub struct Unescaped {
+    pub bytes: Vec<u8>,
+    /// Where each byte's spelling starts in the original, and then where that ends.
+    starts: Vec<usize>,
+}
+
+impl Unescaped {
+    pub fn new(text: &[u8], is_cut_short: bool) -> Self {
+        let (mut bytes, mut starts) = (Vec::with_capacity(text.len()), Vec::with_capacity(text.len() + 1));
+        for (start, byte) in text.iter().enumerate() {
+            bytes.push(*byte);
+            starts.push(start);
+            // What one escape stands for can complete another, as in `%5C%2F`.
+            while let Some(open) = last_opener(&bytes[..bytes.len() - 1])
+                && let Some(meaning) = meaning(&bytes[open..])
+            {
+                let start = starts[open];
+                bytes.splice(open.., meaning);
+                starts.truncate(open);
+                starts.resize(bytes.len(), start);
+            }
+        }
+        // Half of an escape would pass for something that the secret does not go on with.
+        while let Some(open) =
+            last_opener(&bytes).filter(|open| is_cut_short && is_unfinished(&bytes[*open..]))
+        {
+            bytes.truncate(open);
+            starts.truncate(open);
+        }
+        // A form writes a space as a plus, and whoever reads a query takes a plus for a space.
+        bytes.iter_mut().filter(|byte| **byte == b'+').for_each(|byte| *byte = b' ');
+        starts.push(text.len());
+        Self { bytes, starts }
+    }
+
+    /// Where some of the bytes stood in the original.
+    pub fn origin(&self, place: Range<usize>) -> Range<usize> {
+        self.starts[place.start]..self.starts[place.end]
+    }
+}
+
+fn last_opener(text: &[u8]) -> Option<usize> {
+    (text.len().saturating_sub(LONGEST_ESCAPE - 1)..text.len()).rfind(|at| OPENERS.contains(&text[*at]))
+}
+
+fn is_unfinished(escape: &[u8]) -> bool {
+    let longest = match escape[0] {
+        b'%' => "%2".len(),
+        b'\\' => r"\u002".len(),
+        _ => "&#x002F".len(),
+    };
+    escape.len() <= longest && escape[1..].iter().all(|byte| byte.is_ascii_alphanumeric() || *byte == b'#')
+}
+
+fn meaning(escape: &[u8]) -> Option<Vec<u8>> {
+    let number = |digits: &[u8], radix| u32::from_str_radix(str::from_utf8(digits).ok()?, radix).ok();
+    let character = match escape {
+        [b'%', digits @ ..] if digits.len() == 2 => return hex::decode(digits).ok(),
+        [b'\\', b'u', digits @ ..] if digits.len() == 4 => char::from_u32(number(digits, 16)?)?,
+        [b'\\', mark @ (b'\\' | b'/' | b'"' | b'\'')] => char::from(*mark),
+        [b'&', b'#', b'x' | b'X', digits @ .., b';'] => char::from_u32(number(digits, 16)?)?,
+        [b'&', b'#', digits @ .., b';'] => char::from_u32(number(digits, 10)?)?,
+        b"&amp;" => '&',
+        b"&lt;" => '<',
+        b"&gt;" => '>',
+        b"&quot;" => '"',
+        b"&apos;" => '\'',
+        _ => return None,
+    };
+    Some(character.to_string().into_bytes())
+}
