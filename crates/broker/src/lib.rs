@@ -12,6 +12,7 @@ mod link;
 mod mend;
 mod mended;
 mod node;
+mod probe;
 mod publish;
 mod rejected;
 mod topology;
@@ -21,12 +22,15 @@ mod work;
 use std::sync::Arc;
 use std::time::Duration;
 
+use lapin::ErrorKind;
+use lapin::protocol::{AMQPErrorKind, AMQPHardError, AMQPSoftError};
 use link::Link;
 
 pub use events::EventPublisher;
 pub use inspect::Inspection;
 pub use intake::{Arrival, Intake, Refused, Rejecter};
 pub use jobs::{Destination, Jobs};
+pub use probe::version;
 pub use rejected::Rejected;
 pub use topology::{Depths, Topology};
 pub use work::{Receipt, Work, WorkQueue};
@@ -49,6 +53,17 @@ pub enum Error {
     NotTaken,
     #[error("the channel to RabbitMQ has closed")]
     Closed,
+}
+
+impl Error {
+    /// The URL, its login or its virtual host is wrong, so trying again will not help.
+    pub fn blames_the_url(&self) -> bool {
+        let Self::Amqp(error) = self else { return matches!(self, Self::Url | Self::CaFile(_)) };
+        matches!(error.kind(), ErrorKind::ProtocolError(refusal) if matches!(
+            refusal.kind(),
+            AMQPErrorKind::Soft(AMQPSoftError::ACCESSREFUSED) | AMQPErrorKind::Hard(AMQPHardError::NOTALLOWED)
+        ))
+    }
 }
 
 /// Not as a source, which a report would print again after the message that already quotes it.

@@ -10,7 +10,7 @@ use crate::mend::{may_need_mending, mend};
 
 const BUFFER_BYTES: usize = 64 << 10;
 /// A frame's type, channel and size. Its payload follows, and then one byte.
-const HEAD_BYTES: usize = 7;
+pub(crate) const HEAD_BYTES: usize = 7;
 /// The client refuses a larger one, so there is no use in waiting for it.
 const MAX_PAYLOAD_BYTES: usize = 16 << 20;
 

@@ -1,12 +1,15 @@
 //! Where a node of the broker is, and how to trust it.
 
-use std::fs;
+use std::time::Duration;
+use std::{fs, io};
 
-use lapin::tcp::OwnedTLSConfig;
+use async_rs::Runtime;
+use lapin::tcp::{AMQPUriTcpExt, OwnedTLSConfig};
 use lapin::uri::{AMQPScheme, AMQPUri};
 use lapin::{Connection, ConnectionProperties};
 
-use crate::{Error, Result, transport};
+use crate::transport::{self, Socket};
+use crate::{Error, Result};
 
 /// The broker gives a frozen process's messages to another after two or three of these.
 const HEARTBEAT_SECONDS: u16 = 10;
@@ -14,7 +17,7 @@ const CONNECT_TIMEOUT_MS: u64 = 3000;
 
 #[derive(Clone)]
 pub(crate) struct Node {
-    uri: AMQPUri,
+    pub uri: AMQPUri,
     tls: OwnedTLSConfig,
 }
 
@@ -45,7 +48,14 @@ impl Node {
     }
 
     pub async fn connect(self, properties: ConnectionProperties) -> lapin::Result<Connection> {
-        transport::connect(self.uri, self.tls, properties).await
+        transport::connect(self, properties).await
+    }
+
+    pub async fn dial(&self) -> io::Result<Socket> {
+        let runtime = Runtime::tokio_current();
+        let patience = self.uri.query.connection_timeout().unwrap_or(Duration::MAX);
+        tokio::time::timeout(patience, self.uri.connect_with_config_async(self.tls.as_ref(), &runtime))
+            .await?
     }
 }
 
@@ -53,10 +63,9 @@ fn read_roots(uri: &AMQPUri, file: &str) -> Result<String, String> {
     if uri.scheme != AMQPScheme::AMQPS {
         return Err("needs amqps://".to_owned());
     }
-    match fs::read_to_string(file) {
-        Ok(pem) if !pem.contains("BEGIN CERTIFICATE") => {
-            Err(format!("{file}: is not the right kind of PEM file"))
-        }
-        pem => pem.map_err(|error| format!("{file}: {error}")),
+    let pem = fs::read_to_string(file).map_err(|error| format!("{file}: {error}"))?;
+    if !pem.contains("BEGIN CERTIFICATE") {
+        return Err(format!("{file}: is not the right kind of PEM file"));
     }
+    Ok(pem.trim_start_matches('\u{feff}').to_owned())
 }

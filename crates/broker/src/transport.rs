@@ -10,23 +10,17 @@ use async_rs::util::RuntimeParts;
 use async_rs::{Runtime, Tokio};
 use futures_io::{AsyncRead, AsyncWrite};
 use futures_util::{Stream, TryFutureExt};
-use lapin::tcp::{AMQPUriTcpExt, OwnedTLSConfig};
-use lapin::uri::AMQPUri;
 use lapin::{AsyncTcpStream, Connection, ConnectionProperties};
 
 use crate::mended::Mended;
+use crate::node::Node;
 
-pub(crate) async fn connect(
-    uri: AMQPUri,
-    tls: OwnedTLSConfig,
-    properties: ConnectionProperties,
-) -> lapin::Result<Connection> {
-    let dial = async move |uri: AMQPUri, _| {
-        let runtime = Runtime::tokio_current();
-        let patience = uri.query.connection_timeout().unwrap_or(Duration::MAX);
-        let stream = tokio::time::timeout(patience, uri.connect_with_config_async(tls.as_ref(), &runtime));
-        Ok(AsyncTcpStream::Plain(Mended::new(stream.await.map_err(io::Error::from)??)))
-    };
+/// A socket, with TLS if the URL asks for it.
+pub(crate) type Socket = AsyncTcpStream<<Tokio as Reactor>::TcpStream>;
+
+pub(crate) async fn connect(node: Node, properties: ConnectionProperties) -> lapin::Result<Connection> {
+    let uri = node.uri.clone();
+    let dial = async move |_, _| Ok(AsyncTcpStream::Plain(Mended::new(node.dial().await?)));
     let runtime = Runtime::new(RuntimeParts::new(Tokio::current(), Mending(Tokio::current())));
     Connection::connector(uri, runtime, dial, properties).await
 }
@@ -36,7 +30,7 @@ pub(crate) async fn connect(
 struct Mending(Tokio);
 
 impl Reactor for Mending {
-    type TcpStream = Mended<AsyncTcpStream<<Tokio as Reactor>::TcpStream>>;
+    type TcpStream = Mended<Socket>;
     type Sleep = <Tokio as Reactor>::Sleep;
 
     fn register<H: Read + Write + AsFd + AsRawFd + Send + 'static>(

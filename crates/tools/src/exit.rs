@@ -9,7 +9,7 @@ pub enum Exit {
     Yes = 0,
     /// The tool did its job, and the answer is no: an event was refused, or a check failed.
     No = 1,
-    /// The arguments, a file or the key are wrong. The argument parser uses this code too.
+    /// The arguments, a file, the key or a login are wrong. The argument parser uses this code too.
     Misused = 2,
     /// A server is away, so the same command may work later.
     Unreachable = 3,
@@ -21,11 +21,9 @@ impl Exit {
     }
 
     pub(crate) fn of(error: &anyhow::Error) -> Self {
-        match (error.downcast_ref(), error.downcast_ref()) {
-            (Some(client::Error::Unreachable { .. }), _) => Self::Unreachable,
-            (_, None | Some(pombo_broker::Error::Url)) => Self::Misused,
-            (_, Some(_)) => Self::Unreachable,
-        }
+        let is_away = matches!(error.downcast_ref(), Some(client::Error::Unreachable { .. }))
+            || error.downcast_ref::<pombo_broker::Error>().is_some_and(|error| !error.blames_the_url());
+        if is_away { Self::Unreachable } else { Self::Misused }
     }
 }
 

@@ -1,4 +1,4 @@
-//! `pombo doctor`. It only reads, so it is safe to run against production.
+//! `pombo doctor`. It changes nothing, so it is safe to run against production.
 
 mod postgres;
 mod rabbitmq;
@@ -87,8 +87,10 @@ async fn examine() -> anyhow::Result<Vec<Check>> {
     let settings = Settings::load(&[])?;
     crate::logging::filter(&settings)?;
     let services = Services::new(&settings)?;
-    let (postgres, rabbitmq) =
-        tokio::join!(postgres::examine(&services.store, &settings), rabbitmq::examine(&services.broker));
+    let (postgres, rabbitmq) = tokio::join!(
+        postgres::examine(&services.store, &settings),
+        rabbitmq::examine(&services.broker, &settings)
+    );
     services.broker.close().await;
     Ok(examine_settings(&settings).into_iter().chain(postgres).chain(rabbitmq).collect())
 }

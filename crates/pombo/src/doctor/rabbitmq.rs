@@ -1,20 +1,23 @@
 //! The checks that ask RabbitMQ.
 
-use pombo_broker::{Broker, Inspection};
+use pombo_broker::{Broker, Error, Inspection};
 use pombo_tools::output::counted;
 
 use super::Check;
+use crate::settings::Settings;
 
-pub async fn examine(broker: &Broker) -> Vec<Check> {
+/// The first whose quorum queues expire messages, as the delay queues must.
+const OLDEST_VERSION: (u32, u32) = (3, 10);
+const CHECK_THE_URL: &str = "Check that it runs, the host, user, password and virtual host in POMBO_AMQP_URL, and that \
+                             the user may configure, write and read there.";
+
+pub async fn examine(broker: &Broker, settings: &Settings) -> Vec<Check> {
     let found = match broker.inspect().await {
         Ok(found) => found,
-        Err(error) => {
-            let fix = "Check that it runs, the host, user, password and virtual host in POMBO_AMQP_URL, and that the \
-                       user may configure, write and read there.";
-            return vec![Check::failure("rabbitmq", error, fix)];
-        }
+        Err(error) => return vec![Check::failure("rabbitmq", error, CHECK_THE_URL)],
     };
-    let mut checks = vec![Check::ok("rabbitmq", "RabbitMQ answers.")];
+    let version = pombo_broker::version(&settings.amqp_url).await;
+    let mut checks = vec![server(version.as_deref(), broker.try_publishing().await)];
     checks.extend(topology(&found));
     checks.push(consumers("ingest", found.intake_consumers, "events wait in the intake queue"));
     checks.push(consumers("worker", found.work_consumers, "nothing is delivered"));
@@ -23,6 +26,32 @@ pub async fn examine(broker: &Broker) -> Vec<Check> {
         checks.push(Check::warning("rejected", detail, "`pombo rejected list` says why."));
     }
     checks
+}
+
+fn server(version: Option<&str>, published: Result<(), Error>) -> Check {
+    let name = version.map_or("RabbitMQ".to_owned(), |version| format!("RabbitMQ {version}"));
+    match published {
+        _ if version.and_then(major_and_minor).is_some_and(|found| found < OLDEST_VERSION) => {
+            let (major, minor) = OLDEST_VERSION;
+            Check::failure(
+                "rabbitmq",
+                format!("{name} is too old."),
+                format!("Upgrade to {major}.{minor} or later."),
+            )
+        }
+        Err(error @ Error::Blocked) => Check::failure(
+            "rabbitmq",
+            error,
+            "Free what `rabbitmq-diagnostics alarms` names, or raise its limit.",
+        ),
+        Err(error) => Check::failure("rabbitmq", error, CHECK_THE_URL),
+        Ok(()) => Check::ok("rabbitmq", format!("{name} answers, and takes messages.")),
+    }
+}
+
+fn major_and_minor(version: &str) -> Option<(u32, u32)> {
+    let mut numbers = version.split('.').map(|number| number.parse().ok());
+    Some((numbers.next()??, numbers.next()??))
 }
 
 fn topology(found: &Inspection) -> Vec<Check> {
@@ -61,4 +90,16 @@ fn consumers(role: &'static str, count: u32, consequence: &str) -> Check {
     }
     let fix = format!("Start `pombo {role}` or `pombo serve`, with the same POMBO_NAMESPACE.");
     Check::warning(role, format!("No process is consuming, so {consequence}."), fix)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::doctor::Status;
+
+    #[test]
+    fn versions_are_compared_as_numbers() {
+        let passes = |version| server(Some(version), Ok(())).status == Status::Ok;
+        assert_eq!(["3.9.29", "3.10.0", "4.0.0-rc.1"].map(passes), [false, true, true]);
+    }
 }

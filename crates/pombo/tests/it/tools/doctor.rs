@@ -1,7 +1,8 @@
 //! `pombo doctor`.
 
+use pombo_devstack::RabbitMq;
 use pombo_testkit::lapin::options::QueueDeclareOptions;
-use pombo_testkit::{Deployment, Launch, eventually};
+use pombo_testkit::{Deployment, Launch, Servers, eventually};
 use serde_json::json;
 
 use super::{assert_says, results, run};
@@ -92,4 +93,19 @@ async fn a_bad_setting_or_login_is_named_without_its_password() {
         .env("POMBO_AMQP_URL", mistype(&deployment.amqp_url));
     assert_eq!(complaints(locked_out.clone(), 1).await, ["postgres failure", "rabbitmq failure"]);
     assert!(!run(locked_out, 1).await.stdout.contains("mistyped"));
+}
+
+#[tokio::test]
+async fn the_brokers_version_is_named_and_its_alarm_is_a_failure() {
+    let dir = tempfile::tempdir().unwrap();
+    let mut broker = RabbitMq::start(dir.path()).await.unwrap();
+    let deployment = Deployment::on(BINARY, &Servers::shared().await.database_url(), &broker.url()).await;
+    let report = run(doctor(&deployment), 0).await.stdout;
+    assert!(["RabbitMQ 3.", "RabbitMQ 4."].iter().any(|name| report.contains(name)), "{report}");
+
+    broker.rabbitmqctl(&["set_vm_memory_high_watermark", "0.0001"]).await.unwrap();
+
+    let alarmed = async || Some(doctor(&deployment).run().await).filter(|exit| !exit.status.success());
+    assert_says(&eventually("a failure", alarmed).await.stdout, "rabbitmq-diagnostics alarms");
+    broker.kill().await;
 }

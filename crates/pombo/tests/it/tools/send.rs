@@ -92,7 +92,9 @@ async fn a_long_file_keeps_its_order_by_either_way_in() {
     }
     let nowhere =
         scene.deployment.launch("send").args(&ONE_EVENT[1..]).args(["--exchange", "--namespace", "other"]);
-    assert_says(&run(nowhere, 3).await.stderr, "other.events");
+    assert_says(&run(nowhere.clone(), 3).await.stderr, "other.events");
+    run(nowhere.env("POMBO_AMQP_URL", scene.deployment.amqp_url.replace("pombo:", "pombo:mistyped")), 2)
+        .await;
 }
 
 #[tokio::test]
