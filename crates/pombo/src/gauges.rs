@@ -67,10 +67,12 @@ async fn within_patience<T>(reading: impl Future<Output = Result<T>>) -> Option<
 
 fn waiting(backlog: Backlog) -> Result<Families> {
     let states = [("due", backlog.due), ("retrying", backlog.retrying), ("held", backlog.held)];
+    let stalled = "Due deliveries that wait for room at a failing endpoint, fleet-wide.";
     let due = "How long the oldest due delivery has been due, fleet-wide.";
-    let queued = "The same, among the deliveries that no worker has taken yet.";
+    let queued = "How long the oldest delivery that no worker has taken yet has been due, fleet-wide.";
     Ok([
         labelled("pombo_deliveries_waiting", "Deliveries that have not ended, fleet-wide.", "state", states)?,
+        gauge("pombo_deliveries_stalled", stalled, backlog.stalled as f64)?,
         gauge("pombo_oldest_due_seconds", due, backlog.oldest_due_seconds)?,
         gauge("pombo_oldest_queued_seconds", queued, backlog.oldest_queued_seconds)?,
     ]

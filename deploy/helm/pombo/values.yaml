@@ -77,14 +77,15 @@ dashboard:
   labels:
     grafana_dashboard: "1"
 
-# Scales the workers on the deliveries that are due, which leaves out those that are paused or waiting to retry.
+# Scales the workers on the deliveries that are due, less those that are stalled at a failing endpoint.
 keda:
   enabled: false
   prometheusUrl: http://prometheus-operated.monitoring:9090
   # A template. Its labels are those that the ServiceMonitor gives.
   query: >-
     max(pombo_deliveries_waiting{state="due",
-    namespace="{{ .Release.Namespace }}", service="{{ include "pombo.name" . }}-metrics"})
+    namespace="{{ .Release.Namespace }}", service="{{ include "pombo.name" . }}-metrics"}
+    - ignoring (state) pombo_deliveries_stalled)
   duePerWorker: 2000
   minReplicas: 2
   maxReplicas: 10

@@ -143,3 +143,19 @@ async fn a_receiver_that_hangs_ages_what_is_due_but_leaves_nothing_queued() {
     let is_aging = async || scene.pombo.metric("pombo_oldest_due_seconds", &[]).await > Some(0.0);
     until("the oldest due delivery to age", is_aging).await;
 }
+
+#[tokio::test]
+async fn what_waits_for_a_receiver_that_hangs_is_stalled_once_it_is_failing() {
+    let scene = Scene::start().await;
+    scene.receiver.answer(|_| Reply::hang());
+    scene.endpoint(json!({"profile": "impatient"})).await;
+    wait_for_metric(&scene.pombo, "pombo_deliveries_stalled", &[], 0.0).await;
+
+    let events: Vec<_> = (0..1000).map(|number| event(&format!("e{number}"))).collect();
+    scene.api.post("/v1/events/batch", json!({"events": events})).await.expect(202);
+
+    let is_stalled = async || scene.pombo.metric("pombo_deliveries_stalled", &[]).await > Some(500.0);
+    until("most of the backlog to be stalled", is_stalled).await;
+    scene.api.post("/v1/pause", json!({})).await.expect(200);
+    wait_for_metric(&scene.pombo, "pombo_deliveries_stalled", &[], 0.0).await;
+}
