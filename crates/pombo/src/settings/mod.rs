@@ -1,7 +1,7 @@
 //! Every setting, checked before anything starts.
 
+mod layers;
 mod portal;
-mod sources;
 
 use std::convert::Infallible;
 use std::net::{IpAddr, SocketAddr, ToSocketAddrs};
@@ -18,7 +18,7 @@ use pombo_core::vault::Vault;
 use pombo_worker::{Egress, Limits};
 use url::Url;
 
-use sources::{Sources, list};
+use layers::{Layers, list};
 
 pub const LISTEN_PORT: u16 = 8080;
 pub const METRICS_PORT: u16 = 9464;
@@ -56,13 +56,13 @@ pub struct Settings {
 
 /// The profiles alone, for the tools that need no server.
 pub fn profiles() -> Result<Profiles> {
-    Ok(Profiles::load(Sources::gather(&[])?.section("profiles")?)?)
+    Ok(Profiles::load(Layers::gather(&[])?.section("profiles")?)?)
 }
 
 impl Settings {
     /// `defaults` are by key, and yield to both the file and the environment.
     pub fn load(defaults: &[(&str, String)]) -> Result<Self> {
-        let mut from = Sources::gather(defaults)?;
+        let mut from = Layers::gather(defaults)?;
         let database_url = from.secret("database_url", text)?;
         let amqp_url = from.secret("amqp_url", text)?;
         let key = from.secret("encryption_key", str::parse)?;
@@ -90,10 +90,12 @@ impl Settings {
         let sources = sources(from.section("sources")?)?;
         // First, since a required setting is often missing only because it is misspelt.
         from.refuse_unknown()?;
+        let database_url = database_url.context("POMBO_DATABASE_URL is required")?;
+        let amqp_url = amqp_url.context("POMBO_AMQP_URL is required")?;
         let key = key.context("POMBO_ENCRYPTION_KEY is required; make one with `openssl rand -base64 32`")?;
         Ok(Self {
-            database_url: database_url.context("POMBO_DATABASE_URL is required")?,
-            amqp_url: amqp_url.context("POMBO_AMQP_URL is required")?,
+            database_url,
+            amqp_url,
             vault: Vault::new(key, previous_keys.unwrap_or_default()),
             default_profile: default_profile.unwrap_or("standard".into()),
             admin_key,
@@ -115,7 +117,7 @@ impl Settings {
     }
 }
 
-fn egress(from: &mut Sources) -> Result<Egress> {
+fn egress(from: &mut Layers) -> Result<Egress> {
     let addresses = AddressRules {
         allow_http: from.with("allow_http", switch)?.unwrap_or(false),
         allow_networks: from.with("allow_networks", |text| list(text, network))?.unwrap_or_default(),
@@ -187,7 +189,7 @@ fn count(text: &str) -> Result<u32> {
 }
 
 fn log_format(text: &str) -> Result<LogFormat> {
-    match text {
+    match text.to_lowercase().as_str() {
         "json" => Ok(LogFormat::Json),
         "text" => Ok(LogFormat::Text),
         _ => Err(anyhow!("must be json or text")),

@@ -3,9 +3,9 @@
 use anyhow::Result;
 use pombo_portal::{Brand, Logo, Options};
 
-use super::sources::{Sources, list};
+use super::layers::{Layers, list};
 
-pub fn options(from: &mut Sources) -> Result<Options> {
+pub fn options(from: &mut Layers) -> Result<Options> {
     let plain = Brand::default();
     let brand = Brand {
         name: from.parsed("portal_name")?.unwrap_or(plain.name),

@@ -40,6 +40,11 @@ async fn a_bad_missing_or_unknown_setting_stops_the_start_by_name() {
     assert_refused(serve().toml("[profiles.odd]\nextends = \"unheard-of\""), "unheard-of").await;
     assert_refused(serve().toml("[profiles.odd]\nextends = \"papeador\"\ntimeout = \"soon\""), "timeout")
         .await;
+    assert_refused(
+        Launch::new(BINARY).args(["serve"]).toml("amqp_url = 'a'\namqp_url_file = 'b'"),
+        "both set",
+    )
+    .await;
     assert_refused(Launch::new(BINARY).args(["serve"]).toml("retension = \"30d\""), "retension").await;
     assert_refused(Launch::new(BINARY).args(["serve"]).env("POMBO_CONFIG", "absent.toml"), "absent.toml")
         .await;

@@ -17,47 +17,37 @@ struct Entry {
 }
 
 /// Settings by key. Each is taken out as it is read, so what remains is unknown.
-pub struct Sources {
+pub struct Layers {
     entries: BTreeMap<String, Entry>,
     known: BTreeSet<String>,
 }
 
-impl Sources {
+impl Layers {
     /// From weakest to strongest: `defaults`, the file, the environment.
     pub fn gather(defaults: &[(&str, String)]) -> Result<Self> {
-        let mut sources = Self { entries: BTreeMap::new(), known: BTreeSet::new() };
-        for (key, value) in defaults {
-            sources.set(key, value.as_str().into(), variable(key));
+        let mut layers = Self { entries: BTreeMap::new(), known: BTreeSet::new() };
+        layers.lay(
+            defaults.iter().map(|(key, value)| (key.to_string(), value.as_str().into())).collect(),
+            variable,
+        )?;
+        let mut variables = read_variables()?;
+        if let Some(path) = variables.remove("config").as_ref().map(text) {
+            let file = read_file(&path).with_context(|| format!("POMBO_CONFIG: {path}"))?;
+            layers.lay(file, |key| format!("`{key}` in {path}"))?;
         }
-        let mut variables = BTreeMap::new();
-        for (name, value) in std::env::vars_os() {
-            let name = name.to_string_lossy().into_owned();
-            let is_setting = |key: &&str| !is_service_link(key) && !pombo_tools::VARIABLES.contains(key);
-            if let Some(key) = name.strip_prefix(PREFIX).filter(is_setting) {
-                let value = value.into_string().map_err(|_| anyhow!("{name} is not UTF-8"))?;
-                // Empty is how a compose file or a chart writes "not set".
-                variables
-                    .extend(Some((key.to_lowercase(), value)).filter(|(_, value)| !value.trim().is_empty()));
-            }
-        }
-        if let Some(path) = variables.remove("config") {
-            for (key, value) in read_file(path.trim()).with_context(|| format!("POMBO_CONFIG: {path}"))? {
-                sources.set(&key, value, format!("`{key}` in {path}"));
-            }
-        }
-        if let Some(key) = variables.keys().find(|key| variables.contains_key(&format!("{key}_file"))) {
-            bail!("{0} and {0}_FILE are both set; keep one", variable(key));
-        }
-        for (key, value) in variables {
-            sources.set(&key, value.into(), variable(&key));
-        }
-        Ok(sources)
+        layers.lay(variables, variable)?;
+        Ok(layers)
     }
 
-    fn set(&mut self, key: &str, value: Value, name: String) {
-        // A secret and its file are one setting.
-        self.entries.remove(&key.strip_suffix("_file").map_or(format!("{key}_file"), str::to_owned));
-        self.entries.insert(key.to_owned(), Entry { value, name });
+    /// Puts one layer over the others. A secret and its file are one setting.
+    fn lay(&mut self, layer: Table, name: impl Fn(&str) -> String) -> Result<()> {
+        for (key, value) in &layer {
+            let file = format!("{key}_file");
+            ensure!(!layer.contains_key(&file), "{} and {} are both set; keep one", name(key), name(&file));
+            self.entries.remove(key.strip_suffix("_file").unwrap_or(&file));
+            self.entries.insert(key.clone(), Entry { value: value.clone(), name: name(key) });
+        }
+        Ok(())
     }
 
     fn take(&mut self, key: &str) -> Option<Entry> {
@@ -72,7 +62,7 @@ impl Sources {
         parse: impl Fn(&str) -> Result<T, E>,
     ) -> Result<Option<T>> {
         let Some(Entry { value, name }) = self.take(key) else { return Ok(None) };
-        parse(text(&value).trim()).map(Some).map_err(|error| anyhow!("{name}: {error}"))
+        parse(&text(&value)).map(Some).map_err(|error| anyhow!("{name}: {error}"))
     }
 
     pub fn parsed<T: FromStr<Err: Display>>(&mut self, key: &str) -> Result<Option<T>> {
@@ -117,6 +107,22 @@ pub fn list<T, E>(text: &str, item: impl Fn(&str) -> Result<T, E>) -> Result<Vec
     text.split(',').map(str::trim).filter(|text| !text.is_empty()).map(item).collect()
 }
 
+fn read_variables() -> Result<Table> {
+    let mut variables = Table::new();
+    for (name, value) in std::env::vars_os() {
+        let name = name.to_string_lossy().into_owned();
+        let is_setting = |key: &&str| !is_service_link(key) && !pombo_tools::VARIABLES.contains(key);
+        if let Some(key) = name.strip_prefix(PREFIX).filter(is_setting) {
+            let value = value.into_string().map_err(|_| anyhow!("{name} is not UTF-8"))?;
+            // Empty is how a compose file or a chart writes "not set".
+            if !value.trim().is_empty() {
+                variables.insert(key.to_lowercase(), value.into());
+            }
+        }
+    }
+    Ok(variables)
+}
+
 fn read_file(path: &str) -> Result<Table> {
     let contents = std::fs::read_to_string(path)?;
     contents.parse().map_err(|error: toml::de::Error| {
@@ -130,9 +136,10 @@ fn variable(key: &str) -> String {
     format!("{PREFIX}{}", key.to_uppercase())
 }
 
+/// Without the blanks around it.
 fn text(value: &Value) -> String {
     match value {
-        Value::String(text) => text.clone(),
+        Value::String(text) => text.trim().to_owned(),
         Value::Array(items) => items.iter().map(text).collect::<Vec<_>>().join(","),
         other => other.to_string(),
     }
