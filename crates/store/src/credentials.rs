@@ -17,6 +17,13 @@ pub struct SessionHolder {
     pub locale: Option<String>,
 }
 
+pub struct InboundConnection {
+    pub tenant: TenantId,
+    /// The tenant's own, if it names one.
+    pub profile: Option<String>,
+    pub secret: String,
+}
+
 impl Db {
     pub async fn key_holder(&mut self, hash: &[u8]) -> Result<Option<KeyHolder>> {
         let row = self.optional("SELECT id, role, tenant FROM api_keys WHERE hash = $1", &[&hash]).await?;
@@ -32,16 +39,7 @@ impl Db {
             locale: row.get("locale"),
         }))
     }
-}
 
-pub struct InboundConnection {
-    pub tenant: TenantId,
-    /// The tenant's own, if it names one.
-    pub profile: Option<String>,
-    pub secret: String,
-}
-
-impl Db {
     pub async fn inbound_connection(&mut self, id: &str) -> Result<Option<InboundConnection>> {
         let sql = "SELECT c.tenant, t.profile, c.secret FROM connections c JOIN tenants t ON t.id = c.tenant
                    WHERE c.id = $1";

@@ -1,18 +1,34 @@
-//! Moves every sealed value to the current encryption key, while the fleet runs.
+//! The values that are stored encrypted: whether the keys open them, and their move to a new key while the fleet runs.
 
 use std::time::Duration;
 
 use pombo_core::Json;
-use pombo_core::vault::KEY_ID_BYTES;
+use pombo_core::vault::{KEY_ID_BYTES, WrongKey};
 
-use crate::migrate::SEALED;
 use crate::param::column;
 use crate::{Db, Result, Store};
 
+/// Every column that holds sealed values, by table.
+const SEALED: [(&str, &str); 3] =
+    [("endpoints", "credentials"), ("endpoint_revisions", "url"), ("connections", "secret")];
 const BATCH: i64 = 500;
 const PAUSE: Duration = Duration::from_millis(20);
 
 impl Store {
+    /// Fails unless the vault has the key of every stored secret.
+    pub async fn check_keys(&self) -> Result<()> {
+        let mut db = self.db().await?;
+        for (table, column) in SEALED {
+            let sql = format!(
+                "SELECT DISTINCT substr({column}, 1, {KEY_ID_BYTES}) FROM {table} WHERE {column} <> ''"
+            );
+            if !db.all(&sql, &[]).await?.iter().all(|row| db.vault.has_key(row.get(0))) {
+                return Err(WrongKey.into());
+            }
+        }
+        Ok(())
+    }
+
     /// Returns how many values it sealed again. No value's meaning changes, so no cache needs to know, and it can
     /// be stopped and run again at any point.
     pub async fn reseal(&self) -> Result<u64> {
