@@ -36,6 +36,7 @@ pub struct Roles {
 pub struct Running {
     /// Where the API and intake are served, if this process has either.
     pub address: Option<SocketAddr>,
+    pub metrics_address: SocketAddr,
     tasks: TaskTracker,
     stop: CancellationToken,
     broker: Broker,
@@ -70,7 +71,8 @@ impl Roles {
         let listener = admin_key.map(|_| server::bind("POMBO_LISTEN", settings.listen)).transpose()?;
         let probes = server::bind("POMBO_METRICS_LISTEN", settings.metrics_listen)?;
         let address = listener.as_ref().map(|listener| listener.local_addr()).transpose()?;
-        tracing::info!(listen = address.map(tracing::field::display), metrics = %probes.local_addr()?, "listening");
+        let metrics_address = probes.local_addr()?;
+        tracing::info!(listen = address.map(tracing::field::display), metrics = %metrics_address, "listening");
 
         let directory = Directory::new(services.store.clone(), settings.profiles.clone());
         let wiring = Wiring {
@@ -113,7 +115,14 @@ impl Roles {
         let longest =
             settings.profiles.iter().map(|profile| profile.definition.timeout).max().unwrap_or_default();
         let Wiring { tasks, services: Services { broker, .. }, .. } = wiring;
-        Ok(Running { address, tasks, stop: stop.clone(), broker, drain_within: longest + DRAIN_MARGIN })
+        Ok(Running {
+            address,
+            metrics_address,
+            tasks,
+            stop: stop.clone(),
+            broker,
+            drain_within: longest + DRAIN_MARGIN,
+        })
     }
 }
 

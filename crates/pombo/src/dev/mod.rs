@@ -7,7 +7,7 @@ use std::fs;
 use std::net::{Ipv4Addr, SocketAddr, TcpListener};
 use std::path::PathBuf;
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 use pombo_core::vault::random_key;
 use pombo_devstack::{Stack, kept_secret, random_password};
 use pombo_tools::output;
@@ -54,7 +54,7 @@ async fn serve(options: &Options, stack: &Stack, stop: &CancellationToken) -> Re
         Settings { database_url: stack.database_url(), amqp_url: stack.amqp_url(), ..options.settings()? };
     let demo = options.demo.then(|| Demo::prepare(&options.data, &mut settings)).transpose()?;
     let running = Roles::ALL.start(&settings, stop).await?;
-    let welcome = Welcome::new(running.address.context("there is no API")?, &settings, &options.data)?;
+    let welcome = Welcome::new(&running, &settings, &options.data)?;
     let shown = match demo {
         Some(demo) => stop.run_until_cancelled(demo.run(&settings, &welcome)).await.unwrap_or(Ok(())),
         None => {

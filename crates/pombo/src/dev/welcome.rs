@@ -1,11 +1,12 @@
 //! What `pombo dev` tells its user once it is at work.
 
-use std::net::{Ipv4Addr, SocketAddr};
+use std::net::Ipv4Addr;
 use std::path::Path;
 
 use anyhow::{Context, Result};
 use pombo_tools::output::say;
 
+use crate::roles::Running;
 use crate::settings::{LISTEN_PORT, Settings};
 
 pub struct Welcome {
@@ -15,7 +16,8 @@ pub struct Welcome {
 }
 
 impl Welcome {
-    pub fn new(mut address: SocketAddr, settings: &Settings, data: &Path) -> Result<Self> {
+    pub fn new(running: &Running, settings: &Settings, data: &Path) -> Result<Self> {
+        let mut address = running.address.context("there is no API")?;
         if address.ip().is_unspecified() {
             address.set_ip(Ipv4Addr::LOCALHOST.into());
         }
@@ -24,12 +26,12 @@ impl Welcome {
         let has_moved = address.port() != LISTEN_PORT
             && std::net::TcpListener::bind((address.ip(), LISTEN_PORT)).is_err();
         let aside = if has_moved { format!(" (port {LISTEN_PORT} is taken)") } else { String::new() };
-        let Settings { metrics_listen, database_url, amqp_url, namespace, .. } = settings;
+        let Settings { database_url, amqp_url, namespace, .. } = settings;
         let facts = [
             format!("Pombo is at {url}{aside}. Ctrl-C stops it.\n"),
             format!("  API key   {key}"),
             format!("  OpenAPI   {url}/openapi.json"),
-            format!("  Metrics   http://{metrics_listen}/metrics"),
+            format!("  Metrics   http://{}/metrics", running.metrics_address),
             format!("  RabbitMQ  {amqp_url}, exchange {namespace}.events"),
             format!("  Postgres  {database_url}"),
             format!("  Data      {}; delete it to start afresh", data.display()),

@@ -16,7 +16,7 @@ fn dev(data: &Path) -> Launch {
 
 /// Starts the demo, and returns it with the command that it suggests.
 async fn start_demo(dev: Launch) -> (Process, String) {
-    let pombo = dev.args(["--demo"]).env("POMBO_LOG_FORMAT", "json").env("POMBO_LOG", "info").start().await;
+    let pombo = dev.args(["--demo"]).env("POMBO_LOG_FORMAT", "JSON").env("POMBO_LOG", "info").start().await;
     let find =
         async || Some(pombo.stdout().lines().find(|line| line.trim().starts_with("curl "))?.to_owned());
     let curl = eventually("the curl line", find).await;
@@ -67,6 +67,7 @@ async fn the_demo_delivers_keeps_its_data_and_leaves_nothing_running() {
     for words in ["port 8080 is taken", "answered 200; verified the signature", "/portal/enter/"] {
         until(words, async || pombo.stdout().contains(words)).await;
     }
+    assert!(pombo.stdout().contains(&format!("{}/metrics", pombo.metrics_url())));
     until("the failing endpoint", async || pombo.stdout().contains("answered 503; verified")).await;
     let key = fs::read_to_string(data.join("admin.key")).unwrap();
     assert!(pombo.stdout().contains(&key));
