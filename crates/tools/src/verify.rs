@@ -1,11 +1,12 @@
 //! `pombo verify`.
 
-use std::fs;
+use std::fs::{self, File};
 use std::io::{self, IsTerminal, Read};
 use std::path::PathBuf;
 
 use anyhow::{Context, Result, ensure};
 use axum::http::{HeaderMap, HeaderName, HeaderValue};
+use encoding_rs_io::DecodeReaderBytes;
 use pombo_core::Time;
 use pombo_core::profile::Profiles;
 
@@ -72,7 +73,10 @@ fn read_headers(arguments: &[String]) -> Result<HeaderMap> {
     let mut headers = HeaderMap::new();
     for argument in arguments {
         let text = match argument.strip_prefix('@') {
-            Some(path) => fs::read_to_string(path).with_context(|| format!("cannot read {path}"))?,
+            Some(path) => File::open(path)
+                .map(DecodeReaderBytes::new)
+                .and_then(io::read_to_string)
+                .with_context(|| format!("cannot read {path}"))?,
             None => argument.clone(),
         };
         let found: Vec<_> = text.lines().filter_map(header).collect();

@@ -15,7 +15,9 @@ impl Captured {
     /// Runs the tool on the request's headers, and returns the causes that it finds.
     async fn causes(&self, body: impl AsRef<[u8]>, secret: &str, more: &[&str]) -> Value {
         let head = self.request.headers.iter().map(|(name, value)| format!("{name}: {value}\r\n"));
-        let (head, body) = (file(format!("POST / HTTP/1.1\r\n{}", head.collect::<String>())), file(body));
+        // As Windows PowerShell saves it.
+        let head = format!("\u{feff}POST / HTTP/1.1\r\n{}", head.collect::<String>());
+        let (head, body) = (file(Vec::from_iter(head.encode_utf16().flat_map(u16::to_le_bytes))), file(body));
         let head = format!("@{}", head.path().display());
         let exit = tool(&["verify", "--json", "--secret", secret, "-H", &head])
             .args(more)
