@@ -11,11 +11,13 @@ use opentelemetry_proto::tonic::trace::v1::Span;
 use opentelemetry_proto::tonic::trace::v1::status::StatusCode;
 use pombo_testkit::lapin::BasicProperties;
 use pombo_testkit::lapin::types::{AMQPValue, FieldTable};
-use pombo_testkit::{Answer, Api, Deployment, Receiver, eventually};
+use pombo_testkit::{ADMIN_KEY, Answer, Api, Authority, Deployment, Receiver, eventually};
 use prost::Message;
 use reqwest::Method;
 use serde_json::{Value, json};
-use tokio::net::TcpListener;
+use tokio::io::copy_bidirectional;
+use tokio::net::{TcpListener, TcpStream};
+use tokio_rustls::TlsAcceptor;
 
 use crate::support::{Scene, deployment, endpoint_path, event, merged};
 
@@ -176,4 +178,40 @@ async fn nothing_is_stored_while_traces_are_off_and_a_hanging_collector_holds_up
     pombo.api().send(event("later")).await;
     pombo.api().wait_for_status("acme", "later", "delivered").await;
     assert!(scene.deployment.tables_holding(&"ab".repeat(16)).await.contains(&"public.events".to_owned()));
+}
+
+/// The URL of a proxy that ends TLS in front of a plain server.
+async fn behind_tls(url: &str, authority: &Authority) -> String {
+    let (server, listener) = (url.replace("http://", ""), TcpListener::bind("127.0.0.1:0").await.unwrap());
+    let url = format!("https://{}", listener.local_addr().unwrap());
+    let acceptor = TlsAcceptor::from(Arc::new(authority.server_config(None)));
+    tokio::spawn(async move {
+        while let Ok((client, _)) = listener.accept().await {
+            let (client, mut server) = (acceptor.accept(client), TcpStream::connect(&server).await.unwrap());
+            tokio::spawn(async move { copy_bidirectional(&mut client.await?, &mut server).await });
+        }
+    });
+    url
+}
+
+#[tokio::test]
+async fn a_tool_reaches_pombo_and_pombo_its_collector_over_https() {
+    let (collector, authority, stranger) =
+        (Collector::start().await, Authority::generate(), Authority::generate());
+    let deployment = deployment().await.with(|all| all.env("SSL_CERT_FILE", authority.file()));
+    let serve =
+        deployment.launch("serve").env("POMBO_OTLP_ENDPOINT", behind_tls(&collector.url, &authority).await);
+    let pombo = serve.start().await;
+    let url = behind_tls(&pombo.url(), &authority).await;
+    let send =
+        deployment.launch("send").args(["--url", &url, "--key", ADMIN_KEY, "--tenant=acme", "--type=tick"]);
+
+    let distrusting = send.clone().args(["--data=1"]).env("SSL_CERT_FILE", stranger.file()).run().await;
+    let trusting = send.args(["--data=2", "--id=secure"]).run().await;
+    pombo.stop().await;
+
+    assert!(distrusting.stderr.contains("UnknownIssuer"), "{distrusting:?}");
+    assert!(trusting.status.success(), "{trusting:?}");
+    let ids: Value = collector.spans(|_| true).iter().map(|span| attribute(span, "pombo.event.id")).collect();
+    assert_eq!(ids, json!(["secure"]));
 }
