@@ -66,8 +66,7 @@ impl Broker {
     async fn find_queue(&self, queue: &Queue) -> Result<Option<lapin::Queue>> {
         let channel = self.0.consuming.channel().await?;
         let passive = QueueDeclareOptions { passive: true, ..Default::default() };
-        let asking = channel.queue_declare(queue.name.clone(), passive, FieldTable::default());
-        Ok(unless_refused(in_time(asking).await, &AMQPSoftError::NOTFOUND)?.ok())
+        Ok(unless_refused(queue.count(&channel, passive).await, &AMQPSoftError::NOTFOUND)?.ok())
     }
 }
 

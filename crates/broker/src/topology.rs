@@ -4,7 +4,7 @@
 //! arguments can never change: the broker refuses a declaration that differs.
 
 use std::collections::BTreeSet;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use lapin::options::{ExchangeDeclareOptions, QueueBindOptions, QueueDeclareOptions};
 use lapin::types::{AMQPValue, FieldTable, ShortString};
@@ -13,6 +13,11 @@ use pombo_core::job::Lane;
 use pombo_core::source::SourceSettings;
 
 use crate::{Broker, Result, in_time};
+
+/// The broker gives a queue this long to count its messages and consumers, and then reports none of either.
+const COUNT_WITHIN: Duration = Duration::from_millis(250);
+/// Few, since a distant broker is always that slow.
+const RECOUNTS: usize = 3;
 
 #[derive(Default)]
 pub struct Topology {
@@ -40,9 +45,22 @@ impl Queue {
 
     /// Declares it too.
     pub async fn state(&self, channel: &Channel) -> Result<lapin::Queue> {
-        let declare =
-            channel.queue_declare(self.name.clone(), QueueDeclareOptions::durable(), self.arguments.clone());
-        in_time(declare).await
+        self.count(channel, QueueDeclareOptions::durable()).await
+    }
+
+    /// Doubts zeros that were slow to come.
+    pub async fn count(&self, channel: &Channel, options: QueueDeclareOptions) -> Result<lapin::Queue> {
+        for _ in 0..RECOUNTS {
+            let (asked, state) = (Instant::now(), self.ask(channel, options).await?);
+            if state.message_count() > 0 || state.consumer_count() > 0 || asked.elapsed() < COUNT_WITHIN {
+                return Ok(state);
+            }
+        }
+        self.ask(channel, options).await
+    }
+
+    async fn ask(&self, channel: &Channel, options: QueueDeclareOptions) -> Result<lapin::Queue> {
+        in_time(channel.queue_declare(self.name.clone(), options, self.arguments.clone())).await
     }
 }
 
@@ -169,7 +187,7 @@ impl Broker {
         let channel = self.0.consuming.channel().await?;
         topology.declare_intake(&channel, None).await?;
         for queue in topology.inner_queues() {
-            queue.declare(&channel).await?;
+            queue.ask(&channel, QueueDeclareOptions::durable()).await?;
         }
         for source in &topology.sources {
             // A refusal closes the channel, and must not stop the next source.

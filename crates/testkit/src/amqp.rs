@@ -2,13 +2,18 @@
 
 use lapin::message::Delivery;
 use lapin::options::{BasicGetOptions, QueueDeclareOptions};
+use lapin::protocol::{AMQPErrorKind, AMQPSoftError};
 use lapin::types::ShortString;
-use lapin::{BasicProperties, Channel, Confirmation, Connection};
+use lapin::{BasicProperties, Channel, Confirmation, Connection, ErrorKind};
 
-use crate::eventually;
+use crate::{eventually, until};
 
 /// Queues are named without the namespace: `rejected`, `retry.1s`.
+///
+/// A new quorum queue can be seen a moment before it runs, and to use it in that moment costs the whole connection.
+/// So its being there proves nothing: wait for a message in it, or for a consumer.
 pub struct Amqp {
+    url: String,
     connection: Connection,
     /// In confirm mode, for whatever has no method here.
     pub channel: Channel,
@@ -20,7 +25,7 @@ impl Amqp {
         let connection = Connection::connect(url, Default::default()).await.unwrap();
         let channel = connection.create_channel().await.unwrap();
         channel.confirm_select(Default::default()).await.unwrap();
-        Self { connection, channel, namespace: namespace.into() }
+        Self { url: url.into(), connection, channel, namespace: namespace.into() }
     }
 
     /// The full name of one of Pombo's queues or exchanges.
@@ -49,18 +54,30 @@ impl Amqp {
     /// Waits for a message, and removes it from the queue.
     pub async fn take(&self, queue: &str) -> Delivery {
         eventually(&format!("a message in {queue}"), async || {
+            self.inspect(queue).await.filter(|state| state.message_count() > 0)?;
             self.channel.basic_get(self.name(queue), BasicGetOptions { no_ack: true }).await.unwrap()
         })
         .await
         .delivery
     }
 
+    /// Pombo binds a queue before it consumes, so from then on what is published reaches it.
+    pub async fn wait_for_consumers(&self, queue: &str, count: u32) {
+        until(&format!("{count} consumers of {queue}"), async || {
+            self.inspect(queue).await.is_some_and(|state| state.consumer_count() >= count)
+        })
+        .await;
+    }
+
     /// The queue with its counts of ready messages and consumers, or `None` if it does not exist.
-    pub async fn inspect(&self, queue: &str) -> Option<lapin::Queue> {
+    async fn inspect(&self, queue: &str) -> Option<lapin::Queue> {
         // Asking for a missing queue closes the channel.
         let channel = self.connection.create_channel().await.unwrap();
         let passive = QueueDeclareOptions { passive: true, ..Default::default() };
-        channel.queue_declare(self.name(queue), passive, Default::default()).await.ok()
+        match channel.queue_declare(self.name(queue), passive, Default::default()).await {
+            Err(error) if is_not_found(&error) => None,
+            state => Some(state.unwrap()),
+        }
     }
 
     /// How many messages are ready in the queue.
@@ -68,11 +85,22 @@ impl Amqp {
         self.inspect(queue).await.unwrap_or_else(|| panic!("there is no queue {queue}")).message_count()
     }
 
+    /// Waits for a queue that is on its way back. An empty one gives no sign of running, so each try has a
+    /// connection to lose.
     pub async fn purge(&self, queue: &str) -> u32 {
-        self.channel.queue_purge(self.name(queue), Default::default()).await.unwrap()
+        eventually(&format!("{queue} to be purged"), async || {
+            let spare = Self::connect(&self.url, &self.namespace).await;
+            spare.channel.queue_purge(self.name(queue), Default::default()).await.ok()
+        })
+        .await
     }
 
     pub async fn delete(&self, queue: &str) -> u32 {
         self.channel.queue_delete(self.name(queue), Default::default()).await.unwrap()
     }
+}
+
+fn is_not_found(error: &lapin::Error) -> bool {
+    let ErrorKind::ProtocolError(refusal) = error.kind() else { return false };
+    matches!(refusal.kind(), AMQPErrorKind::Soft(AMQPSoftError::NOTFOUND))
 }

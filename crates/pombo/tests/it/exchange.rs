@@ -98,8 +98,30 @@ async fn a_bad_message_is_tried_again_when_the_rejected_queue_was_missing() {
 
     amqp.publish("order.paid", "bad").await;
 
-    until("the queue to be back", async || amqp.inspect("rejected").await.is_some()).await;
     assert_eq!(amqp.take("rejected").await.data, b"bad");
+}
+
+#[tokio::test]
+async fn a_rejected_queue_that_is_slow_to_count_is_not_taken_for_an_empty_one() {
+    let scene = Scene::start().await;
+    let amqp = scene.deployment.amqp().await;
+    amqp.publish("order.paid", "bad").await;
+    until("the rejection", async || amqp.depth("rejected").await == 1).await;
+    // Holds this one queue still, until a second question waits behind the first.
+    let stall = format!(
+        "Queue = '%2F_{}', sys:suspend(Queue),
+         spawn(fun Wait() ->
+             {{messages, Inbox}} = process_info(whereis(Queue), messages),
+             case [call || {{'$gen_call', _, _}} <- Inbox] of
+                 [_, _ | _] -> sys:resume(Queue);
+                 _ -> timer:sleep(10), Wait()
+             end
+         end).",
+        amqp.name("rejected")
+    );
+    Servers::shared().await.rabbitmq.rabbitmqctl(&["eval", &stall]).await.unwrap();
+
+    assert_eq!(scene.api.list("/v1/rejected").await.len(), 1);
 }
 
 #[tokio::test]

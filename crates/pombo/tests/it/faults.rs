@@ -28,6 +28,12 @@ async fn scene_without_workers() -> (Scene, Process) {
     (scene, ingest)
 }
 
+/// Spares a test the wait for a retry's delay, and for the sweeper's grace.
+async fn make_overdue(scene: &Scene) {
+    let overdue = "UPDATE waiting SET due_at = now() - interval '1 min'";
+    scene.deployment.sql().await.batch_execute(overdue).await.unwrap();
+}
+
 #[tokio::test]
 async fn while_postgres_is_away_http_is_told_to_retry_and_messages_and_results_wait() {
     let (scene, postgres) = scene_behind_proxy("POMBO_DATABASE_URL", |of| &of.database_url).await;
@@ -75,6 +81,7 @@ async fn the_jobs_of_a_purged_queue_are_delivered() {
     until("the jobs to be queued", async || amqp.depth("deliver").await > 0).await;
 
     assert!(amqp.purge("deliver").await > 0);
+    make_overdue(&scene).await;
     let _worker = scene.deployment.start("worker").await;
 
     assert_each_delivered_once(&scene.api, &scene.receiver, 20).await;
@@ -82,23 +89,22 @@ async fn the_jobs_of_a_purged_queue_are_delivered() {
 
 #[tokio::test]
 async fn deleted_queues_come_back_and_the_retry_that_was_in_one_is_made() {
-    let deployment = brisk_deployment().await;
-    let slow = "[profiles.slow]\nextends = 'standard'\nretry = ['3s']";
-    let scene = Scene::on(deployment.with(|all| all.toml(slow))).await;
+    let scene = Scene::on(brisk_deployment().await).await;
     scene.receiver.answer(|request| if request.number == 1 { 500 } else { 200 });
-    scene.endpoint(json!({"profile": "slow"})).await;
+    scene.endpoint(json!({"profile": "patient"})).await;
     let amqp = scene.deployment.amqp().await;
     scene.api.send(numbered(0)).await;
-    until("the retry to be queued", async || amqp.depth("retry.3s").await > 0).await;
+    until("the retry to be queued", async || amqp.depth("retry.1h").await > 0).await;
 
     let queues = ["deliver", "deliver.bulk", "intake"];
-    for queue in ["retry.3s"].into_iter().chain(queues) {
+    for queue in ["retry.1h"].into_iter().chain(queues) {
         amqp.delete(queue).await;
     }
+    make_overdue(&scene).await;
 
     assert_eq!(of_attempts(&scene.delivered("0").await, "status_code"), json!([500, 200]));
     for queue in queues {
-        until(&format!("{queue} to be back"), async || amqp.inspect(queue).await.is_some()).await;
+        amqp.wait_for_consumers(queue, 1).await;
     }
     amqp.publish("order.paid", numbered(1).to_string()).await;
     scene.delivered("1").await;

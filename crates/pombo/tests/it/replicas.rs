@@ -83,8 +83,7 @@ async fn workers_share_the_load_and_deliver_each_event_once() {
         join_all(["api", "ingest", "worker", "worker", "worker"].map(|role| deployment.start(role))).await;
     let (receiver, ingest) = (Receiver::start().await, roles[1].api());
     roles[0].api().create_endpoint("acme", json!({"url": receiver.url(), "profile": "capivara"})).await;
-    let amqp = deployment.amqp().await;
-    until("all to consume", async || amqp.inspect("deliver").await.unwrap().consumer_count() >= 3).await;
+    deployment.amqp().await.wait_for_consumers("deliver", 3).await;
 
     for wave in 0..EVENTS / 10 {
         join_all((0..10).map(|n| ingest.send(event(&format!("e{wave}-{n}"))))).await;
