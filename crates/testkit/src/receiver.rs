@@ -13,6 +13,7 @@ use tokio_util::task::AbortOnDropHandle;
 use crate::{Authority, Reply, Request, until};
 
 /// Speaks HTTP/1.1, and answers 200 until it is told otherwise. Dropping it closes its port and connections.
+/// Another test's receiver may get that port next, so keep it for as long as a retry can come.
 pub struct Receiver {
     scheme: &'static str,
     port: u16,
@@ -33,26 +34,21 @@ struct State {
 
 impl Receiver {
     pub async fn start() -> Self {
-        Self::on_port(0).await
-    }
-
-    /// For a receiver that comes up late, on a port from [`crate::free_port`].
-    pub async fn on_port(port: u16) -> Self {
-        Self::listen(port, None).await
+        Self::listen(None).await
     }
 
     /// With a certificate from `authority`, for `127.0.0.1` and `localhost`.
     pub async fn https(authority: &Authority) -> Self {
-        Self::listen(0, Some(authority.acceptor(None))).await
+        Self::listen(Some(authority.acceptor(None))).await
     }
 
     /// Also demands a client certificate from `clients`.
     pub async fn mutual_tls(authority: &Authority, clients: &Authority) -> Self {
-        Self::listen(0, Some(authority.acceptor(Some(clients)))).await
+        Self::listen(Some(authority.acceptor(Some(clients)))).await
     }
 
-    async fn listen(port: u16, tls: Option<TlsAcceptor>) -> Self {
-        let listener = TcpListener::bind(("127.0.0.1", port)).await.unwrap();
+    async fn listen(tls: Option<TlsAcceptor>) -> Self {
+        let listener = TcpListener::bind("127.0.0.1:0").await.unwrap();
         let state = Arc::new(State {
             script: Mutex::new(Box::new(|_| Reply::status(200))),
             requests: Mutex::default(),

@@ -2,7 +2,7 @@
 
 use std::net::TcpListener;
 
-use pombo_testkit::{Authority, Launch, Receiver, free_port};
+use pombo_testkit::{Authority, Launch, Receiver};
 use serde_json::json;
 
 use crate::support::{Scene, deployment, event, merged, of_attempts, text};
@@ -14,8 +14,7 @@ fn default_rules(launch: Launch) -> Launch {
 #[tokio::test]
 async fn loopback_is_refused_by_default_however_it_is_written() {
     let scene = Scene::on(deployment().await.with(default_rules)).await;
-    let port = free_port().unwrap();
-    let ipv4 = Receiver::on_port(port).await;
+    let (ipv4, port) = (&scene.receiver, scene.receiver.port());
     // A machine without IPv6 has no such port to protect.
     let ipv6 = TcpListener::bind(("::1", port)).ok();
 

@@ -36,7 +36,7 @@ async fn retry_after_holds_the_whole_endpoint_for_as_long_as_it_asks() {
     scene.receiver.answer(move |request| if request.number == 1 { rest.clone() } else { Reply::status(200) });
 
     scene.api.send(numbered(0)).await;
-    wait_until_held(&scene.api, 0, "retry_after").await;
+    scene.api.wait_for_attempts("acme", "0", 1).await;
     scene.api.send(numbered(1)).await;
 
     wait_for_many(&scene.api, "delivered", 2).await;

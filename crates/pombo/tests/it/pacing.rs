@@ -54,9 +54,9 @@ async fn a_rate_limit_holds_across_workers() {
     }
 }
 
-/// Pauses with `switch(true)` and resumes with `switch(false)`. Returns the status that another tenant's
-/// delivery came to in between.
-async fn hold_and_drain(switch: impl AsyncFn(&Scene, &Value, bool)) -> String {
+/// Pauses with `switch(true)` and resumes with `switch(false)`. In between, another tenant's delivery must come
+/// to `others_status`.
+async fn hold_and_drain(switch: impl AsyncFn(&Scene, &Value, bool), others_status: &str) {
     let scene = Scene::on(brisk_deployment().await).await;
     let endpoint = scene.endpoint(json!({"profile": "brisk"})).await;
     let other = Receiver::start().await;
@@ -67,13 +67,12 @@ async fn hold_and_drain(switch: impl AsyncFn(&Scene, &Value, bool)) -> String {
     scene.api.send(merged(event("other"), json!({"tenant": "globex"}))).await;
 
     wait_until_held(&scene.api, 49, "paused").await;
-    let other_delivery = scene.api.wait_for_delivery("globex", "other", |it| it["status"] != "pending").await;
-    assert_eq!(scene.receiver.count(), 0);
+    scene.api.wait_for_status("globex", "other", others_status).await;
+    assert_eq!([scene.receiver.count(), other.count()], [0, usize::from(others_status == "delivered")]);
 
     switch(&scene, &endpoint, false).await;
     assert_each_delivered_once(&scene.api, &scene.receiver, 50).await;
     scene.api.wait_for_status("globex", "other", "delivered").await;
-    text(&other_delivery["status"]).to_owned()
 }
 
 async fn switch_scope(scene: &Scene, scope: Value, paused: bool) {
@@ -87,20 +86,20 @@ async fn pausing_an_endpoint_holds_its_deliveries_until_it_is_resumed() {
         let changed = scene.api.patch(&endpoint_path(endpoint), json!({"paused": paused})).await.expect(200);
         assert_eq!(changed["state"], if paused { "paused" } else { "active" });
     };
-    assert_eq!(hold_and_drain(switch).await, "delivered");
+    hold_and_drain(switch, "delivered").await;
 }
 
 #[tokio::test]
 async fn pausing_a_tenant_holds_its_deliveries_and_no_others() {
     let switch =
         async |scene: &Scene, _: &Value, paused| switch_scope(scene, json!({"tenant": "acme"}), paused).await;
-    assert_eq!(hold_and_drain(switch).await, "delivered");
+    hold_and_drain(switch, "delivered").await;
 }
 
 #[tokio::test]
 async fn pausing_the_fleet_holds_every_tenants_deliveries() {
     let switch = async |scene: &Scene, _: &Value, paused| switch_scope(scene, json!({}), paused).await;
-    assert_eq!(hold_and_drain(switch).await, "held");
+    hold_and_drain(switch, "held").await;
 }
 
 #[tokio::test]
@@ -157,6 +156,7 @@ async fn held_events_of_any_size_drain_also_past_a_stale_ending() {
 
     scene.api.patch(&endpoint_path(&endpoint), json!({"paused": false})).await.expect(200);
 
+    scene.receiver.wait_for(sizes.len()).await;
     wait_for_many(&scene.api, "delivered", sizes.len()).await;
     let mut arrived: Vec<_> = scene
         .receiver

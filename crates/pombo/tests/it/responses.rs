@@ -67,9 +67,9 @@ async fn a_redirect_is_a_failure_that_shows_its_location_and_is_not_followed() {
     let page = Receiver::start().await;
 
     for status in [301, 302, 307] {
-        let receiver =
-            Receiver::start().await.scripted([Reply::status(status).header("Location", &page.url())]);
-        let delivery = scene.first_attempt(&format!("s{status}"), json!({"url": receiver.url()})).await;
+        let redirect = Reply::status(status).header("Location", &page.url());
+        scene.receiver.answer(move |_| redirect.clone());
+        let delivery = scene.first_attempt(&format!("s{status}"), json!({"profile": "papeador"})).await;
         let attempt = &delivery["attempts"][0];
         assert_eq!((text(&attempt["cause"]), &attempt["status_code"]), ("redirect", &json!(status)));
         assert!(text(&attempt["error"]).contains(&page.url()), "{attempt}");

@@ -1,9 +1,10 @@
 //! Finding events and deliveries, and counting attempts.
 
-use pombo_testkit::{Receiver, eventually, until};
+use pombo_testkit::{Receiver, eventually};
 use serde_json::{Value, json};
 
 use crate::support::{Scene, delivery_path, endpoint_path, event, merged, text};
+use crate::traffic::wait_for_many;
 
 /// One field of each item of a list of `acme`'s, which is read two items at a time.
 async fn column(scene: &Scene, list: &str, query: &str, field: &str) -> Vec<String> {
@@ -19,17 +20,16 @@ async fn every_filter_narrows_both_lists_across_their_pages() {
     let failing =
         scene.endpoint(json!({"url": broken.url(), "profile": "papeador", "event_types": ["odd"]})).await;
     scene.endpoint(json!({"paused": true, "event_types": ["odd"]})).await;
-    for (id, event_type) in [("1", "odd"), ("2", "even"), ("3", "odd"), ("4", "even"), ("5", "odd")] {
-        scene.api.send(merged(event(id), json!({"type": event_type}))).await;
+    for (number, event_type) in (1..).zip(["odd", "even", "odd", "even", "odd"]) {
+        scene.api.send(merged(event(&number.to_string()), json!({"type": event_type}))).await;
         // Times are shown to the millisecond, and this takes longer.
-        until("the first attempts", async || {
-            column(&scene, "events", "status=pending", "id").await.is_empty()
-        })
-        .await;
+        wait_for_many(&scene.api, "delivered", number).await;
     }
     scene.api.send(merged(event("6"), json!({"tenant": "other"}))).await;
-    until("the first attempts", async || column(&scene, "events", "status=held", "id").await.len() == 3)
-        .await;
+    // In this order, since a job that starts late is held for a moment too.
+    for status in ["retrying", "held"] {
+        wait_for_many(&scene.api, status, 3).await;
+    }
     let third = scene.api.get("/v1/tenants/acme/events/3").await.expect(200);
     let (third, all, failing) = (text(&third["accepted_at"]), text(&all["id"]), text(&failing["id"]));
 

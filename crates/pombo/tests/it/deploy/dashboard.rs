@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use futures_util::future::join_all;
-use pombo_testkit::{Api, Receiver};
+use pombo_testkit::{Api, Receiver, Signal};
 use serde_json::{Value, json};
 
 use super::prometheus::Prometheus;
@@ -90,7 +90,7 @@ async fn check_every_query(prometheus: &Prometheus) {
 #[cfg_attr(not(target_os = "linux"), ignore = "only Linux has the process metrics")]
 async fn every_panel_and_alert_has_data_from_a_fleet_under_load_and_alerts_follow_a_fault() {
     let deployment = deployment().await;
-    let mut fleet = join_all(["api", "ingest", "worker", "worker"].map(|role| deployment.start(role))).await;
+    let fleet = join_all(["api", "ingest", "worker", "worker"].map(|role| deployment.start(role))).await;
     let prometheus = Prometheus::start(&Vec::from_iter(&fleet), json!({})).await;
     let (api, ingest) = (fleet[0].api(), fleet[1].api());
     let receivers = [Receiver::start().await, Receiver::start().await.scripted([500])];
@@ -110,7 +110,8 @@ async fn every_panel_and_alert_has_data_from_a_fleet_under_load_and_alerts_follo
         assert!(manual.contains(&format!("| `{name}`")), "docs/monitoring.md does not list {name}");
     }
 
-    fleet.truncate(2);
+    // Not killed, or Prometheus would go on to scrape whichever test got their ports.
+    fleet[2..].iter().for_each(|worker| worker.signal(Signal::SIGSTOP));
     ingest.send(event("stranded")).await;
     prometheus.wait_for_data(r#"ALERTS{alertname="PomboRoleMissing", role="worker"}"#).await;
     prometheus.wait_for_value(r#"count(ALERTS{alertname="PomboProcessDown"})"#, 2.0).await;

@@ -99,7 +99,7 @@ async fn an_overlap_ends_by_itself_and_one_of_zero_never_starts() {
     let path = endpoint_path(&endpoint);
 
     assert!(
-        rotate(&scene, &endpoint, json!({"overlap_seconds": 1})).await["previous_secret_until"].is_string()
+        rotate(&scene, &endpoint, json!({"overlap_seconds": 3})).await["previous_secret_until"].is_string()
     );
     let has_ended = async || scene.api.get(&path).await.expect(200)["previous_secret_until"].is_null();
     until("the overlap to end", has_ended).await;
