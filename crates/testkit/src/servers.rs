@@ -10,6 +10,9 @@ use pombo_devstack::Stack;
 use tempfile::TempDir;
 use tokio::sync::OnceCell;
 
+/// SCRAM is slow on purpose, and far slower in a debug build. The tests with a server of their own still use it.
+const PLAIN_LOGIN: &str = "host all all 127.0.0.1/32 password\n";
+
 /// A [`Stack`] in a temporary folder, for a test that stops or harms the servers. Both go when it is dropped.
 pub struct Servers {
     stack: Stack,
@@ -26,7 +29,9 @@ impl Servers {
     pub async fn shared() -> &'static Self {
         static SHARED: OnceCell<(Servers, Child)> = OnceCell::const_new();
         let start = async || {
-            let servers = Self::start().await;
+            let mut servers = Self::start().await;
+            servers.postgres.write("pg_hba.conf", PLAIN_LOGIN).unwrap();
+            servers.postgres.restart().await.unwrap();
             let janitor = servers.clean_up_at_exit();
             (servers, janitor)
         };

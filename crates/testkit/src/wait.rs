@@ -1,12 +1,14 @@
 //! Waiting for a condition instead of for a time.
 
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use tokio::time::{sleep, timeout};
 
 /// Long enough for a loaded machine. Only a failing test waits it out.
 const PATIENCE: Duration = Duration::from_secs(60);
-const POLL: Duration = Duration::from_millis(25);
+/// Between these, the pause is a tenth of the wait so far: a long wait leaves the cores to what it waits for.
+const SHORTEST_PAUSE: Duration = Duration::from_millis(25);
+const LONGEST_PAUSE: Duration = Duration::from_millis(250);
 
 /// Polls `probe` until it finds something, and panics with `what` if it never does.
 pub async fn eventually<T>(what: &str, probe: impl AsyncFnMut() -> Option<T>) -> T {
@@ -24,11 +26,12 @@ pub async fn eventually_within<T>(
     what: &str,
     mut probe: impl AsyncFnMut() -> Option<T>,
 ) -> T {
+    let began = Instant::now();
     let found = async {
         loop {
             match probe().await {
                 Some(found) => return found,
-                None => sleep(POLL).await,
+                None => sleep((began.elapsed() / 10).clamp(SHORTEST_PAUSE, LONGEST_PAUSE)).await,
             }
         }
     };
