@@ -56,8 +56,12 @@ impl Api {
             return Err(Invalid::new("since", "must be before `until`").into());
         }
         let mut db = self.store.begin().await?;
-        if let ReplayTarget::Endpoint(tenant, id) = target {
-            find_endpoint(&mut db, tenant, id).await?;
+        match target {
+            ReplayTarget::Endpoint(tenant, id) => drop(find_endpoint(&mut db, tenant, id).await?),
+            ReplayTarget::Tenant(id) => {
+                drop(db.tenant(id).await?.ok_or_else(|| Problem::not_found("tenant"))?)
+            }
+            ReplayTarget::Fleet => {}
         }
         if let Some(tenant) = &who.tenant
             && db.running_replays(tenant).await? >= MAX_RUNNING

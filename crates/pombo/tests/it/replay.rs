@@ -140,4 +140,5 @@ async fn a_tenants_replay_leaves_other_tenants_alone() {
     assert_eq!(received(&scene.receiver, 0), ["acme"]);
     let backwards = json!({"since": "2026-01-02T00:00:00Z", "until": "2026-01-01T00:00:00Z"});
     scene.api.post("/v1/replay", backwards).await.expect_field("since");
+    scene.api.post("/v1/replay", json!({"tenant": "acne"})).await.expect_problem(404, "tenant");
 }
