@@ -25,7 +25,7 @@ pub struct AuditEntry {
     pub at: Time,
     /// Null for the fleet.
     pub tenant: Option<TenantId>,
-    /// `key:<id>`, `key:admin` or `portal:<user>`.
+    /// `key:<id>`, `key:admin`, `portal:<user>`, or `pombo` for what it does by itself.
     pub actor: String,
     /// Such as `endpoint.created`.
     pub action: String,
