@@ -6,7 +6,7 @@ use axum::Json as Reply;
 use axum::extract::State;
 use pombo_access::extract::JsonBody;
 use pombo_access::{Need, Principal, Problem};
-use pombo_core::endpoint::{Format, Match, Settings};
+use pombo_core::endpoint::{Format, Settings};
 use pombo_core::event::{Event, check_type};
 use pombo_core::json::Node;
 use pombo_core::path::Path;
@@ -98,7 +98,7 @@ impl Api {
         Ok(Preview {
             // Read again, since a key that is made of text can be the one that the parser reserves.
             result: Json::parse(format.body(tenant, &event)?.as_str().as_bytes())?,
-            matches: format.matches(tenant, &event) == Match::Wanted,
+            matches: format.wants(tenant, &event),
             missing_paths: missing.into_iter().collect(),
             paths: offered_paths(&root),
             body,

@@ -18,13 +18,6 @@ pub struct Format {
     pub template: Option<Template>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Match {
-    Wanted,
-    NotSubscribed,
-    FilteredOut,
-}
-
 impl Format {
     pub fn new(settings: &Settings, profile: Arc<Profile>) -> Result<Self, Invalid> {
         let filter = settings.filter.as_ref().map(Filter::compile).transpose();
@@ -37,15 +30,10 @@ impl Format {
         })
     }
 
-    pub fn matches(&self, tenant: &TenantId, event: &Event) -> Match {
-        if !self.subscription.includes(&event.event_type) {
-            return Match::NotSubscribed;
-        }
-        let body = self.filter.as_ref().and_then(|_| self.profile.body(tenant, event).ok());
-        if self.lets_through(body.as_ref().map(Json::node).as_ref()) {
-            Match::Wanted
-        } else {
-            Match::FilteredOut
+    pub fn wants(&self, tenant: &TenantId, event: &Event) -> bool {
+        self.subscription.includes(&event.event_type) && {
+            let body = self.filter.as_ref().and_then(|_| self.profile.body(tenant, event).ok());
+            self.lets_through(body.as_ref().map(Json::node).as_ref())
         }
     }
 

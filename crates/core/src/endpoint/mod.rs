@@ -19,7 +19,7 @@ use crate::invalid::excerpt;
 use crate::profile::{Profile, Profiles, header_name, header_value};
 use crate::{EndpointKey, Invalid, TenantId, Time};
 
-pub use format::{Format, Match};
+pub use format::Format;
 pub use settings::{ClientCertificate, Credentials, OAuth2, PreviousSecret, Settings, take_basic};
 pub use tls::Tls;
 

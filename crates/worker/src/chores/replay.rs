@@ -4,7 +4,7 @@
 use std::time::Duration;
 
 use pombo_core::delivery::{Gate, Selection};
-use pombo_core::endpoint::{Endpoint, Match, Settings};
+use pombo_core::endpoint::{Endpoint, Settings};
 use pombo_core::{Stamp, TenantId, Time};
 use pombo_store::log::test_event_id;
 use pombo_store::replay::cursor::{Candidate, Cursor};
@@ -96,7 +96,7 @@ async fn choose(
     }
     if !to_filter.is_empty() {
         for stored in db.load_events(&to_filter).await? {
-            let is_wanted = stored.event.is_some_and(|event| format.matches(tenant, &event) == Match::Wanted);
+            let is_wanted = stored.event.is_some_and(|event| format.wants(tenant, &event));
             chosen.extend(is_wanted.then_some(stored.stamp));
         }
     }
