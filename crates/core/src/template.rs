@@ -3,6 +3,8 @@
 //! Alone in a string, a path keeps its value's type and bytes, and a missing one is `null`. Among other text, or
 //! in a key, it becomes text, and a missing or null one is empty.
 
+use std::borrow::Cow;
+
 use crate::invalid::excerpt;
 use crate::json::{Kind, Node, Piece, check_depth, pieces};
 use crate::path::Path;
@@ -84,30 +86,31 @@ impl Template {
     }
 
     pub fn render(&self, scope: &Node<'_>) -> Result<Json, Invalid> {
-        let mut output = String::new();
+        // Gathered first, so that a large payload is copied once.
+        let (mut pieces, mut length) = (Vec::with_capacity(self.0.len()), 0);
         for part in &self.0 {
-            match part {
-                Part::Literal(text) => output.push_str(text),
-                Part::Value(path) => output.push_str(path.find(scope).map_or("null", Node::raw)),
-                Part::Text(path) => {
-                    path.find(scope).into_iter().for_each(|node| push_as_text(&mut output, node))
-                }
-            }
-            if output.len() > MAX_OUTPUT_BYTES {
+            let piece: Cow<'_, str> = match part {
+                Part::Literal(text) => text.into(),
+                Part::Value(path) => path.find(scope).map_or("null", Node::raw).into(),
+                Part::Text(path) => path.find(scope).map(as_text).unwrap_or_default(),
+            };
+            length += piece.len();
+            if length > MAX_OUTPUT_BYTES {
                 let message = format!("makes a body larger than {} MiB", MAX_OUTPUT_BYTES >> 20);
                 return Err(Invalid::new("template", message).because(Fault::TooLarge));
             }
+            pieces.push(piece);
         }
-        Ok(Json::trusted(output))
+        Ok(Json::trusted(pieces.concat()))
     }
 }
 
-/// Writes a value into the middle of a JSON string.
-fn push_as_text(output: &mut String, node: &Node<'_>) {
+/// A value as it stands in the middle of a JSON string.
+fn as_text<'a>(node: &Node<'a>) -> Cow<'a, str> {
     match node.kind() {
-        Kind::Null => {}
-        Kind::String => output.extend(node.escaped_text()),
-        _ => output.extend(Json::of(node.raw()).node().escaped_text()),
+        Kind::Null => "".into(),
+        Kind::String => node.escaped_text().unwrap_or_default().into(),
+        _ => Json::of(node.raw()).node().escaped_text().unwrap_or_default().to_owned().into(),
     }
 }
 

@@ -50,7 +50,7 @@ pub async fn serve(
         });
         connections.spawn(async move {
             let mut http = http1::Builder::new();
-            http.timer(TokioTimer::new()).header_read_timeout(HEADER_TIMEOUT);
+            http.timer(TokioTimer::new()).writev(false).header_read_timeout(HEADER_TIMEOUT);
             let mut connection = std::pin::pin!(http.serve_connection(TokioIo::new(stream), service));
             if stop.run_until_cancelled(connection.as_mut()).await.is_none() {
                 connection.as_mut().graceful_shutdown();

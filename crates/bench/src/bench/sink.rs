@@ -87,8 +87,10 @@ async fn accept(listener: TcpListener, tls: Option<TlsAcceptor>, state: Arc<Stat
 impl State {
     async fn serve(&self, stream: impl AsyncRead + AsyncWrite + Unpin) -> io::Result<()> {
         let service = service_fn(|request| self.answer(request));
-        let connection =
-            http1::Builder::new().auto_date_header(false).serve_connection(TokioIo::new(stream), service);
+        let connection = http1::Builder::new()
+            .auto_date_header(false)
+            .writev(false)
+            .serve_connection(TokioIo::new(stream), service);
         connection.await.map_err(io::Error::other)
     }
 

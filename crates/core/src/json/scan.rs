@@ -1,5 +1,7 @@
 //! Walks valid JSON text without building anything.
 
+use memchr::{memchr2, memchr2_iter};
+
 use crate::Invalid;
 
 pub const MAX_DEPTH: usize = 100;
@@ -18,12 +20,14 @@ pub fn pieces(mut json: &str) -> impl Iterator<Item = Piece<'_>> {
             (bare, json) = json.split_at(json.find('"').unwrap_or(json.len()));
             return (!bare.is_empty()).then_some(Piece::Bare(bare));
         };
-        let mut escaped = false;
-        let end = quoted.bytes().position(|byte| {
-            let closes = byte == b'"' && !escaped;
-            escaped = byte == b'\\' && !escaped;
-            closes
-        })?;
+        let mut end = 0;
+        loop {
+            end += memchr2(b'"', b'\\', quoted.as_bytes().get(end..)?)?;
+            if quoted.as_bytes()[end] == b'"' {
+                break;
+            }
+            end += 2;
+        }
         json = &quoted[end + 1..];
         Some(Piece::Quoted(&quoted[..end]))
     })
@@ -31,7 +35,7 @@ pub fn pieces(mut json: &str) -> impl Iterator<Item = Piece<'_>> {
 
 pub fn check_depth(field: &str, json: &str) -> Result<(), Invalid> {
     // Counting is far cheaper than walking, and settles it for most payloads.
-    if json.bytes().filter(|byte| matches!(byte, b'[' | b'{')).count() <= MAX_DEPTH {
+    if memchr2_iter(b'[', b'{', json.as_bytes()).nth(MAX_DEPTH).is_none() {
         return Ok(());
     }
     let mut depth = 0;

@@ -6,11 +6,13 @@ mod registry;
 mod tests;
 
 use std::borrow::Cow;
+use std::ops::Range;
 use std::time::Duration;
 
 use http::{HeaderName, HeaderValue};
 use percent_encoding::{AsciiSet, utf8_percent_encode};
 use pombo_signature::{Key, Message, Scheme};
+use serde::Serialize;
 use sha2::{Digest, Sha256};
 
 use crate::event::Event;
@@ -212,15 +214,24 @@ fn compile(source: &Json, roots: &[&str]) -> Result<Template, Invalid> {
 }
 
 fn with_scope<T>(tenant: &TenantId, event: &Event, read: impl FnOnce(&Node<'_>) -> T) -> T {
+    // The event's own values are written as JSON into one text, since this runs for every attempt.
+    let mut text = Vec::with_capacity(256);
     let own = [
-        Json::of(&event.id),
-        Json::of(&event.event_type),
-        Json::of(tenant),
-        Json::of(&event.created_at),
-        Json::of(&event.created_at.unix_seconds()),
+        append(&mut text, &event.id),
+        append(&mut text, &event.event_type),
+        append(&mut text, tenant),
+        append(&mut text, &event.created_at),
+        append(&mut text, &event.created_at.unix_seconds()),
     ];
-    let values = own.iter().chain([&event.data]).chain(&event.context);
-    read(&Node::scope(ROOTS.into_iter().zip(values.map(Json::as_str))))
+    let text = str::from_utf8(&text).expect("JSON is UTF-8");
+    let payloads = [&event.data].into_iter().chain(&event.context).map(Json::as_str);
+    read(&Node::scope(ROOTS.into_iter().zip(own.map(|range| &text[range]).into_iter().chain(payloads))))
+}
+
+fn append(text: &mut Vec<u8>, value: &impl Serialize) -> Range<usize> {
+    let start = text.len();
+    serde_json::to_writer(&mut *text, value).expect("names, times and numbers always serialise");
+    start..text.len()
 }
 
 /// A dot in the id would make the signed `<id>.<t>.<body>` ambiguous.
