@@ -24,7 +24,9 @@ CREATE TABLE events (
     data         bytea,  -- null once erased
     PRIMARY KEY (tenant, stamp)
 ) PARTITION BY RANGE (stamp);
-CREATE INDEX events_by_type ON events (tenant, type, stamp);
+-- The condition is always true. It keeps a query that names no type from this index: a plan made while a partition
+-- was empty would otherwise find one event by reading all of its tenant's.
+CREATE INDEX events_by_type ON events (tenant, type, stamp) WHERE type IS NOT NULL;
 CREATE INDEX events_by_subject ON events USING gin (subjects) WHERE subjects IS NOT NULL;
 
 DO $$

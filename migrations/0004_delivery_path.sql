@@ -1,7 +1,11 @@
 -- The statements that every delivery passes through. Each takes a whole group, as one array for each column.
 --
 -- They are functions so that Postgres plans them once, also behind a pooler that has no prepared statements.
--- The settings at the end of this file pin those plans to the indexes, whatever size the tables had at the time.
+--
+-- A plan must hold whatever size the tables had at the time, and `waiting` is often empty just before a burst. The
+-- settings at the end of this file leave only index scans and nested loops. To keep the planner from reading a whole
+-- index in the outer loop, a read looks each row up in a subquery, with LIMIT or OFFSET. A write cannot, so it
+-- matches the index's first column with `= ANY (ARRAY[x])`, which no scan can serve but one for that `x`.
 
 -- Stores events and their deliveries, or stores nothing and returns what stood in the way.
 CREATE FUNCTION accept(
@@ -11,30 +15,39 @@ CREATE FUNCTION accept(
     e_type text[], e_ordering_key text[], e_subjects text[], e_traceparent text[], e_context bytea[], e_data bytea[],
     d_endpoint bigint[], d_stamp bigint[], d_due_at timestamptz[], d_place text[], d_ordering_key text[]
 ) RETURNS TABLE (obstacle text, name text, number bigint) LANGUAGE plpgsql AS $$
+DECLARE
+    fleet_now bigint := (SELECT f.version FROM fleet f WHERE f.singleton);
+    is_blocked boolean := fleet_now <> fleet_version;
 BEGIN
+    -- To start a plan costs more than to run it, so a check that few groups need is a statement of its own.
+    IF is_blocked THEN
+        RETURN QUERY SELECT 'catalogue', '', fleet_now;
+    END IF;
+    RETURN QUERY
+        SELECT 'tenant', v.tenant, fleet_now + coalesce(t.version, 0)
+        FROM unnest(v_tenant, v_version) v (tenant, version)
+        LEFT JOIN LATERAL (SELECT version FROM tenants WHERE id = v.tenant LIMIT 1) t ON true
+        WHERE fleet_now + coalesce(t.version, 0) <> v.version;
+    is_blocked := is_blocked OR FOUND;
+    IF api_key <> '{}' THEN
+        RETURN QUERY
+            SELECT 'key', k.id, 0::bigint FROM unnest(api_key) k (id)
+            WHERE NOT EXISTS (SELECT FROM api_keys a WHERE a.id = k.id);
+        is_blocked := is_blocked OR FOUND;
+    END IF;
     IF 0 < ANY (k_stamp_in_id) THEN
         RETURN QUERY
             SELECT 'id', k.tenant, e.stamp FROM unnest(k_tenant, k_id, k_stamp_in_id) k (tenant, id, stamp),
             LATERAL (SELECT stamp FROM events WHERE (tenant, stamp, id) = (k.tenant, k.stamp, k.id) LIMIT 1) e;
-        IF FOUND THEN
-            RETURN;
-        END IF;
+        is_blocked := is_blocked OR FOUND;
     END IF;
-    RETURN QUERY
-        SELECT 'catalogue', '', f.version FROM fleet f WHERE f.singleton AND f.version <> fleet_version
-        UNION ALL
-        SELECT 'tenant', v.tenant, current.version
-        FROM unnest(v_tenant, v_version) v (tenant, version),
-             LATERAL (SELECT f.version + coalesce((SELECT t.version FROM tenants t WHERE t.id = v.tenant), 0)
-                      FROM fleet f WHERE f.singleton) current (version)
-        WHERE current.version <> v.version
-        UNION ALL
-        SELECT 'key', k.id, 0 FROM unnest(api_key) k (id)
-        WHERE NOT EXISTS (SELECT FROM api_keys a WHERE a.id = k.id)
-        UNION ALL
-        SELECT 'id', k.tenant, i.stamp FROM unnest(k_tenant, k_id) k (tenant, id)
-        JOIN event_ids i ON (i.tenant, i.id) = (k.tenant, k.id);
-    IF FOUND THEN
+    IF k_id <> '{}' THEN
+        RETURN QUERY
+            SELECT 'id', k.tenant, i.stamp FROM unnest(k_tenant, k_id) k (tenant, id),
+            LATERAL (SELECT stamp FROM event_ids WHERE (tenant, id) = (k.tenant, k.id) LIMIT 1) i;
+        is_blocked := is_blocked OR FOUND;
+    END IF;
+    IF is_blocked THEN
         RETURN;
     END IF;
 
@@ -56,17 +69,38 @@ BEGIN
 END
 $$;
 
+-- Of these first attempts, returns the indexes, from 1, of those that something has touched or that are older than
+-- `within_ms`, and the version of each of the tenants. It writes nothing, so it waits for no disk.
+CREATE FUNCTION vouch(
+    v_endpoint bigint[], v_stamp bigint[], within_ms bigint, v_tenant text[], OUT doubtful bigint[], OUT versions bigint[]
+) LANGUAGE plpgsql AS $$
+DECLARE
+    due_after timestamptz := now() - within_ms * interval '1 ms';
+BEGIN
+    doubtful := ARRAY(
+        SELECT v.n FROM unnest(v_endpoint, v_stamp) WITH ORDINALITY v (endpoint, stamp, n)
+        WHERE NOT EXISTS (SELECT FROM waiting w
+                          WHERE (w.endpoint, w.stamp, w.resend, w.generation) = (v.endpoint, v.stamp, 0, 0)
+                            AND w.due_at > due_after OFFSET 0));
+    versions := ARRAY(
+        SELECT f.version + coalesce((SELECT version FROM tenants WHERE id = v.tenant), 0)
+        FROM unnest(v_tenant) WITH ORDINALITY v (tenant, n) JOIN fleet f ON f.singleton ORDER BY v.n);
+END
+$$;
+
 -- Leases the rows that are still at the given generation. Returns their indexes, from 1, and then a row for each
 -- endpoint with its tenant's version.
-CREATE FUNCTION claim(c_endpoint bigint[], c_stamp bigint[], c_generation integer[], c_lease_ms bigint[])
-RETURNS TABLE (n bigint, failures integer, endpoint bigint, version bigint) LANGUAGE plpgsql AS $$
+CREATE FUNCTION claim(
+    c_endpoint bigint[], c_stamp bigint[], c_resend integer[], c_generation integer[], c_lease_ms bigint[]
+) RETURNS TABLE (n bigint, failures integer, endpoint bigint, version bigint) LANGUAGE plpgsql AS $$
 BEGIN
     RETURN QUERY
         UPDATE waiting w
         SET place = 'leased', generation = w.generation + 1, due_at = now() + c.lease_ms * interval '1 ms'
-        FROM unnest(c_endpoint, c_stamp, c_generation, c_lease_ms) WITH ORDINALITY
-             c (endpoint, stamp, generation, lease_ms, n)
-        WHERE (w.endpoint, w.stamp, w.resend, w.generation) = (c.endpoint, c.stamp, 0, c.generation)
+        FROM unnest(c_endpoint, c_stamp, c_resend, c_generation, c_lease_ms) WITH ORDINALITY
+             c (endpoint, stamp, resend, generation, lease_ms, n)
+        WHERE w.endpoint = ANY (ARRAY[c.endpoint])
+          AND (w.stamp, w.resend, w.generation) = (c.stamp, c.resend, c.generation)
         RETURNING c.n, w.failures, w.endpoint, NULL::bigint;
     RETURN QUERY
         SELECT NULL::bigint, NULL::integer, g.key, g.version FROM endpoint_gates g WHERE g.key = ANY (c_endpoint);
@@ -96,12 +130,15 @@ BEGIN
         DELETE FROM waiting w
         USING unnest(m_endpoint, m_stamp, m_resend, m_generation, m_step) WITH ORDINALITY
               m (endpoint, stamp, resend, generation, step, n)
-        WHERE (w.endpoint, w.stamp, w.resend) = (m.endpoint, m.stamp, m.resend)
+        WHERE w.endpoint = ANY (ARRAY[m.endpoint]) AND (w.stamp, w.resend) = (m.stamp, m.resend)
           AND m.step NOT IN ('retry', 'hold') AND (m.step = 'delivered' OR w.generation = m.generation)
-        RETURNING m.*
+        RETURNING m.endpoint, m.stamp, m.step, m.n, m.resend = 0 AND m.stamp >= oldest AS is_logged, w.generation
     ), filed AS (
-        -- A row is there already only if a resend succeeded while a replay was reopening the delivery.
-        INSERT INTO deliveries SELECT endpoint, stamp, step FROM ended WHERE resend = 0 AND stamp >= oldest
+        INSERT INTO deliveries SELECT endpoint, stamp, step FROM ended WHERE is_logged AND generation = 0
+    ), filed_with_care AS (
+        -- A row is there already only if a resend succeeded while a replay was reopening the delivery. Looking for
+        -- it doubles the cost, and a replay never starts at generation 0.
+        INSERT INTO deliveries SELECT endpoint, stamp, step FROM ended WHERE is_logged AND generation <> 0
         ON CONFLICT DO NOTHING
     )
     SELECT coalesce(array_agg(n), '{}') INTO won FROM ended;
@@ -115,8 +152,8 @@ BEGIN
                 due_at = coalesce(now() + m.delay_ms * interval '1 ms', held_due_at(w.manual, w.due_at))
             FROM unnest(m_endpoint, m_stamp, m_resend, m_generation, m_step, m_delay_ms) WITH ORDINALITY
                  m (endpoint, stamp, resend, generation, step, delay_ms, n)
-            WHERE (w.endpoint, w.stamp, w.resend, w.generation) = (m.endpoint, m.stamp, m.resend, m.generation)
-              AND m.step IN ('retry', 'hold')
+            WHERE w.endpoint = ANY (ARRAY[m.endpoint]) AND m.step IN ('retry', 'hold')
+              AND (w.stamp, w.resend, w.generation) = (m.stamp, m.resend, m.generation)
             RETURNING m.n
         )
         SELECT won || array_agg(n) INTO won FROM moved;
@@ -126,11 +163,12 @@ BEGIN
     -- A resend that succeeds ends the delivery itself, and so does a success whose row was already gone.
     IF NOT all_won OR 0 <> ANY (m_resend) THEN
         WITH late AS (
-            SELECT DISTINCT endpoint, stamp
+            SELECT DISTINCT endpoint, stamp, 0 AS resend
             FROM unnest(m_endpoint, m_stamp, m_resend, m_step) WITH ORDINALITY m (endpoint, stamp, resend, step, n)
             WHERE step = 'delivered' AND stamp >= oldest AND (resend <> 0 OR n <> ALL (won))
         ), ended AS (
-            DELETE FROM waiting w USING late WHERE (w.endpoint, w.stamp, w.resend) = (late.endpoint, late.stamp, 0)
+            DELETE FROM waiting w USING late
+            WHERE w.endpoint = ANY (ARRAY[late.endpoint]) AND (w.stamp, w.resend) = (late.stamp, late.resend)
         )
         INSERT INTO deliveries SELECT endpoint, stamp, 'delivered' FROM late
         ON CONFLICT (endpoint, stamp) DO UPDATE SET status = 'delivered';
@@ -355,7 +393,7 @@ DO $$
 DECLARE
     name text;
 BEGIN
-    FOREACH name IN ARRAY '{accept,claim,settle,load_events,held_endpoints,take,recover}'::text[] LOOP
+    FOREACH name IN ARRAY '{accept,vouch,claim,settle,load_events,held_endpoints,take,recover}'::text[] LOOP
         EXECUTE format(
             'ALTER FUNCTION %I SET plan_cache_mode = force_generic_plan SET jit = off SET enable_seqscan = off
              SET enable_bitmapscan = off SET enable_hashjoin = off SET enable_mergejoin = off

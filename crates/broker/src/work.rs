@@ -3,7 +3,8 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use futures_util::StreamExt;
+use futures_util::stream::Fuse;
+use futures_util::{FutureExt, StreamExt};
 use lapin::options::{BasicAckOptions, BasicCancelOptions, BasicConsumeOptions, BasicQosOptions};
 use lapin::types::FieldTable;
 use lapin::{Acker, Channel, Consumer};
@@ -17,7 +18,8 @@ use crate::{Broker, Result, in_time};
 pub(crate) const SILENCE: Duration = Duration::from_secs(10);
 
 pub struct WorkQueue {
-    consumer: Consumer,
+    /// Fused, since its end is told only once, and [`Self::arrived`] may be the one to hear it.
+    consumer: Fuse<Consumer>,
     /// Shared with each receipt, which both keeps it open and counts the receipts.
     channel: Arc<Channel>,
     prefetch: u16,
@@ -56,7 +58,7 @@ impl Broker {
         let (channel, queue) = (self.0.consuming.channel().await?, self.0.topology.work(lane));
         queue.declare(&channel).await?;
         let consumer = consume(&channel, &queue, prefetch).await?;
-        Ok(WorkQueue { consumer, channel: Arc::new(channel), prefetch })
+        Ok(WorkQueue { consumer: consumer.fuse(), channel: Arc::new(channel), prefetch })
     }
 }
 
@@ -84,6 +86,11 @@ impl WorkQueue {
         }
     }
 
+    /// The next message, if that takes no wait.
+    pub fn arrived(&mut self) -> Option<Work> {
+        self.next().now_or_never().flatten()
+    }
+
     /// Whether so many messages are unacked that the broker will soon stop sending.
     pub fn is_crowded(&self) -> bool {
         Arc::strong_count(&self.channel) > usize::from(self.prefetch) * 3 / 4
@@ -91,6 +98,6 @@ impl WorkQueue {
 
     /// Asks for no more messages. [`Self::next`] still gives those that have arrived.
     pub async fn cancel(&self) -> Result<()> {
-        in_time(self.channel.basic_cancel(self.consumer.tag(), BasicCancelOptions::default())).await
+        in_time(self.channel.basic_cancel(self.consumer.get_ref().tag(), BasicCancelOptions::default())).await
     }
 }

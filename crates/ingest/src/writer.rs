@@ -4,14 +4,14 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use pombo_access::Problem;
-use pombo_tasks::{Closing, Grouped, grouped};
+use pombo_tasks::{Grouped, Grouping, grouped};
 use tokio_util::task::TaskTracker;
 
 use crate::acceptor::Acceptor;
 use crate::plan::{Submission, Verdict};
 
-/// A group closes at this weight, in bytes.
-const GROUP_WEIGHT: usize = 4 << 20;
+/// Weights are in bytes. A larger group saves no more, and no longer fits the caches on its way to the disk.
+const GROUPS: Grouping = Grouping { overlap: 2, ..Grouping::up_to(1 << 20) };
 /// A submission that has waited this long for its turn is refused. While Postgres hangs they would otherwise pile
 /// up, and be stored long after their callers had given up and sent them again.
 const PATIENCE: Duration = Duration::from_secs(10);
@@ -22,10 +22,9 @@ pub(crate) struct Writer(Grouped<(Instant, Submission), Outcome>);
 
 impl Writer {
     pub fn start(acceptor: &Arc<Acceptor>, tasks: &TaskTracker) -> Self {
-        let ((calls, groups), scales, acceptor) =
-            (grouped(Closing::AtOnce), acceptor.clone(), acceptor.clone());
+        let ((calls, groups), scales, acceptor) = (grouped(GROUPS), acceptor.clone(), acceptor.clone());
         let weigh = move |(_, submission): &(Instant, Submission)| scales.weight(submission);
-        tasks.spawn(groups.serve(GROUP_WEIGHT, weigh, move |group| store(acceptor.clone(), group)));
+        tasks.spawn(groups.serve(weigh, move |group| store(acceptor.clone(), group)));
         Self(calls)
     }
 

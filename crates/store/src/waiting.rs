@@ -108,14 +108,35 @@ pub struct Taken {
 }
 
 impl Db {
+    /// For each first attempt whose row is untouched and younger than `within`, gives its tenant's version.
+    pub async fn vouch(
+        &mut self,
+        jobs: &[(&TenantId, DeliveryKey)],
+        within: Duration,
+    ) -> Result<Vec<Option<i64>>> {
+        let mut tenants = column(jobs, |(tenant, _)| *tenant);
+        tenants.sort_unstable();
+        tenants.dedup();
+        let (endpoints, stamps) = (column(jobs, |(_, key)| key.endpoint), column(jobs, |(_, key)| key.stamp));
+        let sql = "SELECT * FROM vouch($1, $2, $3, $4)";
+        let row = self.one(sql, &[&endpoints, &stamps, &millis(within), &tenants]).await?;
+        let versions: Vec<i64> = row.get("versions");
+        let mut vouched = column(jobs, |(tenant, _)| tenants.binary_search(tenant).ok().map(|n| versions[n]));
+        for n in row.get::<_, Vec<i64>>("doubtful") {
+            vouched[n as usize - 1] = None;
+        }
+        Ok(vouched)
+    }
+
     /// Leases rows for the given time. A claim that came too late gets `None`.
     pub async fn claim(&mut self, claims: &[(Ticket, Duration)]) -> Result<Vec<Option<Claimed>>> {
         let rows = self
             .all(
-                "SELECT * FROM claim($1, $2, $3, $4)",
+                "SELECT * FROM claim($1, $2, $3, $4, $5)",
                 &[
                     &column(claims, |(ticket, _)| ticket.delivery.endpoint),
                     &column(claims, |(ticket, _)| ticket.delivery.stamp),
+                    &column(claims, |(ticket, _)| ticket.resend),
                     &column(claims, |(ticket, _)| ticket.generation),
                     &column(claims, |(_, lease)| millis(*lease)),
                 ],

@@ -4,22 +4,31 @@
 use std::time::Duration;
 
 use tokio::sync::{mpsc, oneshot};
+use tokio_util::task::TaskTracker;
 
 type Call<I, O> = (I, oneshot::Sender<O>);
 
-/// When a group closes, unless it is full. A round trip costs as much as dozens of rows, so a wait saves CPU.
 #[derive(Clone, Copy)]
-pub enum Closing {
-    /// As soon as the last one is answered.
-    AtOnce,
-    /// This long after its first call, for work that no one is waiting on.
-    After(Duration),
+pub struct Grouping {
+    /// A group is full at this weight.
+    pub capacity: usize,
+    /// How long a group stays open, for work that no one is waiting on. A round trip costs as much as dozens of rows.
+    pub gather: Duration,
+    /// How many full groups may be served beside the next, which could gain nothing by waiting for them.
+    pub overlap: usize,
 }
 
-pub fn grouped<I, O>(closing: Closing) -> (Grouped<I, O>, Groups<I, O>) {
-    // Each caller waits for its answer, so the callers bound the queue.
+impl Grouping {
+    /// One group at a time, each closing as soon as the last is answered.
+    pub const fn up_to(capacity: usize) -> Self {
+        Self { capacity, gather: Duration::ZERO, overlap: 0 }
+    }
+}
+
+pub fn grouped<I, O>(grouping: Grouping) -> (Grouped<I, O>, Groups<I, O>) {
+    // The callers bound the queue.
     let (sender, calls) = mpsc::unbounded_channel();
-    (Grouped(sender), Groups { calls, closing })
+    (Grouped(sender), Groups { calls, grouping })
 }
 
 /// The callers' end.
@@ -43,24 +52,24 @@ impl<I, O> Grouped<I, O> {
 /// The server's end.
 pub struct Groups<I, O> {
     calls: mpsc::UnboundedReceiver<Call<I, O>>,
-    closing: Closing,
+    grouping: Grouping,
 }
 
-impl<I, O> Groups<I, O> {
-    /// Serves until every caller is gone. A group is full once it weighs `capacity`, and `answer` gives one output
-    /// for each input, in order.
-    pub async fn serve<F: Future<Output = Vec<O>>>(
+impl<I, O: Send + 'static> Groups<I, O> {
+    /// Serves until every caller is gone. `answer` gives one output for each input, in order.
+    pub async fn serve<F: Future<Output = Vec<O>> + Send + 'static>(
         mut self,
-        capacity: usize,
         weigh: impl Fn(&I) -> usize,
         mut answer: impl FnMut(Vec<I>) -> F,
     ) {
-        let mut was_full = false;
+        let Grouping { capacity, gather, overlap } = self.grouping;
+        let (beside, mut was_full) = (TaskTracker::new(), false);
         while let Some((input, reply)) = self.calls.recv().await {
-            match self.closing {
-                Closing::After(wait) if !was_full => tokio::time::sleep(wait).await,
+            if was_full || gather.is_zero() {
                 // Lets the callers that are ready to run join this group.
-                _ => tokio::task::yield_now().await,
+                tokio::task::yield_now().await;
+            } else {
+                tokio::time::sleep(gather).await;
             }
             let mut weight = weigh(&input);
             let (mut inputs, mut replies) = (vec![input], vec![reply]);
@@ -72,9 +81,65 @@ impl<I, O> Groups<I, O> {
                 replies.push(reply);
             }
             was_full = weight >= capacity;
-            for (reply, output) in replies.into_iter().zip(answer(inputs).await) {
-                reply.send(output).ok();
+            let outputs = answer(inputs);
+            let served = async move {
+                for (reply, output) in replies.into_iter().zip(outputs.await) {
+                    reply.send(output).ok();
+                }
+            };
+            if was_full && beside.len() < overlap {
+                beside.spawn(served);
+            } else {
+                served.await;
             }
         }
+        beside.close();
+        beside.wait().await;
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use tokio_util::sync::CancellationToken;
+
+    use super::*;
+
+    /// Makes `calls` at once, and returns the groups that are being served when nothing more can start.
+    async fn started(grouping: Grouping, calls: u32) -> Vec<Vec<u32>> {
+        let ((caller, groups), (seen, mut log)) = (grouped(grouping), mpsc::unbounded_channel());
+        let gate = CancellationToken::new();
+        let closed = gate.clone();
+        let server = tokio::spawn(groups.serve(
+            |_| 1,
+            move |group: Vec<u32>| {
+                seen.send(group.clone()).ok();
+                let opened = closed.clone().cancelled_owned();
+                async {
+                    opened.await;
+                    group
+                }
+            },
+        ));
+        let answers: Vec<_> = (0..calls).map(|n| caller.call(n)).collect();
+        drop(caller);
+        // Everything runs on this thread, and waits for nothing but its turn.
+        for _ in 0..100 {
+            tokio::task::yield_now().await;
+        }
+        let started = std::iter::from_fn(|| log.try_recv().ok()).collect();
+        gate.cancel();
+        server.await.unwrap();
+        for (n, answer) in (0..).zip(answers) {
+            assert_eq!(answer.await, Some(n));
+        }
+        started
+    }
+
+    #[tokio::test]
+    async fn only_full_groups_overlap_and_each_caller_gets_its_own_answer() {
+        let overlapping = Grouping { overlap: 1, ..Grouping::up_to(2) };
+        assert_eq!(started(Grouping::up_to(2), 7).await, [[0, 1]]);
+        assert_eq!(started(overlapping, 7).await, [[0, 1], [2, 3]]);
+        assert_eq!(started(overlapping, 3).await, [vec![0, 1], vec![2]]);
     }
 }

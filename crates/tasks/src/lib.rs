@@ -8,7 +8,7 @@ use std::time::Duration;
 use backon::{BackoffBuilder, ExponentialBuilder};
 use tokio_util::sync::CancellationToken;
 
-pub use grouped::{Closing, Grouped, Groups, grouped};
+pub use grouped::{Grouped, Grouping, Groups, grouped};
 
 /// The waits between tries at one of our own services. They stay short, so that recovery is prompt.
 pub fn backoff() -> impl Iterator<Item = Duration> + Send {

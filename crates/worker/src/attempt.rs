@@ -19,10 +19,7 @@ use crate::job::{Job, Origin, START_WITHIN, lease_for};
 use crate::scheduler::Feedback;
 use crate::send::Sent;
 
-/// An untouched job that is younger than this is sent without asking Postgres, so this is also how long a pause, a
-/// cancel or an erasure can take to have effect.
-const FRESH_FOR: Duration = Duration::from_secs(1);
-/// When such a job's request takes longer, it is leased after all, so that its message can be acked.
+/// When a fresh job's request takes longer, it is leased after all, so that its message can be acked.
 const LEASE_AFTER: Duration = Duration::from_secs(1);
 const CROWDED_LEASE_AFTER: Duration = Duration::from_millis(20);
 
@@ -59,8 +56,9 @@ pub async fn run(services: Arc<Services>, mut job: Job, mut permit: Permit) {
         (permit.signals.clone(), Signal::Backlogs(vec![backlog]))
     });
     drop(permit);
-    services.ledger.settle(job, step, attempts, notice).await;
+    let recorded = services.ledger.settle(job, step, attempts, notice);
     if let Some((signals, signal)) = next {
+        recorded.await;
         signals.send(signal).ok();
     }
 }
@@ -76,22 +74,19 @@ async fn clear(services: &Services, job: &mut Job) -> Result<Cleared, Halt> {
         Origin::Held { leased_at, failures, .. } => {
             (services.ledger.event(job).await, failures, leased_at + START_WITHIN, None)
         }
-        Origin::Queue { is_untouched, is_crowded, .. } => match freshness(job).filter(|_| is_untouched) {
-            Some(left) => {
-                let (start_by, wait) =
-                    (Instant::now() + left, if is_crowded { CROWDED_LEASE_AFTER } else { LEASE_AFTER });
-                (services.ledger.event(job).await, 0, start_by, Some(wait))
-            }
-            None => {
-                let claim = services.ledger.claim(job.ticket, lease_for(&endpoint));
-                let (claim, event) = tokio::join!(claim, services.ledger.event(job));
-                let (claimed, leased_at) = claim.ok_or(Halt::Forget)?;
-                (job.ticket, job.version) = (job.ticket.next(), claimed.version);
-                job.release_receipt();
-                (endpoint, trigger) = check_gate(&*tenant(services, job).await?, job)?;
-                (event, claimed.failures, leased_at + START_WITHIN, None)
-            }
-        },
+        Origin::Queue { fresh_until: Some(start_by), is_crowded, .. } if start_by > Instant::now() => {
+            let wait = if is_crowded { CROWDED_LEASE_AFTER } else { LEASE_AFTER };
+            (services.ledger.event(job).await, 0, start_by, Some(wait))
+        }
+        Origin::Queue { .. } => {
+            let claim = services.ledger.claim(job.ticket, lease_for(&endpoint));
+            let (claim, event) = tokio::join!(claim, services.ledger.event(job));
+            let (claimed, leased_at) = claim.ok_or(Halt::Forget)?;
+            (job.ticket, job.version) = (job.ticket.next(), claimed.version);
+            job.release_receipt();
+            (endpoint, trigger) = check_gate(&*tenant(services, job).await?, job)?;
+            (event, claimed.failures, leased_at + START_WITHIN, None)
+        }
     };
     let event = event.ok_or(Halt::Settle(Step::Cancel))?;
     // After a stall or a freeze, the delivery may have changed hands.
@@ -99,12 +94,6 @@ async fn clear(services: &Services, job: &mut Job) -> Result<Cleared, Halt> {
         return Err(Halt::Settle(Step::Hold));
     }
     Ok(Cleared { endpoint, event, trigger, failures, lease_after })
-}
-
-/// How much longer the job is fresh. One from the future is not, since the clocks evidently differ.
-fn freshness(job: &Job) -> Option<Duration> {
-    let (accepted, now) = (job.ticket.delivery.stamp.time(), Time::now());
-    FRESH_FOR.checked_sub(now.since(accepted)).filter(|_| accepted <= now)
 }
 
 async fn tenant(services: &Services, job: &Job) -> Result<Arc<Tenant>, Halt> {

@@ -1,23 +1,28 @@
 //! Turns a work queue's messages into jobs.
 
+use std::sync::Arc;
 use std::time::Duration;
 
-use pombo_broker::{Broker, Work, WorkQueue};
+use pombo_broker::{Broker, Receipt, Work, WorkQueue};
 use pombo_core::DeliveryKey;
 use pombo_core::job::{Hint, Lane, Message};
-use pombo_store::Directory;
 use pombo_store::waiting::{Backlogged, Ticket};
+use pombo_store::{Directory, Store};
 use pombo_tasks::persist;
 use tokio::sync::mpsc;
 use tokio_util::sync::CancellationToken;
 
 use crate::chores::sweep::Sweeper;
 use crate::dispatcher::Arrivals;
+use crate::freshness;
 use crate::job::{Job, Origin};
+
+const ROUND_JOBS: usize = 256;
 
 pub struct Consumer {
     pub lane: Lane,
     pub broker: Broker,
+    pub store: Store,
     pub directory: Directory,
     pub inlet: mpsc::Sender<Arrivals>,
     pub sweeper: Sweeper,
@@ -29,7 +34,7 @@ impl Consumer {
         while let Some(mut queue) = stop.run_until_cancelled(persist("consume a work queue", subscribe)).await
         {
             while let Some(Some(work)) = stop.run_until_cancelled(queue.next()).await {
-                self.dispatch(work, &queue).await;
+                self.dispatch(work, &mut queue).await;
             }
             if stop.is_cancelled() {
                 return self.hand_back(queue).await;
@@ -44,51 +49,57 @@ impl Consumer {
     async fn hand_back(&self, mut queue: WorkQueue) {
         if queue.cancel().await.is_ok() {
             while let Ok(Some(work)) = tokio::time::timeout(Duration::from_secs(1), queue.next()).await {
-                self.dispatch(work, &queue).await;
+                self.dispatch(work, &mut queue).await;
             }
         }
     }
 
-    async fn dispatch(&self, Work { message, redelivered, receipt }: Work, queue: &WorkQueue) {
-        let hints = match message {
-            Message::Marker(at) => return self.sweeper.passed(at),
-            Message::Hints(hints) => hints,
-        };
-        self.load_tenants(&hints).await;
-        let (mut arrivals, is_crowded) = (Arrivals::default(), queue.is_crowded());
-        for hint in hints {
-            match hint {
-                Hint::Held { tenant, version, endpoint } => {
-                    arrivals.backlogs.push(Backlogged { endpoint, tenant, version })
-                }
-                Hint::Due(due) => arrivals.jobs.extend(due.endpoints.iter().map(|endpoint| Job {
-                    tenant: due.tenant.clone(),
-                    version: due.version,
-                    ticket: Ticket {
-                        delivery: DeliveryKey { stamp: due.stamp, endpoint: *endpoint },
-                        resend: 0,
-                        generation: due.generation,
-                    },
-                    bytes: due.bytes,
-                    event: due.event.clone(),
-                    origin: Origin::Queue {
-                        receipt: Some(receipt.clone()),
-                        is_untouched: due.generation == 0 && !redelivered,
-                        is_crowded,
-                    },
-                })),
+    /// Takes with the message those that have already arrived, so that a backlog shares its queries.
+    async fn dispatch(&self, first: Work, queue: &mut WorkQueue) {
+        let (mut arrivals, mut are_untouched, mut markers) = (Arrivals::default(), Vec::new(), Vec::new());
+        let (mut next, is_crowded) = (Some(first), queue.is_crowded());
+        while let Some(Work { message, redelivered, receipt }) = next {
+            match message {
+                Message::Marker(at) => markers.push(at),
+                Message::Hints(hints) => unpack(hints, &receipt, is_crowded, &mut arrivals),
             }
+            let added = &arrivals.jobs[are_untouched.len()..];
+            are_untouched.extend(added.iter().map(|job| job.ticket.generation == 0 && !redelivered));
+            next = if arrivals.jobs.len() < ROUND_JOBS { queue.arrived() } else { None };
         }
+        let untouched = arrivals.jobs.iter_mut().zip(are_untouched).filter_map(|(job, is)| is.then_some(job));
+        freshness::vouch_for(&self.store, untouched).await;
+        self.load_tenants(&arrivals.jobs).await;
         self.inlet.send(arrivals).await.ok();
+        markers.into_iter().for_each(|at| self.sweeper.passed(at));
     }
 
-    /// One query for the message, where its attempts would each make their own.
-    async fn load_tenants(&self, hints: &[Hint]) {
-        let wanted = hints.iter().filter_map(|hint| match hint {
-            Hint::Due(due) => Some((&due.tenant, due.version)),
-            Hint::Held { .. } => None,
-        });
-        let wanted: Vec<_> = wanted.collect();
+    /// One query for them all, where their attempts would each make their own.
+    async fn load_tenants(&self, jobs: &[Job]) {
+        let mut wanted: Vec<_> = jobs.iter().map(|job| (&job.tenant, job.version)).collect();
+        wanted.dedup();
         persist("load tenants", || self.directory.tenants(&wanted)).await;
+    }
+}
+
+fn unpack(hints: Vec<Hint>, receipt: &Arc<Receipt>, is_crowded: bool, arrivals: &mut Arrivals) {
+    for hint in hints {
+        match hint {
+            Hint::Held { tenant, version, endpoint } => {
+                arrivals.backlogs.push(Backlogged { endpoint, tenant, version })
+            }
+            Hint::Due(due) => arrivals.jobs.extend(due.endpoints.iter().map(|endpoint| Job {
+                tenant: due.tenant.clone(),
+                version: due.version,
+                ticket: Ticket {
+                    delivery: DeliveryKey { stamp: due.stamp, endpoint: *endpoint },
+                    resend: 0,
+                    generation: due.generation,
+                },
+                bytes: due.bytes,
+                event: due.event.clone(),
+                origin: Origin::Queue { receipt: Some(receipt.clone()), fresh_until: None, is_crowded },
+            })),
+        }
     }
 }

@@ -1,5 +1,6 @@
 //! The one task that owns the scheduler: it feeds it what happens, and carries out what it decides.
 
+use std::future::ready;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
@@ -18,6 +19,9 @@ use crate::{Services, attempt, drain};
 const PATIENCE: Duration = Duration::from_millis(400);
 const CROWDED_PATIENCE: Duration = Duration::from_millis(20);
 const TICK: Duration = Duration::from_millis(10);
+/// Attempts start this many at a time, with a turn for the others' answers in between. So a worker that is short of
+/// CPU keeps its jobs in line, where they cost less than on as many connections.
+const BURST: usize = 32;
 /// Above these the worker is the bottleneck, and bursts are better left in the broker.
 const MAX_WAITING: usize = 2048;
 const MAX_UNRECORDED: usize = 8192;
@@ -25,7 +29,7 @@ const MAX_UNRECORDED: usize = 8192;
 const MAX_TAKES: usize = 2;
 const TAKE_ROWS: u32 = 2048;
 
-/// The contents of one message.
+/// The contents of some messages.
 #[derive(Default)]
 pub struct Arrivals {
     pub jobs: Vec<Job>,
@@ -91,30 +95,34 @@ impl Dispatcher {
         mut bulk: mpsc::Receiver<Arrivals>,
         mut inbox: mpsc::UnboundedReceiver<Signal>,
     ) {
-        let (mut ticks, mut tidying, mut signals) =
-            (interval(TICK), interval(Duration::from_secs(10)), Vec::new());
+        let (mut ticks, mut tidying) = (interval(TICK), interval(Duration::from_secs(10)));
         ticks.set_missed_tick_behavior(MissedTickBehavior::Delay);
         let (mut live_is_open, mut bulk_is_open) = (true, true);
-        while live_is_open || bulk_is_open || self.takes > 0 {
+        while live_is_open || bulk_is_open || self.takes > 0 || !self.scheduler.started.is_empty() {
             tokio::select! {
                 arrivals = live.recv(), if live_is_open => live_is_open = self.admit(arrivals),
                 arrivals = bulk.recv(), if bulk_is_open && !self.is_saturated() => bulk_is_open = self.admit(arrivals),
-                _ = inbox.recv_many(&mut signals, 1024) => signals.drain(..).for_each(|signal| self.handle(signal)),
+                Some(signal) = inbox.recv() => self.handle(signal),
+                () = ready(()), if !self.scheduler.started.is_empty() => {}
                 _ = ticks.tick(), if self.scheduler.has_pending() || self.is_saturated() => self.scheduler.tick(Instant::now()),
                 _ = tidying.tick() => self.scheduler.forget_idle(Instant::now()),
             }
+            while let Ok(signal) = inbox.try_recv() {
+                self.handle(signal);
+            }
             self.act();
+            tokio::task::yield_now().await;
         }
         self.attempts.close();
         self.attempts.wait().await;
     }
 
     fn is_saturated(&self) -> bool {
-        self.scheduler.waiting() > MAX_WAITING || self.is_behind_on_records()
+        self.scheduler.waiting() + self.scheduler.started.len() > MAX_WAITING || self.is_behind_on_records()
     }
 
     fn is_behind_on_records(&self) -> bool {
-        self.attempts.len() > self.scheduler.in_flight() as usize + MAX_UNRECORDED
+        self.services.ledger.unrecorded() > MAX_UNRECORDED
     }
 
     /// Returns whether the inlet is still open.
@@ -152,7 +160,10 @@ impl Dispatcher {
                 // Late, it would bunch up with the next slot of the rate.
                 Origin::Held { is_paced: true, .. } => Duration::ZERO,
                 Origin::Queue { .. } if self.scheduler.is_congested(endpoint) => Duration::ZERO,
-                Origin::Queue { is_crowded: true, .. } => CROWDED_PATIENCE,
+                // A quick endpoint's line gives its messages back as soon as Postgres would.
+                Origin::Queue { is_crowded: true, .. } if !self.scheduler.is_quick(endpoint) => {
+                    CROWDED_PATIENCE
+                }
                 Origin::Queue { .. } | Origin::Held { .. } => PATIENCE,
             };
             self.scheduler.offer(&tenant, endpoint, Offer { job, bytes, patience }, now);
@@ -169,7 +180,8 @@ impl Dispatcher {
                 tokio::spawn(drain::take(self.services.clone(), wants, self.signals.clone()));
             }
         }
-        for (job, slots) in self.scheduler.started.drain(..) {
+        let burst = self.scheduler.started.len().min(BURST);
+        for (job, slots) in self.scheduler.started.drain(..burst) {
             let permit = Permit { slots, feedback: Feedback::default(), signals: self.signals.clone() };
             self.attempts.spawn(attempt::run(self.services.clone(), job, permit));
         }

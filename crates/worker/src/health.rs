@@ -11,7 +11,7 @@ use pombo_core::endpoint::Endpoint;
 use pombo_store::health::{Change, Reaction, Tally};
 use pombo_store::waiting::Attempt;
 use pombo_store::{Directory, Error, Store};
-use pombo_tasks::{Closing, Grouped, grouped, persist};
+use pombo_tasks::{Grouped, Grouping, grouped, persist};
 use tokio_util::sync::{CancellationToken, DropGuard};
 use tokio_util::task::TaskTracker;
 
@@ -33,10 +33,10 @@ pub struct Health {
 impl Health {
     pub fn start(store: &Store, directory: &Directory, tasks: &TaskTracker) -> Self {
         let ((reactions, groups), tallies, done) =
-            (grouped(Closing::AtOnce), Tallies::default(), CancellationToken::new());
+            (grouped(Grouping::up_to(1000)), Tallies::default(), CancellationToken::new());
         tasks.spawn(report(store.clone(), tallies.clone(), reactions.clone(), done.clone()));
         let (store, directory) = (store.clone(), directory.clone());
-        tasks.spawn(groups.serve(1000, |_| 1, move |group| react(store.clone(), directory.clone(), group)));
+        tasks.spawn(groups.serve(|_| 1, move |group| react(store.clone(), directory.clone(), group)));
         Self { tallies, outage_streaks: Mutex::default(), reactions, _last_report: done.drop_guard() }
     }
 

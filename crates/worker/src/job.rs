@@ -37,8 +37,8 @@ pub enum Origin {
     Queue {
         /// Given up once Postgres answers for the job.
         receipt: Option<Arc<Receipt>>,
-        /// No worker can have had it before: it is a first attempt, and the broker has not redelivered it.
-        is_untouched: bool,
+        /// Until when it may start without a lease.
+        fresh_until: Option<Instant>,
         /// The queue is close to its limit of unacked messages.
         is_crowded: bool,
     },

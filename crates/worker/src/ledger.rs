@@ -13,21 +13,25 @@ use pombo_core::job::{Due, Hint, MAX_INLINE_BYTES};
 use pombo_core::{Json, Stamp, TenantId};
 use pombo_store::waiting::{Attempt, Claimed, Move, Ticket};
 use pombo_store::{Error, Store};
-use pombo_tasks::{Closing, Grouped, grouped, persist};
+use pombo_tasks::{Grouped, Grouping, grouped, persist};
 use tokio_util::task::TaskTracker;
 
 use crate::job::Job;
 
-const GROUP: usize = 2000;
+const PROMPT: Grouping = Grouping::up_to(2000);
+/// For results. A crash repeats the requests whose results were not yet written.
+const GATHERED: Grouping = Grouping { gather: Duration::from_millis(20), ..PROMPT };
 /// An event counts once more in its group for each of these, so one read is at most 16 MiB.
 const READ_UNIT: usize = 8 << 10;
-/// How long results gather. A crash repeats the requests whose results were not yet written.
-const GATHER: Duration = Duration::from_millis(20);
 
 type EventKey = (TenantId, Stamp);
 
-/// The job is kept for its receipt, and for its retry.
-struct Settlement(Job, Move);
+struct Settlement {
+    /// Kept for its receipt, and for its retry.
+    job: Job,
+    change: Move,
+    _counted: Option<Arc<()>>,
+}
 
 pub struct Ledger {
     store: Store,
@@ -39,6 +43,8 @@ pub struct Ledger {
     paced_results: Grouped<Settlement, ()>,
     /// Apart, so that a flood of them delays no result.
     holds: Grouped<Settlement, ()>,
+    /// Shared with each result, to count them.
+    unrecorded: Arc<()>,
 }
 
 impl Ledger {
@@ -46,11 +52,12 @@ impl Ledger {
         let settle = move |store, group| settle(store, jobs.clone(), group);
         Self {
             store: store.clone(),
-            claims: serve(store, tasks, Closing::AtOnce, |_| 1, claim),
-            events: serve(store, tasks, Closing::AtOnce, |(_, bytes)| 1 + bytes / READ_UNIT, read),
-            results: serve(store, tasks, Closing::After(GATHER), |_| 1, settle.clone()),
-            paced_results: serve(store, tasks, Closing::AtOnce, |_| 1, settle.clone()),
-            holds: serve(store, tasks, Closing::AtOnce, |_| 1, settle),
+            claims: serve(store, tasks, PROMPT, |_| 1, claim),
+            events: serve(store, tasks, PROMPT, |(_, bytes)| 1 + bytes / READ_UNIT, read),
+            results: serve(store, tasks, GATHERED, |_| 1, settle.clone()),
+            paced_results: serve(store, tasks, PROMPT, |_| 1, settle.clone()),
+            holds: serve(store, tasks, PROMPT, |_| 1, settle),
+            unrecorded: Arc::default(),
         }
     }
 
@@ -90,8 +97,13 @@ impl Ledger {
             (false, true) => &self.paced_results,
             (false, false) => &self.results,
         };
-        let ticket = job.ticket;
-        writer.call(Settlement(job, Move { ticket, step, attempts, notice }))
+        let _counted = (!attempts.is_empty()).then(|| self.unrecorded.clone());
+        writer.call(Settlement { change: Move { ticket: job.ticket, step, attempts, notice }, job, _counted })
+    }
+
+    /// How many results have yet to be written.
+    pub fn unrecorded(&self) -> usize {
+        Arc::strong_count(&self.unrecorded) - 1
     }
 }
 
@@ -102,12 +114,12 @@ fn key(job: &Job) -> EventKey {
 fn serve<I: Send + 'static, O: Send + 'static, F: Future<Output = Vec<O>> + Send + 'static>(
     store: &Store,
     tasks: &TaskTracker,
-    closing: Closing,
+    grouping: Grouping,
     weigh: fn(&I) -> usize,
     answer: impl Fn(Store, Vec<I>) -> F + Send + 'static,
 ) -> Grouped<I, O> {
-    let ((calls, groups), store) = (grouped(closing), store.clone());
-    tasks.spawn(groups.serve(GROUP, weigh, move |group| answer(store.clone(), group)));
+    let ((calls, groups), store) = (grouped(grouping), store.clone());
+    tasks.spawn(groups.serve(weigh, move |group| answer(store.clone(), group)));
     calls
 }
 
@@ -147,7 +159,7 @@ async fn load(
 }
 
 async fn settle(store: Store, jobs: Jobs, group: Vec<Settlement>) -> Vec<()> {
-    let moves: Vec<&Move> = group.iter().map(|Settlement(_, each)| each).collect();
+    let moves: Vec<&Move> = group.iter().map(|each| &each.change).collect();
     let won = persist("record attempts", || async {
         match store.db().await?.settle(&moves).await {
             // An earlier try did commit, and its answer was lost. The sweeper finds its retries.
@@ -157,21 +169,22 @@ async fn settle(store: Store, jobs: Jobs, group: Vec<Settlement>) -> Vec<()> {
     })
     .await;
     // Only the move that won publishes, so a delivery never has two retries on their way.
-    let retries = group.iter().zip(won).filter(|(_, won)| *won).filter_map(|(Settlement(job, each), _)| {
-        let Ticket { delivery, generation, .. } = each.ticket.next();
-        let delay = each.step.delay()?;
-        let (tenant, endpoints) = (job.tenant.clone(), vec![delivery.endpoint]);
-        let due = Due {
-            tenant,
-            version: job.version,
-            stamp: delivery.stamp,
-            endpoints,
-            generation,
-            bytes: job.bytes,
-            event: None,
-        };
-        Some((Destination::After(delay), Hint::Due(due)))
-    });
+    let retries =
+        group.iter().zip(won).filter(|(_, won)| *won).filter_map(|(Settlement { job, change, .. }, _)| {
+            let Ticket { delivery, generation, .. } = change.ticket.next();
+            let delay = change.step.delay()?;
+            let (tenant, endpoints) = (job.tenant.clone(), vec![delivery.endpoint]);
+            let due = Due {
+                tenant,
+                version: job.version,
+                stamp: delivery.stamp,
+                endpoints,
+                generation,
+                bytes: job.bytes,
+                event: None,
+            };
+            Some((Destination::After(delay), Hint::Due(due)))
+        });
     jobs.send(retries.collect());
     vec![(); group.len()]
 }

@@ -4,15 +4,17 @@
 //! Postgres. Both hand them to the [`dispatcher`], whose [`scheduler`] starts each one when its endpoint has room,
 //! and holds it in Postgres if that takes too long. So no queue is ever stuck behind a slow receiver.
 //!
-//! An [`attempt`] first makes sure that its delivery is its own, then [`send`]s, and leaves the result with the
-//! [`ledger`], which writes in groups and publishes the retries. [`health`] watches the results for what should
-//! change how an endpoint is called. Whatever a fault drops on the way is found by the [`chores`].
+//! An [`attempt`] first makes sure that its delivery is its own, by a lease or by its [`freshness`]. Then it
+//! [`send`]s, and leaves the result with the [`ledger`], which writes in groups and publishes the retries. [`health`]
+//! watches the results for what should change how an endpoint is called. Whatever a fault drops on the way is found
+//! by the [`chores`].
 
 mod attempt;
 mod chores;
 mod consumer;
 mod dispatcher;
 mod drain;
+mod freshness;
 mod health;
 mod job;
 mod ledger;
@@ -76,8 +78,10 @@ impl Worker {
         let (inlets, signals) = dispatcher::start(services.clone(), self.limits, tasks, stop);
         for (lane, inlet) in Lane::ALL.into_iter().zip(inlets) {
             let sweeper = chores::sweep::Sweeper::start(lane, &services, tasks);
-            let (broker, directory) = (self.broker.clone(), self.directory.clone());
-            tasks.spawn(consumer::Consumer { lane, broker, directory, inlet, sweeper }.run(stop.clone()));
+            let (broker, store, directory) =
+                (self.broker.clone(), self.store.clone(), self.directory.clone());
+            let consumer = consumer::Consumer { lane, broker, store, directory, inlet, sweeper };
+            tasks.spawn(consumer.run(stop.clone()));
         }
         tasks.spawn(drain::discover(self.store.clone(), signals, stop.clone()));
         tasks.spawn(chores::sweep::send_markers(self.store.clone(), self.broker, stop.clone()));

@@ -4,11 +4,13 @@ use std::time::Duration;
 
 use futures_util::future::join_all;
 use pombo_bench::chaos::{self, Fault};
-use pombo_testkit::{Deployment, Gate, Process, Proxy, Receiver, Reply, Signal, until};
+use pombo_testkit::{Deployment, Gate, Proxy, Reply, Signal, until};
 use serde_json::json;
 
 use crate::support::{BINARY, Scene, of_attempts};
-use crate::traffic::{assert_each_delivered_once, brisk_deployment, numbered, send_numbered};
+use crate::traffic::{
+    assert_each_delivered_once, brisk_deployment, numbered, scene_without_workers, send_numbered,
+};
 
 /// A scene that reaches one of its servers, the one in `setting`, through a proxy.
 async fn scene_behind_proxy(setting: &str, url: fn(&Deployment) -> &String) -> (Scene, Proxy) {
@@ -17,15 +19,6 @@ async fn scene_behind_proxy(setting: &str, url: fn(&Deployment) -> &String) -> (
     let scene = Scene::on(deployment.with(|all| all.env(setting, proxy.url()))).await;
     scene.endpoint(json!({"profile": "brisk"})).await;
     (scene, proxy)
-}
-
-/// A scene whose process is only the API, with ingest beside it, so that a test can bring its own workers.
-async fn scene_without_workers() -> (Scene, Process) {
-    let deployment = brisk_deployment().await;
-    let (pombo, ingest) = tokio::join!(deployment.start("api"), deployment.start("ingest"));
-    let scene = Scene { api: pombo.api(), pombo, deployment, receiver: Receiver::start().await };
-    scene.endpoint(json!({"profile": "brisk"})).await;
-    (scene, ingest)
 }
 
 /// Spares a test the wait for a retry's delay, and for the sweeper's grace.

@@ -6,16 +6,14 @@ use std::collections::{HashMap, HashSet};
 use std::time::Duration;
 
 use pombo_core::delivery::{Cause, Place, Step, Trigger, next_step};
-use pombo_core::vault::Vault;
 use pombo_core::{DeliveryKey, EndpointKey, Json, Time};
+use pombo_store::Db;
 use pombo_store::waiting::{Ask, Attempt, Move, Ticket};
-use pombo_store::{Db, Store};
-use pombo_testkit::ENCRYPTION_KEY;
 use rand::rngs::StdRng;
 use rand::{RngExt, SeedableRng};
 use serde_json::json;
 
-use crate::support::deployment;
+use crate::support::{deployment, store};
 use crate::traffic::send_numbered;
 
 const SCHEDULE: [Duration; 2] = [Duration::from_secs(1); 2];
@@ -150,8 +148,7 @@ async fn each_delivery_follows_its_schedule_once_and_ends_whatever_becomes_of_it
     let deployment = deployment().await;
     let (api, ingest) = tokio::join!(deployment.start("api"), deployment.start("ingest"));
     api.api().create_endpoint("acme", json!({"url": "http://127.0.0.1:1/"})).await;
-    let vault = Vault::new(ENCRYPTION_KEY.parse().unwrap(), Vec::new());
-    let (store, sql) = (Store::new(&deployment.database_url, vault).unwrap(), deployment.sql().await);
+    let (store, sql) = (store(&deployment), deployment.sql().await);
     let mut endings = HashSet::new();
 
     for seed in 0..SEEDS {

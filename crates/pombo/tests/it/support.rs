@@ -1,6 +1,8 @@
 //! The setting that most tests start from: one `pombo serve`, one receiver, and the tenant `acme`.
 
-use pombo_testkit::{Answer, Api, Deployment, Process, Receiver};
+use pombo_core::vault::Vault;
+use pombo_store::Store;
+use pombo_testkit::{Answer, Api, Deployment, ENCRYPTION_KEY, Process, Receiver};
 use serde_json::{Value, json};
 
 pub const BINARY: &str = env!("CARGO_BIN_EXE_pombo");
@@ -19,6 +21,12 @@ timeout = "1s"
 /// An empty installation on the shared servers, which also has the profiles `quick` and `impatient`.
 pub async fn deployment() -> Deployment {
     Deployment::new(BINARY).await.with(|all| all.toml(PROFILES))
+}
+
+/// For the tests that call the store's statements themselves.
+pub fn store(deployment: &Deployment) -> Store {
+    let vault = Vault::new(ENCRYPTION_KEY.parse().unwrap(), Vec::new());
+    Store::new(&deployment.database_url, vault).unwrap()
 }
 
 /// An `order.paid` event of `acme`.

@@ -31,6 +31,15 @@ pub async fn scene_with_three_workers() -> (Scene, [Process; 2]) {
     (scene, others.into())
 }
 
+/// A scene whose process is only the API, with ingest beside it, so that a test can bring its own workers.
+pub async fn scene_without_workers() -> (Scene, Process) {
+    let deployment = brisk_deployment().await;
+    let (pombo, ingest) = tokio::join!(deployment.start("api"), deployment.start("ingest"));
+    let scene = Scene { api: pombo.api(), pombo, deployment, receiver: Receiver::start().await };
+    scene.endpoint(json!({"profile": "brisk"})).await;
+    (scene, ingest)
+}
+
 /// An event whose id and data are its number.
 pub fn numbered(number: usize) -> Value {
     merged(event(&number.to_string()), json!({"data": number}))

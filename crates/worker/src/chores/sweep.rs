@@ -22,7 +22,7 @@ use crate::Services;
 
 const MARK_EVERY: Duration = Duration::from_secs(2);
 /// Far longer than a job takes from its commit to the broker, or from the broker to its lease or its record.
-const GRACE: Duration = Duration::from_secs(10);
+pub const GRACE: Duration = Duration::from_secs(10);
 const BATCH: i32 = 5000;
 
 /// Sweeps one lane, each time that a marker comes out of it.

@@ -100,7 +100,7 @@ pub struct Scheduler<J> {
     /// The lines with a backlog, in turn.
     backlogged: VecDeque<EndpointKey>,
     /// Decisions, for the caller to carry out.
-    pub started: Vec<(J, Slots)>,
+    pub started: VecDeque<(J, Slots)>,
     pub spilled: Vec<J>,
 }
 
@@ -157,7 +157,7 @@ impl<J> Scheduler<J> {
             lined: HashSet::new(),
             waiting: 0,
             backlogged: VecDeque::new(),
-            started: Vec::new(),
+            started: VecDeque::new(),
             spilled: Vec::new(),
         }
     }
@@ -182,7 +182,7 @@ impl<J> Scheduler<J> {
         let slots = 1 + (bytes / SLOT_BYTES) as u32;
         (line.used_at, line.slots_per_job) = (now, slots);
         if line.waiting.is_empty() && self.load.room(line, slots) > 0 {
-            self.started.push((job, self.load.occupy(endpoint, line, slots)));
+            self.started.push_back((job, self.load.occupy(endpoint, line, slots)));
         } else if patience.is_zero() {
             self.spilled.push(job);
         } else {
@@ -194,6 +194,10 @@ impl<J> Scheduler<J> {
 
     pub fn is_congested(&self, endpoint: EndpointKey) -> bool {
         self.lines.get(&endpoint).is_some_and(|line| line.is_congested)
+    }
+
+    pub fn is_quick(&self, endpoint: EndpointKey) -> bool {
+        self.lines.get(&endpoint).is_some_and(|line| line.is_quick)
     }
 
     pub fn finish(&mut self, Slots { endpoint, count }: Slots, feedback: Feedback) {
@@ -223,7 +227,7 @@ impl<J> Scheduler<J> {
         while line.waiting.front().is_some_and(|next| self.load.room(line, next.slots) > 0)
             && let Some(Waiting { job, slots, .. }) = line.waiting.pop_front()
         {
-            self.started.push((job, self.load.occupy(endpoint, line, slots)));
+            self.started.push_back((job, self.load.occupy(endpoint, line, slots)));
             self.waiting -= 1;
         }
         if line.waiting.is_empty() {

@@ -113,7 +113,7 @@ proptest! {
                 1 => bench.wait(Duration::from_millis(10) * amount as u32),
                 _ if bench.scheduler.started.is_empty() => {}
                 _ => {
-                    let (job, slots) = bench.scheduler.started.remove(amount % bench.scheduler.started.len());
+                    let (job, slots) = bench.scheduler.started.remove(amount % bench.scheduler.started.len()).unwrap();
                     bench.scheduler.finish(slots, if action == 2 { ANSWERED } else { TIMED_OUT });
                     ended.push(job);
                 }

@@ -1,0 +1,67 @@
+//! Postgres plans the delivery path once, often while its tables are empty, and keeps those plans through a burst.
+
+use serde_json::json;
+
+use crate::support::deployment;
+use crate::traffic::send_numbered;
+
+/// Long types make for many index pages.
+const BURST: &str = "
+    INSERT INTO events (stamp, created_at, tenant, id, type)
+    SELECT (SELECT min(starts) FROM periods) + n, now(), 'acme', n, repeat('t', 255) FROM generate_series(1, 5000) n;
+    INSERT INTO event_ids SELECT stamp, tenant, id FROM events;
+    INSERT INTO waiting (endpoint, stamp, due_at, place)
+    SELECT 1, n, now() - interval '1 s', (ARRAY['live', 'held'])[1 + n % 2] FROM generate_series(1, 2000) n";
+
+/// Each of the path's statements, for a few of the rows that the burst makes.
+const CALLS: [&str; 8] = [
+    "accept(NULL, '{}', '{}', '{}', '{acme}', '{999}', ARRAY(SELECT min(starts) + 9 FROM periods), NULL, NULL, NULL,
+            NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL)",
+    "load_events('{acme}', ARRAY(SELECT min(starts) + 999 FROM periods), 0)",
+    "vouch('{1}', '{9}', 0, '{acme}')",
+    "claim('{1}', '{9}', '{0}', '{0}', '{0}')",
+    "settle('{1,1,1}', '{11,12,13}', '{0,0,1}', '{0,0,0}', '{delivered,retry,delivered}', NULL, NULL, NULL, NULL,
+            NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL)",
+    "held_endpoints()",
+    "take(1, 1, 0, true, false, true, 5, NULL, NULL)",
+    "recover('live', now(), 1)",
+];
+
+/// An index counts only the entries that match, so the pages that a scan passes over are counted too.
+const READ: &str = "
+    SELECT sum(pg_stat_get_xact_tuples_returned(oid) + pg_stat_get_xact_blocks_fetched(oid))::bigint FROM pg_class
+    WHERE relnamespace = current_schema()::regnamespace AND relkind IN ('r', 'i')";
+
+#[tokio::test]
+async fn no_statement_reads_more_for_having_been_planned_on_empty_tables() {
+    let deployment = deployment().await;
+    let (api, ingest) = tokio::join!(deployment.start("api"), deployment.start("ingest"));
+    api.api().create_endpoint("acme", json!({"url": "http://127.0.0.1:1/"})).await;
+    // It opens a period, whose stamps the burst takes.
+    send_numbered(&ingest.api(), 0..1).await;
+    tokio::join!(api.stop(), ingest.stop());
+
+    for statistics in ["", "ANALYZE events, event_ids, waiting"] {
+        let sql = deployment.sql().await;
+        // In one transaction, so that autovacuum cannot come to the plans' aid.
+        sql.batch_execute(&format!("BEGIN; TRUNCATE events, event_ids, waiting; {statistics}"))
+            .await
+            .unwrap();
+        let so_far = async || sql.query_one(READ, &[]).await.unwrap().get::<_, i64>(0);
+        let cost = async |call| {
+            let before = so_far().await;
+            sql.batch_execute(&format!("SELECT {call}")).await.unwrap();
+            so_far().await - before
+        };
+        for call in CALLS {
+            cost(call).await;
+        }
+
+        sql.batch_execute(BURST).await.unwrap();
+
+        for call in CALLS {
+            let read = cost(call).await;
+            assert!((1..120).contains(&read), "{call} read {read} rows and pages, after `{statistics}`");
+        }
+    }
+}
