@@ -17,7 +17,7 @@ CREATE FUNCTION accept(
 ) RETURNS TABLE (obstacle text, name text, number bigint) LANGUAGE plpgsql AS $$
 DECLARE
     fleet_now bigint := (SELECT f.version FROM fleet f WHERE f.singleton);
-    is_blocked boolean := fleet_now <> fleet_version;
+    is_blocked boolean := (fleet_now <> fleet_version) IS TRUE;
 BEGIN
     -- To start a plan costs more than to run it, so a check that few groups need is a statement of its own.
     IF is_blocked THEN
@@ -162,15 +162,14 @@ BEGIN
 
     -- A resend that succeeds ends the delivery itself, and so does a success whose row was already gone.
     IF NOT all_won OR 0 <> ANY (m_resend) THEN
-        WITH late AS (
-            SELECT DISTINCT endpoint, stamp, 0 AS resend
-            FROM unnest(m_endpoint, m_stamp, m_resend, m_step) WITH ORDINALITY m (endpoint, stamp, resend, step, n)
-            WHERE step = 'delivered' AND stamp >= oldest AND (resend <> 0 OR n <> ALL (won))
-        ), ended AS (
-            DELETE FROM waiting w USING late
-            WHERE w.endpoint = ANY (ARRAY[late.endpoint]) AND (w.stamp, w.resend) = (late.stamp, late.resend)
-        )
-        INSERT INTO deliveries SELECT endpoint, stamp, 'delivered' FROM late
+        -- The `+ 0` keeps the planner from scanning the whole index for that column alone.
+        DELETE FROM waiting w USING unnest(m_endpoint, m_stamp, m_resend, m_step) m (endpoint, stamp, resend, step)
+        WHERE w.endpoint = ANY (ARRAY[m.endpoint]) AND (w.stamp, w.resend + 0) = (m.stamp, 0)
+          AND m.step = 'delivered' AND m.resend <> 0;
+        INSERT INTO deliveries
+        SELECT DISTINCT endpoint, stamp, 'delivered'
+        FROM unnest(m_endpoint, m_stamp, m_resend, m_step) WITH ORDINALITY m (endpoint, stamp, resend, step, n)
+        WHERE step = 'delivered' AND stamp >= oldest AND (resend <> 0 OR n <> ALL (won))
         ON CONFLICT (endpoint, stamp) DO UPDATE SET status = 'delivered';
     END IF;
 

@@ -15,12 +15,12 @@ use pombo_store::waiting::{Attempt, Backlogged};
 
 use crate::Services;
 use crate::dispatcher::{Permit, Signal};
+use crate::freshness::LEASE_AFTER;
 use crate::job::{Job, Origin, START_WITHIN, lease_for};
 use crate::scheduler::Feedback;
 use crate::send::Sent;
 
-/// When a fresh job's request takes longer, it is leased after all, so that its message can be acked.
-const LEASE_AFTER: Duration = Duration::from_secs(1);
+/// While its queue is crowded, a fresh job gives its message back sooner.
 const CROWDED_LEASE_AFTER: Duration = Duration::from_millis(20);
 
 /// A job that is cleared to go.

@@ -17,6 +17,7 @@ use crate::dispatcher::Arrivals;
 use crate::freshness;
 use crate::job::{Job, Origin};
 
+/// Enough to make a query worth its round trip.
 const ROUND_JOBS: usize = 256;
 
 pub struct Consumer {
@@ -56,19 +57,22 @@ impl Consumer {
 
     /// Takes with the message those that have already arrived, so that a backlog shares its queries.
     async fn dispatch(&self, first: Work, queue: &mut WorkQueue) {
-        let (mut arrivals, mut are_untouched, mut markers) = (Arrivals::default(), Vec::new(), Vec::new());
-        let (mut next, is_crowded) = (Some(first), queue.is_crowded());
+        let (mut arrivals, mut untouched, mut markers) = (Arrivals::default(), Vec::new(), Vec::new());
+        let mut next = Some(first);
         while let Some(Work { message, redelivered, receipt }) = next {
             match message {
                 Message::Marker(at) => markers.push(at),
-                Message::Hints(hints) => unpack(hints, &receipt, is_crowded, &mut arrivals),
+                Message::Hints(hints) => {
+                    for job in unpack(hints, &receipt, queue.is_crowded(), &mut arrivals.backlogs) {
+                        let is_untouched = job.ticket.generation == 0 && !redelivered;
+                        if is_untouched { &mut untouched } else { &mut arrivals.jobs }.push(job);
+                    }
+                }
             }
-            let added = &arrivals.jobs[are_untouched.len()..];
-            are_untouched.extend(added.iter().map(|job| job.ticket.generation == 0 && !redelivered));
-            next = if arrivals.jobs.len() < ROUND_JOBS { queue.arrived() } else { None };
+            next = if arrivals.jobs.len() + untouched.len() < ROUND_JOBS { queue.arrived() } else { None };
         }
-        let untouched = arrivals.jobs.iter_mut().zip(are_untouched).filter_map(|(job, is)| is.then_some(job));
-        freshness::vouch_for(&self.store, untouched).await;
+        freshness::vouch_for(&self.store, &mut untouched).await;
+        arrivals.jobs.append(&mut untouched);
         self.load_tenants(&arrivals.jobs).await;
         self.inlet.send(arrivals).await.ok();
         markers.into_iter().for_each(|at| self.sweeper.passed(at));
@@ -82,13 +86,19 @@ impl Consumer {
     }
 }
 
-fn unpack(hints: Vec<Hint>, receipt: &Arc<Receipt>, is_crowded: bool, arrivals: &mut Arrivals) {
+fn unpack(
+    hints: Vec<Hint>,
+    receipt: &Arc<Receipt>,
+    is_crowded: bool,
+    backlogs: &mut Vec<Backlogged>,
+) -> Vec<Job> {
+    let mut jobs = Vec::with_capacity(hints.iter().map(Hint::jobs).sum());
     for hint in hints {
         match hint {
             Hint::Held { tenant, version, endpoint } => {
-                arrivals.backlogs.push(Backlogged { endpoint, tenant, version })
+                backlogs.push(Backlogged { endpoint, tenant, version })
             }
-            Hint::Due(due) => arrivals.jobs.extend(due.endpoints.iter().map(|endpoint| Job {
+            Hint::Due(due) => jobs.extend(due.endpoints.iter().map(|endpoint| Job {
                 tenant: due.tenant.clone(),
                 version: due.version,
                 ticket: Ticket {
@@ -102,4 +112,5 @@ fn unpack(hints: Vec<Hint>, receipt: &Arc<Receipt>, is_crowded: bool, arrivals: 
             })),
         }
     }
+    jobs
 }

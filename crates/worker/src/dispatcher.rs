@@ -1,5 +1,6 @@
 //! The one task that owns the scheduler: it feeds it what happens, and carries out what it decides.
 
+use std::collections::VecDeque;
 use std::future::ready;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
@@ -16,12 +17,12 @@ use crate::scheduler::{Feedback, Limits, Offer, Scheduler, Slots, Want};
 use crate::{Services, attempt, drain};
 
 /// How long a job waits in line before it is held, and how long while its message is needed back soon.
-const PATIENCE: Duration = Duration::from_millis(400);
+pub const PATIENCE: Duration = Duration::from_millis(400);
 const CROWDED_PATIENCE: Duration = Duration::from_millis(20);
 const TICK: Duration = Duration::from_millis(10);
-/// Attempts start this many at a time, with a turn for the others' answers in between. So a worker that is short of
-/// CPU keeps its jobs in line, where they cost less than on as many connections.
-const BURST: usize = 32;
+/// A busy tenant's attempts begin this many at a time, with a turn for the runtime's other tasks in between. So a
+/// worker that is short of CPU keeps those jobs in memory, where they cost less than on as many connections.
+const BURST: usize = 8;
 /// Above these the worker is the bottleneck, and bursts are better left in the broker.
 const MAX_WAITING: usize = 2048;
 const MAX_UNRECORDED: usize = 8192;
@@ -62,6 +63,8 @@ struct Dispatcher {
     services: Arc<Services>,
     scheduler: Scheduler<Job>,
     signals: Signals,
+    /// Jobs that have their slots, and wait for a burst.
+    deferred: VecDeque<(Job, Slots)>,
     attempts: TaskTracker,
     takes: usize,
     stop: CancellationToken,
@@ -80,6 +83,7 @@ pub fn start(
         services,
         scheduler: Scheduler::new(limits),
         signals: signals.clone(),
+        deferred: VecDeque::new(),
         attempts: TaskTracker::new(),
         takes: 0,
         stop: stop.clone(),
@@ -98,13 +102,14 @@ impl Dispatcher {
         let (mut ticks, mut tidying) = (interval(TICK), interval(Duration::from_secs(10)));
         ticks.set_missed_tick_behavior(MissedTickBehavior::Delay);
         let (mut live_is_open, mut bulk_is_open) = (true, true);
-        while live_is_open || bulk_is_open || self.takes > 0 || !self.scheduler.started.is_empty() {
+        while live_is_open || bulk_is_open || self.takes > 0 || !self.deferred.is_empty() {
+            let is_saturated = self.is_saturated();
             tokio::select! {
                 arrivals = live.recv(), if live_is_open => live_is_open = self.admit(arrivals),
-                arrivals = bulk.recv(), if bulk_is_open && !self.is_saturated() => bulk_is_open = self.admit(arrivals),
+                arrivals = bulk.recv(), if bulk_is_open && !is_saturated => bulk_is_open = self.admit(arrivals),
                 Some(signal) = inbox.recv() => self.handle(signal),
-                () = ready(()), if !self.scheduler.started.is_empty() => {}
-                _ = ticks.tick(), if self.scheduler.has_pending() || self.is_saturated() => self.scheduler.tick(Instant::now()),
+                () = ready(()), if !self.deferred.is_empty() => {}
+                _ = ticks.tick(), if self.scheduler.has_pending() || is_saturated => self.scheduler.tick(Instant::now()),
                 _ = tidying.tick() => self.scheduler.forget_idle(Instant::now()),
             }
             while let Ok(signal) = inbox.try_recv() {
@@ -118,7 +123,7 @@ impl Dispatcher {
     }
 
     fn is_saturated(&self) -> bool {
-        self.scheduler.waiting() + self.scheduler.started.len() > MAX_WAITING || self.is_behind_on_records()
+        self.scheduler.waiting() + self.deferred.len() > MAX_WAITING || self.is_behind_on_records()
     }
 
     fn is_behind_on_records(&self) -> bool {
@@ -153,17 +158,16 @@ impl Dispatcher {
         if self.stop.is_cancelled() {
             return self.scheduler.spilled.extend(jobs);
         }
-        let now = Instant::now();
+        // While results pile up, it is they that keep the messages, and holds would only add to Postgres's work.
+        let (now, can_free_messages) =
+            (Instant::now(), self.services.ledger.unrecorded() < MAX_UNRECORDED / 4);
         for job in jobs {
             let (tenant, endpoint, bytes) = (job.tenant.clone(), job.ticket.delivery.endpoint, job.bytes);
             let patience = match job.origin {
                 // Late, it would bunch up with the next slot of the rate.
                 Origin::Held { is_paced: true, .. } => Duration::ZERO,
                 Origin::Queue { .. } if self.scheduler.is_congested(endpoint) => Duration::ZERO,
-                // A quick endpoint's line gives its messages back as soon as Postgres would.
-                Origin::Queue { is_crowded: true, .. } if !self.scheduler.is_quick(endpoint) => {
-                    CROWDED_PATIENCE
-                }
+                Origin::Queue { is_crowded: true, .. } if can_free_messages => CROWDED_PATIENCE,
                 Origin::Queue { .. } | Origin::Held { .. } => PATIENCE,
             };
             self.scheduler.offer(&tenant, endpoint, Offer { job, bytes, patience }, now);
@@ -180,8 +184,10 @@ impl Dispatcher {
                 tokio::spawn(drain::take(self.services.clone(), wants, self.signals.clone()));
             }
         }
-        let burst = self.scheduler.started.len().min(BURST);
-        for (job, slots) in self.scheduler.started.drain(..burst) {
+        let is_urgent = |(job, slots): &mut (Job, Slots)| slots.is_light || job.is_paced();
+        let urgent: Vec<_> = self.scheduler.started.extract_if(.., is_urgent).collect();
+        self.deferred.extend(self.scheduler.started.drain(..));
+        for (job, slots) in urgent.into_iter().chain(self.deferred.drain(..BURST.min(self.deferred.len()))) {
             let permit = Permit { slots, feedback: Feedback::default(), signals: self.signals.clone() };
             self.attempts.spawn(attempt::run(self.services.clone(), job, permit));
         }

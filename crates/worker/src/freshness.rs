@@ -7,19 +7,31 @@ use std::time::{Duration, Instant};
 
 use pombo_core::Time;
 use pombo_store::{Error, Store};
+use tokio::time::timeout;
 
 use crate::chores::sweep::GRACE;
+use crate::dispatcher::PATIENCE;
 use crate::job::{Job, Origin};
 
 /// How long Postgres's word holds, and so how long a pause, a cancel or an erasure can take to have effect.
 const FRESH_FOR: Duration = Duration::from_secs(1);
+/// When a fresh job's request takes longer, it is leased after all, so that its message can be acked.
+pub const LEASE_AFTER: Duration = Duration::from_secs(1);
 /// An older job might no longer be fresh after its wait in line.
 const ASK_AFTER: Duration = Duration::from_millis(500);
+const _: () = assert!(ASK_AFTER.as_millis() + PATIENCE.as_millis() < FRESH_FOR.as_millis());
 /// An older job's row might be swept before the job is recorded or leased, and then be sent twice.
-const ASK_UNTIL: Duration = Duration::from_secs(GRACE.as_secs() / 2);
+const ASK_UNTIL: Duration = Duration::from_secs(4);
+const SLOWEST_WRITE: Duration = Duration::from_secs(4);
+const _: () = assert!(
+    ASK_UNTIL.as_secs() + FRESH_FOR.as_secs() + LEASE_AFTER.as_secs() + SLOWEST_WRITE.as_secs()
+        <= GRACE.as_secs()
+);
+/// The whole queue waits for the answer.
+const ANSWER_WITHIN: Duration = Duration::from_millis(250);
 
 /// Takes jobs that no worker can have had. One that it leaves as it was claims its row, which is always safe.
-pub async fn vouch_for<'a>(store: &Store, untouched: impl Iterator<Item = &'a mut Job>) {
+pub async fn vouch_for(store: &Store, untouched: &mut [Job]) {
     let (asked_at, now, mut aged) = (Instant::now(), Time::now(), Vec::new());
     for job in untouched {
         let accepted = job.ticket.delivery.stamp.time();
@@ -33,7 +45,14 @@ pub async fn vouch_for<'a>(store: &Store, untouched: impl Iterator<Item = &'a mu
     if aged.is_empty() {
         return;
     }
-    for (version, job) in ask(store, &aged).await.unwrap_or_default().into_iter().zip(aged) {
+    let versions = match timeout(ANSWER_WITHIN, ask(store, &aged)).await {
+        Ok(Ok(versions)) => versions,
+        Ok(Err(error)) => {
+            return tracing::warn!(%error, "could not check on jobs; they will claim their rows");
+        }
+        Err(_) => return,
+    };
+    for (version, job) in versions.into_iter().zip(aged) {
         if let Some(version) = version {
             job.version = version;
             keep_fresh(job, asked_at + FRESH_FOR);

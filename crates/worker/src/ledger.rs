@@ -15,8 +15,9 @@ use pombo_store::waiting::{Attempt, Claimed, Move, Ticket};
 use pombo_store::{Error, Store};
 use pombo_tasks::{Grouped, Grouping, grouped, persist};
 use tokio_util::task::TaskTracker;
+use tokio_util::task::task_tracker::TaskTrackerToken;
 
-use crate::job::Job;
+use crate::job::{Job, Origin};
 
 const PROMPT: Grouping = Grouping::up_to(2000);
 /// For results. A crash repeats the requests whose results were not yet written.
@@ -30,7 +31,7 @@ struct Settlement {
     /// Kept for its receipt, and for its retry.
     job: Job,
     change: Move,
-    _counted: Option<Arc<()>>,
+    _counted: Option<TaskTrackerToken>,
 }
 
 pub struct Ledger {
@@ -43,8 +44,7 @@ pub struct Ledger {
     paced_results: Grouped<Settlement, ()>,
     /// Apart, so that a flood of them delays no result.
     holds: Grouped<Settlement, ()>,
-    /// Shared with each result, to count them.
-    unrecorded: Arc<()>,
+    unrecorded: TaskTracker,
 }
 
 impl Ledger {
@@ -57,7 +57,7 @@ impl Ledger {
             results: serve(store, tasks, GATHERED, |_| 1, settle.clone()),
             paced_results: serve(store, tasks, PROMPT, |_| 1, settle.clone()),
             holds: serve(store, tasks, PROMPT, |_| 1, settle),
-            unrecorded: Arc::default(),
+            unrecorded: TaskTracker::new(),
         }
     }
 
@@ -97,13 +97,15 @@ impl Ledger {
             (false, true) => &self.paced_results,
             (false, false) => &self.results,
         };
-        let _counted = (!attempts.is_empty()).then(|| self.unrecorded.clone());
+        // The queue's prefetch bounds the holds of its jobs, and a flood of them should keep no other job from starting.
+        let is_counted = !attempts.is_empty() || matches!(job.origin, Origin::Held { .. });
+        let _counted = is_counted.then(|| self.unrecorded.token());
         writer.call(Settlement { change: Move { ticket: job.ticket, step, attempts, notice }, job, _counted })
     }
 
     /// How many results have yet to be written.
     pub fn unrecorded(&self) -> usize {
-        Arc::strong_count(&self.unrecorded) - 1
+        self.unrecorded.len()
     }
 }
 
@@ -162,8 +164,10 @@ async fn settle(store: Store, jobs: Jobs, group: Vec<Settlement>) -> Vec<()> {
     let moves: Vec<&Move> = group.iter().map(|each| &each.change).collect();
     let won = persist("record attempts", || async {
         match store.db().await?.settle(&moves).await {
-            // An earlier try did commit, and its answer was lost. The sweeper finds its retries.
-            Err(error) if error.is_duplicate() => Ok(Vec::new()),
+            Err(error) if error.is_duplicate() => {
+                tracing::warn!(%error, "an earlier try recorded these attempts; the sweeper will find their retries");
+                Ok(Vec::new())
+            }
             answer => answer,
         }
     })

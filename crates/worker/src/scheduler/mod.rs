@@ -51,6 +51,8 @@ struct Waiting<J> {
 pub struct Slots {
     pub endpoint: EndpointKey,
     count: u32,
+    /// Its tenant holds only a few.
+    pub is_light: bool,
 }
 
 /// What a finished job says about its endpoint.
@@ -100,7 +102,7 @@ pub struct Scheduler<J> {
     /// The lines with a backlog, in turn.
     backlogged: VecDeque<EndpointKey>,
     /// Decisions, for the caller to carry out.
-    pub started: VecDeque<(J, Slots)>,
+    pub started: Vec<(J, Slots)>,
     pub spilled: Vec<J>,
 }
 
@@ -127,8 +129,9 @@ impl Load {
     fn occupy<J>(&mut self, endpoint: EndpointKey, line: &mut Line<J>, count: u32) -> Slots {
         line.in_flight += count;
         self.total += count;
-        *self.by_tenant.entry(line.tenant.clone()).or_default() += count;
-        Slots { endpoint, count }
+        let tenant = self.by_tenant.entry(line.tenant.clone()).or_default();
+        *tenant += count;
+        Slots { endpoint, count, is_light: *tenant <= COURTESY_WINDOW }
     }
 }
 
@@ -157,7 +160,7 @@ impl<J> Scheduler<J> {
             lined: HashSet::new(),
             waiting: 0,
             backlogged: VecDeque::new(),
-            started: VecDeque::new(),
+            started: Vec::new(),
             spilled: Vec::new(),
         }
     }
@@ -182,7 +185,7 @@ impl<J> Scheduler<J> {
         let slots = 1 + (bytes / SLOT_BYTES) as u32;
         (line.used_at, line.slots_per_job) = (now, slots);
         if line.waiting.is_empty() && self.load.room(line, slots) > 0 {
-            self.started.push_back((job, self.load.occupy(endpoint, line, slots)));
+            self.started.push((job, self.load.occupy(endpoint, line, slots)));
         } else if patience.is_zero() {
             self.spilled.push(job);
         } else {
@@ -196,11 +199,7 @@ impl<J> Scheduler<J> {
         self.lines.get(&endpoint).is_some_and(|line| line.is_congested)
     }
 
-    pub fn is_quick(&self, endpoint: EndpointKey) -> bool {
-        self.lines.get(&endpoint).is_some_and(|line| line.is_quick)
-    }
-
-    pub fn finish(&mut self, Slots { endpoint, count }: Slots, feedback: Feedback) {
+    pub fn finish(&mut self, Slots { endpoint, count, .. }: Slots, feedback: Feedback) {
         let Some(line) = self.lines.get_mut(&endpoint) else { return };
         let window = self.load.window(line);
         if feedback.timed_out {
@@ -227,7 +226,7 @@ impl<J> Scheduler<J> {
         while line.waiting.front().is_some_and(|next| self.load.room(line, next.slots) > 0)
             && let Some(Waiting { job, slots, .. }) = line.waiting.pop_front()
         {
-            self.started.push_back((job, self.load.occupy(endpoint, line, slots)));
+            self.started.push((job, self.load.occupy(endpoint, line, slots)));
             self.waiting -= 1;
         }
         if line.waiting.is_empty() {

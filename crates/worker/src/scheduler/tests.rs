@@ -113,7 +113,7 @@ proptest! {
                 1 => bench.wait(Duration::from_millis(10) * amount as u32),
                 _ if bench.scheduler.started.is_empty() => {}
                 _ => {
-                    let (job, slots) = bench.scheduler.started.remove(amount % bench.scheduler.started.len()).unwrap();
+                    let (job, slots) = bench.scheduler.started.remove(amount % bench.scheduler.started.len());
                     bench.scheduler.finish(slots, if action == 2 { ANSWERED } else { TIMED_OUT });
                     ended.push(job);
                 }
@@ -127,4 +127,13 @@ proptest! {
         ended.sort_unstable();
         prop_assert_eq!(ended, Vec::from_iter(0..bench.offered));
     }
+}
+
+#[test]
+fn a_tenant_is_light_until_it_holds_many_slots_whatever_others_hold() {
+    let mut bench = Bench::new(10_000, 128);
+    (0..100).for_each(|endpoint| bench.offer("loud", endpoint, 1));
+    bench.offer("quiet", 100, 1);
+    let light = bench.scheduler.started.iter().filter(|(_, slots)| slots.is_light).map(|(job, _)| *job);
+    assert_eq!(Vec::from_iter(light), Vec::from_iter((0..16).chain([100])));
 }
