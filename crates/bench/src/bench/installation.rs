@@ -6,7 +6,7 @@ use std::path::Path;
 use std::time::Duration;
 
 use anyhow::Result;
-use pombo_testkit::{ADMIN_KEY, Api, Authority, Deployment, Process, Servers};
+use pombo_testkit::{Api, Authority, Deployment, Process, Servers, eventually_within};
 use serde_json::json;
 
 use super::load::{Door, EVENT_TYPE, Envelope};
@@ -17,11 +17,14 @@ use super::usage::Meter;
 /// The default schedule would add its first delay to the measured time.
 const SOON: &str = "[profiles.soon]\nextends = 'standard'\nretry = ['100ms', '100ms']";
 const RETENTIONS_IN_A_SOAK: u32 = 10;
+const LAST_RESULTS_WITHIN: Duration = Duration::from_secs(60);
 const SHORTEST_RETENTION: Duration = Duration::from_secs(10);
 
 // Fields drop in this order, so the processes end before their servers.
 pub struct Installation {
     pub api: Api,
+    /// A stored key, which costs a lookup that the admin key does not.
+    publisher: String,
     pub workers: Vec<Process>,
     ingest: Process,
     management: Process,
@@ -45,7 +48,10 @@ impl Installation {
         });
         let (management, ingest) = tokio::join!(deployment.start("api"), deployment.start("ingest"));
         let api = management.api();
-        let mut pombo = Self { api, workers: Vec::new(), ingest, management, deployment, authority, servers };
+        let key = api.post("/v1/keys", json!({"name": "load", "role": "publisher"})).await.expect(201);
+        let publisher = key["key"].as_str().unwrap_or_default().to_owned();
+        let mut pombo =
+            Self { api, publisher, workers: Vec::new(), ingest, management, deployment, authority, servers };
         for _ in 0..scenario.workers {
             pombo.add_worker().await;
         }
@@ -74,6 +80,19 @@ impl Installation {
         Ok(self.deployment.sql().await.query_one(size, &[]).await?.get(0))
     }
 
+    /// Waits until no delivery of the tenants with this prefix could be sent again, and counts their logged attempts.
+    pub async fn logged_attempts(&self, prefix: &str) -> Result<u64> {
+        const THEIRS: &str = "endpoint IN (SELECT key FROM endpoints WHERE starts_with(tenant, $1))";
+        let (sql, waiting) =
+            (self.deployment.sql().await, format!("SELECT FROM waiting WHERE {THEIRS} LIMIT 1"));
+        let ended =
+            async || sql.query(&waiting, &[&prefix]).await.is_ok_and(|rows| rows.is_empty()).then_some(());
+        eventually_within(LAST_RESULTS_WITHIN, "every delivery to be recorded", ended).await;
+        let count =
+            sql.query_one(&format!("SELECT count(*) FROM attempts WHERE {THEIRS}"), &[&prefix]).await?;
+        Ok(count.get::<_, i64>(0).unsigned_abs())
+    }
+
     /// Whether the workers have taken every job from the work queues.
     pub async fn queues_are_empty(&self) -> bool {
         let amqp = self.deployment.amqp().await;
@@ -94,7 +113,10 @@ impl Sender for Installation {
         let Deployment { amqp_url, namespace, .. } = &self.deployment;
         match scenario.intake {
             Intake::Exchange => Door::Exchange { url: amqp_url.clone(), name: format!("{namespace}.events") },
-            _ => Door::Http { authority: self.ingest.url().replace("http://", ""), token: ADMIN_KEY.into() },
+            _ => Door::Http {
+                authority: self.ingest.url().replace("http://", ""),
+                token: self.publisher.clone(),
+            },
         }
     }
 

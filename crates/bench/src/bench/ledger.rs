@@ -20,6 +20,8 @@ struct Book {
     accepted: Vec<bool>,
     /// Whether each of those events has reached each endpoint.
     arrived: Vec<bool>,
+    /// In all periods, failed and repeated ones too.
+    requests: u64,
     period: Period,
 }
 
@@ -106,7 +108,8 @@ impl Ledger {
     /// Returns false for a stamp or an endpoint that is not of this load.
     pub fn arrived(&self, stamp: Stamp, endpoint: usize) -> bool {
         let now = self.now();
-        let Book { arrived, period, .. } = &mut *self.book.lock();
+        let Book { arrived, requests, period, .. } = &mut *self.book.lock();
+        *requests += 1;
         let slot = arrived.get_mut(stamp.number as usize * self.fan_out + endpoint);
         let Some(seen) = slot.filter(|_| endpoint < self.fan_out) else { return false };
         if std::mem::replace(seen, true) {
@@ -119,7 +122,13 @@ impl Ledger {
     }
 
     pub fn attempt_failed(&self) {
-        self.book.lock().period.failed_attempts += 1;
+        let mut book = self.book.lock();
+        book.requests += 1;
+        book.period.failed_attempts += 1;
+    }
+
+    pub fn requests(&self) -> u64 {
+        self.book.lock().requests
     }
 
     pub fn delivered(&self) -> u64 {

@@ -16,7 +16,7 @@ use super::load::Until;
 use super::report::{Measurement, Sample};
 use super::scenario::{BATCH, Scenario, Setting};
 use super::traffic::Traffic;
-use super::usage::Meter;
+use super::usage::{Meter, Usage};
 
 const TENANTS: &str = "shop";
 const FIRST_TENANT: &str = "shop0";
@@ -49,8 +49,7 @@ pub async fn measure(binary: &Path, scenario: Scenario, progress: &ProgressBar) 
         }
         _ => send.await?,
     }
-    let tally = traffic.finish().await;
-    let usage = meters.each_ref().map(Meter::read);
+    let (tally, usage) = conclude(&pombo, &traffic, &meters, scenario).await?;
 
     // Elsewhere the growth is not that of the measured events alone.
     let growth = pombo.database_bytes().await? - bytes_before;
@@ -70,6 +69,23 @@ pub async fn measure(binary: &Path, scenario: Scenario, progress: &ProgressBar) 
         complaints: pombo.complaints(),
         svix: None,
     })
+}
+
+/// The tally stays open until every result is written, so that it sees a late duplicate.
+async fn conclude(
+    pombo: &Installation,
+    traffic: &Traffic,
+    meters: &[Meter; 6],
+    scenario: Scenario,
+) -> Result<(Tally, [Usage; 6])> {
+    traffic.drain().await;
+    let usage = meters.each_ref().map(Meter::read);
+    if traffic.ledger.outstanding() == 0 {
+        let (logged, seen) = (pombo.logged_attempts(TENANTS).await?, traffic.ledger.requests());
+        let has_expired = scenario.setting == Setting::ShortRetention;
+        ensure!(logged == seen || has_expired, "the receiver saw {seen} requests, and {logged} were logged");
+    }
+    Ok((traffic.ledger.tally(), usage))
 }
 
 /// Returns the neighbour's traffic where there is one, since its receiver has to stay up.

@@ -75,8 +75,12 @@ impl Traffic {
 
     /// Waits for what is still to arrive, and closes the ledger's period.
     pub async fn finish(&self) -> Tally {
-        self.showing("draining", self.drained()).await;
+        self.drain().await;
         self.ledger.tally()
+    }
+
+    pub async fn drain(&self) {
+        self.showing("draining", self.drained()).await;
     }
 
     pub async fn drained(&self) {
