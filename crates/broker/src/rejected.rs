@@ -168,7 +168,7 @@ struct Reader<'a> {
 impl<'a> Reader<'a> {
     async fn open(broker: &'a Broker) -> Result<Self> {
         let channel = broker.0.consuming.channel().await?;
-        Ok(Self { left: broker.0.topology.rejected().declare(&channel).await?, broker, channel, held: 0 })
+        Ok(Self { left: broker.0.topology.rejected().depth(&channel).await?, broker, channel, held: 0 })
     }
 
     async fn next(&mut self) -> Result<Option<Arrival>> {
@@ -188,7 +188,7 @@ impl<'a> Reader<'a> {
         in_time(self.channel.close(REPLY_SUCCESS, "done".into())).await?;
         let (queue, channel) = (self.broker.0.topology.rejected(), self.broker.0.consuming.channel().await?);
         let deadline = Instant::now() + Duration::from_secs(2);
-        while queue.declare(&channel).await? < self.left + self.held && Instant::now() < deadline {
+        while queue.depth(&channel).await? < self.left + self.held && Instant::now() < deadline {
             tokio::time::sleep(Duration::from_millis(10)).await;
         }
         Ok(())

@@ -38,8 +38,12 @@ impl Queue {
         self
     }
 
-    /// Returns how many messages are ready in it.
-    pub async fn declare(&self, channel: &Channel) -> Result<u32> {
+    pub async fn declare(&self, channel: &Channel) -> Result<()> {
+        self.ask(channel, QueueDeclareOptions::durable()).await.map(drop)
+    }
+
+    /// How many messages are ready in it. Declares it too.
+    pub async fn depth(&self, channel: &Channel) -> Result<u32> {
         Ok(self.state(channel).await?.message_count())
     }
 
@@ -187,7 +191,7 @@ impl Broker {
         let channel = self.0.consuming.channel().await?;
         topology.declare_intake(&channel, None).await?;
         for queue in topology.inner_queues() {
-            queue.ask(&channel, QueueDeclareOptions::durable()).await?;
+            queue.declare(&channel).await?;
         }
         for source in &topology.sources {
             // A refusal closes the channel, and must not stop the next source.
@@ -202,9 +206,9 @@ impl Broker {
     pub async fn depths(&self) -> Result<Depths> {
         let topology = &self.0.topology;
         let channel = self.0.consuming.channel().await?;
-        let mut depths = Depths { intake: 0, rejected: topology.rejected().declare(&channel).await?.into() };
+        let mut depths = Depths { intake: 0, rejected: topology.rejected().depth(&channel).await?.into() };
         for source in topology.intakes() {
-            depths.intake += u64::from(topology.intake(source).declare(&channel).await?);
+            depths.intake += u64::from(topology.intake(source).depth(&channel).await?);
         }
         Ok(depths)
     }
