@@ -8,6 +8,7 @@ use pombo_core::TenantId;
 use pombo_core::endpoint::Record;
 use pombo_store::Db;
 use pombo_store::endpoints::StoredEndpoint;
+use pombo_store::tenants::StoredTenant;
 
 /// The tenant of `/v1/tenants/{tenant}/…`.
 pub(crate) struct TenantPath(pub TenantId);
@@ -36,6 +37,10 @@ impl<S: Send + Sync> FromRequestParts<S> for ItemPath {
 /// Passes on an id that is fit to look up. Postgres cannot compare with a NUL, and no stored id holds one.
 pub(crate) fn check_id<'a>(what: &str, id: &'a str) -> Result<&'a str, Problem> {
     if id.contains('\0') { Err(Problem::not_found(what)) } else { Ok(id) }
+}
+
+pub(crate) async fn find_tenant(db: &mut Db, tenant: &TenantId) -> Result<StoredTenant, Problem> {
+    db.tenant(tenant).await?.ok_or_else(|| Problem::not_found("tenant"))
 }
 
 /// The endpoint that has this id now.

@@ -18,7 +18,7 @@ use utoipa_axum::routes;
 
 use crate::audit::audit;
 use crate::connections::MAX_CONNECTIONS;
-use crate::scope::TenantPath;
+use crate::scope::{TenantPath, find_tenant};
 use crate::sent_back::ReadOnly;
 use crate::{Api, Page, Paging};
 
@@ -59,7 +59,7 @@ impl Api {
 
     pub async fn tenant(&self, who: &Principal, tenant: &TenantId) -> Result<StoredTenant, Problem> {
         who.require(Need::Read, Some(tenant))?;
-        self.store.db().await?.tenant(tenant).await?.ok_or_else(|| Problem::not_found("tenant"))
+        find_tenant(&mut self.store.db().await?, tenant).await
     }
 
     pub async fn tenants(&self, who: &Principal, paging: &Paging) -> Result<Page<StoredTenant>, Problem> {

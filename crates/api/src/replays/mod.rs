@@ -14,7 +14,7 @@ use utoipa::ToSchema;
 pub(crate) use routes::routes;
 
 use crate::audit::audit;
-use crate::scope::{check_id, find_endpoint};
+use crate::scope::{check_id, find_endpoint, find_tenant};
 use crate::{Api, Page, Paging};
 
 /// How many replays of one tenant may be running before its own people can start no more.
@@ -58,9 +58,7 @@ impl Api {
         let mut db = self.store.begin().await?;
         match target {
             ReplayTarget::Endpoint(tenant, id) => drop(find_endpoint(&mut db, tenant, id).await?),
-            ReplayTarget::Tenant(id) => {
-                drop(db.tenant(id).await?.ok_or_else(|| Problem::not_found("tenant"))?)
-            }
+            ReplayTarget::Tenant(tenant) => drop(find_tenant(&mut db, tenant).await?),
             ReplayTarget::Fleet => {}
         }
         if let Some(tenant) = &who.tenant
