@@ -49,8 +49,8 @@ impl Directory {
         self.tenant(id, i64::MAX).await
     }
 
-    /// Many tenants, each at the highest version given for it or later, for at most one query. One that this process cannot use, for
-    /// want of a profile or a key, is left out, so that it holds up no other.
+    /// Many tenants, each at the highest version given for it or later, for at most one query. One that this process
+    /// cannot use, for want of a profile or a key, is left out, so that it holds up no other.
     pub async fn tenants(&self, wanted: &[(&TenantId, i64)]) -> Result<HashMap<TenantId, Arc<Tenant>>> {
         let mut highest = BTreeMap::new();
         for &(id, version) in wanted {

@@ -80,8 +80,7 @@ impl Consumer {
 
     /// One query for them all, where their attempts would each make their own.
     async fn load_tenants(&self, jobs: &[Job]) {
-        let mut wanted: Vec<_> = jobs.iter().map(|job| (&job.tenant, job.version)).collect();
-        wanted.dedup();
+        let wanted: Vec<_> = jobs.iter().map(|job| (&job.tenant, job.version)).collect();
         persist("load tenants", || self.directory.tenants(&wanted)).await;
     }
 }
