@@ -25,7 +25,7 @@ lint:
 	scripts/lint
 
 bench chaos:
-	@scripts/install servers
+	@scripts/install servers $(if $(filter chaos,$@),chaos-tools)
 	cargo build --workspace --locked --release
 	target/release/pombo-bench $@ $(ARGS)
 

@@ -6,14 +6,15 @@ use std::os::fd::{AsRawFd, OwnedFd};
 use std::os::unix::fs::{MetadataExt, PermissionsExt, chown};
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use nix::fcntl::{OFlag, open};
 use nix::sys::signal::Signal;
 use nix::sys::stat::Mode;
 use nix::unistd::{Uid, User};
 use tokio::process::Command;
+use tokio::time::{sleep, timeout};
 
-use crate::server::{Server, run};
+use crate::server::{PATIENCE, POLL, Server, run};
 use crate::{folder, free_port, kept_secret, locate, random_password};
 
 const SETTINGS: [&str; 3] = ["listen_addresses=127.0.0.1", "unix_socket_directories=", "max_connections=300"];
@@ -31,13 +32,76 @@ pub struct Postgres {
 impl Postgres {
     /// Starts a server on the data in `dir`, creating it if need be, and waits until it answers.
     pub async fn start(dir: &Path) -> Result<Self> {
-        let programs = locate::postgres()?;
-        let dir = folder::create(dir)?;
-        let password = kept_secret(&dir.join("password"), random_password)?;
-        let unprivileged = Uid::effective().is_root().then(|| Unprivileged::give(&dir)).transpose()?;
-        let mut postgres = Self { programs, dir, unprivileged, port: free_port()?, password, server: None };
+        let mut postgres = Self::at(dir, random_password)?;
         postgres.restart().await?;
         Ok(postgres)
+    }
+
+    /// Starts a streaming replica in the empty folder `dir`. From then on a commit here waits for the replica, so
+    /// that promoting the replica loses nothing.
+    pub async fn start_replica(&self, dir: &Path) -> Result<Self> {
+        let mut replica = Self::at(dir, || self.password.clone())?;
+        let mut copy = self.client("pg_basebackup")?;
+        let data = replica.prepare(&mut copy).join("data");
+        copy.env("PGPASSWORD", &self.password).args([
+            "--write-recovery-conf",
+            "--checkpoint=fast",
+            "--pgdata",
+        ]);
+        run(copy.arg(data)).await?;
+        replica.restart().await?;
+
+        self.set("synchronous_standby_names", "*").await?;
+        let is_synchronous = "SELECT count(*) FROM pg_stat_replication WHERE sync_state = 'sync'";
+        let attached = async {
+            while self.psql(is_synchronous).await? == "0" {
+                sleep(POLL).await;
+            }
+            anyhow::Ok(())
+        };
+        timeout(PATIENCE, attached).await.context("the replica did not begin to stream")??;
+        Ok(replica)
+    }
+
+    /// Makes this replica a primary, and waits until it takes writes.
+    pub async fn promote(&self) -> Result<()> {
+        ensure!(self.psql("SELECT pg_promote()").await? == "t", "the replica was not promoted");
+        Ok(())
+    }
+
+    /// Changes a setting of the running server, for its open connections too.
+    pub async fn set(&self, name: &str, value: &str) -> Result<()> {
+        self.psql(&format!("ALTER SYSTEM SET {name} = '{value}'")).await?;
+        self.psql("SELECT pg_reload_conf()").await.map(drop)
+    }
+
+    async fn psql(&self, statement: &str) -> Result<String> {
+        let mut psql = self.client("psql")?;
+        psql.args([
+            "--dbname=postgres",
+            "--no-psqlrc",
+            "--no-align",
+            "--tuples-only",
+            "--command",
+            statement,
+        ]);
+        Ok(run(psql.env_clear().env("PGPASSWORD", &self.password)).await?.trim().to_owned())
+    }
+
+    /// A client program that is pointed at this server. It still needs `PGPASSWORD`.
+    fn client(&self, program: &str) -> Result<Command> {
+        let mut command = Command::new(self.program(program)?);
+        command.args(["--host=127.0.0.1", "--username=pombo", "--port", &self.port.to_string()]);
+        Ok(command)
+    }
+
+    /// A server that is not running yet.
+    fn at(dir: &Path, new_password: impl FnOnce() -> String) -> Result<Self> {
+        let programs = locate::postgres()?;
+        let dir = folder::create(dir)?;
+        let password = kept_secret(&dir.join("password"), new_password)?;
+        let unprivileged = Uid::effective().is_root().then(|| Unprivileged::give(&dir)).transpose()?;
+        Ok(Self { programs, dir, unprivileged, port: free_port()?, password, server: None })
     }
 
     /// The URL of the default database, as the superuser.

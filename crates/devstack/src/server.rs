@@ -19,8 +19,8 @@ use tokio::time::{sleep, timeout};
 
 use crate::folder;
 
-const PATIENCE: Duration = Duration::from_secs(120);
-const POLL: Duration = Duration::from_millis(25);
+pub(crate) const PATIENCE: Duration = Duration::from_secs(120);
+pub(crate) const POLL: Duration = Duration::from_millis(25);
 const LOG_LINES_SHOWN: usize = 25;
 
 pub(crate) struct Server {

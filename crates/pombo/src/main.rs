@@ -69,10 +69,11 @@ fn main() -> ExitCode {
     })
 }
 
-/// One core is left for the broker's connections, which have threads of their own. On two cores that also spares
-/// the tasks from waking each other across threads, which costs more than the second thread gives.
+/// By default one core is left for the broker's connections, which have threads of their own. On two cores that also
+/// spares the tasks from waking each other across threads, which costs more than the second thread gives.
 fn runtime() -> anyhow::Result<tokio::runtime::Runtime> {
-    let threads = std::thread::available_parallelism().map_or(1, |cores| cores.get() - 1).max(1);
+    let spare_cores = std::thread::available_parallelism().map_or(1, |cores| cores.get() - 1).max(1);
+    let threads = settings::threads().unwrap_or(spare_cores);
     Ok(tokio::runtime::Builder::new_multi_thread().worker_threads(threads).enable_all().build()?)
 }
 

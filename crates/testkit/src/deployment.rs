@@ -50,6 +50,16 @@ impl Deployment {
         Self { launch: change(self.launch), ..self }
     }
 
+    /// Declares that the test loses jobs or workers on purpose, so that the sweeper may rescue deliveries.
+    pub fn injects_faults(&self) {
+        self.launch.guard.allow_rescues();
+    }
+
+    /// Declares that the test makes a process panic on purpose.
+    pub fn expects_panic(&self) {
+        self.launch.guard.allow_panics();
+    }
+
     /// Prepares one process, such as `worker` or `migrate`, whose settings can still be changed.
     pub fn launch(&self, command: &str) -> Launch {
         self.launch.clone().args([command])
@@ -89,7 +99,7 @@ impl Deployment {
     }
 }
 
-async fn connect(url: &str) -> Client {
+pub(crate) async fn connect(url: &str) -> Client {
     let (client, connection) = tokio_postgres::connect(url, NoTls).await.unwrap();
     tokio::spawn(connection);
     client

@@ -12,13 +12,16 @@
 //! ```
 //!
 //! Everything here panics instead of returning errors, and a process prints its log if it is dropped by a
-//! panic.
+//! panic. A test also fails if a process panicked or the sweeper rescued a delivery, unless it has called
+//! [`Deployment::expects_panic`] or [`Deployment::injects_faults`].
 
 #![allow(clippy::unwrap_used)]
 
 mod amqp;
 mod api;
+mod clock;
 mod deployment;
+mod guard;
 mod process;
 mod proxy;
 mod raw_publisher;

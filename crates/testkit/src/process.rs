@@ -5,6 +5,7 @@ use std::ffi::{OsStr, OsString};
 use std::fs::{self, File};
 use std::path::PathBuf;
 use std::process::{Child, Command, ExitStatus, Stdio};
+use std::sync::Arc;
 use std::{env, thread};
 
 use nix::sys::signal::{Signal, kill};
@@ -12,9 +13,12 @@ use nix::unistd::Pid;
 use serde_json::Value;
 use tempfile::TempDir;
 
-use crate::{ADMIN_KEY, Answer, Api, eventually, http, until};
+use crate::guard::Guard;
+use crate::{ADMIN_KEY, Answer, Api, clock, eventually, http, until};
 
 const LOG_LINES_SHOWN: usize = 60;
+/// Several on any machine, since races between tasks need more than one thread to show.
+const THREADS: &str = "4";
 
 /// How to start a process. It inherits nothing from our environment but `PATH`.
 #[derive(Clone)]
@@ -24,15 +28,24 @@ pub struct Launch {
     args: Vec<OsString>,
     env: BTreeMap<String, OsString>,
     toml: String,
+    /// Shared with its clones, and so by all the processes of a deployment.
+    pub(crate) guard: Arc<Guard>,
 }
 
 impl Launch {
-    /// A process with no settings but free ports.
+    /// A process with no settings but free ports and several threads.
     pub fn new(binary: impl Into<PathBuf>) -> Self {
-        Self { binary: binary.into(), args: Vec::new(), env: BTreeMap::new(), toml: String::new() }
-            .env("PATH", env::var_os("PATH").unwrap_or_default())
-            .env("POMBO_LISTEN", "127.0.0.1:0")
-            .env("POMBO_METRICS_LISTEN", "127.0.0.1:0")
+        Self {
+            binary: binary.into(),
+            args: Vec::new(),
+            env: BTreeMap::new(),
+            toml: String::new(),
+            guard: Arc::default(),
+        }
+        .env("PATH", env::var_os("PATH").unwrap_or_default())
+        .env("POMBO_LISTEN", "127.0.0.1:0")
+        .env("POMBO_METRICS_LISTEN", "127.0.0.1:0")
+        .env("POMBO_THREADS", THREADS)
     }
 
     pub fn args(mut self, args: impl IntoIterator<Item = impl AsRef<OsStr>>) -> Self {
@@ -56,6 +69,12 @@ impl Launch {
         self
     }
 
+    /// Sets the process's time of day ahead by `seconds`, or behind if they are negative. Its timers run as usual.
+    pub fn clock_off_by(mut self, seconds: i64) -> Self {
+        self.env.extend(clock::variables(seconds).map(|(name, value)| (name.to_owned(), value)));
+        self
+    }
+
     /// Starts it without waiting.
     pub fn spawn(self) -> Process {
         let dir = TempDir::with_prefix("pombo-process-").unwrap();
@@ -74,6 +93,7 @@ impl Launch {
             child,
             dir,
             bound: Value::Null,
+            guard: self.guard,
         }
     }
 
@@ -90,13 +110,15 @@ impl Launch {
     }
 }
 
-/// Killed when dropped. If a panic drops it, it prints the end of its log.
+/// Killed when dropped, which fails the test if its log shows a panic or a rescue that the test did not declare. In a
+/// test that fails, it prints the end of its log.
 pub struct Process {
     name: String,
     child: Child,
     dir: TempDir,
     /// The log line that names its addresses.
     bound: Value,
+    guard: Arc<Guard>,
 }
 
 #[derive(Debug)]
@@ -204,11 +226,15 @@ impl Process {
 impl Drop for Process {
     fn drop(&mut self) {
         self.child.kill().and_then(|()| self.child.wait()).ok();
-        if thread::panicking() {
+        let objection = self.guard.objection(&self.stderr());
+        if thread::panicking() || objection.is_some() {
             let output = self.stdout() + &self.stderr();
             let lines: Vec<_> = output.lines().collect();
             let tail = lines[lines.len().saturating_sub(LOG_LINES_SHOWN)..].join("\n");
             eprintln!("--- {} (pid {}) ---\n{tail}", self.name, self.pid());
+        }
+        if let Some(objection) = objection.filter(|_| !thread::panicking()) {
+            panic!("{} {objection}", self.name);
         }
     }
 }

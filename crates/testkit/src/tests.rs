@@ -1,8 +1,14 @@
 //! The instruments themselves: a test that trusts a broken one proves nothing.
 
-use reqwest::{Certificate, Client, Identity};
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::time::SystemTime;
 
-use crate::{Answer, Authority, Gate, Proxy, Receiver, Reply, http};
+use pombo_devstack::Postgres;
+use reqwest::{Certificate, Client, Identity};
+use tempfile::TempDir;
+
+use crate::deployment::connect;
+use crate::{Answer, Authority, Gate, Launch, Proxy, Receiver, Reply, http};
 
 #[tokio::test]
 async fn a_receiver_records_requests_and_follows_its_script() {
@@ -49,4 +55,51 @@ async fn a_cut_proxy_passes_nothing_until_it_is_restored() {
     proxy.restore();
     assert!(passes().await);
     assert_eq!(receiver.count(), 2);
+}
+
+#[tokio::test]
+async fn a_panic_or_a_rescue_in_a_log_fails_the_test_unless_it_was_declared() {
+    let fails = async |launch: &Launch, line: &str| {
+        let mut process = launch.clone().args(["-c", r#"echo "$0" >&2"#, line]).spawn();
+        process.wait_for_exit().await;
+        catch_unwind(AssertUnwindSafe(|| drop(process))).is_err()
+    };
+    let panic = "thread 'tokio-runtime-worker' panicked at src/lib.rs:1:1:";
+    let rescue = r#"{"message":"recovered deliveries whose job or worker was lost","deliveries":1}"#;
+    let shell = Launch::new("/bin/sh");
+
+    assert!(!fails(&shell, "listening").await);
+    assert!(fails(&shell, rescue).await);
+    shell.guard.allow_rescues();
+    assert!(!fails(&shell, rescue).await);
+    assert!(fails(&shell, panic).await);
+    shell.guard.allow_panics();
+    assert!(!fails(&shell, panic).await);
+}
+
+#[tokio::test]
+async fn a_process_can_be_given_a_wrong_clock() {
+    let now = || SystemTime::UNIX_EPOCH.elapsed().unwrap().as_secs().cast_signed();
+    for offset in [300, -300] {
+        let python = Launch::new("python3").args(["-c", "import time; print(int(time.time()))"]);
+        let before = now();
+        let told: i64 = python.clock_off_by(offset).run().await.stdout.trim().parse().unwrap();
+        assert!((before..=now()).contains(&(told - offset)), "{told} at {before}");
+    }
+}
+
+#[tokio::test]
+async fn a_promoted_replica_has_all_that_its_primary_committed() {
+    let dir = TempDir::new().unwrap();
+    let mut primary = Postgres::start(&dir.path().join("primary")).await.unwrap();
+    let mut replica = primary.start_replica(&dir.path().join("replica")).await.unwrap();
+    connect(&primary.url()).await.batch_execute("CREATE TABLE kept AS SELECT 1").await.unwrap();
+    let (sql, write) = (connect(&replica.url()).await, "DELETE FROM kept");
+    assert!(sql.execute(write, &[]).await.is_err());
+
+    primary.kill().await;
+    replica.promote().await.unwrap();
+
+    assert_eq!(sql.execute(write, &[]).await.unwrap(), 1);
+    replica.stop().await;
 }

@@ -37,7 +37,9 @@ impl Installation {
     pub async fn start(binary: &Path, scenario: &Scenario) -> Self {
         let (servers, authority) = (Servers::start().await, Authority::generate());
         let deployment = Deployment::on(binary, &servers.database_url(), &servers.amqp_url()).await;
-        let deployment = deployment.with(|all| match scenario {
+        // A rescue under overload is reported among the complaints, and must not cost the run its figures.
+        deployment.injects_faults();
+        let deployment = deployment.with(|all| all.without("POMBO_THREADS")).with(|all| match scenario {
             Scenario { https: true, .. } => all.env("SSL_CERT_FILE", authority.file()),
             Scenario { failing: true, .. } => all.toml(SOON).env("POMBO_DEFAULT_PROFILE", "soon"),
             Scenario { setting: Setting::ShortRetention, duration, .. } => {

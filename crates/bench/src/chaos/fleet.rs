@@ -51,6 +51,7 @@ impl Fleet {
 
         let deployment = Deployment::on(binary, postgres_link.url(), broker_links[0].url()).await;
         let deployment = deployment.with(|all| all.toml(PROFILE).env("POMBO_DEFAULT_PROFILE", "brisk"));
+        deployment.injects_faults();
         let migration = deployment.launch("migrate").run().await;
         anyhow::ensure!(migration.status.success(), "pombo migrate failed: {}", migration.stderr);
 

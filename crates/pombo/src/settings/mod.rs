@@ -59,6 +59,11 @@ pub fn profiles() -> Result<Profiles> {
     Ok(Profiles::load(Layers::gather(&[])?.section("profiles")?)?)
 }
 
+/// The runtime's threads alone, since the runtime starts first. [`Settings::load`] reports any mistake.
+pub fn threads() -> Option<usize> {
+    Layers::gather(&[]).ok()?.with("threads", thread_count).ok()?
+}
+
 impl Settings {
     /// `defaults` are by key, and yield to both the file and the environment.
     pub fn load(defaults: &[(&str, String)]) -> Result<Self> {
@@ -84,6 +89,7 @@ impl Settings {
             total: from.with("max_in_flight", count)?.unwrap_or(10_000),
             endpoint: from.with("endpoint_max_in_flight", count)?.unwrap_or(128),
         };
+        from.with("threads", thread_count)?;
         let log = from.parsed("log")?.unwrap_or("info".into());
         let log_format = from.with("log_format", log_format)?.unwrap_or(LogFormat::Json);
         let otlp_endpoint = from.with("otlp_endpoint", collector)?;
@@ -186,6 +192,10 @@ fn count(text: &str) -> Result<u32> {
         .ok()
         .filter(|count| (1..=1_000_000).contains(count))
         .context("must be a number from 1 to 1000000")
+}
+
+fn thread_count(text: &str) -> Result<usize> {
+    text.parse().ok().filter(|count| (1..=1024).contains(count)).context("must be a number from 1 to 1024")
 }
 
 fn log_format(text: &str) -> Result<LogFormat> {

@@ -30,6 +30,7 @@ async fn make_overdue(scene: &Scene) {
 #[tokio::test]
 async fn while_postgres_is_away_http_is_told_to_retry_and_messages_and_results_wait() {
     let (scene, postgres) = scene_behind_proxy("POMBO_DATABASE_URL", |of| &of.database_url).await;
+    scene.deployment.injects_faults();
     let (amqp, gate) = (scene.deployment.amqp().await, Gate::default());
     scene.receiver.answer({
         let gate = gate.clone();
@@ -55,6 +56,7 @@ async fn while_postgres_is_away_http_is_told_to_retry_and_messages_and_results_w
 #[tokio::test]
 async fn events_are_accepted_while_the_broker_is_away_and_arrive_without_a_restart() {
     let (scene, broker) = scene_behind_proxy("POMBO_AMQP_URL", |of| &of.amqp_url).await;
+    scene.deployment.injects_faults();
 
     broker.cut();
     for wave in 0..10 {
@@ -69,6 +71,7 @@ async fn events_are_accepted_while_the_broker_is_away_and_arrive_without_a_resta
 #[tokio::test]
 async fn the_jobs_of_a_purged_queue_are_delivered() {
     let (scene, ingest) = scene_without_workers().await;
+    scene.deployment.injects_faults();
     let amqp = scene.deployment.amqp().await;
     send_numbered(&ingest.api(), 0..20).await;
     until("the jobs to be queued", async || amqp.depth("deliver").await > 0).await;
@@ -83,6 +86,7 @@ async fn the_jobs_of_a_purged_queue_are_delivered() {
 #[tokio::test]
 async fn deleted_queues_come_back_and_the_retry_that_was_in_one_is_made() {
     let scene = Scene::on(brisk_deployment().await).await;
+    scene.deployment.injects_faults();
     scene.receiver.answer(|request| if request.number == 1 { 500 } else { 200 });
     scene.endpoint(json!({"profile": "patient"})).await;
     let amqp = scene.deployment.amqp().await;
@@ -106,6 +110,7 @@ async fn deleted_queues_come_back_and_the_retry_that_was_in_one_is_made() {
 #[tokio::test]
 async fn what_a_killed_worker_had_in_flight_is_sent_again_at_no_attempts_cost() {
     let (scene, ingest) = scene_without_workers().await;
+    scene.deployment.injects_faults();
     scene.receiver.answer(|request| if request.number == 1 { Reply::hang() } else { Reply::status(200) });
     let victim = scene.deployment.start("worker").await;
     ingest.api().send(numbered(0)).await;
@@ -121,6 +126,7 @@ async fn what_a_killed_worker_had_in_flight_is_sent_again_at_no_attempts_cost() 
 #[tokio::test]
 async fn a_request_that_timed_out_while_its_worker_was_frozen_costs_no_attempt() {
     let (scene, ingest) = scene_without_workers().await;
+    scene.deployment.injects_faults();
     scene.receiver.answer(|request| if request.number == 1 { Reply::hang() } else { Reply::status(200) });
     let frozen = scene.deployment.start("worker").await;
     ingest.api().send(numbered(0)).await;

@@ -22,6 +22,7 @@ async fn a_bad_missing_or_unknown_setting_stops_the_start_by_name() {
     let bad = [
         ("RETENSION", "30d"),
         ("RETENTION", "soon"),
+        ("THREADS", "0"),
         ("LISTEN", "everywhere"),
         ("ALLOW_HTTP", "perhaps"),
         ("ALLOW_NETWORKS", "127.0.0.0/33"),

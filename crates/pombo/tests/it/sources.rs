@@ -95,6 +95,7 @@ async fn an_event_with_a_made_up_id_is_stored_once_when_the_answer_to_its_commit
     let held = "SELECT FROM pg_locks WHERE pg_backend_pid() = ANY (pg_blocking_pids(pid))";
     until("the insert to be held", async || finds(held).await).await;
 
+    scene.deployment.injects_faults();
     postgres.cut();
     let log = || scene.pombo.stdout() + &scene.pombo.stderr();
     until("the answer to be lost", async || log().contains("could not store events")).await;

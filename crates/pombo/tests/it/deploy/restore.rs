@@ -28,6 +28,7 @@ async fn a_dump_restored_beside_an_empty_broker_keeps_the_log_and_delivers_what_
         restore.args(["--no-owner", "--single-transaction", "--dbname", &new.database_url]).arg(dump.path()),
     );
 
+    new.injects_faults();
     let pombo = new.start("serve").await;
     let api = pombo.api();
     assert_eq!(api.wait_for_attempts("acme", "sent", 1).await["status"], "delivered");
