@@ -7,15 +7,18 @@ use std::time::Duration;
 
 use anyhow::Result;
 use pombo_testkit::{Api, Authority, Deployment, Process, Servers, eventually_within};
-use serde_json::json;
+use serde_json::{Value, json};
 
 use super::load::{Door, EVENT_TYPE, Envelope};
-use super::scenario::{Intake, Scenario, Setting};
+use super::scenario::{Cost, Intake, Scenario, Setting};
 use super::traffic::Sender;
 use super::usage::Meter;
 
 /// The default schedule would add its first delay to the measured time.
 const SOON: &str = "[profiles.soon]\nextends = 'standard'\nretry = ['100ms', '100ms']";
+/// Keeps retrying a receiver that is down, where `standard` would open its circuit.
+const STUBBORN: &str = "[profiles.stubborn]\nextends = 'standard'\ncircuit_breaker = false\n\
+                        retry = ['30s', '30s', '30s', '30s', '30s', '30s', '30s', '30s']";
 const RETENTIONS_IN_A_SOAK: u32 = 10;
 const LAST_RESULTS_WITHIN: Duration = Duration::from_secs(60);
 const SHORTEST_RETENTION: Duration = Duration::from_secs(10);
@@ -26,8 +29,8 @@ pub struct Installation {
     /// A stored key, which costs a lookup that the admin key does not.
     publisher: String,
     pub workers: Vec<Process>,
-    ingest: Process,
-    management: Process,
+    pub ingest: Process,
+    pub management: Process,
     deployment: Deployment,
     authority: Authority,
     servers: Servers,
@@ -48,7 +51,14 @@ impl Installation {
             }
             _ => all,
         });
-        let (management, ingest) = tokio::join!(deployment.start("api"), deployment.start("ingest"));
+        let deployment = deployment.with(|all| match scenario.setting {
+            Setting::Costly(Cost::Retries, _) => all.toml(STUBBORN),
+            _ => all,
+        });
+        // Only in one process do edits and events share a pool of connections.
+        let shares_pool = matches!(scenario.setting, Setting::Costly(Cost::ParallelEdits, _));
+        let intake_role = if shares_pool { "serve" } else { "ingest" };
+        let (management, ingest) = tokio::join!(deployment.start("api"), deployment.start(intake_role));
         let api = management.api();
         let key = api.post("/v1/keys", json!({"name": "load", "role": "publisher"})).await.expect(201);
         let publisher = key["key"].as_str().unwrap_or_default().to_owned();
@@ -62,6 +72,25 @@ impl Installation {
 
     pub async fn add_worker(&mut self) {
         self.workers.push(self.deployment.start("worker").await);
+    }
+
+    pub async fn stop_workers(&mut self) {
+        for worker in self.workers.drain(..) {
+            worker.stop().await;
+        }
+    }
+
+    /// Runs `statement` in a transaction, which keeps its snapshot and its locks until the result is dropped.
+    pub async fn open_transaction(&self, statement: &str) -> Result<impl Send + use<>> {
+        let sql = self.deployment.sql().await;
+        sql.batch_execute(&format!("BEGIN ISOLATION LEVEL REPEATABLE READ; {statement}")).await?;
+        Ok(sql)
+    }
+
+    /// Whether no waiting delivery meets an SQL condition.
+    pub async fn none_waits(&self, condition: &str) -> bool {
+        let search = format!("SELECT FROM waiting WHERE {condition} LIMIT 1");
+        self.deployment.sql().await.query(&search, &[]).await.is_ok_and(|rows| rows.is_empty())
     }
 
     /// In the order of [`super::report::PROCESSES`].
@@ -127,8 +156,11 @@ impl Sender for Installation {
     }
 
     async fn create_tenant(&self, name: &str, urls: Vec<String>, scenario: &Scenario) -> Result<Envelope> {
+        let fields: Value = serde_json::from_str(scenario.endpoint)?;
+        let key = if fields["ordered"] == true { r#""key":"one","# } else { "" };
         for url in urls {
-            let mut endpoint = json!({"url": url});
+            let mut endpoint = fields.clone();
+            endpoint["url"] = url.into();
             if scenario.transformed {
                 endpoint["filter"] = json!({"data.status": "paid", "type": {"$ne": "order.canceled"}});
                 endpoint["template"] = json!({"note": "{{type}} is {{data.status}}", "order": "{{data}}"});
@@ -137,7 +169,7 @@ impl Sender for Installation {
         }
         Ok(Envelope {
             path: "/v1/events".parse()?,
-            opening: format!(r#"{{"tenant":"{name}","type":"{EVENT_TYPE}","data":"#),
+            opening: format!(r#"{{"tenant":"{name}",{key}"type":"{EVENT_TYPE}","data":"#),
         })
     }
 }

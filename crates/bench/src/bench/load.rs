@@ -6,10 +6,10 @@ use std::ops::Range;
 use std::sync::Arc;
 use std::time::Duration;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, bail, ensure};
 use bytes::Bytes;
-use http::header::{AUTHORIZATION, CONTENT_TYPE, HOST};
-use http::{HeaderMap, HeaderValue, Request, Uri};
+use http::header::{AUTHORIZATION, CONTENT_TYPE, HOST, RETRY_AFTER};
+use http::{HeaderMap, HeaderValue, Request, StatusCode, Uri};
 use http_body_util::{BodyExt, Full};
 use hyper::client::conn::http1;
 use hyper_util::rt::TokioIo;
@@ -26,6 +26,8 @@ pub const EVENT_TYPE: &str = "order.paid";
 /// Events in a batch, and messages that a publisher has awaiting their confirms.
 const GROUP: u64 = 100;
 const BACKLOG_POLL: Duration = Duration::from_millis(5);
+/// A load fails if one request is put off for this long.
+const PUT_OFF_AT_MOST: Duration = Duration::from_mins(5);
 
 /// Where a sender takes events.
 #[derive(Clone)]
@@ -176,26 +178,42 @@ impl Connection {
 
     /// Returns whether the events were accepted. A fault of the request itself is an error.
     async fn send(&mut self, load: &Load, numbers: Range<u64>) -> Result<bool> {
-        match self {
-            Self::Exchange(exchange) => {
-                let bodies =
-                    numbers.map(|number| load.body(number..number + 1)).collect::<Result<Vec<_>>>()?;
-                exchange.publish(EVENT_TYPE, &bodies).await
-            }
-            Self::Http { sender, headers } => {
-                let mut request = Request::post(match load.scenario.intake {
-                    Intake::Batch => Uri::from_static("/v1/events/batch"),
-                    _ => load.envelope(numbers.start).path.clone(),
-                });
-                request.headers_mut().context("the path is not valid")?.clone_from(headers);
-                sender.ready().await?;
-                let response = sender.send_request(request.body(load.body(numbers)?.into())?).await?;
-                let status = response.status();
-                let answer = response.collect().await?.to_bytes();
-                let overloaded = status.is_server_error() || status == http::StatusCode::TOO_MANY_REQUESTS;
-                anyhow::ensure!(status.is_success() || overloaded, "{status}: {}", answer.escape_ascii());
-                Ok(status.is_success())
-            }
+        if let Self::Exchange(exchange) = self {
+            let bodies = numbers.map(|number| load.body(number..number + 1)).collect::<Result<Vec<_>>>()?;
+            return exchange.publish(EVENT_TYPE, &bodies).await;
         }
+        let path = match load.scenario.intake {
+            Intake::Batch => Uri::from_static("/v1/events/batch"),
+            _ => load.envelope(numbers.start).path.clone(),
+        };
+        // Made once, so that an event's latency counts from its first offer.
+        let body = Bytes::from(load.body(numbers.clone())?);
+        let began = Instant::now();
+        while let Self::Http { sender, headers } = self
+            && began.elapsed() < PUT_OFF_AT_MOST
+        {
+            let mut request = Request::post(path.clone());
+            request.headers_mut().context("the path is not valid")?.clone_from(headers);
+            sender.ready().await?;
+            let (head, answer) = sender.send_request(request.body(body.clone().into())?).await?.into_parts();
+            let answer = answer.collect().await?.to_bytes();
+            let Some(wait) = retry_after(head.status, &head.headers) else {
+                ensure!(!head.status.is_client_error(), "{}: {}", head.status, answer.escape_ascii());
+                return Ok(head.status.is_success());
+            };
+            load.ledger.answered(numbers.clone(), false);
+            sleep(wait).await;
+            // A server that has not read the body closes the connection.
+            *self = Self::open(&load.door).await?;
+        }
+        bail!("a request was put off for {PUT_OFF_AT_MOST:?}")
     }
+}
+
+/// How long to wait before sending again, if that is what this answer asks for.
+pub fn retry_after(status: StatusCode, headers: &HeaderMap) -> Option<Duration> {
+    matches!(status, StatusCode::TOO_MANY_REQUESTS | StatusCode::SERVICE_UNAVAILABLE).then(|| {
+        let seconds = headers.get(RETRY_AFTER).and_then(|value| value.to_str().ok()?.parse().ok());
+        Duration::from_secs(seconds.unwrap_or(1))
+    })
 }

@@ -13,6 +13,7 @@ use super::installation::Installation;
 use super::ledger::Tally;
 use super::lists;
 use super::load::Until;
+use super::neighbour::Neighbour;
 use super::report::{Measurement, Sample};
 use super::scenario::{BATCH, Scenario, Setting};
 use super::traffic::Traffic;
@@ -29,20 +30,28 @@ pub async fn measure(binary: &Path, scenario: Scenario, progress: &ProgressBar) 
     let traffic = Traffic::prepare(&pombo, TENANTS, scenario, progress).await?;
     traffic.warm_up().await?;
     let neighbour = set_scene(&mut pombo, &traffic, scenario, progress).await?;
+    let costly = match scenario.setting {
+        Setting::Costly(cost, count) => {
+            Some(Neighbour::start(cost, count, scenario.duration, &mut pombo, progress).await?)
+        }
+        _ => None,
+    };
+    let backlog = neighbour.as_ref().or(costly.as_ref().and_then(|costly| costly.backlog.as_ref()));
+    let _snapshot = if scenario.snapshot { Some(pombo.open_transaction("SELECT 1").await?) } else { None };
 
     let bytes_before = pombo.database_bytes().await?;
     let meters = pombo.meters();
     let send = traffic.send(Until::Elapsed(scenario.duration));
     let mut samples = Vec::new();
-    match (scenario.setting, &neighbour) {
+    match (scenario.setting, backlog) {
         (Setting::Paused(_), _) => {
             traffic.ledger.start_clock();
             pombo.api.post("/v1/resume", json!({"tenant": FIRST_TENANT})).await;
         }
         // Events sent once the burst is over would water the percentiles down.
-        (Setting::BurstingNeighbour(_), Some(neighbour)) => tokio::select! {
+        (Setting::BurstingNeighbour(_) | Setting::Costly(..), Some(backlog)) => tokio::select! {
             sent = traffic.send(Until::Elapsed(LONGEST_WAIT)) => sent?,
-            () = neighbour.drained() => {}
+            () = backlog.drained() => {}
         },
         (Setting::ShortRetention, _) => {
             (_, samples) = tokio::try_join!(send, sample(&pombo, &traffic, &meters, scenario.duration))?;
@@ -66,6 +75,7 @@ pub async fn measure(binary: &Path, scenario: Scenario, progress: &ProgressBar) 
         usage,
         samples,
         calls,
+        neighbour: costly.map(|costly| costly.answers),
         complaints: pombo.complaints(),
         svix: None,
     })
@@ -96,7 +106,7 @@ async fn set_scene(
     progress: &ProgressBar,
 ) -> Result<Option<Traffic>> {
     match scenario.setting {
-        Setting::Empty | Setting::ShortRetention => Ok(None),
+        Setting::Empty | Setting::ShortRetention | Setting::Costly(..) => Ok(None),
         Setting::Stored(deliveries) => {
             traffic.fill(deliveries).await?;
             let Tally { delivered, .. } = traffic.finish().await;
@@ -120,9 +130,7 @@ async fn set_scene(
         // With the worker away, the whole burst is in the queue at once.
         Setting::BurstingNeighbour(events) => {
             let neighbour = Traffic::prepare(pombo, "neighbour", BATCH, progress).await?;
-            for worker in pombo.workers.drain(..) {
-                worker.stop().await;
-            }
+            pombo.stop_workers().await;
             neighbour.fill(events).await?;
             pombo.add_worker().await;
             Ok(Some(neighbour))

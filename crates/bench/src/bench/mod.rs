@@ -10,6 +10,7 @@ mod ledger;
 mod lists;
 mod load;
 mod measure;
+mod neighbour;
 mod payload;
 mod report;
 mod scenario;
@@ -35,10 +36,10 @@ pub struct Options {
     /// Scenarios, groups of them, or `all`
     #[arg(default_value = "table")]
     scenarios: Vec<String>,
-    /// How long each load lasts [default: 10s; 25s for `isolation`, 15m for `soak`]
+    /// How long each load lasts [default: 10s; 25s for `isolation` and `costly`, 15m for `soak`]
     #[arg(long, value_parser = humantime::parse_duration)]
     duration: Option<Duration>,
-    /// Divides the number of stored or waiting events, and of tenants, for a quick look at a long scenario
+    /// Divides the number of stored or waiting events, of tenants, and of a neighbour's requests, for a quick look at a long scenario
     #[arg(long, default_value_t = 1, value_parser = clap::value_parser!(u64).range(1..))]
     shrink: u64,
     /// A Svix server on this machine that may deliver to loopback, to run the same loads on

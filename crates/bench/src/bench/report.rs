@@ -1,10 +1,13 @@
 //! The figures of a benchmark, and their tables.
 
 use std::fmt::{self, Display, Formatter};
+use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
 use std::time::Duration;
 
 use super::ledger::Tally;
 use super::lists::Call;
+use super::neighbour::Answers;
 use super::scenario::{SINGLE, Scenario, Setting};
 use super::usage::Usage;
 use crate::table::{self, figure};
@@ -23,6 +26,8 @@ pub struct Measurement {
     pub bytes_an_event: Option<f64>,
     pub samples: Vec<Sample>,
     pub calls: Vec<Call>,
+    /// What a costly neighbour was told.
+    pub neighbour: Option<Arc<Answers>>,
     pub complaints: Vec<String>,
     /// Its tally and its receiver's accepts.
     pub svix: Option<(Tally, u64)>,
@@ -76,6 +81,39 @@ impl Report {
         table::write(f, &head("Svix", "Pombo ÷ Svix"), self.rows(svix))
     }
 
+    fn write_bystanders(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        let head = [
+            "Bystander beside",
+            "p50 ms",
+            "p99 ms",
+            "ingest MiB",
+            "worker MiB",
+            "neighbour's requests accepted",
+            "put off",
+            "refused",
+        ];
+        let cells = |m: &Measurement| {
+            let Answers { accepted, put_off, refused } = &**m.neighbour.as_ref()?;
+            let latencies = [m.tally.p50, m.tally.p99].map(milliseconds);
+            let peaks = [m.usage[0], m.usage[1]].map(|usage| mebibytes(usage.peak_memory));
+            let answers = [accepted, put_off, refused].map(|count| count.load(Relaxed).to_string());
+            Some([&latencies[..], &peaks, &answers].concat())
+        };
+        table::write(f, &head, self.rows(cells))
+    }
+
+    fn write_snapshots(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        let cells = |m: &Measurement| {
+            let is_peer = |other: &&Measurement| {
+                other.scenario.endpoint == m.scenario.endpoint && !other.scenario.snapshot
+            };
+            let without = self.0.iter().find(is_peer).filter(|_| m.scenario.snapshot)?.tally.delivered_rate();
+            let with = m.tally.delivered_rate();
+            Some([figure(with, 0), figure(without, 0), figure(ratio(with, without), 2)])
+        };
+        table::write(f, &["Open snapshot", "delivered/s", "without it", "share"], self.rows(cells))
+    }
+
     fn write_costs(&self, f: &mut Formatter<'_>) -> fmt::Result {
         let head = |first, last| [&[first], &PROCESSES[..], &[last]].concat();
         let cpu = |m: &Measurement| {
@@ -96,6 +134,8 @@ impl Display for Report {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
         self.write_rates(f)?;
         self.write_costs(f)?;
+        self.write_bystanders(f)?;
+        self.write_snapshots(f)?;
         for Measurement { scenario, samples, calls, complaints, .. } in &self.0 {
             let head = [scenario.name, "delivered/s", "ingest MiB", "worker MiB", "database MiB"];
             table::write(f, &head, samples.iter().map(sample_cells))?;

@@ -30,8 +30,31 @@ pub enum Setting {
     },
     /// Another tenant has this many events queued, and the measure lasts until they are delivered.
     BurstingNeighbour(u64),
+    /// A costly neighbour is at work, with this many of what its cost speaks of.
+    Costly(Cost, u64),
     /// The load lasts for several retentions, and is reported as it goes.
     ShortRetention,
+}
+
+/// What makes a neighbour costly.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Cost {
+    /// Connections with no key, each with an unfinished body of 1 MiB.
+    UnfinishedBodies,
+    /// Batches of 16 MB, all at once.
+    LargeBatches,
+    /// Publishers of such batches that time out and send again, while Postgres stores nothing for half of the load.
+    StalledPostgres,
+    /// Hanging endpoints whose template makes 4 MB of one event of 8 KB.
+    LargeTemplates,
+    /// Endpoints with 99 `$contains` each, and one batch of 1,000 events.
+    Filters,
+    /// Endpoints with 100 events each to deliver, one of which is edited ten times a second.
+    ChangingTenant,
+    /// Clients that edit one endpoint, through the process that takes the bystander's events.
+    ParallelEdits,
+    /// Retries that are due at once.
+    Retries,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -52,6 +75,10 @@ pub struct Scenario {
     pub https: bool,
     /// Whether the endpoints have a filter and a template.
     pub transformed: bool,
+    /// More fields of each endpoint, as a JSON object. If it is `ordered`, all events have one key.
+    pub endpoint: &'static str,
+    /// Whether a snapshot stays open in Postgres, as during a backup, which keeps dead rows from being cleared.
+    pub snapshot: bool,
     /// Whether one attempt in ten is refused.
     pub failing: bool,
     pub workers: usize,
@@ -69,6 +96,7 @@ impl Scenario {
             Setting::Stored(events) => Setting::Stored(events.div_ceil(factor)),
             Setting::Paused(events) => Setting::Paused(events.div_ceil(factor)),
             Setting::BurstingNeighbour(events) => Setting::BurstingNeighbour(events.div_ceil(factor)),
+            Setting::Costly(cost, count) => Setting::Costly(cost, count.div_ceil(factor)),
             Setting::SlowNeighbour { events, endpoints, delay } => {
                 Setting::SlowNeighbour { events: events.div_ceil(factor), endpoints, delay }
             }
@@ -101,6 +129,8 @@ pub const SINGLE: Scenario = Scenario {
     delay: Duration::ZERO,
     https: false,
     transformed: false,
+    endpoint: "{}",
+    snapshot: false,
     failing: false,
     workers: 1,
     backlog: 50_000,
@@ -115,12 +145,31 @@ const SHAPE: Scenario = Scenario { group: "shapes", ..SINGLE };
 const WORKERS: Scenario = Scenario { group: "workers", fan_out: 2, delay: SLOW, backlog: 2000, ..SINGLE };
 const BYSTANDER: Scenario =
     Scenario { group: "isolation", pace: Some(100), duration: Duration::from_secs(25), ..SINGLE };
+const LIMITED: Scenario = Scenario {
+    group: "snapshot",
+    endpoint: r#"{"max_in_flight": 1}"#,
+    pace: Some(100),
+    setting: Setting::Paused(120_000),
+    ..SINGLE
+};
+const ONE_KEY: Scenario = Scenario { endpoint: r#"{"ordered": true}"#, ..LIMITED };
 const LONG: Scenario = Scenario { group: "long", ..SINGLE };
 
 const SLOW_NEIGHBOUR: Setting =
     Setting::SlowNeighbour { events: 10_000, endpoints: 1, delay: Duration::from_secs(9) };
 const HANGING_NEIGHBOURS: Setting =
     Setting::SlowNeighbour { events: 20, endpoints: 1000, delay: Duration::from_hours(1) };
+
+/// The bystander gives ids, so that it can safely send again after a 503.
+const fn costly(name: &'static str, cost: Cost, count: u64) -> Scenario {
+    Scenario {
+        name,
+        group: "costly",
+        intake: Intake::SingleWithIds,
+        setting: Setting::Costly(cost, count),
+        ..BYSTANDER
+    }
+}
 
 const ALL: &[Scenario] = &[
     SINGLE,
@@ -146,6 +195,20 @@ const ALL: &[Scenario] = &[
     Scenario { name: "slow-neighbour", setting: SLOW_NEIGHBOUR, ..BYSTANDER },
     Scenario { name: "hanging-neighbours", setting: HANGING_NEIGHBOURS, ..BYSTANDER },
     Scenario { name: "bursting-neighbour", setting: Setting::BurstingNeighbour(200_000), ..BYSTANDER },
+    costly("unfinished-bodies", Cost::UnfinishedBodies, 800),
+    costly("large-batches", Cost::LargeBatches, 64),
+    costly("stalled-postgres", Cost::StalledPostgres, 64),
+    costly("large-templates", Cost::LargeTemplates, 1000),
+    costly("costly-filters", Cost::Filters, 1000),
+    costly("changing-tenant", Cost::ChangingTenant, 1000),
+    costly("parallel-edits", Cost::ParallelEdits, 200),
+    costly("due-retries", Cost::Retries, 100_000),
+    // The bystander's p99 is then that of its own retries, with their delay of 100 ms.
+    Scenario { failing: true, ..costly("due-retries-and-own", Cost::Retries, 100_000) },
+    Scenario { name: "limited", ..LIMITED },
+    Scenario { name: "limited-snapshot", snapshot: true, ..LIMITED },
+    Scenario { name: "one-key", ..ONE_KEY },
+    Scenario { name: "one-key-snapshot", snapshot: true, ..ONE_KEY },
     Scenario { name: "10000-tenants", tenants: 10_000, ..LONG },
     Scenario { name: "backlog", setting: Setting::Paused(1_000_000), ..LONG },
     Scenario { name: "stored", setting: Setting::Stored(2_000_000), ..LONG },

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 use std::io;
 use std::net::Ipv4Addr;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 
 use bytes::Bytes;
 use http::{Request, Response, StatusCode};
@@ -40,6 +40,7 @@ struct State {
     scenario: Scenario,
     ledger: Arc<Ledger>,
     accepts: AtomicU64,
+    is_down: AtomicBool,
     awaiting_retry: Mutex<HashSet<u64>>,
 }
 
@@ -51,7 +52,13 @@ impl Sink {
         let listener = socket.listen(LISTEN_BACKLOG)?;
         let tls = authority.map(|authority| Arc::new(authority.server_config(None)).into());
         let origin = format!("{}://{}", if tls.is_some() { "https" } else { "http" }, listener.local_addr()?);
-        let state = Arc::new(State { scenario, ledger, accepts: 0.into(), awaiting_retry: Mutex::default() });
+        let state = Arc::new(State {
+            scenario,
+            ledger,
+            accepts: 0.into(),
+            is_down: false.into(),
+            awaiting_retry: Mutex::default(),
+        });
         let task = tokio::spawn(accept(listener, tls, state.clone()));
         Ok(Self { origin, state, _task: AbortOnDropHandle::new(task) })
     }
@@ -59,6 +66,11 @@ impl Sink {
     /// The URL of each of a tenant's endpoints.
     pub fn urls(&self) -> impl Iterator<Item = String> {
         (0..self.state.scenario.fan_out).map(|endpoint| format!("{}/{endpoint}", self.origin))
+    }
+
+    /// While it is down, it refuses every request.
+    pub fn set_down(&self, is_down: bool) {
+        self.state.is_down.store(is_down, Relaxed);
     }
 
     /// How many connections have been opened to it.
@@ -99,7 +111,7 @@ impl State {
         let stamp = read_stamp(request.into_body()).await?;
         let mut response = Response::default();
         *response.status_mut() = match stamp.zip(endpoint) {
-            Some((stamp, _)) if self.refuses(stamp) => {
+            Some((stamp, _)) if self.is_down.load(Relaxed) || self.refuses(stamp) => {
                 self.ledger.attempt_failed();
                 StatusCode::INTERNAL_SERVER_ERROR
             }
