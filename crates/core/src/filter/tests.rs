@@ -122,3 +122,14 @@ proptest! {
         }
     }
 }
+
+#[test]
+fn a_text_that_was_cut_inside_an_emoji_is_still_compared_as_text() {
+    let body = r#"{"note": "Jos\u00e9 \ud83d"}"#;
+    for test in [r#"{"$contains": "José"}"#, r#""José \uD83D""#, r#"{"$gt": "José z"}"#] {
+        assert!(matches(&format!(r#"{{"note": {test}}}"#), body), "{test}");
+    }
+    for test in [r#"{"$contains": "d83d"}"#, r#""Jos\\u00e9 \\ud83d""#, r#""José \ud83e""#] {
+        assert!(!matches(&format!(r#"{{"note": {test}}}"#), body), "{test}");
+    }
+}

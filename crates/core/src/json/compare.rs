@@ -2,6 +2,8 @@
 
 use std::cmp::Ordering;
 
+use memchr::memmem;
+
 use super::Node;
 use super::node::Contents;
 
@@ -10,7 +12,7 @@ impl Node<'_> {
     pub fn compare(&self, other: &Node<'_>) -> Option<Ordering> {
         match (self.contents(), other.contents()) {
             (Contents::Number(ours), Contents::Number(theirs)) => Some(ours.cmp(theirs)),
-            (Contents::Text(ours), Contents::Text(theirs)) => Some(str::cmp(ours, theirs)),
+            (Contents::Text(ours), Contents::Text(theirs)) => Some(ours.cmp(theirs)),
             _ => None,
         }
     }
@@ -39,7 +41,7 @@ impl Node<'_> {
     /// Whether `part` is a piece of this string, or an item of this array.
     pub fn contains(&self, part: &Node<'_>) -> bool {
         match (self.contents(), part.contents()) {
-            (Contents::Text(whole), Contents::Text(part)) => whole.contains(&**part),
+            (Contents::Text(whole), Contents::Text(part)) => memmem::find(whole, part).is_some(),
             _ => self.items().iter().any(|item| item.same_as(part)),
         }
     }

@@ -10,6 +10,7 @@ mod scan;
 mod split;
 #[cfg(test)]
 mod tests;
+mod unescape;
 
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Deserializer, Serialize, Serializer, ser};

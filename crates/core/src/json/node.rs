@@ -7,6 +7,7 @@ use std::collections::BTreeMap;
 
 use bigdecimal::BigDecimal;
 
+use super::unescape::code_points;
 use super::{Json, first_items, first_members};
 
 /// Up to this many members, a search is quicker than building an index.
@@ -40,7 +41,8 @@ pub struct Member<'a> {
 pub(super) enum Contents<'a> {
     Object(Object<'a>),
     Array(Vec<Node<'a>>),
-    Text(Cow<'a, str>),
+    /// UTF-8 that may also hold lone surrogates (WTF-8), so that bytes compare as code points do.
+    Text(Cow<'a, [u8]>),
     Number(BigDecimal),
     /// Null, a boolean, or a number too large to work with. Each is equal only to its own spelling.
     Opaque,
@@ -113,7 +115,7 @@ impl<'a> Node<'a> {
                 Contents::Object(Object::new(first_members(self.raw, usize::MAX).unwrap_or_default()))
             }
             Kind::Array => Contents::Array(first_items(self.raw, usize::MAX)),
-            Kind::String => Contents::Text(self.text().unwrap_or_default()),
+            Kind::String => Contents::Text(code_points(self.raw)),
             Kind::Number => self.number().map_or(Contents::Opaque, Contents::Number),
             Kind::Null | Kind::Boolean => Contents::Opaque,
         })
