@@ -1,50 +1,57 @@
 //! Reads the parts of a request, and refuses a bad one with a [`Problem`].
 
-use std::time::Duration;
+use std::sync::LazyLock;
 
-use axum::body::{Body, Bytes, HttpBody};
+use axum::body::Body;
 use axum::extract::{FromRequest, FromRequestParts, Request};
-use axum::http::StatusCode;
+use axum::http::header::AUTHORIZATION;
 use axum::http::request::Parts;
-use http_body_util::{BodyExt, LengthLimitError};
-use pombo_core::{Invalid, json};
+use pombo_core::{Fault, Invalid, json};
 use serde::de::DeserializeOwned;
 
-use crate::Problem;
+use crate::{BodyBudget, Problem};
 
 /// The largest body of a management call.
-pub const MAX_BODY_BYTES: usize = 2 << 20;
-const READ_TIMEOUT: Duration = Duration::from_secs(60);
+const MAX_BODY_BYTES: usize = 2 << 20;
 
-/// Reads a body of at most `limit` bytes, whatever its `Content-Type` says.
-pub async fn read_body(mut body: Body, limit: usize) -> Result<Bytes, Problem> {
-    let too_large =
-        || Problem::new(StatusCode::PAYLOAD_TOO_LARGE, format!("the body is over {} MiB", limit >> 20));
-    if body.size_hint().lower() > limit as u64 {
-        // A client that is still writing when the connection closes sees a reset, and not the answer.
-        tokio::spawn(tokio::time::timeout(Duration::from_secs(2), async move {
-            while let Some(Ok(_)) = body.frame().await {}
-        }));
-        return Err(too_large());
-    }
-    match tokio::time::timeout(READ_TIMEOUT, http_body_util::Limited::new(body, limit).collect()).await {
-        Ok(Ok(body)) => Ok(body.to_bytes()),
-        Ok(Err(error)) if error.is::<LengthLimitError>() => Err(too_large()),
-        Ok(Err(error)) => {
-            Err(Problem::new(StatusCode::BAD_REQUEST, format!("the body was cut short: {error}")))
-        }
-        Err(_) => Err(Problem::new(StatusCode::REQUEST_TIMEOUT, "the body took too long to arrive")),
-    }
+static CALLS: LazyLock<BodyBudget> = LazyLock::new(|| BodyBudget::new(MAX_BODY_BYTES, 16 << 20));
+/// Apart from the calls, since anyone can post the form that signs in.
+static FORMS: LazyLock<BodyBudget> = LazyLock::new(|| BodyBudget::new(MAX_BODY_BYTES, 16 << 20));
+
+pub async fn read_form_body(body: Body) -> Result<Vec<u8>, Problem> {
+    Ok(FORMS.read(body, None).await?.0)
 }
 
-/// A JSON object. An empty body is `{}`, for the calls whose fields are all optional.
+async fn read_call_body(request: Request) -> Result<Vec<u8>, Problem> {
+    let (parts, body) = request.into_parts();
+    let caller = parts.headers.get(AUTHORIZATION).and_then(|value| value.to_str().ok());
+    Ok(CALLS.read(body, caller).await?.0)
+}
+
+/// A JSON object. No body at all is refused: a script that forgot it must not act on everything, or blank a thing.
 pub struct JsonBody<T>(pub T);
 
 impl<T: DeserializeOwned, S: Sync> FromRequest<S> for JsonBody<T> {
     type Rejection = Problem;
 
     async fn from_request(request: Request, _: &S) -> Result<Self, Problem> {
-        let body = read_body(request.into_body(), MAX_BODY_BYTES).await?;
+        let body = read_call_body(request).await?;
+        if body.is_empty() {
+            let message = "the body is empty: send a JSON object, or `{}` to leave every field out";
+            return Err(Invalid::new("", message).because(Fault::Syntax).into());
+        }
+        Ok(Self(json::decode(&body)?))
+    }
+}
+
+/// The same for a call that has one target and harmless defaults, where no body is as good as `{}`.
+pub struct OptionalJsonBody<T>(pub T);
+
+impl<T: DeserializeOwned, S: Sync> FromRequest<S> for OptionalJsonBody<T> {
+    type Rejection = Problem;
+
+    async fn from_request(request: Request, _: &S) -> Result<Self, Problem> {
+        let body = read_call_body(request).await?;
         Ok(Self(json::decode(if body.is_empty() { b"{}" } else { &body })?))
     }
 }

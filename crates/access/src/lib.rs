@@ -1,12 +1,14 @@
 //! What every HTTP route shares: who is calling, what they may do, and how a refusal is written.
 
 mod authenticate;
+mod body;
 pub mod extract;
 mod limit;
 mod principal;
 mod problem;
 
 pub use authenticate::{Authenticator, Caller, Token};
+pub use body::{BodyBudget, Reservation};
 pub use limit::RateLimit;
 pub use principal::{Credential, Need, Principal, Role};
 pub use problem::Problem;

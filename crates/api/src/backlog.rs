@@ -5,7 +5,7 @@ use std::time::Duration;
 use axum::Json as Reply;
 use axum::extract::State;
 use pombo_access::{Need, Principal, Problem};
-use pombo_store::backlog::Backlog;
+use pombo_store::backlog::{Backlog, EndpointBacklog};
 use pombo_store::stats::LaggingEndpoint;
 use serde::Serialize;
 use utoipa::ToSchema;
@@ -14,7 +14,7 @@ use utoipa_axum::routes;
 
 use crate::Api;
 
-const FURTHEST_BEHIND: i64 = 20;
+const ENDPOINTS_NAMED: i64 = 20;
 /// The operator needs the rest most when the broker hangs.
 const BROKER_PATIENCE: Duration = Duration::from_secs(2);
 
@@ -29,8 +29,10 @@ pub struct FleetBacklog {
     pub oldest_due_seconds: f64,
     /// Messages that ingest has yet to take. Null while the broker is away.
     pub intake: Option<u64>,
-    /// Messages that could not become events. Null while the broker is away.
-    pub rejected: Option<u64>,
+    /// Messages that could not become events.
+    pub rejected: i64,
+    /// The 20 endpoints that have the most deliveries due.
+    pub largest: Vec<EndpointBacklog>,
     /// The 20 endpoints that have the oldest events waiting, for whatever reason.
     pub furthest_behind: Vec<LaggingEndpoint>,
 }
@@ -38,18 +40,22 @@ pub struct FleetBacklog {
 impl Api {
     pub async fn backlog(&self, who: &Principal) -> Result<FleetBacklog, Problem> {
         who.require(Need::Read, None)?;
-        let depths =
-            tokio::time::timeout(BROKER_PATIENCE, self.broker.depths()).await.ok().and_then(Result::ok);
-        let Backlog { due, retrying, held, oldest_due_seconds, .. } =
-            self.store.db().await?.backlog().await?;
+        let in_broker =
+            tokio::time::timeout(BROKER_PATIENCE, self.broker.intake_depth()).await.ok().and_then(Result::ok);
+        let mut db = self.store.db().await?;
+        let Backlog { due, retrying, held, oldest_due_seconds, .. } = db.backlog().await?;
+        let largest = if due > 0 { db.largest_backlogs(ENDPOINTS_NAMED).await? } else { Vec::new() };
+        let parked = db.count_parked().await?;
+        drop(db);
         Ok(FleetBacklog {
             due,
             retrying,
             held,
             oldest_due_seconds,
-            intake: depths.as_ref().map(|depths| depths.intake),
-            rejected: depths.map(|depths| depths.rejected),
-            furthest_behind: self.store.snapshot().await?.furthest_behind(FURTHEST_BEHIND).await?,
+            intake: in_broker.map(|messages| messages + parked.waiting.unsigned_abs()),
+            rejected: parked.rejected,
+            largest,
+            furthest_behind: self.store.snapshot().await?.furthest_behind(ENDPOINTS_NAMED).await?,
         })
     }
 }

@@ -5,9 +5,10 @@ use axum::extract::State;
 use axum::http::StatusCode;
 use pombo_access::extract::JsonBody;
 use pombo_access::{Need, Principal, Problem};
-use pombo_core::ids::check_label;
+use pombo_core::ids::{check_label, check_name};
 use pombo_core::{Invalid, TenantId};
 use pombo_store::erasure::Erased;
+use pombo_store::parked::Erasing;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 use utoipa_axum::router::OpenApiRouter;
@@ -36,6 +37,8 @@ pub struct Erasure {
     pub erased: u64,
     /// If false, workers erase the rest in the background, also across restarts.
     pub finished: bool,
+    /// How many broker messages it deleted that had not become events, such as rejected ones.
+    pub messages: u64,
 }
 
 impl Api {
@@ -47,24 +50,34 @@ impl Api {
     ) -> Result<Erasure, Problem> {
         who.require(Need::Administer, Some(tenant))?;
         let mut db = self.store.begin().await?;
-        let (action, parts) = match (&new.event, &new.subject, new.all) {
-            (Some(id), None, false) => {
+        let which = match (&new.event, &new.subject, new.all) {
+            (Some(id), None, false) => check_name("event", id).map(|()| Erasing::Event(id))?,
+            (None, Some(subject), false) => {
+                check_label("subject", subject).map(|()| Erasing::Subject(subject))?
+            }
+            (None, None, true) => Erasing::All,
+            _ => {
+                return Err(Invalid::new("", "give exactly one of `event`, `subject` and `all: true`").into());
+            }
+        };
+        let messages = db.erase_parked(tenant, which).await?;
+        let (action, parts) = match which {
+            Erasing::Event(id) if messages > 0 && db.event_stamp(tenant, id).await?.is_none() => {
+                ("event.erased", Vec::new())
+            }
+            Erasing::Event(id) => {
                 let stamp = find_event(&mut db, tenant, id).await?;
                 (
                     "event.erased",
                     vec![Erased { events: db.erase_events(tenant, &[stamp]).await?, finished: true }],
                 )
             }
-            (None, Some(subject), false) => {
-                check_label("subject", subject)?;
+            Erasing::Subject(subject) => {
                 ("subject.erased", vec![db.start_erasure(tenant, Some(subject)).await?])
             }
-            (None, None, true) => {
+            Erasing::All => {
                 let inbound = db.start_erasure(&TenantId::platform(), Some(tenant.as_str())).await?;
                 ("tenant.erased", vec![inbound, db.start_erasure(tenant, None).await?])
-            }
-            _ => {
-                return Err(Invalid::new("", "give exactly one of `event`, `subject` and `all: true`").into());
             }
         };
         audit(&mut db, who, Some(tenant), action, new.event.as_deref(), None).await?;
@@ -72,6 +85,7 @@ impl Api {
         Ok(Erasure {
             erased: parts.iter().map(|part| part.events).sum(),
             finished: parts.iter().all(|part| part.finished),
+            messages,
         })
     }
 }
@@ -83,7 +97,7 @@ pub(crate) fn routes() -> OpenApiRouter<Api> {
 /// Erase events
 ///
 /// Their waiting deliveries are canceled, and their payloads and responses go. Ids, types, times and statuses stay.
-/// Events that are accepted later are not affected.
+/// Rejected messages that name the same event, person or tenant are deleted. Events that are accepted later are not affected.
 #[utoipa::path(post, path = "/v1/tenants/{tenant}/erasures", tag = "Events", request_body = NewErasure,
     responses((status = 202, body = Erasure)))]
 async fn create_erasure(

@@ -20,6 +20,7 @@ mod profiles;
 mod query;
 mod rejected;
 mod replays;
+mod retention;
 mod scope;
 mod sent_back;
 mod sessions;
@@ -27,7 +28,6 @@ mod stats;
 mod tenants;
 
 use std::sync::Arc;
-use std::time::Duration;
 
 use axum::extract::FromRef;
 use axum::http::header::CACHE_CONTROL;
@@ -56,7 +56,7 @@ pub use page::{Page, Paging};
 pub use pause::Pause;
 pub use preview::{Preview, PreviewRequest};
 pub use profiles::ProfileView;
-pub use rejected::{RejectedMessage, Requeue, Requeued};
+pub use rejected::{Discarded, RejectedMessage, Requeued, WhichRejected};
 pub use replays::{ReplayRange, ReplayTarget};
 pub use sessions::{BrowserSession, NewSession, PortalRole, PortalSession};
 pub use stats::{EndpointStats, StatsQuery, TenantStats};
@@ -72,7 +72,8 @@ pub struct Api {
     pub default_profile: String,
     pub addresses: AddressRules,
     pub public_url: Url,
-    pub retention: Duration,
+    /// The names of the sources, whose rejected messages can be requeued.
+    pub sources: Vec<String>,
 }
 
 impl Api {
@@ -104,6 +105,7 @@ pub fn routes() -> OpenApiRouter<Api> {
         profiles::routes(),
         rejected::routes(),
         replays::routes(),
+        retention::routes(),
         sessions::routes(),
         stats::routes(),
         tenants::routes(),

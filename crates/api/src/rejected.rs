@@ -1,12 +1,19 @@
 //! The broker messages that could not become events. They may be of any tenant, so only the operator sees them.
 
+use std::collections::BTreeMap;
+
 use axum::Json as Reply;
 use axum::extract::State;
 use axum::http::StatusCode;
-use pombo_access::extract::{JsonBody, Query};
+use base64::Engine;
+use base64::engine::general_purpose::STANDARD;
+use pombo_access::extract::{JsonBody, Path, Query};
 use pombo_access::{Need, Principal, Problem};
-use pombo_broker::Rejected;
+use pombo_broker::Message;
+use pombo_core::ids::check_name;
 use pombo_core::{Invalid, Json, Time};
+use pombo_store::Db;
+use pombo_store::parked::Parked;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 use utoipa_axum::router::OpenApiRouter;
@@ -15,13 +22,13 @@ use utoipa_axum::routes;
 use crate::audit::audit;
 use crate::{Api, Page, Paging};
 
-/// A queue can be read only from its head, a message at a time.
-const MAX_LISTED: usize = 1000;
+const MAX_IDS: usize = 1000;
+const SHOWN_BYTES: usize = 4 << 10;
 
 #[derive(Serialize, ToSchema)]
 pub struct RejectedMessage {
     pub id: String,
-    pub rejected_at: Option<Time>,
+    pub rejected_at: Time,
     pub reason: String,
     /// Null for Pombo's own exchange.
     pub source: Option<String>,
@@ -33,19 +40,50 @@ pub struct RejectedMessage {
     pub body: String,
 }
 
-impl From<Rejected> for RejectedMessage {
-    fn from(Rejected { id, at, reason, source, routing_key, message_id, size, body }: Rejected) -> Self {
-        let body = String::from_utf8_lossy(&body).into();
-        Self { id, rejected_at: at, reason, source, routing_key, message_id, size, body }
+#[derive(Serialize, ToSchema)]
+struct WholeRejectedMessage {
+    #[serde(flatten)]
+    summary: RejectedMessage,
+    /// Those that are not lists or tables, as text.
+    headers: BTreeMap<String, String>,
+    /// The body's exact bytes, up to 16 MiB.
+    body_base64: String,
+}
+
+impl RejectedMessage {
+    /// Also gives the message itself.
+    fn of(parked: Parked) -> (Self, Message) {
+        let message = Message::from_parts(parked.routing_key, &parked.properties, parked.body);
+        let summary = Self {
+            id: parked.id,
+            rejected_at: parked.at,
+            reason: parked.reason.unwrap_or_default(),
+            source: parked.source,
+            routing_key: message.routing_key.clone(),
+            message_id: message.published().message_id,
+            size: parked.size,
+            body: String::from_utf8_lossy(&message.body[..message.body.len().min(SHOWN_BYTES)]).into(),
+        };
+        (summary, message)
     }
 }
 
 #[derive(Clone, Debug, Default, Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
-pub struct Requeue {
+pub struct WhichRejected {
     /// Left out, every message.
     #[schema(max_items = 1000)]
     pub ids: Option<Vec<String>>,
+}
+
+impl WhichRejected {
+    fn checked_ids(&self) -> Result<Option<&[String]>, Invalid> {
+        let Some(ids) = &self.ids else { return Ok(None) };
+        if ids.len() > MAX_IDS {
+            return Err(Invalid::new("ids", format!("has more than {MAX_IDS} entries")));
+        }
+        ids.iter().try_for_each(|id| check_name("ids", id)).map(|()| Some(ids.as_slice()))
+    }
 }
 
 #[derive(Serialize, ToSchema)]
@@ -53,42 +91,67 @@ pub struct Requeued {
     pub requeued: u64,
 }
 
+#[derive(Serialize, ToSchema)]
+pub struct Discarded {
+    pub discarded: u64,
+}
+
 impl Api {
     pub async fn rejected(&self, who: &Principal, paging: &Paging) -> Result<Page<RejectedMessage>, Problem> {
         who.require(Need::Read, None)?;
-        let (before, _): (Option<String>, _) = (paging.after()?, paging.rows()?);
-        let mut messages = self.broker.peek_rejected(MAX_LISTED).await.map_err(broker_is_away)?;
-        messages.retain(|message| before.as_ref().is_none_or(|before| message.id < *before));
-        messages.sort_by(|a, b| b.id.cmp(&a.id));
-        Ok(paging.page(messages, |message| message.id.clone()).map(RejectedMessage::from))
+        let messages = self
+            .store
+            .db()
+            .await?
+            .rejected_messages(paging.after()?, paging.rows()?, SHOWN_BYTES as i32)
+            .await?;
+        Ok(paging.page(messages, |message| message.id.clone()).map(|parked| RejectedMessage::of(parked).0))
     }
 
-    pub async fn requeue(&self, who: &Principal, which: &Requeue) -> Result<Requeued, Problem> {
-        who.require(Need::Administer, None)?;
-        if which.ids.as_ref().is_some_and(|ids| ids.len() > MAX_LISTED) {
-            return Err(Invalid::new("ids", format!("has more than {MAX_LISTED} entries")).into());
-        }
-        // The broker cannot join a transaction, and a requeue that breaks off has moved some messages all the same.
-        let detail = Json::of(&serde_json::json!({"messages": which.ids.as_ref().map(Vec::len)}));
-        audit(&mut self.store.db().await?, who, None, "rejected.requeued", None, Some(detail)).await?;
-        Ok(Requeued {
-            requeued: self.broker.requeue_rejected(which.ids.as_deref()).await.map_err(broker_is_away)?,
+    async fn rejected_message(&self, who: &Principal, id: &str) -> Result<WholeRejectedMessage, Problem> {
+        who.require(Need::Read, None)?;
+        let parked = self.store.db().await?.rejected_message(id).await?;
+        let (summary, message) =
+            RejectedMessage::of(parked.ok_or_else(|| Problem::not_found("rejected message"))?);
+        Ok(WholeRejectedMessage {
+            summary,
+            headers: message.published().headers,
+            body_base64: STANDARD.encode(&message.body),
         })
+    }
+
+    pub async fn requeue(&self, who: &Principal, which: &WhichRejected) -> Result<Requeued, Problem> {
+        who.require(Need::Administer, None)?;
+        let mut db = self.store.begin().await?;
+        let requeued = db.requeue_rejected(which.checked_ids()?, &self.sources).await?;
+        commit_audited(db, who, "rejected.requeued", requeued).await.map(|()| Requeued { requeued })
+    }
+
+    pub async fn discard(&self, who: &Principal, which: &WhichRejected) -> Result<Discarded, Problem> {
+        who.require(Need::Administer, None)?;
+        let mut db = self.store.begin().await?;
+        let discarded = db.discard_rejected(which.checked_ids()?).await?;
+        commit_audited(db, who, "rejected.discarded", discarded).await.map(|()| Discarded { discarded })
     }
 }
 
-fn broker_is_away(error: pombo_broker::Error) -> Problem {
-    tracing::warn!(%error, "could not reach the rejected messages");
-    Problem::unavailable("the broker")
+async fn commit_audited(mut db: Db, who: &Principal, action: &str, messages: u64) -> Result<(), Problem> {
+    if messages > 0 {
+        audit(&mut db, who, None, action, None, Some(Json::of(&serde_json::json!({"messages": messages}))))
+            .await?;
+    }
+    Ok(db.commit().await?)
 }
 
 pub(crate) fn routes() -> OpenApiRouter<Api> {
-    OpenApiRouter::new().routes(routes!(list_rejected)).routes(routes!(requeue_rejected))
+    OpenApiRouter::new()
+        .routes(routes!(list_rejected))
+        .routes(routes!(get_rejected))
+        .routes(routes!(requeue_rejected))
+        .routes(routes!(discard_rejected))
 }
 
 /// List the messages that could not become events
-///
-/// Only the oldest 1,000 in the queue are listed. `/v1/backlog` counts them all.
 #[utoipa::path(get, path = "/v1/rejected", tag = "Operations", params(Paging),
     responses((status = 200, body = Page<RejectedMessage>)))]
 async fn list_rejected(
@@ -99,15 +162,37 @@ async fn list_rejected(
     api.rejected(&who, &paging).await.map(Reply)
 }
 
+/// Get a rejected message, with its headers and its whole body
+#[utoipa::path(get, path = "/v1/rejected/{id}", tag = "Operations", params(("id" = String, Path)),
+    responses((status = 200, body = WholeRejectedMessage)))]
+async fn get_rejected(
+    State(api): State<Api>,
+    who: Principal,
+    Path(id): Path<String>,
+) -> Result<Reply<WholeRejectedMessage>, Problem> {
+    api.rejected_message(&who, &id).await.map(Reply)
+}
+
 /// Send rejected messages back to intake
 ///
-/// One that is still at fault is rejected again, under a new id.
-#[utoipa::path(post, path = "/v1/rejected/requeue", tag = "Operations", request_body = Requeue,
+/// One that is still at fault is rejected again, under a new id. One whose source is not in the settings stays.
+#[utoipa::path(post, path = "/v1/rejected/requeue", tag = "Operations", request_body = WhichRejected,
     responses((status = 202, body = Requeued)))]
 async fn requeue_rejected(
     State(api): State<Api>,
     who: Principal,
-    JsonBody(which): JsonBody<Requeue>,
+    JsonBody(which): JsonBody<WhichRejected>,
 ) -> Result<(StatusCode, Reply<Requeued>), Problem> {
     Ok((StatusCode::ACCEPTED, Reply(api.requeue(&who, &which).await?)))
+}
+
+/// Delete rejected messages for good
+#[utoipa::path(post, path = "/v1/rejected/discard", tag = "Operations", request_body = WhichRejected,
+    responses((status = 200, body = Discarded)))]
+async fn discard_rejected(
+    State(api): State<Api>,
+    who: Principal,
+    JsonBody(which): JsonBody<WhichRejected>,
+) -> Result<Reply<Discarded>, Problem> {
+    api.discard(&who, &which).await.map(Reply)
 }

@@ -1,13 +1,12 @@
 //! Looks at the topology as it is, and changes nothing.
 
-use lapin::options::{ExchangeDeclareOptions, QueueDeclareOptions};
-use lapin::protocol::{AMQPErrorKind, AMQPSoftError};
+use lapin::ExchangeKind;
+use lapin::options::ExchangeDeclareOptions;
+use lapin::protocol::AMQPSoftError;
 use lapin::types::FieldTable;
-use lapin::{ErrorKind, ExchangeKind};
 use pombo_core::job::Lane;
 
-use crate::topology::Queue;
-use crate::{Broker, Error, Result, in_time};
+use crate::{Broker, Result, in_time};
 
 #[derive(Default)]
 pub struct Inspection {
@@ -19,7 +18,6 @@ pub struct Inspection {
     pub different: Vec<(String, String)>,
     pub intake_consumers: u32,
     pub work_consumers: u32,
-    pub rejected: u32,
 }
 
 impl Broker {
@@ -33,7 +31,7 @@ impl Broker {
                 found.missing_sources.push(source.exchange.clone());
             }
         }
-        for queue in topology.intakes().map(|source| topology.intake(source)).chain(topology.inner_queues()) {
+        for queue in topology.intakes().chain(topology.inner_queues()) {
             let Some(state) = self.find_queue(&queue).await? else {
                 found.missing.push(queue.name.to_string());
                 continue;
@@ -42,13 +40,14 @@ impl Broker {
                 found.intake_consumers = state.consumer_count();
             } else if queue.name == topology.work(Lane::Live).name {
                 found.work_consumers = state.consumer_count();
-            } else if queue.name == topology.rejected().name {
-                found.rejected = state.message_count();
             }
             // Declaring a queue that exists only compares its arguments.
-            let declared = queue.declare(&self.0.consuming.channel().await?).await;
-            if let Err(reason) = unless_refused(declared, &AMQPSoftError::PRECONDITIONFAILED)? {
-                found.different.push((queue.name.to_string(), reason));
+            match queue.declare(&self.0.consuming.channel().await?).await {
+                Err(error) if error.is_refusal(AMQPSoftError::PRECONDITIONFAILED) => {
+                    let reason = error.refusal().map(|refusal| refusal.get_message().to_string());
+                    found.different.push((queue.name.to_string(), reason.unwrap_or_default()));
+                }
+                declared => declared?,
             }
         }
         Ok(found)
@@ -60,23 +59,9 @@ impl Broker {
         let passive = ExchangeDeclareOptions { passive: true, ..Default::default() };
         let asking =
             channel.exchange_declare(name.into(), ExchangeKind::Topic, passive, FieldTable::default());
-        Ok(unless_refused(in_time(asking).await, &AMQPSoftError::NOTFOUND)?.is_ok())
+        match in_time(asking).await {
+            Err(error) if error.is_refusal(AMQPSoftError::NOTFOUND) => Ok(false),
+            declared => declared.map(|()| true),
+        }
     }
-
-    async fn find_queue(&self, queue: &Queue) -> Result<Option<lapin::Queue>> {
-        let channel = self.0.consuming.channel().await?;
-        let passive = QueueDeclareOptions { passive: true, ..Default::default() };
-        Ok(unless_refused(queue.count(&channel, passive).await, &AMQPSoftError::NOTFOUND)?.ok())
-    }
-}
-
-/// Tells one kind of refusal, which it gives as the broker's words, from any other error.
-fn unless_refused<T>(answer: Result<T>, kind: &AMQPSoftError) -> Result<Result<T, String>> {
-    if let Err(Error::Amqp(error)) = &answer
-        && let ErrorKind::ProtocolError(refusal) = error.kind()
-        && matches!(refusal.kind(), AMQPErrorKind::Soft(found) if found == kind)
-    {
-        return Ok(Err(refusal.get_message().to_string()));
-    }
-    answer.map(Ok)
 }

@@ -1,112 +1,115 @@
-//! Consumes an intake queue, in order.
+//! Consumes an intake queue, in order, or the dead letters of all of them.
 
 use std::sync::Arc;
-use std::time::Duration;
 
-use futures_util::future::try_join_all;
 use futures_util::{FutureExt, StreamExt};
 use lapin::message::Delivery;
 use lapin::options::BasicAckOptions;
 use lapin::protocol::constants::REPLY_SUCCESS;
-use lapin::types::AMQPValue;
-use lapin::{Channel, Consumer};
-use pombo_core::Time;
-use pombo_core::source::{Published, SourceSettings};
+use lapin::{Acker, Channel, Connection, Consumer};
+use pombo_core::source::SourceSettings;
+use tokio::time::timeout;
 
-use crate::publish::Publisher;
+use crate::former::QUIET;
 use crate::topology::Queue;
-use crate::{Broker, Error, Result, in_time, rejected, work};
+use crate::window::Window;
+use crate::{Broker, Error, Message, Result, in_time, work};
 
 /// Twice a group, so that the next one arrives while this one is stored.
 const PREFETCH: u16 = 512;
-const GROUP_BYTES: usize = 8 << 20;
+/// What the queues of one process share, and the least that each gets.
+const ALL_WINDOWS_BYTES: usize = 16 << 20;
+const SMALLEST_WINDOW_BYTES: usize = 1 << 20;
+const GROUP_BYTES: usize = 2 << 20;
 
 pub struct Intake {
-    broker: Broker,
-    source: Option<String>,
+    pub(crate) broker: Broker,
+    connection: Connection,
+    window: Arc<Window>,
     channel: Channel,
     queue: Queue,
     consumer: Consumer,
-    /// Shared with each [`Refused`], to count them.
-    unacked: Arc<()>,
+    kind: Kind,
+    /// The last message of the group in hand, and the group's length.
+    unacked: Option<(Acker, usize)>,
 }
 
-/// A message that cannot become an event. It stays unacked until a [`Rejecter`] has moved it.
-pub struct Refused {
-    pub reason: String,
-    arrival: Arrival,
-    _unacked: Arc<()>,
-}
-
-pub struct Rejecter {
-    broker: Broker,
-    source: Option<String>,
-    retention: Duration,
-    publisher: Publisher,
-}
-
-pub struct Arrival(pub(crate) Delivery);
-
-impl Arrival {
-    pub fn published(&self) -> Published<'_> {
-        let properties = &self.0.properties;
-        let headers = properties.headers().iter().flat_map(|headers| headers.inner());
-        let mut published = Published {
-            body: &self.0.data,
-            routing_key: self.0.routing_key.to_string(),
-            message_id: properties.message_id().as_ref().map(ToString::to_string),
-            headers: headers
-                .filter_map(|(name, value)| Some((name.to_string(), header_text(value)?)))
-                .collect(),
-            timestamp: properties.timestamp().map(|seconds| Time::EPOCH + Duration::from_secs(seconds)),
-        };
-        if let Some(original) = published.headers.get(rejected::ROUTING_KEY) {
-            published.routing_key.clone_from(original);
-        }
-        published
-    }
-
-    async fn ack(&self, multiple: bool) -> Result<()> {
-        in_time(self.0.acker.ack(BasicAckOptions { multiple })).await?.then_some(()).ok_or(Error::Closed)
-    }
-}
-
-/// Clients differ in the type that they pick for a string or an integer.
-fn header_text(value: &AMQPValue) -> Option<String> {
-    Some(match value {
-        AMQPValue::LongString(text) => String::from_utf8_lossy(text.as_bytes()).into_owned(),
-        AMQPValue::ByteArray(bytes) => String::from_utf8_lossy(bytes.as_slice()).into_owned(),
-        AMQPValue::ShortString(text) => text.to_string(),
-        AMQPValue::Boolean(value) => value.to_string(),
-        AMQPValue::ShortShortInt(number) => number.to_string(),
-        AMQPValue::ShortShortUInt(number) => number.to_string(),
-        AMQPValue::ShortInt(number) => number.to_string(),
-        AMQPValue::ShortUInt(number) => number.to_string(),
-        AMQPValue::LongInt(number) => number.to_string(),
-        AMQPValue::LongUInt(number) => number.to_string(),
-        AMQPValue::LongLongInt(number) => number.to_string(),
-        _ => return None,
-    })
+enum Kind {
+    Current,
+    /// A queue of an earlier release, which is deleted once it is empty. A source's may have bindings that nobody
+    /// knows, and so never be empty. After `left` more messages, it has only what its successor has too.
+    Former {
+        left: Option<usize>,
+    },
 }
 
 impl Broker {
     /// Subscribes to a source's queue, or with `None` to that of Pombo's own exchange.
     pub async fn intake(&self, source: Option<&SourceSettings>) -> Result<Intake> {
-        let channel = self.0.consuming.channel().await?;
-        self.0.topology.declare_intake(&channel, source).await?;
-        let queue = self.0.topology.intake(source);
+        let topology = &self.0.topology;
+        if let Some(former) = self.unbind_former(source).await? {
+            let mut intake = self.subscribe(former, Kind::Former { left: None }).await?;
+            let state = intake.queue.count(&intake.channel).await?;
+            // The count leaves out what the active consumer holds, and what was on its way to the queue.
+            let left = state.message_count() as usize + 2 * usize::from(PREFETCH);
+            intake.kind =
+                Kind::Former { left: Some(left).filter(|_| source.is_some() && state.consumer_count() > 0) };
+            return Ok(intake);
+        }
+        topology.declare_intake(&self.0.consuming.channel().await?, source, &[]).await?;
+        self.subscribe(topology.intake(source.map(|source| source.name.as_str())), Kind::Current).await
+    }
+
+    /// Subscribes to the messages that [`Intake::dead_letter`] reads.
+    pub async fn dead_letters(&self) -> Result<Intake> {
+        let (former, current) = (self.0.topology.former_rejected(), self.0.topology.dead_letters());
+        if self.find_queue(&former).await?.is_some() {
+            return self.subscribe(former, Kind::Former { left: None }).await;
+        }
+        current.declare(&self.0.consuming.channel().await?).await?;
+        self.subscribe(current, Kind::Current).await
+    }
+
+    async fn subscribe(&self, queue: Queue, kind: Kind) -> Result<Intake> {
+        let queues = self.0.topology.sources.len() + 2;
+        let window = Arc::new(Window::new((ALL_WINDOWS_BYTES / queues).max(SMALLEST_WINDOW_BYTES)));
+        let connection = self.0.consuming.connect("pombo intake", Some(window.clone())).await?;
+        let channel = in_time(connection.create_channel()).await?;
         let consumer = work::consume(&channel, &queue, PREFETCH).await?;
-        let source = source.map(|source| source.name.clone());
-        Ok(Intake { broker: self.clone(), source, channel, queue, consumer, unacked: Arc::default() })
+        Ok(Intake { broker: self.clone(), connection, window, channel, queue, consumer, kind, unacked: None })
     }
 }
 
 impl Intake {
+    pub(crate) fn is_former(&self) -> bool {
+        matches!(self.kind, Kind::Former { .. })
+    }
+
+    /// Waits for a message, and takes with it those that have already arrived. The previous group must have been
+    /// acked. `None` says to subscribe again, since this queue may have been replaced.
+    pub async fn next_group(&mut self) -> Result<Option<Vec<Message>>> {
+        let first = if self.is_former() { self.next_of_former().await? } else { Some(self.next().await?) };
+        let Some(mut delivery) = first else { return Ok(None) };
+        let (mut group, mut bytes) = (Vec::new(), 0);
+        loop {
+            bytes += delivery.data.len();
+            group.push(Message::take_from(&mut delivery));
+            let has_room =
+                bytes < GROUP_BYTES.min(self.window.capacity / 2) && group.len() < usize::from(PREFETCH / 2);
+            match has_room.then(|| tokio::task::unconstrained(self.consumer.next()).now_or_never()) {
+                Some(Some(Some(next))) => delivery = next?,
+                _ => break,
+            }
+        }
+        self.unacked = Some((delivery.acker, group.len()));
+        Ok(Some(group))
+    }
+
     async fn next(&mut self) -> Result<Delivery> {
         loop {
-            match tokio::time::timeout(work::SILENCE, self.consumer.next()).await {
+            match timeout(work::SILENCE, self.consumer.next()).await {
                 Ok(delivery) => return Ok(delivery.ok_or(Error::Closed)??),
-                Err(_) if self.queue.state(&self.channel).await?.consumer_count() == 0 => {
+                Err(_) if self.queue.count(&self.channel).await?.consumer_count() == 0 => {
                     return Err(Error::Closed);
                 }
                 Err(_) => {}
@@ -114,57 +117,39 @@ impl Intake {
         }
     }
 
-    /// Waits for a message, and takes with it those that have already arrived.
-    pub async fn next_group(&mut self) -> Result<Vec<Arrival>> {
-        let first = self.next().await?;
-        let (mut bytes, mut group) = (first.data.len(), vec![Arrival(first)]);
-        while bytes < GROUP_BYTES
-            && group.len() < usize::from(PREFETCH / 2)
-            && let Some(Some(delivery)) = tokio::task::unconstrained(self.consumer.next()).now_or_never()
-        {
-            let delivery = delivery?;
-            bytes += delivery.data.len();
-            group.push(Arrival(delivery));
+    async fn next_of_former(&mut self) -> Result<Option<Delivery>> {
+        if !matches!(self.kind, Kind::Former { left: Some(0) }) {
+            // Messages that were sent before one count arrive before the next. So two counts, each followed by
+            // silence, show that none is on its way.
+            for counts_left in (0..=2).rev() {
+                if let Ok(delivery) = timeout(QUIET, self.consumer.next()).await {
+                    return Ok(delivery.transpose()?);
+                }
+                if counts_left > 0 && !self.queue.has_nothing_elsewhere(&self.channel).await? {
+                    return Ok(None);
+                }
+            }
         }
-        Ok(group)
+        // This consumer's own connection may be too full to hear the answer.
+        self.queue.delete(&self.broker.0.consuming.channel().await?).await.map(|()| None)
     }
 
-    pub fn refuse(&self, arrival: Arrival, reason: String) -> Refused {
-        Refused { reason, arrival, _unacked: self.unacked.clone() }
-    }
-
-    /// Its messages expire from the rejected queue after `retention`.
-    pub fn rejecter(&self, retention: Duration) -> Rejecter {
-        let publisher = Publisher::new(&self.broker);
-        Rejecter { broker: self.broker.clone(), source: self.source.clone(), retention, publisher }
-    }
-
-    /// Takes what is left of a group once the others have been refused.
-    pub async fn ack(&self, stored: &[Arrival]) -> Result<()> {
-        match stored.last() {
-            // This covers every earlier message, so none of those may be waiting to be rejected.
-            Some(last) if Arc::strong_count(&self.unacked) == 1 => last.ack(true).await,
-            _ => try_join_all(stored.iter().map(|arrival| arrival.ack(false))).await.map(drop),
+    /// Acks the whole of the last group.
+    pub async fn ack(&mut self) -> Result<()> {
+        let Some((last, count)) = self.unacked.take() else { return Ok(()) };
+        in_time(last.ack(BasicAckOptions { multiple: true })).await?.then_some(()).ok_or(Error::Closed)?;
+        self.window.release(count);
+        if let Kind::Former { left: Some(left) } = &mut self.kind {
+            *left = left.saturating_sub(count);
         }
+        Ok(())
     }
 
     /// Returns what was not acked, and only then lets another consumer start. A cancel would do it the other way
     /// round, and reorder events.
     pub async fn close(self) {
+        self.window.close();
         in_time(self.channel.close(REPLY_SUCCESS, "stopping".into())).await.ok();
-    }
-}
-
-impl Rejecter {
-    /// Copies each message to the rejected queue with its reason, and then acks it.
-    pub async fn reject(&mut self, group: &[Refused]) -> Result<()> {
-        let frame_max = self.broker.0.publishing.connection().await?.configuration().frame_max() as usize;
-        let (topology, source) = (&self.broker.0.topology, self.source.as_deref());
-        let copy = |Refused { arrival, reason, .. }: &Refused| {
-            rejected::copy(topology, arrival, source, reason, self.retention, frame_max)
-        };
-        let copies: Vec<_> = group.iter().map(copy).collect();
-        self.publisher.publish(&copies).await?;
-        try_join_all(group.iter().map(|refused| refused.arrival.ack(false))).await.map(drop)
+        in_time(self.connection.close(REPLY_SUCCESS, "stopping".into())).await.ok();
     }
 }

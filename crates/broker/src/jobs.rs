@@ -4,18 +4,22 @@
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
-use std::time::Duration;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::time::{Duration, Instant};
 
-use lapin::BasicProperties;
-use pombo_core::Time;
+use parking_lot::Mutex;
 use pombo_core::job::{Hint, Lane, Message};
+use pombo_core::{TenantId, Time};
 use tokio::sync::{OwnedSemaphorePermit, Semaphore, mpsc};
 
+use crate::lanes::Lanes;
 use crate::publish::{Outgoing, Publisher};
 use crate::{Broker, Result};
 
 const MESSAGE_JOBS: usize = 256;
-const MESSAGE_BYTES: usize = 128 << 10;
+/// A worker may hold a whole prefetch of each lane's messages, and the live lane's prefetch is the larger.
+const LIVE_MESSAGE_BYTES: usize = 32 << 10;
+const BULK_MESSAGE_BYTES: usize = 128 << 10;
 /// A message costs as much as a dozen deliveries, so a round with this many hints is followed by a pause in which
 /// more gather. A quiet system never pauses.
 const BUSY_ROUND: usize = 16;
@@ -23,10 +27,13 @@ const BUSY_PAUSE: Duration = Duration::from_millis(5);
 /// What may wait for a broker that is slow or away.
 const BUFFER_BYTES: usize = 32 << 20;
 
+/// How often a broker that is away is tried again.
+const PROBE_EVERY: Duration = Duration::from_millis(250);
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Destination {
     Now(Lane),
-    After(Duration),
+    After(Duration, Lane),
 }
 
 type Parcel = (Vec<(Destination, Hint)>, OwnedSemaphorePermit);
@@ -34,13 +41,33 @@ type Parcel = (Vec<(Destination, Hint)>, OwnedSemaphorePermit);
 #[derive(Clone)]
 pub struct Jobs {
     parcels: mpsc::UnboundedSender<Parcel>,
+    shared: Arc<Shared>,
+}
+
+struct Shared {
+    broker: Broker,
     room: Arc<Semaphore>,
+    lanes: Mutex<Lanes>,
+    /// The last try at publishing failed.
+    has_failed: AtomicBool,
 }
 
 impl Jobs {
+    /// The lane for this many of a tenant's jobs. `None` while the broker takes none: their deliveries are then to be
+    /// held, and go out without it.
+    pub fn lane_for(&self, tenant: &TenantId, jobs: usize) -> Option<Lane> {
+        let has_room = self.shared.room.available_permits() > BUFFER_BYTES / 4;
+        (has_room && !self.shared.is_away())
+            .then(|| self.shared.lanes.lock().choose(tenant, jobs, Instant::now()))
+    }
+
+    pub fn is_broker_away(&self) -> bool {
+        self.shared.is_away()
+    }
+
     pub fn send(&self, hints: Vec<(Destination, Hint)>) {
         let size: usize = hints.iter().map(|(_, hint)| hint.size()).sum();
-        match self.room.clone().try_acquire_many_owned(size.min(BUFFER_BYTES) as u32) {
+        match self.shared.room.clone().try_acquire_many_owned(size.min(BUFFER_BYTES) as u32) {
             Ok(room) if !hints.is_empty() => drop(self.parcels.send((hints, room))),
             Ok(_) => {}
             Err(_) => tracing::warn!("RabbitMQ is not keeping up; the sweeper will recover some jobs"),
@@ -48,25 +75,54 @@ impl Jobs {
     }
 }
 
+impl Shared {
+    fn is_away(&self) -> bool {
+        self.has_failed.load(Relaxed) || self.broker.0.publishing.is_down()
+    }
+
+    async fn publish(&self, mut queue: mpsc::UnboundedReceiver<Parcel>) {
+        let mut publisher = Publisher::new(&self.broker);
+        let mut round = Vec::new();
+        self.probe(&mut publisher).await;
+        loop {
+            match tokio::time::timeout(PROBE_EVERY, queue.recv_many(&mut round, usize::MAX)).await {
+                Ok(0) => return,
+                Ok(_) => self.publish_round(&mut publisher, std::mem::take(&mut round)).await,
+                Err(_) if self.is_away() => self.probe(&mut publisher).await,
+                Err(_) => {}
+            }
+        }
+    }
+
+    async fn probe(&self, publisher: &mut Publisher) {
+        let opened = publisher.channel().await.map(|channel| publisher.keep(channel));
+        self.has_failed.store(opened.is_err(), Relaxed);
+    }
+
+    async fn publish_round(&self, publisher: &mut Publisher, round: Vec<Parcel>) {
+        let (hints, _room): (Vec<_>, Vec<_>) = round.into_iter().unzip();
+        let is_busy = hints.iter().map(Vec::len).sum::<usize>() >= BUSY_ROUND;
+        let published = publisher.publish(&self.broker.pack(hints.into_iter().flatten())).await;
+        self.has_failed.store(published.is_err(), Relaxed);
+        if let Err(error) = published {
+            tracing::warn!(%error, "could not publish jobs; the sweeper will recover them");
+        } else if is_busy {
+            tokio::time::sleep(BUSY_PAUSE).await;
+        }
+    }
+}
+
 impl Broker {
     /// The future does the publishing, and ends once every [`Jobs`] is dropped and the last round is done.
     pub fn jobs(&self) -> (Jobs, impl Future<Output = ()> + use<>) {
-        let (parcels, mut queue) = mpsc::unbounded_channel::<Parcel>();
-        let broker = self.clone();
-        let run = async move {
-            let (mut publisher, mut round) = (Publisher::new(&broker), Vec::new());
-            while queue.recv_many(&mut round, usize::MAX).await > 0 {
-                let (hints, _room): (Vec<_>, Vec<_>) = round.drain(..).unzip();
-                let is_busy = hints.iter().map(Vec::len).sum::<usize>() >= BUSY_ROUND;
-                if let Err(error) = publisher.publish(&broker.pack(hints.into_iter().flatten())).await {
-                    tracing::warn!(%error, "could not publish jobs; the sweeper will recover them");
-                    tokio::time::sleep(Duration::from_millis(250)).await;
-                } else if is_busy {
-                    tokio::time::sleep(BUSY_PAUSE).await;
-                }
-            }
-        };
-        (Jobs { parcels, room: Arc::new(Semaphore::new(BUFFER_BYTES)) }, run)
+        let (parcels, queue) = mpsc::unbounded_channel();
+        let shared = Arc::new(Shared {
+            broker: self.clone(),
+            room: Arc::new(Semaphore::new(BUFFER_BYTES)),
+            lanes: Mutex::default(),
+            has_failed: false.into(),
+        });
+        (Jobs { parcels, shared: shared.clone() }, async move { shared.publish(queue).await })
     }
 
     /// Sends a marker through each work queue. `now` is by the database's clock.
@@ -88,7 +144,12 @@ impl Broker {
             message.jobs += hint.jobs();
             message.bytes += hint.size();
             message.hints.push(hint);
-            if message.jobs >= MESSAGE_JOBS || message.bytes >= MESSAGE_BYTES {
+            let most_bytes = if destination == Destination::Now(Lane::Live) {
+                LIVE_MESSAGE_BYTES
+            } else {
+                BULK_MESSAGE_BYTES
+            };
+            if message.jobs >= MESSAGE_JOBS || message.bytes >= most_bytes {
                 full.extend(open.remove_entry(&destination));
             }
         }
@@ -101,8 +162,9 @@ impl Broker {
     fn outgoing(&self, destination: Destination, message: &Message) -> Outgoing {
         let queue = match destination {
             Destination::Now(lane) => self.0.topology.work(lane),
-            Destination::After(delay) => self.0.topology.retry(delay),
+            Destination::After(delay, lane) => self.0.topology.retry(delay, lane),
         };
-        Outgoing { queue, body: message.encode(), properties: BasicProperties::default() }
+        let is_declared_on_demand = matches!(destination, Destination::After(_, Lane::Bulk));
+        Outgoing { queue, body: message.encode(), is_declared_on_demand }
     }
 }

@@ -1,38 +1,44 @@
 //! All of the AMQP.
 //!
-//! Intake queues hold events that Pombo has not accepted yet, so a message there is acked only once it is stored or
-//! safely in the rejected queue. Work and delay queues hold only hints of what Postgres knows: one that is lost
+//! Intake queues hold events that Pombo has not accepted yet, so a message there is acked only once Postgres has
+//! it, as an event or as a parked message. Work and delay queues hold only hints of what Postgres knows: one that is lost
 //! costs time, and one that is repeated costs nothing.
 
+mod bindings;
+mod dead_letters;
 mod events;
+mod former;
 mod inspect;
 mod intake;
 mod jobs;
+mod lanes;
 mod link;
 mod mend;
 mod mended;
+mod message;
 mod node;
 mod probe;
 mod publish;
-mod rejected;
 mod topology;
 mod transport;
+mod window;
 mod work;
 
 use std::sync::Arc;
 use std::time::Duration;
 
 use lapin::ErrorKind;
-use lapin::protocol::{AMQPErrorKind, AMQPHardError, AMQPSoftError};
+use lapin::protocol::{AMQPError, AMQPErrorKind, AMQPHardError, AMQPSoftError};
 use link::Link;
 
+pub use dead_letters::DeadLetter;
 pub use events::EventPublisher;
 pub use inspect::Inspection;
-pub use intake::{Arrival, Intake, Refused, Rejecter};
+pub use intake::Intake;
 pub use jobs::{Destination, Jobs};
+pub use message::Message;
 pub use probe::version;
-pub use rejected::Rejected;
-pub use topology::{Depths, Topology};
+pub use topology::{SourceQueue, Topology};
 pub use work::{Receipt, Work, WorkQueue};
 
 pub type Result<T, E = Error> = std::result::Result<T, E>;
@@ -56,13 +62,23 @@ pub enum Error {
 }
 
 impl Error {
+    /// The broker's own account, if it refused what was asked.
+    fn refusal(&self) -> Option<&AMQPError> {
+        let Self::Amqp(error) = self else { return None };
+        if let ErrorKind::ProtocolError(refusal) = error.kind() { Some(refusal) } else { None }
+    }
+
+    fn is_refusal(&self, kind: AMQPSoftError) -> bool {
+        self.refusal().is_some_and(|refusal| *refusal.kind() == AMQPErrorKind::Soft(kind))
+    }
+
     /// The URL, its login or its virtual host is wrong, so trying again will not help.
     pub fn blames_the_url(&self) -> bool {
-        let Self::Amqp(error) = self else { return matches!(self, Self::Url | Self::CaFile(_)) };
-        matches!(error.kind(), ErrorKind::ProtocolError(refusal) if matches!(
-            refusal.kind(),
-            AMQPErrorKind::Soft(AMQPSoftError::ACCESSREFUSED) | AMQPErrorKind::Hard(AMQPHardError::NOTALLOWED)
-        ))
+        matches!(self, Self::Url | Self::CaFile(_))
+            || self.is_refusal(AMQPSoftError::ACCESSREFUSED)
+            || self
+                .refusal()
+                .is_some_and(|refusal| *refusal.kind() == AMQPErrorKind::Hard(AMQPHardError::NOTALLOWED))
     }
 }
 

@@ -1,30 +1,36 @@
 //! A connection that is made again whenever it is found dead.
 
 use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::time::Duration;
 
 use lapin::protocol::constants::REPLY_SUCCESS;
-use lapin::{Channel, Connection, ConnectionProperties};
+use lapin::{Channel, Connection, ConnectionProperties, ConnectionStatus};
 use tokio::sync::Mutex;
 
 use crate::node::Node;
-use crate::{Error, Result, in_time};
+use crate::window::Window;
+use crate::{Error, Result, in_time, transport};
 
 pub(crate) struct Link {
     name: &'static str,
-    state: Mutex<State>,
-}
-
-struct State {
-    /// The first is the one to try next.
     nodes: Vec<Node>,
-    connection: Option<Arc<Connection>>,
+    /// The node that answered last, as an index modulo their number. It is tried first.
+    turn: AtomicUsize,
+    connection: Mutex<Option<Arc<Connection>>>,
+    /// That of the latest connection, for callers that cannot wait.
+    status: parking_lot::Mutex<Option<ConnectionStatus>>,
 }
 
 impl Link {
     pub fn new(urls: &str, name: &'static str) -> Result<Self> {
-        let nodes = Node::list(urls)?;
-        Ok(Self { name, state: Mutex::new(State { nodes, connection: None }) })
+        Ok(Self {
+            name,
+            nodes: Node::list(urls)?,
+            turn: 0.into(),
+            connection: Mutex::default(),
+            status: Default::default(),
+        })
     }
 
     pub async fn channel(&self) -> Result<Channel> {
@@ -32,23 +38,36 @@ impl Link {
     }
 
     pub async fn connection(&self) -> Result<Arc<Connection>> {
-        let mut state = self.state.lock().await;
-        if let Some(connection) =
-            state.connection.as_ref().filter(|connection| connection.status().connected())
-        {
+        let mut kept = self.connection.lock().await;
+        if let Some(connection) = kept.as_ref().filter(|connection| connection.status().connected()) {
             return Ok(connection.clone());
         }
+        let connection = self.connect(self.name, None).await?;
+        *self.status.lock() = Some(connection.status().clone());
+        Ok(kept.insert(Arc::new(connection)).clone())
+    }
+
+    /// A new connection, which is the caller's alone, to the first node that answers.
+    pub async fn connect(&self, name: &str, window: Option<Arc<Window>>) -> Result<Connection> {
         let mut failure = Error::Closed;
-        for _ in 0..state.nodes.len() {
-            let node = state.nodes[0].clone();
-            state.nodes.rotate_left(1);
-            let properties = ConnectionProperties::default().with_connection_name(self.name.into());
-            match in_time(node.connect(properties)).await {
-                Ok(connection) => return Ok(state.connection.insert(Arc::new(connection)).clone()),
+        let first = self.turn.load(Relaxed);
+        for turn in first..first + self.nodes.len() {
+            let node = self.nodes[turn % self.nodes.len()].clone();
+            let properties = ConnectionProperties::default().with_connection_name(name.into());
+            match in_time(transport::connect(node, properties, window.clone())).await {
+                Ok(connection) => {
+                    self.turn.store(turn, Relaxed);
+                    return Ok(connection);
+                }
                 Err(error) => failure = error,
             }
         }
         Err(failure)
+    }
+
+    /// Whether the connection is known to be lost or blocked.
+    pub fn is_down(&self) -> bool {
+        self.status.lock().as_ref().is_some_and(|status| !status.connected() || status.blocked())
     }
 
     pub async fn check_unblocked(&self) -> Result<()> {
@@ -57,7 +76,7 @@ impl Link {
 
     pub async fn close(&self) {
         let close = async {
-            let connection = self.state.lock().await.connection.take()?;
+            let connection = self.connection.lock().await.take()?;
             connection.close(REPLY_SUCCESS, "stopping".into()).await.ok()
         };
         tokio::time::timeout(Duration::from_secs(2), close).await.ok();

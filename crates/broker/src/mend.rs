@@ -9,7 +9,7 @@ use lapin::types::MAX_FIELD_NESTING;
 /// A control character, which no id, type or tenant may hold. So two strings that mend alike never name one event.
 const SUBSTITUTE: u8 = 0x1A;
 
-const BASIC_DELIVER: [u8; 4] = [0, 60, 0, 60];
+pub(crate) const BASIC_DELIVER: [u8; 4] = [0, 60, 0, 60];
 const BASIC_GET_OK: [u8; 4] = [0, 60, 0, 71];
 
 pub(crate) fn may_need_mending(frame_type: u8) -> bool {

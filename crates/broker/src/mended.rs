@@ -1,12 +1,15 @@
-//! A stream whose incoming frames are mended before the client reads them.
+//! A stream whose incoming frames are mended before the client reads them, and are counted in a [`Window`].
 
 use std::io::{self, IoSlice};
 use std::pin::Pin;
+use std::sync::Arc;
 use std::task::{Context, Poll, ready};
 
 use futures_io::{AsyncRead, AsyncWrite};
+use lapin::protocol::constants::{FRAME_BODY, FRAME_HEADER, FRAME_METHOD};
 
-use crate::mend::{may_need_mending, mend};
+use crate::mend::{BASIC_DELIVER, may_need_mending, mend};
+use crate::window::Window;
 
 const BUFFER_BYTES: usize = 64 << 10;
 /// A frame's type, channel and size. Its payload follows, and then one byte.
@@ -14,8 +17,12 @@ pub(crate) const HEAD_BYTES: usize = 7;
 /// The client refuses a larger one, so there is no use in waiting for it.
 const MAX_PAYLOAD_BYTES: usize = 16 << 20;
 
+/// Parsed, a table of many small headers takes far more room than on the wire.
+const PARSED_HEADER_GROWTH: usize = 16;
+
 pub(crate) struct Mended<S> {
     stream: S,
+    window: Option<Arc<Window>>,
     buffer: Vec<u8>,
     /// How far the client has read.
     given: usize,
@@ -25,8 +32,8 @@ pub(crate) struct Mended<S> {
 }
 
 impl<S> Mended<S> {
-    pub fn new(stream: S) -> Self {
-        Self { stream, buffer: vec![0; BUFFER_BYTES], given: 0, checked: 0, filled: 0 }
+    pub fn new(stream: S, window: Option<Arc<Window>>) -> Self {
+        Self { stream, window, buffer: vec![0; BUFFER_BYTES], given: 0, checked: 0, filled: 0 }
     }
 
     fn check_frames(&mut self) {
@@ -38,6 +45,12 @@ impl<S> Mended<S> {
             if may_need_mending(frame_type) && size <= MAX_PAYLOAD_BYTES {
                 let Some(payload) = rest.get_mut(..size) else { return };
                 mend(frame_type, payload);
+            }
+            match (&self.window, frame_type) {
+                (Some(window), FRAME_METHOD) if rest.starts_with(&BASIC_DELIVER) => window.begin_message(),
+                (Some(window), FRAME_HEADER) => window.add_bytes(PARSED_HEADER_GROWTH * size),
+                (Some(window), FRAME_BODY) => window.add_bytes(size),
+                _ => {}
             }
             self.checked += HEAD_BYTES + size + 1;
         }
@@ -56,6 +69,11 @@ impl<S: AsyncRead + Unpin> AsyncRead for Mended<S> {
     fn poll_read(self: Pin<&mut Self>, cx: &mut Context<'_>, out: &mut [u8]) -> Poll<io::Result<usize>> {
         let this = self.get_mut();
         while this.given == this.checked.min(this.filled) {
+            if let Some(window) = &this.window
+                && !ready!(window.poll_room(cx))
+            {
+                return Poll::Ready(Ok(0));
+            }
             this.make_room();
             match ready!(Pin::new(&mut this.stream).poll_read(cx, &mut this.buffer[this.filled..]))? {
                 0 => return Poll::Ready(Ok(0)),
@@ -127,7 +145,8 @@ mod tests {
         let sent = [message(b"a\xE9\0"), message("aé".as_bytes().try_into().unwrap())].concat();
         let expected = [message(b"a\x1A\x1A"), message(b"a\xC3\xA9")].concat();
         for step in 1..=sent.len() {
-            let (mut stream, mut read, mut out) = (Mended::new(Trickle(&sent, step)), Vec::new(), [0; 10]);
+            let (mut stream, mut read, mut out) =
+                (Mended::new(Trickle(&sent, step), None), Vec::new(), [0; 10]);
             let mut cx = Context::from_waker(Waker::noop());
             while let Poll::Ready(Ok(count @ 1..)) = Pin::new(&mut stream).poll_read(&mut cx, &mut out) {
                 read.extend_from_slice(&out[..count]);

@@ -3,17 +3,20 @@
 use std::time::Duration;
 use std::{fs, io};
 
-use async_rs::Runtime;
+use async_rs::traits::Reactor;
+use async_rs::{Runtime, Tokio};
+use lapin::AsyncTcpStream;
 use lapin::tcp::{AMQPUriTcpExt, OwnedTLSConfig};
 use lapin::uri::{AMQPScheme, AMQPUri};
-use lapin::{Connection, ConnectionProperties};
 
-use crate::transport::{self, Socket};
 use crate::{Error, Result};
 
 /// The broker gives a frozen process's messages to another after two or three of these.
 const HEARTBEAT_SECONDS: u16 = 10;
 const CONNECT_TIMEOUT_MS: u64 = 3000;
+
+/// A socket, with TLS if the URL asks for it.
+pub(crate) type Socket = AsyncTcpStream<<Tokio as Reactor>::TcpStream>;
 
 #[derive(Clone)]
 pub(crate) struct Node {
@@ -45,10 +48,6 @@ impl Node {
         let file = url::form_urlencoded::parse(query.as_bytes()).find(|(name, _)| name == "cacertfile");
         let roots = file.map(|(_, file)| read_roots(&uri, &file)).transpose().map_err(Error::CaFile)?;
         Ok(Self { uri, tls: OwnedTLSConfig { identity: None, cert_chain: roots } })
-    }
-
-    pub async fn connect(self, properties: ConnectionProperties) -> lapin::Result<Connection> {
-        transport::connect(self, properties).await
     }
 
     pub async fn dial(&self) -> io::Result<Socket> {

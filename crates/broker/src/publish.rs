@@ -1,6 +1,9 @@
 //! Publishing, with confirms.
 
+use std::collections::HashSet;
+
 use lapin::options::{BasicPublishOptions, ConfirmSelectOptions};
+use lapin::types::ShortString;
 use lapin::{BasicProperties, Channel, Confirmation};
 
 use crate::topology::Queue;
@@ -11,24 +14,32 @@ const PERSISTENT: u8 = 2;
 pub(crate) struct Outgoing {
     pub queue: Queue,
     pub body: Vec<u8>,
-    pub properties: BasicProperties,
+    /// The queue is not part of what every process declares when it starts.
+    pub is_declared_on_demand: bool,
 }
 
 pub(crate) struct Publisher {
     broker: Broker,
     channel: Option<Channel>,
+    declared: HashSet<ShortString>,
 }
 
 impl Publisher {
     pub fn new(broker: &Broker) -> Self {
-        Self { broker: broker.clone(), channel: None }
+        Self { broker: broker.clone(), channel: None, declared: HashSet::new() }
     }
 
     /// Succeeds once every message is safe in its queue. After an error, any of them may or may not be.
     pub async fn publish(&mut self, messages: &[Outgoing]) -> Result<()> {
         let channel = self.channel().await?;
+        for Outgoing { queue, .. } in messages.iter().filter(|message| message.is_declared_on_demand) {
+            if self.declared.insert(queue.name.clone()) {
+                queue.declare(&channel).await?;
+            }
+        }
+        let properties = BasicProperties::default();
         let routed =
-            messages.iter().map(|each| (each.queue.name.as_str(), &*each.body, &each.properties)).collect();
+            messages.iter().map(|each| (each.queue.name.as_str(), &*each.body, &properties)).collect();
         // The client pins a return on whichever publish is confirmed next, so one fails them all.
         if !in_time(confirmed(&channel, "", routed)).await? {
             for message in messages {

@@ -1,16 +1,18 @@
 //! The exchange and the queues.
 //!
 //! Every queue is a quorum queue, since only those confirm after an fsync and dead-letter without loss. A queue's
-//! arguments can never change: the broker refuses a declaration that differs.
+//! arguments can never change: the broker refuses a declaration that differs. So a queue that needs others gets a new
+//! name, and [`crate::former`] empties the old one.
 
 use std::collections::BTreeSet;
 use std::time::{Duration, Instant};
 
-use lapin::options::{ExchangeDeclareOptions, QueueBindOptions, QueueDeclareOptions};
+use lapin::Channel;
+use lapin::options::QueueDeclareOptions;
+use lapin::protocol::AMQPSoftError;
 use lapin::types::{AMQPValue, FieldTable, ShortString};
-use lapin::{Channel, ExchangeKind};
 use pombo_core::job::Lane;
-use pombo_core::source::SourceSettings;
+use pombo_core::source::{Binding, SourceSettings};
 
 use crate::{Broker, Result, in_time};
 
@@ -38,22 +40,28 @@ impl Queue {
         self
     }
 
+    /// Has the broker move each message that it would drop to another queue, and keep it until that one has it.
+    fn dead_lettering_to(self, target: &Self) -> Self {
+        self.with("x-dead-letter-exchange", text(""))
+            .with("x-dead-letter-routing-key", text(target.name.as_str()))
+            // The broker quietly ignores this strategy unless the queue also refuses what overflows it.
+            .with("x-dead-letter-strategy", text("at-least-once"))
+            .refusing_overflow()
+    }
+
+    /// Under a policy that limits its length, a queue would otherwise confirm a message and drop an older one.
+    fn refusing_overflow(self) -> Self {
+        self.with("x-overflow", text("reject-publish"))
+    }
+
     pub async fn declare(&self, channel: &Channel) -> Result<()> {
         self.ask(channel, QueueDeclareOptions::durable()).await.map(drop)
     }
 
-    /// How many messages are ready in it. Declares it too.
-    pub async fn depth(&self, channel: &Channel) -> Result<u32> {
-        Ok(self.state(channel).await?.message_count())
-    }
-
-    /// Declares it too.
-    pub async fn state(&self, channel: &Channel) -> Result<lapin::Queue> {
-        self.count(channel, QueueDeclareOptions::durable()).await
-    }
-
-    /// Doubts zeros that were slow to come.
-    pub async fn count(&self, channel: &Channel, options: QueueDeclareOptions) -> Result<lapin::Queue> {
+    /// Its ready messages and its consumers. Asks again if the answer may only mean that the queue was slow to count.
+    /// If the queue is missing, the broker closes the channel.
+    pub async fn count(&self, channel: &Channel) -> Result<lapin::Queue> {
+        let options = QueueDeclareOptions { passive: true, ..Default::default() };
         for _ in 0..RECOUNTS {
             let (asked, state) = (Instant::now(), self.ask(channel, options).await?);
             if state.message_count() > 0 || state.consumer_count() > 0 || asked.elapsed() < COUNT_WITHIN {
@@ -68,7 +76,7 @@ impl Queue {
     }
 }
 
-pub(crate) fn text(text: &str) -> AMQPValue {
+fn text(text: &str) -> AMQPValue {
     AMQPValue::LongString(text.into())
 }
 
@@ -86,7 +94,7 @@ impl Topology {
         format!("{}.events", self.namespace)
     }
 
-    fn queue(&self, name: &str) -> Queue {
+    pub(crate) fn queue(&self, name: &str) -> Queue {
         Queue { name: format!("{}.{name}", self.namespace).into(), arguments: FieldTable::default() }
             .with("x-queue-type", text("quorum"))
             // Every return of a message counts against this, and 4.x deletes it after 20 by default. On 3.x, -1
@@ -94,18 +102,22 @@ impl Topology {
             .with("x-delivery-limit", AMQPValue::LongInt(i32::MAX))
     }
 
-    /// One consumer at a time, or replicas would reorder a publisher's events.
-    pub(crate) fn intake(&self, source: Option<&SourceSettings>) -> Queue {
-        let name = source.map_or("intake".to_owned(), |source| format!("intake.{}", source.name));
-        self.queue(&name).with("x-single-active-consumer", AMQPValue::Boolean(true))
+    /// The queue of the source with this name, or of Pombo's own exchange.
+    pub(crate) fn intake(&self, source: Option<&str>) -> Queue {
+        self.queue(&source.map_or("intake-2".to_owned(), |source| format!("intake-2.{source}")))
+            // Replicas would otherwise reorder a publisher's events.
+            .with("x-single-active-consumer", AMQPValue::Boolean(true))
+            .dead_lettering_to(&self.dead_letters())
     }
 
-    pub(crate) fn intakes(&self) -> impl Iterator<Item = Option<&SourceSettings>> {
-        [None].into_iter().chain(self.sources.iter().map(Some))
+    pub(crate) fn intakes(&self) -> impl Iterator<Item = Queue> {
+        let sources = self.sources.iter().map(|source| Some(source.name.as_str()));
+        [None].into_iter().chain(sources).map(|source| self.intake(source))
     }
 
-    pub(crate) fn rejected(&self) -> Queue {
-        self.queue("rejected")
+    /// What the broker takes out of the intake queues, such as a message that has expired.
+    pub(crate) fn dead_letters(&self) -> Queue {
+        self.queue("dead-letters").refusing_overflow()
     }
 
     pub(crate) fn work(&self, lane: Lane) -> Queue {
@@ -115,57 +127,23 @@ impl Topology {
         })
     }
 
-    /// Messages expire only at the head of a queue, so each delay has its own.
-    pub(crate) fn retry(&self, delay: Duration) -> Queue {
-        self.queue(&format!("retry.{}", delay_name(delay)))
+    /// Messages expire only at the head of a queue, so each delay has its own, for each lane.
+    pub(crate) fn retry(&self, delay: Duration, lane: Lane) -> Queue {
+        let suffix = if lane == Lane::Bulk { ".bulk" } else { "" };
+        self.queue(&format!("retry.{}{suffix}", delay_name(delay)))
             .with("x-message-ttl", AMQPValue::LongLongInt(delay.as_millis() as i64))
-            .with("x-dead-letter-exchange", text(""))
-            .with("x-dead-letter-routing-key", text(self.work(Lane::Live).name.as_str()))
-            // Without the second, the broker quietly ignores the first.
-            .with("x-dead-letter-strategy", text("at-least-once"))
-            .with("x-overflow", text("reject-publish"))
+            .dead_lettering_to(&self.work(lane))
     }
 
-    /// The queues that no exchange feeds.
+    /// The queues that no exchange feeds. A delay queue of the bulk lane is declared only when it is needed.
     pub(crate) fn inner_queues(&self) -> Vec<Queue> {
-        let retries = self.delays.iter().map(|delay| self.retry(*delay));
-        Lane::ALL.map(|lane| self.work(lane)).into_iter().chain([self.rejected()]).chain(retries).collect()
-    }
-
-    /// A source's exchange is someone else's to declare, so this fails until they have.
-    pub(crate) async fn declare_intake(
-        &self,
-        channel: &Channel,
-        source: Option<&SourceSettings>,
-    ) -> Result<()> {
-        let queue = self.intake(source);
-        queue.declare(channel).await?;
-        let (exchange, bindings) = match source {
-            Some(source) => (ShortString::from(source.exchange.as_str()), source.bindings.clone()),
-            None => (self.exchange().into(), vec!["#".to_owned()]),
-        };
-        if source.is_none() {
-            let durable = ExchangeDeclareOptions { durable: true, ..Default::default() };
-            in_time(channel.exchange_declare(
-                exchange.clone(),
-                ExchangeKind::Topic,
-                durable,
-                FieldTable::default(),
-            ))
-            .await?;
-        }
-        for binding in bindings {
-            let (options, arguments) = (QueueBindOptions::default(), FieldTable::default());
-            in_time(channel.queue_bind(
-                queue.name.clone(),
-                exchange.clone(),
-                binding.into(),
-                options,
-                arguments,
-            ))
-            .await?;
-        }
-        Ok(())
+        let retries = self.delays.iter().map(|delay| self.retry(*delay, Lane::Live));
+        Lane::ALL
+            .map(|lane| self.work(lane))
+            .into_iter()
+            .chain([self.dead_letters()])
+            .chain(retries)
+            .collect()
     }
 }
 
@@ -178,39 +156,55 @@ fn delay_name(delay: Duration) -> String {
     format!("{}{unit}", millis / length)
 }
 
-/// Messages that are ready, and not yet handed to a consumer.
-pub struct Depths {
-    pub intake: u64,
-    pub rejected: u64,
+pub struct SourceQueue {
+    pub name: String,
+    pub messages: u32,
+    pub consumers: u32,
 }
 
 impl Broker {
-    /// Declares whatever is missing.
-    pub async fn declare(&self) -> Result<()> {
+    /// Declares whatever is missing, and removes the bindings that are `retired`.
+    pub async fn declare(&self, retired: &[Binding]) -> Result<()> {
         let topology = &self.0.topology;
         let channel = self.0.consuming.channel().await?;
-        topology.declare_intake(&channel, None).await?;
         for queue in topology.inner_queues() {
             queue.declare(&channel).await?;
         }
+        topology.declare_intake(&channel, None, retired).await?;
         for source in &topology.sources {
             // A refusal closes the channel, and must not stop the next source.
             let channel = self.0.consuming.channel().await?;
-            if let Err(error) = topology.declare_intake(&channel, Some(source)).await {
+            if let Err(error) = topology.declare_intake(&channel, Some(source), retired).await {
                 tracing::warn!(source = source.name, %error, "could not bind a source to its exchange");
             }
         }
         Ok(())
     }
 
-    pub async fn depths(&self) -> Result<Depths> {
-        let topology = &self.0.topology;
-        let channel = self.0.consuming.channel().await?;
-        let mut depths = Depths { intake: 0, rejected: topology.rejected().depth(&channel).await?.into() };
-        for source in topology.intakes() {
-            depths.intake += u64::from(topology.intake(source).depth(&channel).await?);
+    /// How many messages are ready in the intake queues, and not yet handed to a consumer.
+    pub async fn intake_depth(&self) -> Result<u64> {
+        let mut depth = 0;
+        for queue in self.0.topology.intakes() {
+            depth += self.find_queue(&queue).await?.map_or(0, |found| u64::from(found.message_count()));
         }
-        Ok(depths)
+        Ok(depth)
+    }
+
+    /// The queue of a source, which need not be in the settings.
+    pub async fn source_queue(&self, source: &str) -> Result<Option<SourceQueue>> {
+        let found = self.find_queue(&self.0.topology.intake(Some(source))).await?;
+        Ok(found.map(|queue| SourceQueue {
+            name: queue.name().to_string(),
+            messages: queue.message_count(),
+            consumers: queue.consumer_count(),
+        }))
+    }
+
+    pub(crate) async fn find_queue(&self, queue: &Queue) -> Result<Option<lapin::Queue>> {
+        match queue.count(&self.0.consuming.channel().await?).await {
+            Err(error) if error.is_refusal(AMQPSoftError::NOTFOUND) => Ok(None),
+            found => found.map(Some),
+        }
     }
 }
 

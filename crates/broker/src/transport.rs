@@ -3,6 +3,7 @@
 use std::io::{self, Read, Write};
 use std::net::SocketAddr;
 use std::os::fd::{AsFd, AsRawFd};
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use async_rs::traits::Reactor;
@@ -13,14 +14,16 @@ use futures_util::{Stream, TryFutureExt};
 use lapin::{AsyncTcpStream, Connection, ConnectionProperties};
 
 use crate::mended::Mended;
-use crate::node::Node;
+use crate::node::{Node, Socket};
+use crate::window::Window;
 
-/// A socket, with TLS if the URL asks for it.
-pub(crate) type Socket = AsyncTcpStream<<Tokio as Reactor>::TcpStream>;
-
-pub(crate) async fn connect(node: Node, properties: ConnectionProperties) -> lapin::Result<Connection> {
+pub(crate) async fn connect(
+    node: Node,
+    properties: ConnectionProperties,
+    window: Option<Arc<Window>>,
+) -> lapin::Result<Connection> {
     let uri = node.uri.clone();
-    let dial = async move |_, _| Ok(AsyncTcpStream::Plain(Mended::new(node.dial().await?)));
+    let dial = async move |_, _| Ok(AsyncTcpStream::Plain(Mended::new(node.dial().await?, window.clone())));
     let runtime = Runtime::new(RuntimeParts::new(Tokio::current(), Mending(Tokio::current())));
     Connection::connector(uri, runtime, dial, properties).await
 }
@@ -52,6 +55,6 @@ impl Reactor for Mending {
         &self,
         address: SocketAddr,
     ) -> impl Future<Output = io::Result<Self::TcpStream>> + Send + 'static {
-        self.0.tcp_connect_addr(address).map_ok(|stream| Mended::new(AsyncTcpStream::Plain(stream)))
+        self.0.tcp_connect_addr(address).map_ok(|stream| Mended::new(AsyncTcpStream::Plain(stream), None))
     }
 }

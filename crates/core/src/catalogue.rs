@@ -37,13 +37,19 @@ fn field(root: &str, error: &jsonschema::ValidationError<'_>) -> String {
     root.to_owned() + &error.instance_path().as_str().replace('/', ".")
 }
 
-/// Schemas by event type. A type without one takes any data.
+/// Schemas by event type. A type without one takes any data, and one whose schema does not compile takes none.
 #[derive(Default)]
-pub struct Catalogue(pub HashMap<String, Schema>);
+pub struct Catalogue(pub HashMap<String, Result<Schema, Invalid>>);
 
 impl Catalogue {
     pub fn check(&self, event: &Event) -> Result<(), Invalid> {
-        self.0.get(&event.event_type).map_or(Ok(()), |schema| schema.check(&event.data))
+        match self.0.get(&event.event_type) {
+            None => Ok(()),
+            Some(Ok(schema)) => schema.check(&event.data),
+            Some(Err(error)) => {
+                Err(Invalid::new("type", format!("has a schema that cannot be used: {error}")))
+            }
+        }
     }
 }
 

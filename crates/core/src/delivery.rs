@@ -33,7 +33,7 @@ named_enum! {
     pub enum Place {
         /// Its job is in the live work queue, or in a delay queue on the way there.
         Live,
-        /// Its job is in the work queue for bursts.
+        /// The same for the work queue of bursts.
         Bulk,
         /// A worker is attempting it.
         Leased,
@@ -107,6 +107,8 @@ pub enum Step {
     /// Back among the held rows, with no attempt spent.
     Hold,
     Cancel,
+    /// The endpoint turns out not to want the event, so the delivery goes and leaves no trace.
+    Skip,
 }
 
 impl Step {

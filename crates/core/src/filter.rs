@@ -91,6 +91,20 @@ impl Filter {
         }
     }
 
+    /// How many values it may compare an event with, and how many of those it searches the event for.
+    pub(crate) fn count_work(&self) -> (u64, u64) {
+        // An object or a list holds about one more value than it has commas.
+        let values = |operand: &Json| 1 + operand.as_str().matches(',').count() as u64;
+        match self {
+            Self::All(filters) | Self::Any(filters) => (filters.iter().map(Self::count_work))
+                .fold((1, 0), |(values, searches), more| (values + more.0, searches + more.1)),
+            Self::At(_, Test::OneOf(choices)) => (choices.iter().map(values).sum(), 0),
+            Self::At(_, Test::Not(operand)) => (values(operand), 0),
+            Self::At(_, Test::Contains(operand)) => (values(operand), 1),
+            Self::At(_, Test::Ordered(..) | Test::Exists(_)) => (1, 0),
+        }
+    }
+
     pub fn paths(&self) -> Vec<&Path> {
         match self {
             Self::All(filters) | Self::Any(filters) => filters.iter().flat_map(Self::paths).collect(),

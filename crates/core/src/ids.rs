@@ -38,7 +38,7 @@ pub fn check_label(field: &str, text: &str) -> Result<(), Invalid> {
 
 /// A new id such as `evt_<UUIDv7>`.
 pub fn generate(prefix: &str) -> String {
-    format!("{prefix}_{}", Uuid::now_v7())
+    format!("{prefix}_{}", Stamp::next().new_uuid())
 }
 
 /// One customer of the platform.
@@ -105,11 +105,15 @@ impl Stamp {
 
     /// A new `evt_<UUIDv7>` whose time is this stamp to the nanosecond, so that finding its event takes no index.
     pub fn new_event_id(self) -> String {
+        format!("evt_{}", self.new_uuid())
+    }
+
+    fn new_uuid(self) -> Uuid {
         let (millis, nanos) = ((self.0 / NANOS_A_MILLI) as u128, (self.0 % NANOS_A_MILLI) as u128);
         let random = u128::from(rand::random::<u64>() >> 10);
         // The version and the variant have fixed places, and the 20 bits of nanoseconds go around the second.
         let bits = millis << 80 | 7 << 76 | (nanos >> 8) << 64 | 2 << 62 | (nanos & 0xff) << 54 | random;
-        format!("evt_{}", Uuid::from_u128(bits))
+        Uuid::from_u128(bits)
     }
 
     /// The stamp that an id holds, if it has the form of [`Self::new_event_id`].

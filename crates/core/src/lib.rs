@@ -7,6 +7,7 @@
 
 pub mod address;
 pub mod catalogue;
+pub mod clock;
 pub mod delivery;
 pub mod endpoint;
 pub mod event;
@@ -32,4 +33,4 @@ pub mod vault;
 pub use ids::{DeliveryKey, EndpointKey, Stamp, TenantId};
 pub use invalid::{Fault, Invalid};
 pub use json::Json;
-pub use time::Time;
+pub use time::{Time, format_retention, parse_retention};

@@ -12,6 +12,8 @@ pub const INBOUND_RECEIVED: &str = "pombo.inbound.received";
 pub struct Inbound<'a> {
     pub tenant: &'a TenantId,
     pub connection: &'a str,
+    /// The sender's own id of the message, where the scheme signs one.
+    pub id: Option<&'a str>,
     pub body: Json,
 }
 

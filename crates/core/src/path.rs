@@ -29,6 +29,14 @@ impl Path {
         self.0.iter().try_fold(root, |node, name| node.child(name))
     }
 
+    /// Its names, with the spellings of an index, such as `1` and `01`, made alike.
+    pub(crate) fn canonical(&self) -> Vec<String> {
+        self.0
+            .iter()
+            .map(|name| name.parse::<usize>().map_or_else(|_| name.clone(), |index| index.to_string()))
+            .collect()
+    }
+
     /// The first name.
     pub fn root(&self) -> &str {
         &self.0[0]

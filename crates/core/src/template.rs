@@ -4,6 +4,7 @@
 //! in a key, it becomes text, and a missing or null one is empty.
 
 use std::borrow::Cow;
+use std::collections::BTreeMap;
 
 use crate::invalid::excerpt;
 use crate::json::{Kind, Node, Piece, check_depth, pieces};
@@ -22,6 +23,19 @@ enum Part {
     Literal(String),
     Value(Path),
     Text(Path),
+}
+
+/// A bound on the size of a template's output.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Growth {
+    literal_bytes: usize,
+    copies: usize,
+}
+
+impl Growth {
+    pub fn largest_output(self, input_bytes: usize) -> usize {
+        (self.literal_bytes + self.copies * input_bytes).min(MAX_OUTPUT_BYTES)
+    }
 }
 
 impl Template {
@@ -73,6 +87,26 @@ impl Template {
             Part::Literal(_) => None,
             Part::Value(path) | Part::Text(path) => Some(path),
         })
+    }
+
+    /// How much larger than what it reads the output can be.
+    pub fn growth(&self) -> Growth {
+        let mut growth = Growth::default();
+        let mut copies = BTreeMap::<Vec<String>, usize>::new();
+        for part in &self.0 {
+            match part {
+                Part::Literal(text) => growth.literal_bytes += text.len(),
+                Part::Value(path) => *copies.entry(path.canonical()).or_default() += 1,
+                // As text, a value's every quote and backslash is escaped.
+                Part::Text(path) => *copies.entry(path.canonical()).or_default() += 2,
+            }
+        }
+        growth.literal_bytes += "null".len() * self.paths().count();
+        // A byte of the input is copied by each path that leads to it, or to something that holds it.
+        let copies_of =
+            |path: &Vec<String>| (1..=path.len()).filter_map(|end| copies.get(&path[..end])).sum();
+        growth.copies = copies.keys().map(copies_of).max().unwrap_or(0);
+        growth
     }
 
     /// Refuses a path that starts with none of the names on offer, since it could never find anything.

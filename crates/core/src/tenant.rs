@@ -2,11 +2,52 @@
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
+use std::time::Duration;
 
 use crate::delivery::{Gate, HoldReason};
 use crate::endpoint::Endpoint;
 use crate::event::Event;
+use crate::filter::Filter;
 use crate::{EndpointKey, TenantId, Time};
+
+/// An estimate of the time that it takes to match an event against some endpoints and to store its deliveries.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Cost {
+    nanos: u64,
+    /// Filters read the event, so they cost more for each of its bytes.
+    nanos_per_kib: u64,
+}
+
+impl Cost {
+    const DELIVERY_NANOS: u64 = 2500;
+    const PATTERN_BYTE_NANOS: u64 = 2;
+    const FILTER_VALUE_NANOS: u64 = 100;
+    const PARSE_NANOS_PER_KIB: u64 = 2000;
+    /// A `$contains` may have to compare every item of a long list.
+    const SEARCH_NANOS_PER_KIB: u64 = 5000;
+
+    fn of(endpoints: &[Arc<Endpoint>]) -> Self {
+        let mut cost = Self::default();
+        for endpoint in endpoints {
+            let settings = &endpoint.record.settings;
+            let pattern_bytes: usize = settings.event_types.iter().flatten().map(String::len).sum();
+            let (filter_values, searches) =
+                endpoint.format.filter.as_ref().map_or((0, 0), Filter::count_work);
+            cost.nanos += Self::DELIVERY_NANOS
+                + Self::PATTERN_BYTE_NANOS * pattern_bytes as u64
+                + Self::FILTER_VALUE_NANOS * filter_values;
+            cost.nanos_per_kib += Self::SEARCH_NANOS_PER_KIB * searches;
+        }
+        if endpoints.iter().any(|endpoint| endpoint.format.filter.is_some()) {
+            cost.nanos_per_kib += Self::PARSE_NANOS_PER_KIB;
+        }
+        cost
+    }
+
+    pub fn for_event(self, event: &Event) -> Duration {
+        Duration::from_nanos(self.nanos + self.nanos_per_kib * event.size() as u64 / 1024)
+    }
+}
 
 pub struct Tenant {
     pub id: TenantId,
@@ -14,11 +55,25 @@ pub struct Tenant {
     pub version: i64,
     /// The tenant is paused, or the whole fleet.
     pub paused: bool,
-    /// In key order, without the deleted.
+    /// In key order, without the deleted and the unusable.
     pub endpoints: Vec<Arc<Endpoint>>,
+    /// The endpoints that this process lacks a profile or a key for, or cannot compile. Their deliveries wait for a
+    /// process that can.
+    pub unusable: Vec<EndpointKey>,
+    pub cost: Cost,
 }
 
 impl Tenant {
+    pub fn new(
+        id: TenantId,
+        version: i64,
+        paused: bool,
+        endpoints: Vec<Arc<Endpoint>>,
+        unusable: Vec<EndpointKey>,
+    ) -> Self {
+        Self { id, version, paused, cost: Cost::of(&endpoints), endpoints, unusable }
+    }
+
     pub fn endpoint(&self, key: EndpointKey) -> Option<&Arc<Endpoint>> {
         let index = self.endpoints.binary_search_by_key(&key, |endpoint| endpoint.record.key).ok()?;
         Some(&self.endpoints[index])

@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 use std::fmt::{self, Display};
-use std::ops::{Add, Sub};
+use std::ops::{Add, RangeInclusive, Sub};
 use std::str::FromStr;
 use std::time::{Duration, SystemTime};
 
@@ -20,8 +20,14 @@ pub struct Time(Timestamp);
 impl Time {
     pub const EPOCH: Self = Self(Timestamp::UNIX_EPOCH);
 
-    pub fn now() -> Self {
-        Self(Timestamp::now())
+    /// Reads a Unix time that does not state its unit. From 1973 to 5138 a count of seconds, milliseconds,
+    /// microseconds or nanoseconds cannot be taken for another.
+    pub fn from_unix(count: u64) -> Self {
+        const TOO_MANY_SECONDS: u64 = 100_000_000_000;
+        let readings =
+            [Duration::from_secs, Duration::from_millis, Duration::from_micros].map(|unit| unit(count));
+        let plausible = readings.into_iter().find(|reading| reading.as_secs() < TOO_MANY_SECONDS);
+        Self::EPOCH + plausible.unwrap_or(Duration::from_nanos(count))
     }
 
     pub fn unix_seconds(self) -> i64 {
@@ -41,6 +47,23 @@ impl Time {
     pub(crate) fn nanos(self) -> i64 {
         self.0.as_nanosecond().clamp(i64::MIN.into(), i64::MAX.into()) as i64
     }
+}
+
+/// Reads how long events are to be kept.
+pub fn parse_retention(text: &str) -> Result<Duration, Invalid> {
+    const ALLOWED: RangeInclusive<Duration> = Duration::from_secs(1)..=Duration::from_hours(3650 * 24);
+    let retention =
+        humantime::parse_duration(text.trim()).ok().filter(|retention| ALLOWED.contains(retention));
+    retention.ok_or_else(|| Invalid::new("", "must be a duration with a unit, from 1s to 3650d, such as 30d"))
+}
+
+/// Writes a retention as people set it, such as `90d`, and never in months.
+pub fn format_retention(retention: Duration) -> String {
+    let seconds = retention.as_secs_f64().ceil() as u64;
+    let units = [(24 * 3600, "d"), (3600, "h"), (60, "m")];
+    let (length, unit) =
+        units.into_iter().find(|(length, _)| seconds.is_multiple_of(*length)).unwrap_or((1, "s"));
+    format!("{}{unit}", seconds / length)
 }
 
 impl From<Timestamp> for Time {
@@ -146,6 +169,13 @@ mod tests {
         ];
         for text in bad {
             assert!(text.parse::<Time>().is_err(), "{text}");
+        }
+    }
+
+    #[test]
+    fn a_unix_time_is_read_in_whichever_unit_it_was_written() {
+        for per_second in [1, 1000, 1_000_000, 1_000_000_000] {
+            assert_eq!(Time::from_unix(1_792_765_800 * per_second).to_string(), "2026-10-23T14:30:00.000Z");
         }
     }
 

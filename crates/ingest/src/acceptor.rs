@@ -3,29 +3,29 @@
 //! It plans from its caches and assumes that every id is new. The statement checks all that, and stores the group
 //! or says what was wrong, so the usual group costs one round trip and a stale cache costs another, never a mistake.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::sync::Arc;
-use std::time::Duration;
 
 use parking_lot::Mutex;
 use pombo_broker::Jobs;
 use pombo_core::catalogue::Catalogue;
+use pombo_core::event::{Event, NewEvent};
 use pombo_core::{Stamp, TenantId};
-use pombo_store::accept::Obstacle;
-use pombo_store::{Directory, Error, Store};
+use pombo_store::accept::{Obstacle, StoredEvent};
+use pombo_store::{Db, Directory, Error, Store};
+use pombo_tasks::Parts;
 
-use crate::lanes::Lanes;
-use crate::plan::{Facts, Planner, Submission, Verdict};
+use crate::matcher::Matcher;
+use crate::plan::{Facts, Holder, Planner, Refusal, Submission, Verdict};
 
 /// Each try learns something or loses a race to another replica, so a group needs few.
 const MAX_TRIES: usize = 100;
 
 pub struct Acceptor {
     pub store: Store,
-    pub retention: Duration,
+    pub matcher: Matcher,
     directory: Directory,
     jobs: Jobs,
-    lanes: Mutex<Lanes>,
     /// With the fleet's version at which it was read.
     catalogue: Mutex<(i64, Arc<Catalogue>)>,
 }
@@ -40,36 +40,79 @@ struct Round {
 }
 
 impl Acceptor {
-    pub fn new(store: Store, directory: Directory, jobs: Jobs, retention: Duration) -> Self {
-        let catalogue = Mutex::new((-1, Arc::default()));
-        Self { store, retention, directory, jobs, lanes: Mutex::default(), catalogue }
+    pub fn new(store: Store, directory: Directory, jobs: Jobs) -> Self {
+        Self {
+            store,
+            matcher: Matcher::new(directory.clone()),
+            directory,
+            jobs,
+            catalogue: Mutex::new((-1, Arc::default())),
+        }
     }
 
-    /// About how many bytes a submission could write, if all of its tenants' endpoints wanted it.
+    /// The work that a submission could take, as the bytes that would take as long to write.
     pub fn weight(&self, submission: &Submission) -> usize {
         const EVENT_ROWS: usize = 1024;
-        const DELIVERY_ROW: usize = 256;
-        let fan_out = |tenant| self.directory.cached(tenant, 0).map_or(0, |tenant| tenant.endpoints.len());
-        submission
-            .events
-            .iter()
-            .map(|new| new.event.size() + EVENT_ROWS + DELIVERY_ROW * fan_out(&new.tenant))
-            .sum()
+        const NANOS_A_BYTE: usize = 10;
+        let weigh = |new: &NewEvent| {
+            let cost = self.directory.cached(&new.tenant, 0).map(|tenant| tenant.cost.for_event(&new.event));
+            new.event.size() + EVENT_ROWS + cost.unwrap_or_default().as_nanos() as usize / NANOS_A_BYTE
+        };
+        submission.events.iter().map(weigh).sum()
     }
 
-    /// One verdict for each submission. After an error, the group may or may not have been stored.
-    pub async fn accept(&self, submissions: &mut [Submission]) -> Result<Vec<Verdict>, Error> {
+    /// One verdict for each submission. After an error, any of them may or may not have been stored.
+    ///
+    /// `over_budget` is as in [`Facts`], and gains the tenants that are refused for that here.
+    pub async fn accept(
+        &self,
+        submissions: &mut [Submission],
+        over_budget: &mut HashSet<TenantId>,
+    ) -> Result<Vec<Verdict>, Error> {
+        let mut verdicts = Vec::with_capacity(submissions.len());
+        let mut parts = Parts::new(submissions.len());
+        while let Some(part) = parts.next() {
+            match self.accept_together(&mut submissions[part.clone()], over_budget).await {
+                Ok(more) => {
+                    for (submission, verdict) in submissions[part].iter().zip(more) {
+                        if matches!(verdict, Err(Refusal::OverBudget)) {
+                            over_budget.extend(submission.events.iter().map(|new| new.tenant.clone()));
+                        }
+                        verdicts.push(verdict);
+                    }
+                }
+                Err(error) if !error.is_permanent() => return Err(error),
+                Err(_) if parts.split(&part) => {}
+                Err(error) => verdicts.push(Err(Refusal::Unstorable(error.to_string()))),
+            }
+        }
+        Ok(verdicts)
+    }
+
+    /// The same for events that no other tenant's are waiting behind, whatever their cost.
+    pub async fn accept_apart(&self, submissions: &mut [Submission]) -> Result<Vec<Verdict>, Error> {
+        let tenants = self.matcher.tenants_of(submissions).await?;
+        for submission in submissions.iter_mut() {
+            // Only a batch can be refused here, and it would then be refused below.
+            self.matcher.run(&tenants, submission).await.ok();
+        }
+        self.accept(submissions, &mut HashSet::new()).await
+    }
+
+    async fn accept_together(
+        &self,
+        submissions: &mut [Submission],
+        over_budget: &HashSet<TenantId>,
+    ) -> Result<Vec<Verdict>, Error> {
         let (version, catalogue) = self.catalogue.lock().clone();
-        let facts = Facts { catalogue, ..Facts::default() };
+        let facts = Facts { catalogue, over_budget: over_budget.clone(), ..Facts::default() };
         let mut round = Round { facts, fleet_version: Some(version), ..Round::default() };
-        for _ in 0..MAX_TRIES {
+        for tries_left in (0..MAX_TRIES).rev() {
             match self.try_once(submissions, &mut round).await {
                 Ok(Some(verdicts)) => return Ok(verdicts),
                 Ok(None) => {}
-                Err(error) if error.is_lost_race() => {}
-                Err(error) if error.is_missing_partition() => {
-                    self.store.open_period(Stamp::next(), self.retention).await?
-                }
+                Err(error) if error.is_lost_race() && tries_left > 0 => {}
+                Err(error) if error.is_missing_partition() => self.store.open_period(Stamp::next()).await?,
                 Err(error) => return Err(error),
             }
             // The stamps may be what clashed with another process's, or what had no partition.
@@ -91,7 +134,7 @@ impl Acceptor {
         round.facts.tenants = self.directory.tenants(&wanted).await?;
         let mut db = self.store.db().await?;
 
-        let mut planner = Planner::new(&round.facts, &self.lanes);
+        let mut planner = Planner::new(&round.facts, &self.jobs);
         let verdicts = submissions.iter().map(|submission| planner.add(submission)).collect();
         let Planner { mut plan, hints, .. } = planner;
         let unchecked =
@@ -118,9 +161,43 @@ impl Acceptor {
             }
         }
         if !taken.is_empty() {
-            let stored = db.load_events(&taken).await?;
-            round.facts.stored.extend(stored.into_iter().map(|each| ((each.tenant, each.id), each.event)));
+            round.facts.stored.extend(compare_with_stored(&mut db, submissions, &taken).await?);
         }
         Ok(None)
     }
+}
+
+/// Reads the events that hold the taken ids. A small submission can name many large events, so those are read a few at
+/// a time, and one is kept only if a submitted event repeats it.
+async fn compare_with_stored(
+    db: &mut Db,
+    submissions: &[Submission],
+    taken: &[(TenantId, Stamp)],
+) -> Result<HashMap<(TenantId, String), Holder>, Error> {
+    const SMALL_BYTES: usize = 8 << 10;
+    const LARGE_AT_ONCE: usize = 8;
+    let mut submitted = HashMap::<_, Vec<&Event>>::new();
+    for new in submissions.iter().flat_map(|submission| &submission.events) {
+        submitted.entry((&new.tenant, new.event.id.as_str())).or_default().push(&new.event);
+    }
+    let judge = |stored: StoredEvent| {
+        let rivals = submitted.get(&(&stored.tenant, stored.id.as_str())).map_or(&[][..], Vec::as_slice);
+        let holder = match stored.event {
+            None => Holder::Erased,
+            Some(event) if rivals.iter().any(|rival| rival.says_the_same_as(&event)) => Holder::Known(event),
+            Some(_) => Holder::Other,
+        };
+        ((stored.tenant, stored.id), holder)
+    };
+    let (large, small): (Vec<_>, Vec<_>) = db
+        .load_events_up_to(taken, SMALL_BYTES)
+        .await?
+        .into_iter()
+        .partition(|stored| stored.bytes > SMALL_BYTES);
+    let mut holders: HashMap<_, _> = small.into_iter().map(judge).collect();
+    for some in large.chunks(LARGE_AT_ONCE) {
+        let keys: Vec<_> = some.iter().map(|stored| (stored.tenant.clone(), stored.stamp)).collect();
+        holders.extend(db.load_events(&keys).await?.into_iter().map(judge));
+    }
+    Ok(holders)
 }

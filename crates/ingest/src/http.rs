@@ -2,23 +2,23 @@
 
 use std::convert::Infallible;
 use std::sync::Arc;
+use std::time::Duration;
 
 use axum::body::Body;
 use axum::extract::{FromRequestParts, State};
 use axum::http::request::Parts;
 use axum::http::{HeaderValue, StatusCode};
-use pombo_access::extract::read_body;
-use pombo_access::{Authenticator, Caller, Credential, Need, Principal, Problem, RateLimit};
+use pombo_access::{
+    Authenticator, BodyBudget, Caller, Credential, Need, Principal, Problem, RateLimit, Reservation,
+};
 use pombo_core::event::{Defaults, MAX_BATCH_BYTES, MAX_EVENT_BYTES, NewEvent};
 use pombo_core::{Invalid, Json, TenantId, Time};
 use pombo_traces::{Accepting, Via};
 use serde::Serialize;
-use tokio_util::task::TaskTracker;
 use utoipa::ToSchema;
 use utoipa_axum::router::OpenApiRouter;
 use utoipa_axum::routes;
 
-use crate::acceptor::Acceptor;
 use crate::metrics::{Counts, Metrics};
 use crate::plan::{Accepted, Refusal, Submission, Verdict};
 use crate::writer::Writer;
@@ -26,6 +26,9 @@ use crate::{Ingest, inbound};
 
 /// Requests a second for each tenant, from keys that are confined to it.
 const TENANT_RATE: u32 = 2000;
+
+/// To parse more than this would hold up the runtime's other tasks.
+const INLINE_PARSE_BYTES: usize = 512 << 10;
 
 const DEFAULTS: Defaults<'_> = Defaults { tenant: None, event_type: None, id: None, generate_id: true };
 
@@ -37,9 +40,11 @@ pub struct Doors(pub(crate) Arc<Inner>);
 
 pub(crate) struct Inner {
     pub ingest: Ingest,
-    /// Two writers, so that a single event never waits for a batch.
-    pub singles: Writer,
-    batches: Writer,
+    pub writer: Writer,
+    /// A body takes about four times its size on its way to Postgres.
+    single_bodies: BodyBudget,
+    batch_bodies: BodyBudget,
+    pub inbound_bodies: BodyBudget,
     counts: Counts,
     pub inbound_counts: Counts,
     tenant_rate: RateLimit<TenantId>,
@@ -65,16 +70,13 @@ pub fn routes() -> OpenApiRouter<Doors> {
 }
 
 impl Doors {
-    pub(crate) fn new(
-        ingest: Ingest,
-        acceptor: &Arc<Acceptor>,
-        metrics: &Metrics,
-        tasks: &TaskTracker,
-    ) -> Self {
+    pub(crate) fn new(ingest: Ingest, writer: Writer, metrics: &Metrics) -> Self {
         Self(Arc::new(Inner {
             ingest,
-            singles: Writer::start(acceptor, tasks),
-            batches: Writer::start(acceptor, tasks),
+            writer,
+            single_bodies: BodyBudget::new(MAX_EVENT_BYTES, 12 << 20),
+            batch_bodies: BodyBudget::new(MAX_BATCH_BYTES, 24 << 20),
+            inbound_bodies: BodyBudget::new(MAX_EVENT_BYTES, 8 << 20),
             counts: metrics.source("http"),
             inbound_counts: metrics.source("inbound"),
             tenant_rate: RateLimit::per_second(TENANT_RATE),
@@ -89,23 +91,40 @@ impl Doors {
         Ok(principal)
     }
 
+    async fn read_events(
+        &self,
+        budget: &BodyBudget,
+        principal: &Principal,
+        body: Body,
+        parse: fn(&[u8], Duration) -> Result<Vec<NewEvent>, Invalid>,
+    ) -> Result<(Vec<NewEvent>, Reservation), Problem> {
+        let (body, memory) = budget.read(body, principal.tenant.as_ref().map(TenantId::as_str)).await?;
+        let parse = || parse(&body, self.0.ingest.store.retention());
+        let events =
+            if body.len() > INLINE_PARSE_BYTES { tokio::task::block_in_place(parse) } else { parse() }?;
+        Ok((events, memory))
+    }
+
     /// `place` says where in the request the event with an index is.
     async fn submit(
         &self,
-        writer: &Writer,
         (caller, principal, Traceparent(parent)): (Caller, Principal, Traceparent),
-        mut events: Result<Vec<NewEvent>, Problem>,
+        mut read: Result<(Vec<NewEvent>, Reservation), Problem>,
         place: fn(usize, Invalid) -> Invalid,
     ) -> Result<Vec<Accepted>, Problem> {
         let parent = parent.as_ref().and_then(|header| header.to_str().ok());
-        let span = Accepting::start(Via::Http, parent, events.as_deref_mut().unwrap_or_default());
-        let events = events.inspect_err(|_| self.0.counts.rejected.inc())?;
+        let span = Accepting::start(Via::Http, parent, read.as_mut().map_or(&mut [], |(events, _)| events));
+        let (events, memory) = read.inspect_err(|problem| {
+            if problem.status_code().is_client_error() {
+                self.0.counts.rejected.inc();
+            }
+        })?;
         events.iter().try_for_each(|new| principal.require(Need::Publish, Some(&new.tenant)))?;
         let api_key = match principal.credential {
             Credential::Key { id } => Some(id),
             Credential::AdminKey | Credential::Portal { .. } => None,
         };
-        let verdict = writer.write(Submission { events, api_key }).await?;
+        let verdict = self.0.writer.write(Submission { events, api_key, matches: None }, memory).await?;
         if matches!(verdict, Err(Refusal::KeyRevoked)) {
             self.0.ingest.authenticator.forget(caller.token);
         }
@@ -125,8 +144,10 @@ pub(crate) fn conclude(
             place(index, cause).into()
         }
         Refusal::KeyRevoked => Authenticator::refusal(),
-        Refusal::TenantUnusable => {
-            Problem::unavailable("a profile or a key that the tenant's endpoints need")
+        Refusal::OverBudget => Problem::unavailable("intake"),
+        Refusal::Unstorable(cause) => {
+            counts.rejected.inc();
+            Invalid::new("", format!("the database cannot store this: {cause}")).into()
         }
     })
 }
@@ -182,10 +203,9 @@ async fn publish(
     body: Body,
 ) -> Answer<Accepted> {
     let principal = doors.publisher(caller).await?;
-    let parse = |body: &[u8]| Ok(vec![NewEvent::parse(body, DEFAULTS, doors.0.ingest.retention)?]);
-    let events = read_body(body, MAX_EVENT_BYTES).await.and_then(|body| parse(&body));
-    let mut results =
-        doors.submit(&doors.0.singles, (caller, principal, trace), events, |_, cause| cause).await?;
+    let parse = |body: &[u8], retention| Ok(vec![NewEvent::parse(body, DEFAULTS, retention)?]);
+    let events = doors.read_events(&doors.0.single_bodies, &principal, body, parse).await;
+    let mut results = doors.submit((caller, principal, trace), events, |_, cause| cause).await?;
     Ok((StatusCode::ACCEPTED, axum::Json(results.remove(0))))
 }
 
@@ -201,9 +221,9 @@ async fn publish_batch(
     body: Body,
 ) -> Answer<BatchAccepted> {
     let principal = doors.publisher(caller).await?;
-    let parse = |body: &[u8]| Ok(NewEvent::parse_batch(body, DEFAULTS, doors.0.ingest.retention)?);
-    let events = read_body(body, MAX_BATCH_BYTES).await.and_then(|body| parse(&body));
+    let parse = |body: &[u8], retention| NewEvent::parse_batch(body, DEFAULTS, retention);
+    let events = doors.read_events(&doors.0.batch_bodies, &principal, body, parse).await;
     let place = |index, cause: Invalid| cause.within(format!("events[{index}]"));
-    let results = doors.submit(&doors.0.batches, (caller, principal, trace), events, place).await?;
+    let results = doors.submit((caller, principal, trace), events, place).await?;
     Ok((StatusCode::ACCEPTED, axum::Json(BatchAccepted { results })))
 }

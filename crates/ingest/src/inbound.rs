@@ -4,9 +4,10 @@ use axum::body::Body;
 use axum::extract::State;
 use axum::http::request::Parts;
 use axum::http::{HeaderMap, StatusCode};
-use pombo_access::extract::{Path, read_body};
+use pombo_access::extract::Path;
 use pombo_access::{Caller, Problem};
-use pombo_core::event::{MAX_EVENT_BYTES, NewEvent};
+use pombo_core::event::NewEvent;
+use pombo_core::ids::check_name;
 use pombo_core::json::check_depth;
 use pombo_core::notice::{INBOUND_RECEIVED, Inbound};
 use pombo_core::profile::Profile;
@@ -23,7 +24,8 @@ pub const CONNECTION_RATE: u32 = 100;
 /// Receive a signed notice
 ///
 /// Takes any JSON, signed with the connection's secret as the tenant's profile signs. It becomes a
-/// `pombo.inbound.received` event of `_platform`. The same signed request again is a duplicate.
+/// `pombo.inbound.received` event of `_platform`. A request with the same signed id, or where the scheme signs none,
+/// the same signed request, is a duplicate.
 #[utoipa::path(post, path = "/in/{connection}", tag = "Publishing", request_body = Json, security(()),
     params(("connection" = String, Path)), responses((status = 202, description = "Stored", body = Accepted)))]
 pub async fn receive(
@@ -34,28 +36,56 @@ pub async fn receive(
 ) -> Answer<Accepted> {
     let (ingest, counts) = (&doors.0.ingest, &doors.0.inbound_counts);
     ingest.authenticator.limit_stranger(Caller::address(&parts))?;
-    let body = read_body(body, MAX_EVENT_BYTES).await?;
     let connection = ingest.store.db().await?.inbound_connection(&id).await?;
     let connection = connection.ok_or_else(|| Problem::unauthorized("there is no such connection"))?;
     let profile = ingest.profiles.get(connection.profile.as_ref().unwrap_or(&ingest.default_profile))?;
+    let (body, memory) = doors.0.inbound_bodies.read(body, Some(connection.tenant.as_str())).await?;
 
-    let digest =
+    let identity =
         verify(profile, &connection.secret, &parts.headers, &body).inspect_err(|_| counts.rejected.inc())?;
     // After the signature, so that a stranger who knows the URL cannot use up the connection's rate.
     doors.0.connection_rate.check(&id)?;
     let body = Json::parse(&body).inspect_err(|_| counts.rejected.inc())?;
     check_depth("", body.as_str())?;
 
-    let data = Json::of(&Inbound { tenant: &connection.tenant, connection: &id, body });
-    let mut event = NewEvent::raised(TenantId::platform(), format!("{id}_{digest}"), INBOUND_RECEIVED, data);
+    let data =
+        Json::of(&Inbound { tenant: &connection.tenant, connection: &id, id: identity.senders_id(), body });
+    let mut event = NewEvent::raised(TenantId::platform(), identity.event_id(&id), INBOUND_RECEIVED, data);
     // So that erasing the tenant finds it.
     event.subjects = vec![connection.tenant.to_string()];
-    let mut results = conclude(doors.0.singles.write(event.into()).await?, counts, |_, cause| cause)?;
+    let mut results = conclude(doors.0.writer.write(event.into(), memory).await?, counts, |_, cause| cause)?;
     Ok((StatusCode::ACCEPTED, axum::Json(results.remove(0))))
 }
 
-/// Returns a digest of all that was signed. The header itself will not do, since it has many spellings.
-fn verify(profile: &Profile, secret: &str, headers: &HeaderMap, body: &[u8]) -> Result<String, Problem> {
+/// What makes a second request a repeat of the first. Only what is signed will do, or a replay could pass for new.
+enum Identity {
+    /// The sender's id, which stays the same when it signs a retry.
+    Id(String),
+    /// Of the time and the body. The signature's header would not do, since it has many spellings.
+    Digest(String),
+}
+
+impl Identity {
+    fn senders_id(&self) -> Option<&str> {
+        if let Self::Id(id) = self { Some(id) } else { None }
+    }
+
+    fn event_id(&self, connection: &str) -> String {
+        let (Self::Id(text) | Self::Digest(text)) = self;
+        let plain = format!("{connection}_{text}");
+        if check_name("", &plain).is_ok() {
+            plain
+        } else {
+            format!("{connection}_{}", digest(&[text.as_bytes()]))
+        }
+    }
+}
+
+fn digest(parts: &[&[u8]]) -> String {
+    hex::encode(&parts.iter().fold(Sha256::new(), Sha256::chain_update).finalize()[..16])
+}
+
+fn verify(profile: &Profile, secret: &str, headers: &HeaderMap, body: &[u8]) -> Result<Identity, Problem> {
     let names = &profile.definition.signature;
     let header = |name: &String| headers.get(name)?.to_str().ok();
     let received = Received {
@@ -68,7 +98,8 @@ fn verify(profile: &Profile, secret: &str, headers: &HeaderMap, body: &[u8]) -> 
     let signed = (profile.scheme())
         .verify(&profile.key(secret)?, received, Time::now().unix_seconds(), names.tolerance)
         .map_err(Problem::unauthorized)?;
-    let digest =
-        Sha256::new().chain_update(format!("{}\n{}\n", signed.id, signed.timestamp)).chain_update(body);
-    Ok(hex::encode(&digest.finalize()[..16]))
+    Ok(match signed.id {
+        "" => Identity::Digest(digest(&[format!("\n{}\n", signed.timestamp).as_bytes(), body])),
+        id => Identity::Id(id.to_owned()),
+    })
 }

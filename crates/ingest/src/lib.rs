@@ -2,32 +2,38 @@
 //!
 //! Every way in ends at the [`acceptor::Acceptor`], which commits a group of events with their deliveries in one
 //! statement. Only then is anyone told "accepted", and only then are jobs published.
+//!
+//! A group gives each tenant a budget of work. Past it, the tenant's events go through the [`matcher`] first: those
+//! of a request while it waits, and those of the broker after they have been [`parked`] in Postgres.
 
 mod acceptor;
 mod http;
 mod inbound;
-mod lanes;
+mod matcher;
 mod metrics;
 mod notices;
+mod parked;
 mod plan;
 mod queue;
-mod refused;
+mod reader;
 mod writer;
 
 use std::sync::Arc;
-use std::time::Duration;
 
 use pombo_access::Authenticator;
 use pombo_broker::Broker;
 use pombo_core::profile::Profiles;
 use pombo_core::source::Source;
 use pombo_store::{Directory, Store};
+use pombo_tasks::Supervisor;
 use prometheus::Registry;
-use tokio_util::sync::CancellationToken;
-use tokio_util::task::TaskTracker;
+use tokio::sync::Notify;
 
 use acceptor::Acceptor;
 use metrics::Metrics;
+use queue::Queue;
+use reader::Readers;
+use writer::Writer;
 
 pub use http::{Doors, routes};
 
@@ -39,31 +45,38 @@ pub struct Ingest {
     pub profiles: Profiles,
     pub default_profile: String,
     pub sources: Vec<Source>,
-    pub retention: Duration,
 }
 
 impl Ingest {
-    /// Starts the consumers, and returns the state for [`routes`]. The tasks end after `stop`, once that state is
+    /// Starts the consumers, and returns the state for [`routes`]. The tasks end after the stop, once that state is
     /// dropped and its last jobs are published.
-    pub fn start(
-        self,
-        registry: &Registry,
-        tasks: &TaskTracker,
-        stop: &CancellationToken,
-    ) -> prometheus::Result<Doors> {
+    pub fn start(self, registry: &Registry, supervisor: &Supervisor) -> prometheus::Result<Doors> {
         let metrics = Metrics::new(registry)?;
         let (jobs, publishing) = self.broker.jobs();
-        tasks.spawn(publishing);
-        let acceptor =
-            Arc::new(Acceptor::new(self.store.clone(), self.directory.clone(), jobs, self.retention));
+        supervisor.spawn("publish jobs", publishing);
+        let acceptor = Arc::new(Acceptor::new(self.store.clone(), self.directory.clone(), jobs));
 
-        for source in [None].into_iter().chain(self.sources.iter().cloned().map(Some)) {
-            let counts = metrics.source(source.as_ref().map_or("exchange", |source| &source.settings.name));
-            let consumer =
-                queue::Consumer { broker: self.broker.clone(), acceptor: acceptor.clone(), source, counts };
-            tasks.spawn(consumer.run(stop.clone()));
+        let readers = Arc::new(Readers::new(&self.sources, &metrics));
+        let deferred = Arc::new(Notify::new());
+        let intakes = readers.0.iter().cloned().map(Queue::Intake);
+        for queue in intakes.chain([Queue::DeadLetters(readers.clone())]) {
+            let consumer = queue::Consumer {
+                queue,
+                broker: self.broker.clone(),
+                acceptor: acceptor.clone(),
+                deferred: deferred.clone(),
+                stop: supervisor.stop(),
+            };
+            supervisor.spawn("consume an intake queue", consumer.run());
         }
-        tasks.spawn(notices::relay(acceptor.clone(), metrics.source("notice"), stop.clone()));
-        Ok(Doors::new(self, &acceptor, &metrics, tasks))
+        supervisor.spawn(
+            "take parked messages",
+            parked::run(acceptor.clone(), readers, deferred, supervisor.stop()),
+        );
+        supervisor.spawn(
+            "raise notices",
+            notices::relay(acceptor.clone(), metrics.source("notice"), supervisor.stop()),
+        );
+        Ok(Doors::new(self, Writer::start(&acceptor, supervisor), &metrics))
     }
 }

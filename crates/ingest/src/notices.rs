@@ -31,10 +31,12 @@ async fn drain(acceptor: &Acceptor, counts: &Counts) -> Result<(), Error> {
                 NewEvent::raised(TenantId::platform(), notice.id, &notice.event_type, notice.data).into()
             })
             .collect();
-        let verdicts: Result<Vec<_>, _> = acceptor.accept(&mut submissions).await?.into_iter().collect();
-        // The directory has logged why the platform's endpoints cannot be used. The notices wait.
-        let Ok(results) = verdicts else { return Ok(()) };
-        results.iter().for_each(|results| counts.add(results));
+        for verdict in acceptor.accept_apart(&mut submissions).await? {
+            match verdict {
+                Ok(results) => counts.add(&results),
+                Err(refusal) => tracing::error!(?refusal, "dropped a notice that can never be stored"),
+            }
+        }
         acceptor.store.db().await?.delete_notices(&positions).await?;
     }
 }

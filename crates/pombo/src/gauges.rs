@@ -1,15 +1,16 @@
 //! The fleet-wide gauges. Every role reports the same figures, so they exist with no worker running.
 
+use std::ops::Add;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
-use pombo_broker::Broker;
 use pombo_store::Store;
 use pombo_store::backlog::Backlog;
+use pombo_store::parked::ParkedCounts;
 use prometheus::core::Collector;
 use prometheus::proto::MetricFamily;
-use prometheus::{Gauge, IntGaugeVec, Opts};
+use prometheus::{Gauge, IntCounter, IntGaugeVec, Opts};
 use tokio::sync::Mutex;
 
 use crate::services::Services;
@@ -30,18 +31,33 @@ pub struct Gauges {
 
 impl Gauges {
     /// A gauge whose service does not answer is left out, which is truer than a zero.
-    pub async fn read(&self, Services { store, broker }: &Services) -> Families {
-        let (waiting, endpoints, queues, unblocked) = tokio::join!(
+    pub async fn read(&self, services: &Services) -> Families {
+        let Services { store, broker, .. } = services;
+        let (waiting, stored, intake, leftover, unblocked) = tokio::join!(
             within_patience(async { waiting(self.backlog(store).await?) }),
-            within_patience(endpoints(store)),
-            within_patience(queues(broker)),
+            within_patience(stored(store)),
+            within_patience(async { Ok(broker.intake_depth().await?) }),
+            within_patience(leftover(services)),
             within_patience(async { Ok(broker.check().await?) }),
         );
-        let up = [("postgres", endpoints.is_some()), ("rabbitmq", queues.is_some() && unblocked.is_some())];
+        let up = [
+            ("postgres", stored.is_some() && store.why_unwritable().is_none()),
+            ("rabbitmq", intake.is_some() && unblocked.is_some()),
+        ];
+        let (stored, parked) = stored.unzip();
+        let intake = intake.and_then(|in_broker| {
+            let messages = in_broker as f64 + parked.map_or(0.0, |parked| parked.waiting as f64);
+            gauge("pombo_intake_waiting", "Messages that ingest has not taken yet, fleet-wide.", messages)
+                .ok()
+        });
         // Not `service`, a label that the Prometheus Operator keeps for itself.
         let help = "Whether this process can use the service.";
         let up = labelled("pombo_dependency_up", help, "dependency", up.map(|(name, up)| (name, up.into())));
-        [waiting, endpoints, queues, up.ok()].into_iter().flatten().flatten().collect()
+        [waiting, stored, intake, leftover, up.ok(), own(store).ok()]
+            .into_iter()
+            .flatten()
+            .flatten()
+            .collect()
     }
 
     async fn backlog(&self, store: &Store) -> Result<Backlog> {
@@ -79,24 +95,44 @@ fn waiting(backlog: Backlog) -> Result<Families> {
     .concat())
 }
 
-async fn endpoints(store: &Store) -> Result<Families> {
+async fn stored(store: &Store) -> Result<(Families, ParkedCounts)> {
     let mut db = store.db().await?;
     let counts = db.count_endpoints().await?.map(|(state, count)| (state.into(), count));
-    Ok([
+    let parked = db.count_parked().await?;
+    let overdue = "How long the oldest events have been due to be dropped, fleet-wide.";
+    let families = [
         labelled("pombo_endpoints", "Endpoints, fleet-wide.", "state", counts)?,
         gauge("pombo_fleet_paused", "Whether every delivery is paused.", db.is_fleet_paused().await?.into())?,
-    ]
-    .concat())
+        gauge(
+            "pombo_rejected_waiting",
+            "Messages that could not become events, fleet-wide.",
+            parked.rejected as f64,
+        )?,
+        gauge("pombo_retention_overdue_seconds", overdue, db.retention_overdue_seconds().await?)?,
+    ];
+    Ok((families.concat(), parked))
 }
 
-async fn queues(broker: &Broker) -> Result<Families> {
-    let depths = broker.depths().await?;
-    let (intake, rejected) = (depths.intake as f64, depths.rejected as f64);
-    Ok([
-        gauge("pombo_intake_waiting", "Messages that ingest has not taken yet, fleet-wide.", intake)?,
-        gauge("pombo_rejected_waiting", "Messages in the rejected queue, fleet-wide.", rejected)?,
-    ]
-    .concat())
+async fn leftover(services: &Services) -> Result<Families> {
+    let messages =
+        services.leftover_queues().await?.iter().map(|queue| f64::from(queue.messages)).fold(0.0, Add::add);
+    gauge(
+        "pombo_leftover_waiting",
+        "Messages in the queues of sources that were removed, fleet-wide.",
+        messages,
+    )
+}
+
+/// What this one process has seen of the database.
+fn own(store: &Store) -> Result<Families> {
+    let refused = IntCounter::new(
+        "pombo_writes_refused_total",
+        "Writes that Postgres refused, as when it is read-only or full.",
+    )?;
+    refused.inc_by(store.refused_writes());
+    let skew = "How far this machine's clock is ahead of the database's.";
+    Ok([refused.collect(), gauge("pombo_clock_skew_seconds", skew, pombo_core::clock::skew_seconds())?]
+        .concat())
 }
 
 fn gauge(name: &str, help: &str, value: f64) -> Result<Families> {

@@ -1,5 +1,6 @@
 //! The `pombo` command.
 
+mod connections;
 mod dev;
 mod doctor;
 mod gauges;
@@ -10,6 +11,7 @@ mod server;
 mod services;
 mod settings;
 mod shutdown;
+mod topology;
 
 use std::io::Write;
 use std::process::ExitCode;
@@ -63,7 +65,13 @@ enum Command {
 
 fn main() -> ExitCode {
     let command = Arguments::parse().command;
-    runtime().and_then(|runtime| runtime.block_on(run(command))).unwrap_or_else(|error| {
+    let outcome = runtime().and_then(|runtime| {
+        let outcome = runtime.block_on(run(command));
+        // After a failure, a task may be in the middle of work that would otherwise be waited for.
+        runtime.shutdown_background();
+        outcome
+    });
+    outcome.unwrap_or_else(|error| {
         eprintln!("pombo: {error:#}");
         ExitCode::FAILURE
     })
@@ -84,7 +92,7 @@ async fn run(command: Command) -> anyhow::Result<ExitCode> {
         Command::Ingest => serve(Roles { ingest: true, ..Roles::default() }).await,
         Command::Worker => serve(Roles { worker: true, ..Roles::default() }).await,
         Command::Api => serve(Roles { api: true, ..Roles::default() }).await,
-        Command::Migrate => Services::new(&configure()?)?.migrate().await,
+        Command::Migrate => migrate().await,
         Command::RotateKey => rotate_key().await,
         Command::Doctor(options) => return Ok(doctor::run(options).await),
         Command::Tool(tool) => return Ok(tool.run(settings::profiles).await),
@@ -98,8 +106,15 @@ async fn serve(roles: Roles) -> anyhow::Result<()> {
     roles.start(&settings, &stop).await?.finish().await
 }
 
+async fn migrate() -> anyhow::Result<()> {
+    let settings = configure()?;
+    Services::new(&settings)?.migrate(&settings).await
+}
+
 async fn rotate_key() -> anyhow::Result<()> {
     let store = Services::new(&configure()?)?.store;
+    let pending = store.db().await?.inspect_schema().await?;
+    anyhow::ensure!(pending.is_empty(), "the schema is older than this version: run `pombo migrate` first");
     store.check_keys().await?;
     println!("Sealed {} values again. None is left that needs a previous key.", store.reseal().await?);
     Ok(())

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use anyhow::{Context, ensure};
+use anyhow::{Context, bail, ensure};
 use axum::Router;
 use axum::extract::State;
 use axum::http::StatusCode;
@@ -47,6 +47,9 @@ impl Monitor {
         ensure!(!self.stop.is_cancelled(), "stopping");
         let postgres = async { self.services.store.db().await?.now().await };
         tokio::time::timeout(READY_WITHIN, postgres).await.context("Postgres did not answer")??;
+        if let Some(cause) = self.services.store.why_unwritable() {
+            bail!(cause);
+        }
         if self.needs_broker {
             tokio::time::timeout(READY_WITHIN, self.services.broker.check())
                 .await

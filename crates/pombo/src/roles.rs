@@ -3,7 +3,7 @@
 use std::net::SocketAddr;
 use std::time::Duration;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, bail};
 use axum::Router;
 use axum::http::StatusCode;
 use axum::http::header::CONTENT_TYPE;
@@ -12,11 +12,11 @@ use pombo_access::{Authenticator, Problem};
 use pombo_api::Api;
 use pombo_broker::Broker;
 use pombo_ingest::Ingest;
-use pombo_store::Directory;
+use pombo_store::{Directory, Store};
+use pombo_tasks::Supervisor;
 use pombo_worker::{Limits, Worker};
 use prometheus::Registry;
 use tokio_util::sync::CancellationToken;
-use tokio_util::task::TaskTracker;
 
 use crate::monitor::{self, Monitor};
 use crate::server;
@@ -25,6 +25,8 @@ use crate::settings::Settings;
 
 /// Past the longest request, for recording it.
 const DRAIN_MARGIN: Duration = Duration::from_secs(10);
+
+const MANAGEMENT_CONNECTIONS: usize = 8;
 
 #[derive(Clone, Copy, Default)]
 pub struct Roles {
@@ -37,8 +39,7 @@ pub struct Running {
     /// Where the API and intake are served, if this process has either.
     pub address: Option<SocketAddr>,
     pub metrics_address: SocketAddr,
-    tasks: TaskTracker,
-    stop: CancellationToken,
+    supervisor: Supervisor,
     broker: Broker,
     drain_within: Duration,
 }
@@ -49,8 +50,7 @@ struct Wiring<'a> {
     services: Services,
     directory: Directory,
     registry: Registry,
-    tasks: TaskTracker,
-    stop: &'a CancellationToken,
+    supervisor: Supervisor,
 }
 
 impl Roles {
@@ -80,58 +80,57 @@ impl Roles {
             services,
             directory,
             registry: monitor::registry(self)?,
-            tasks: TaskTracker::new(),
-            stop,
+            supervisor: Supervisor::new(stop.clone()),
         };
         let started = CancellationToken::new();
-        tokio::spawn(server::serve(
+        // The probes answer until the very end, so nothing stops them or waits for them.
+        let probing = server::serve(
             probes,
             wiring.monitor(self, &started).router(),
             Default::default(),
             CancellationToken::new(),
-        ));
+        );
+        tokio::spawn(wiring.supervisor.guard("serve the probes", probing));
         let open_files =
             rlimit::increase_nofile_limit(u64::MAX).context("could not raise the limit on open files")?;
 
-        if let Some(prepared) = stop.run_until_cancelled(wiring.services.prepare(settings)).await {
+        if let Some(prepared) = stop.run_until_cancelled(wiring.services.prepare(settings, self.ingest)).await
+        {
             prepared?;
-            tokio::spawn(wiring.services.clone().keep_topology(stop.clone()));
+            wiring.services.keep_up(&wiring.supervisor, self.ingest);
             if self.worker {
                 wiring.start_worker(open_files).await?;
             }
             if let (Some(listener), Some(admin_key)) = (listener, admin_key) {
                 let router = wiring.router(self, admin_key, listener.local_addr()?)?;
                 let router = monitor::count_responses(router, &wiring.registry)?;
-                wiring.tasks.spawn(server::serve(
-                    listener,
-                    router,
-                    settings.trusted_proxies.as_slice().into(),
-                    stop.clone(),
-                ));
+                wiring.supervisor.spawn(
+                    "serve requests",
+                    server::serve(listener, router, settings.trusted_proxies.as_slice().into(), stop.clone()),
+                );
             }
             started.cancel();
             tracing::info!("started");
         }
         let longest =
             settings.profiles.iter().map(|profile| profile.definition.timeout).max().unwrap_or_default();
-        let Wiring { tasks, services: Services { broker, .. }, .. } = wiring;
-        Ok(Running {
-            address,
-            metrics_address,
-            tasks,
-            stop: stop.clone(),
-            broker,
-            drain_within: longest + DRAIN_MARGIN,
-        })
+        let Wiring { supervisor, services: Services { broker, .. }, .. } = wiring;
+        Ok(Running { address, metrics_address, supervisor, broker, drain_within: longest + DRAIN_MARGIN })
     }
 }
 
 impl Running {
-    /// Runs until the stop, and then drains.
+    /// Runs until the stop, and then drains. After a failure it ends at once, as a crash would, which loses nothing.
     pub async fn finish(self) -> Result<()> {
-        self.stop.cancelled().await;
-        self.tasks.close();
-        let drained = tokio::time::timeout(self.drain_within, self.tasks.wait()).await;
+        let drain = async {
+            self.supervisor.stop().cancelled().await;
+            tokio::time::timeout(self.drain_within, self.supervisor.finished()).await
+        };
+        let drained = tokio::select! {
+            biased;
+            cause = self.supervisor.failed() => bail!("{cause}"),
+            drained = drain => drained,
+        };
         tokio::join!(self.broker.close(), pombo_traces::finish());
         drained.context("could not finish in time; another process will repeat what was not recorded")?;
         tracing::info!("stopped");
@@ -148,7 +147,7 @@ impl Wiring<'_> {
             // A process that also takes requests must stay in service while the broker is away.
             needs_broker: !(roles.ingest || roles.api),
             started: started.clone(),
-            stop: self.stop.clone(),
+            stop: self.supervisor.stop(),
         }
     }
 
@@ -170,13 +169,14 @@ impl Wiring<'_> {
             profiles: settings.profiles.clone(),
             egress: settings.egress.clone(),
             limits: Limits { total, ..settings.limits },
-            retention: settings.retention,
         };
-        worker.start(&self.registry, &self.tasks, self.stop).await
+        worker.start(&self.registry, &self.supervisor).await
     }
 
     fn router(&self, roles: Roles, admin_key: &str, address: SocketAddr) -> Result<Router> {
-        let authenticator = Authenticator::new(self.services.store.clone(), admin_key);
+        // Apart from the delivery path's, so that no management call or stranger can keep that waiting.
+        let management = self.services.store.with_own_pool(MANAGEMENT_CONNECTIONS);
+        let authenticator = Authenticator::new(management.clone(), admin_key);
         let (ingest_routes, ingest_document) = pombo_ingest::routes().split_for_parts();
         let (api_routes, api_document) = pombo_api::routes().split_for_parts();
         let mut document = api_document.merge_from(ingest_document);
@@ -186,11 +186,11 @@ impl Wiring<'_> {
 
         let mut router = Router::new().route("/openapi.json", get(async || document));
         if roles.ingest {
-            let doors = self.ingest(authenticator.clone()).start(&self.registry, &self.tasks, self.stop)?;
+            let doors = self.ingest(authenticator.clone()).start(&self.registry, &self.supervisor)?;
             router = router.merge(ingest_routes.with_state(doors));
         }
         if roles.api {
-            let api = self.api(authenticator, address)?;
+            let api = self.api(management, authenticator, address)?;
             let portal = pombo_portal::router(api.clone(), self.settings.portal.clone());
             router = router.merge(api_routes.with_state(api)).merge(portal);
         }
@@ -212,14 +212,13 @@ impl Wiring<'_> {
             profiles: settings.profiles.clone(),
             default_profile: settings.default_profile.clone(),
             sources: settings.sources.clone(),
-            retention: settings.retention,
         }
     }
 
-    fn api(&self, authenticator: Authenticator, address: SocketAddr) -> Result<Api> {
+    fn api(&self, store: Store, authenticator: Authenticator, address: SocketAddr) -> Result<Api> {
         let Self { settings, services, .. } = self;
         Ok(Api {
-            store: services.store.clone(),
+            store,
             broker: services.broker.clone(),
             directory: self.directory.clone(),
             authenticator,
@@ -230,7 +229,7 @@ impl Wiring<'_> {
                 .public_url
                 .clone()
                 .map_or_else(|| format!("http://{address}").parse(), Ok)?,
-            retention: settings.retention,
+            sources: services.sources.clone(),
         })
     }
 }

@@ -18,6 +18,11 @@ use tokio_util::sync::CancellationToken;
 use tokio_util::task::TaskTracker;
 use tower_service::Service;
 
+use crate::connections::Connections;
+
+/// Together these bound what connections can take of memory. A request's head must fit the buffer.
+const MAX_CONNECTIONS: usize = 4096;
+const READ_BUFFER_BYTES: usize = 32 << 10;
 /// Also ends an idle connection, so it is longer than load balancers keep theirs.
 const HEADER_TIMEOUT: Duration = Duration::from_secs(120);
 
@@ -40,23 +45,30 @@ pub async fn serve(
     stop: CancellationToken,
 ) {
     let connections = TaskTracker::new();
+    let mut limit = Connections::new(MAX_CONNECTIONS);
     while let Some((stream, peer)) = stop.run_until_cancelled(Listener::accept(&mut listener)).await {
         stream.set_nodelay(true).ok();
         let (router, proxies, stop) = (router.clone(), proxies.clone(), stop.child_token());
+        let admitted = limit.admit();
+        let evicted = admitted.evicted.clone();
         let service = service_fn(move |mut request: hyper::Request<_>| {
+            admitted.note_request();
             let client = client(peer.ip(), request.headers(), &proxies);
             request.extensions_mut().insert(ConnectInfo(SocketAddr::new(client, peer.port())));
             router.clone().call(request)
         });
-        connections.spawn(async move {
+        connections.spawn(evicted.run_until_cancelled_owned(async move {
             let mut http = http1::Builder::new();
-            http.timer(TokioTimer::new()).writev(false).header_read_timeout(HEADER_TIMEOUT);
+            http.timer(TokioTimer::new())
+                .writev(false)
+                .max_buf_size(READ_BUFFER_BYTES)
+                .header_read_timeout(HEADER_TIMEOUT);
             let mut connection = std::pin::pin!(http.serve_connection(TokioIo::new(stream), service));
             if stop.run_until_cancelled(connection.as_mut()).await.is_none() {
                 connection.as_mut().graceful_shutdown();
                 connection.await.ok();
             }
-        });
+        }));
     }
     drop((listener, router));
     connections.close();

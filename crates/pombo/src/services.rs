@@ -4,15 +4,21 @@ use std::time::Duration;
 
 use anyhow::Result;
 use pombo_broker::{Broker, Topology};
-use pombo_store::Store;
-use tokio_util::sync::CancellationToken;
+use pombo_core::format_retention;
+use pombo_store::schema::INDEXES;
+use pombo_store::{Error, Store};
+use pombo_tasks::{Supervisor, every, persist};
 
 use crate::settings::Settings;
+
+const OBSERVE_EVERY: Duration = Duration::from_secs(1);
 
 #[derive(Clone)]
 pub struct Services {
     pub store: Store,
     pub broker: Broker,
+    /// The names of those in the settings.
+    pub sources: Vec<String>,
 }
 
 impl Services {
@@ -24,44 +30,74 @@ impl Services {
             sources: settings.sources.iter().map(|source| source.settings.clone()).collect(),
         };
         Ok(Self {
+            sources: topology.sources.iter().map(|source| source.name.clone()).collect(),
             store: Store::new(&settings.database_url, settings.vault.clone())?,
             broker: Broker::new(&settings.amqp_url, topology)?,
         })
     }
 
     /// `pombo migrate`, which fails if either service is away.
-    pub async fn migrate(&self) -> Result<()> {
+    pub async fn migrate(&self, settings: &Settings) -> Result<()> {
         self.store.migrate().await?;
-        self.broker.declare().await?;
+        self.record_bindings(settings).await?;
+        self.declare_topology().await?;
+        self.broker.unbind_former_queues().await;
         self.broker.close().await;
+        while !self.store.build_indexes(INDEXES).await? {
+            tokio::time::sleep(Duration::from_secs(1)).await;
+        }
         tracing::info!("the schema and the topology are up to date");
         Ok(())
     }
 
     /// The same for a role, which waits for Postgres, starts without the broker, and refuses to start if it could
     /// not use what is stored.
-    pub async fn prepare(&self, settings: &Settings) -> Result<()> {
-        let (stored, declared) = tokio::join!(self.prepare_store(settings), self.broker.declare());
+    pub async fn prepare(&self, settings: &Settings, is_ingest: bool) -> Result<()> {
+        // The queues take publishers' messages also while Postgres is away.
+        let declare_queues = async {
+            self.broker.declare(&[]).await?;
+            self.broker.unbind_former_queues().await;
+            anyhow::Ok(())
+        };
+        let (stored, mut declared) = tokio::join!(self.wait_for_store(settings, is_ingest), declare_queues);
+        stored?;
+        if declared.is_ok() && !self.sources.is_empty() {
+            declared = self.declare_topology().await;
+        }
         if let Err(error) = declared {
             tracing::warn!(%error, "could not declare the topology; starting without it");
         }
-        stored
+        Ok(())
     }
 
-    async fn prepare_store(&self, settings: &Settings) -> Result<()> {
+    async fn wait_for_store(&self, settings: &Settings, is_ingest: bool) -> Result<(), Error> {
         let mut waits = pombo_tasks::backoff();
-        while let Err(error) = self.store.migrate().await {
-            if !error.is_outage() || error.is_refused_login() {
-                return Err(error.into());
+        loop {
+            match self.prepare_store(settings, is_ingest).await {
+                Err(error) if error.is_outage() && !error.is_refused_login() => {
+                    tracing::warn!(%error, "waiting for Postgres")
+                }
+                prepared => return prepared,
             }
-            tracing::warn!(%error, "waiting for Postgres");
             tokio::time::sleep(waits.next().unwrap_or_default()).await;
         }
+    }
+
+    async fn prepare_store(&self, settings: &Settings, is_ingest: bool) -> Result<(), Error> {
+        self.store.migrate().await?;
         self.store.check_keys().await?;
         let mut in_use = self.store.register_profiles(&settings.profiles).await?;
         in_use.push(settings.default_profile.clone());
+        if is_ingest {
+            self.record_bindings(settings).await?;
+        }
+
+        let retention = self.store.db().await?.propose_retention(settings.retention).await?;
+        if let Some(warning) = ignored_retention(settings, retention) {
+            tracing::warn!("{warning}");
+        }
         for profile in settings.profiles.iter().filter(|profile| in_use.contains(&profile.name)) {
-            if profile.schedule_length() > settings.retention {
+            if profile.schedule_length() > retention {
                 let profile = &profile.name;
                 tracing::warn!(
                     profile,
@@ -69,13 +105,42 @@ impl Services {
                 );
             }
         }
-        Ok(())
+        self.store.observe_fleet().await
     }
 
-    /// Puts back whatever is deleted from the broker, or is lost with it.
-    pub async fn keep_topology(self, stop: CancellationToken) {
-        const PAUSE: Duration = Duration::from_secs(10);
-        stop.run_until_cancelled(tokio::time::sleep(PAUSE)).await;
-        pombo_tasks::every("declare the topology", PAUSE, &stop, || self.broker.declare()).await;
+    /// Starts the tasks that every role needs.
+    pub fn keep_up(&self, supervisor: &Supervisor, is_ingest: bool) {
+        supervisor
+            .spawn("follow the database", follow_database(self.store.with_own_pool(1), supervisor.clone()));
+        supervisor.spawn("keep the topology", self.clone().keep_topology(is_ingest, supervisor.stop()));
+
+        let (store, stop) = (self.store.clone(), supervisor.stop());
+        tokio::spawn(supervisor.guard("build indexes", async move {
+            stop.run_until_cancelled(persist("build indexes", || store.build_indexes(INDEXES))).await;
+        }));
     }
+}
+
+/// What to tell an operator whose setting is shorter than the fleet's retention.
+pub fn ignored_retention(settings: &Settings, retention: Duration) -> Option<String> {
+    let setting = format_retention(
+        settings.retention.filter(|setting| *setting + Duration::from_secs(1) <= retention)?,
+    );
+    let retention = format_retention(retention);
+    Some(format!(
+        "POMBO_RETENTION is {setting}, but the fleet's retention is {retention}, and stays so: nothing is dropped. \
+         To shorten it, run `pombo retention {setting}`"
+    ))
+}
+
+/// Has a connection of its own, so that it notices a failover while the others are stuck.
+async fn follow_database(store: Store, supervisor: Supervisor) {
+    every("read the fleet's clock and settings", OBSERVE_EVERY, &supervisor.stop(), || async {
+        let observed = store.observe_fleet().await;
+        if let Err(Error::Unsuitable(cause)) = &observed {
+            supervisor.fail(cause.clone());
+        }
+        observed
+    })
+    .await;
 }

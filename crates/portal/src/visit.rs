@@ -8,7 +8,7 @@ use std::ops::Deref;
 use axum::body::Body;
 use axum::extract::{FromRequest, FromRequestParts, Request};
 use axum::http::StatusCode;
-use pombo_access::extract::{MAX_BODY_BYTES, Path, read_body};
+use pombo_access::extract::{Path, read_form_body};
 use pombo_access::{Authenticator, Need, Principal, Problem};
 use pombo_api::{Api, Paging};
 use pombo_core::TenantId;
@@ -42,7 +42,7 @@ pub struct EndpointVisit {
 }
 
 pub async fn read_form(body: Body) -> Result<Form, Problem> {
-    Ok(Form::parse(&read_body(body, MAX_BODY_BYTES).await?))
+    Ok(Form::parse(&read_form_body(body).await?))
 }
 
 pub fn tenant_path(tenant: &TenantId) -> String {

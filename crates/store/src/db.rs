@@ -8,38 +8,59 @@ use pombo_core::Time;
 use pombo_core::vault::Vault;
 use tokio_postgres::{Client, Row};
 
+use crate::connect::Connector;
+use crate::fleet::Observed;
 use crate::param::Param;
-use crate::{Error, Result, connect};
+use crate::schema::FUNCTIONS;
+use crate::{Error, Result};
 
+const POOL_SIZE: usize = 12;
 /// How long a statement may take before Postgres counts as away.
 const PATIENCE: Duration = Duration::from_secs(15);
 
-/// The timeout frees the locks of a process that froze in the middle of a transaction.
-const BEGIN: &str = "BEGIN; SET LOCAL idle_in_transaction_session_timeout = '10s'";
-
 #[derive(Clone)]
 pub struct Store {
+    connector: Connector,
     pool: Pool,
     vault: Arc<Vault>,
+    pub(crate) observed: Arc<Observed>,
 }
 
 impl Store {
     /// Connects only when a connection is first needed.
     pub fn new(url: &str, vault: Vault) -> Result<Self> {
-        Ok(Self { pool: connect::pool(url)?, vault: Arc::new(vault) })
+        let connector = Connector::new(url)?;
+        Ok(Self {
+            pool: connector.pool(POOL_SIZE),
+            connector,
+            vault: Arc::new(vault),
+            observed: Arc::default(),
+        })
+    }
+
+    /// The same database through other connections, for work that must not wait for this pool, or use it up.
+    pub fn with_own_pool(&self, size: usize) -> Self {
+        Self { pool: self.connector.pool(size), ..self.clone() }
     }
 
     /// A connection on which each statement commits by itself.
     pub async fn db(&self) -> Result<Db> {
-        let (client, vault) = (Some(self.pool.get().await?), self.vault.clone());
-        Ok(Db { client, vault, patience: PATIENCE, is_busy: false, in_transaction: false })
+        Ok(Db {
+            client: Some(self.pool.get().await?),
+            vault: self.vault.clone(),
+            observed: self.observed.clone(),
+            patience: PATIENCE,
+            is_busy: false,
+            is_spent: false,
+            in_transaction: false,
+        })
     }
 
     /// A transaction, which rolls back unless [`Db::commit`] is called.
     pub async fn begin(&self) -> Result<Db> {
         let mut db = self.db().await?;
-        db.in_transaction = true;
-        db.script(BEGIN).await?;
+        // Fails from the moment that a migration has made the schema too new for this build.
+        db.begin(&format!("SELECT '{}'::regnamespace", *FUNCTIONS)).await?;
         Ok(db)
     }
 }
@@ -47,13 +68,23 @@ impl Store {
 pub struct Db {
     client: Option<Object>,
     pub(crate) vault: Arc<Vault>,
-    patience: Duration,
+    pub(crate) observed: Arc<Observed>,
+    pub(crate) patience: Duration,
     /// A statement has not been answered, so the connection is of no use to anyone else.
     is_busy: bool,
+    /// The connection is not to go back to the pool.
+    is_spent: bool,
     in_transaction: bool,
 }
 
 impl Db {
+    /// Starts a transaction with these statements. The timeout frees the locks of a process that froze in one.
+    pub(crate) async fn begin(&mut self, statements: &str) -> Result<()> {
+        self.in_transaction = true;
+        self.script(&format!("BEGIN; SET LOCAL idle_in_transaction_session_timeout = '10s'; {statements}"))
+            .await
+    }
+
     pub async fn commit(mut self) -> Result<()> {
         self.script("COMMIT").await?;
         self.in_transaction = false;
@@ -68,6 +99,16 @@ impl Db {
     /// For housekeeping whose statements grow with the data.
     pub(crate) fn be_patient(&mut self) {
         self.patience = Duration::from_secs(3600);
+    }
+
+    pub(crate) fn close_after_use(&mut self) {
+        self.is_spent = true;
+    }
+
+    /// A connection keeps buffers as large as its largest statement, so one that sends this much is not kept.
+    pub(crate) fn expect_to_send(&mut self, bytes: usize) {
+        const LARGEST_KEPT: usize = 3 << 20;
+        self.is_spent |= bytes > LARGEST_KEPT;
     }
 
     pub(crate) async fn all(&mut self, sql: &str, params: &[&dyn Param]) -> Result<Vec<Row>> {
@@ -102,7 +143,7 @@ impl Db {
         self.is_busy = true;
         let answer = tokio::time::timeout(self.patience, work(client)).await.map_err(|_| Error::Timeout)?;
         // After a failover a connection can be open and yet useless, as one to a read-only server is.
-        let answer = answer.map_err(Error::from);
+        let answer = answer.map_err(Error::from).inspect_err(|error| self.observed.note_failure(error));
         self.is_busy = answer.as_ref().is_err_and(|error| error.is_outage() && !error.is_lost_race());
         answer
     }
@@ -111,7 +152,7 @@ impl Db {
 impl Drop for Db {
     fn drop(&mut self) {
         let Some(client) = self.client.take() else { return };
-        if self.is_busy {
+        if self.is_busy || self.is_spent {
             drop(Object::take(client));
         } else if self.in_transaction {
             tokio::spawn(async move {

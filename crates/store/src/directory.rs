@@ -6,18 +6,25 @@
 use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
 
+use moka::policy::EvictionPolicy;
 use moka::sync::Cache;
 use pombo_core::catalogue::{Catalogue, Schema};
 use pombo_core::endpoint::{Condition, Endpoint, Record};
 use pombo_core::profile::Profiles;
 use pombo_core::tenant::Tenant;
-use pombo_core::{Invalid, TenantId, json};
+use pombo_core::{EndpointKey, TenantId, json};
+use pombo_tasks::Shares;
 use tokio_postgres::Row;
 
-use crate::{Db, Error, Result, Store};
+use crate::param::column;
+use crate::{Db, Result, Store};
 
-/// Tenants and endpoints together. An endpoint takes about 2 KiB.
-const CAPACITY: u64 = 50_000;
+const CAPACITY_BYTES: usize = 96 << 20;
+const TENANT_BYTES: usize = 512;
+/// An endpoint takes about this, and three times what is stored of it: once as text, and twice compiled.
+const ENDPOINT_BYTES: usize = 1536;
+/// To compile more than this in one go would hold up the runtime's other tasks.
+const INLINE_BYTES: usize = 64 << 10;
 
 /// What [`Db::record`] reads, from `endpoints e` joined to its current `endpoint_revisions r`.
 pub(crate) const RECORD_COLUMNS: &str = "e.key, e.tenant, e.id, e.revision, e.credentials, e.paused, \
@@ -27,88 +34,181 @@ pub(crate) const RECORD_COLUMNS: &str = "e.key, e.tenant, e.id, e.revision, e.cr
 pub struct Directory {
     store: Store,
     profiles: Profiles,
-    tenants: Cache<TenantId, Arc<Tenant>>,
+    tenants: Cache<TenantId, Arc<Entry>>,
+    /// One load of a tenant at a time. Whoever waited for it then finds the result in the cache.
+    loads: Arc<Shares<TenantId>>,
+}
+
+struct Entry {
+    tenant: Arc<Tenant>,
+    /// For each of the tenant's usable endpoints, in their order.
+    rows: Vec<RowSummary>,
+}
+
+#[derive(Clone, Copy)]
+struct RowSummary {
+    /// A hash of all that the endpoint was made from. While that stays the same, the endpoint is not read again.
+    fingerprint: i64,
+    bytes: usize,
+}
+
+impl Entry {
+    /// A tenant that outweighed the whole cache would never be in it, and be loaded for every event.
+    fn weight(&self) -> u32 {
+        let endpoints: usize = self.rows.iter().map(|row| ENDPOINT_BYTES + 3 * row.bytes).sum();
+        (TENANT_BYTES + endpoints).min(CAPACITY_BYTES * 2 / 3) as u32
+    }
 }
 
 impl Directory {
     pub fn new(store: Store, profiles: Profiles) -> Self {
-        let weigh = |_: &TenantId, tenant: &Arc<Tenant>| 1 + tenant.endpoints.len() as u32;
-        Self { store, profiles, tenants: Cache::builder().max_capacity(CAPACITY).weigher(weigh).build() }
+        let tenants = Cache::builder()
+            .max_capacity(CAPACITY_BYTES as u64)
+            .weigher(|_, entry: &Arc<Entry>| entry.weight())
+            // The default policy may refuse a new entry, which would then be loaded again and again.
+            .eviction_policy(EvictionPolicy::lru())
+            .build();
+        Self { store, profiles, tenants, loads: Arc::new(Shares::new(1)) }
     }
 
     /// The tenant at `version` or later. One that was never registered has no endpoints.
     pub async fn tenant(&self, id: &TenantId, version: i64) -> Result<Arc<Tenant>> {
         match self.cached(id, version) {
             Some(tenant) => Ok(tenant),
-            None => Box::pin(self.load(&[id])).await?.remove(0),
+            None => Ok(Box::pin(self.load_once(vec![(id, version)])).await?.remove(0)),
         }
     }
 
     /// The tenant as it is stored now.
     pub async fn current(&self, id: &TenantId) -> Result<Arc<Tenant>> {
-        self.tenant(id, i64::MAX).await
+        Ok(self.current_tenants(&[id]).await?[id].clone())
     }
 
-    /// Many tenants, each at the highest version given for it or later, for at most one query. One that this process
-    /// cannot use, for want of a profile or a key, is left out, so that it holds up no other.
+    pub async fn current_tenants(&self, ids: &[&TenantId]) -> Result<HashMap<TenantId, Arc<Tenant>>> {
+        let sql =
+            "SELECT wanted.id, f.version + coalesce((SELECT version FROM tenants WHERE id = wanted.id), 0)
+                   FROM (SELECT DISTINCT unnest($1)) wanted (id), fleet f";
+        let rows = self.store.db().await?.all(sql, &[&ids]).await?;
+        let versions: Vec<(TenantId, i64)> = column(&rows, |row| (row.get(0), row.get(1)));
+        self.tenants(&column(&versions, |(id, version)| (id, *version))).await
+    }
+
+    /// Many tenants, each at the highest version given for it or later, for at most one query.
     pub async fn tenants(&self, wanted: &[(&TenantId, i64)]) -> Result<HashMap<TenantId, Arc<Tenant>>> {
         let mut highest = BTreeMap::new();
         for &(id, version) in wanted {
             let so_far = highest.entry(id).or_default();
             *so_far = version.max(*so_far);
         }
-        let (mut found, mut missing) = (Vec::new(), Vec::new());
-        for (id, version) in highest {
-            match self.cached(id, version) {
-                Some(tenant) => found.push(tenant),
-                None => missing.push(id),
-            }
-        }
+        let (mut found, missing) = self.look_up(highest);
         if !missing.is_empty() {
-            let report = |error: &Error| tracing::error!(%error, "could not load a tenant");
-            found
-                .extend(self.load(&missing).await?.into_iter().flat_map(|loaded| loaded.inspect_err(report)));
+            found.extend(self.load_once(missing).await?);
         }
         Ok(found.into_iter().map(|tenant| (tenant.id.clone(), tenant)).collect())
     }
 
     /// The tenant at `version` or later, if that takes no query.
     pub fn cached(&self, id: &TenantId, version: i64) -> Option<Arc<Tenant>> {
-        self.tenants.get(id).filter(|tenant| tenant.version >= version)
+        self.tenants.get(id).map(|entry| entry.tenant.clone()).filter(|tenant| tenant.version >= version)
+    }
+
+    /// The tenants that are cached, and the wishes that are left.
+    fn look_up<'a>(
+        &self,
+        wanted: impl IntoIterator<Item = (&'a TenantId, i64)>,
+    ) -> (Vec<Arc<Tenant>>, Vec<(&'a TenantId, i64)>) {
+        let (mut found, mut missing) = (Vec::new(), Vec::new());
+        for (id, version) in wanted {
+            match self.cached(id, version) {
+                Some(tenant) => found.push(tenant),
+                None => missing.push((id, version)),
+            }
+        }
+        (found, missing)
+    }
+
+    /// `wanted` is in the order of the ids, so that two callers never wait for each other.
+    async fn load_once(&self, wanted: Vec<(&TenantId, i64)>) -> Result<Vec<Arc<Tenant>>> {
+        let mut turns = Vec::new();
+        for (id, _) in &wanted {
+            turns.push(self.loads.take(id, 1).await);
+        }
+        let (mut found, missing) = self.look_up(wanted);
+        if !missing.is_empty() {
+            found.extend(self.load(&column(&missing, |(id, _)| *id)).await?);
+        }
+        Ok(found)
     }
 
     /// One statement, so that a version and the endpoints at that version are read together.
-    async fn load(&self, ids: &[&TenantId]) -> Result<Vec<Result<Arc<Tenant>>>> {
+    async fn load(&self, ids: &[&TenantId]) -> Result<Vec<Arc<Tenant>>> {
+        let earlier: Vec<_> = ids.iter().filter_map(|id| self.tenants.get(*id)).collect();
+        let known: HashMap<i64, (&Arc<Endpoint>, RowSummary)> = (earlier.iter())
+            .flat_map(|entry| entry.tenant.endpoints.iter().zip(&entry.rows))
+            .map(|(endpoint, row)| (row.fingerprint, (endpoint, *row)))
+            .collect();
         let sql = format!(
             "SELECT wanted.id AS name, f.version + coalesce(t.version, 0) AS version,
-                    f.paused OR t.paused IS TRUE AS tenant_paused, {RECORD_COLUMNS}
+                    f.paused OR t.paused IS TRUE AS tenant_paused, fingerprint, {RECORD_COLUMNS}
              FROM unnest($1) wanted (id)
              JOIN fleet f ON f.singleton
              LEFT JOIN tenants t ON t.id = wanted.id
              LEFT JOIN endpoints e ON e.tenant = t.id AND e.deleted_at IS NULL
-             LEFT JOIN endpoint_revisions r ON (r.endpoint, r.revision) = (e.key, e.revision)
+             CROSS JOIN hashtextextended(ROW(e.key, e.revision, e.credentials, e.paused, e.disabled_at,
+                                             e.circuit_opened_at, e.held_until, e.new_secret_last)::text, 0) fingerprint
+             LEFT JOIN endpoint_revisions r
+                    ON (r.endpoint, r.revision) = (e.key, e.revision) AND fingerprint <> ALL ($2)
              ORDER BY 1, e.key"
         );
         let mut db = self.store.db().await?;
-        let rows = db.all(&sql, &[&ids]).await?;
-        let tenant = |rows: &[Row]| {
-            let endpoints = (rows.iter().filter(|row| row.get::<_, Option<i64>>("key").is_some()))
-                .map(|row| Ok(Arc::new(Endpoint::new(db.record(row)?, &self.profiles)?)))
-                .collect::<Result<_>>()?;
-            let first = &rows[0];
-            let (id, version, paused) = (first.get("name"), first.get("version"), first.get("tenant_paused"));
-            Ok(self.keep_newest(Tenant { id, version, paused, endpoints }))
+        let rows = db.all(&sql, &[&ids, &Vec::from_iter(known.keys())]).await?;
+        let build = || {
+            let of_each_tenant = rows.chunk_by(|a, b| a.get::<_, &str>("name") == b.get::<_, &str>("name"));
+            of_each_tenant.map(|rows| self.keep(self.entry(&db, rows, &known))).collect()
         };
-        Ok(rows.chunk_by(|a, b| a.get::<_, &str>("name") == b.get::<_, &str>("name")).map(tenant).collect())
+        let new_bytes: usize = rows.iter().filter_map(stored_bytes).sum();
+        Ok(if new_bytes > INLINE_BYTES { tokio::task::block_in_place(build) } else { build() })
     }
 
-    fn keep_newest(&self, loaded: Tenant) -> Arc<Tenant> {
-        let (id, version) = (loaded.id.clone(), loaded.version);
-        self.tenants
-            .entry(id)
-            .or_insert_with_if(|| Arc::new(loaded), |kept| kept.version < version)
-            .into_value()
+    fn entry(&self, db: &Db, rows: &[Row], known: &HashMap<i64, (&Arc<Endpoint>, RowSummary)>) -> Entry {
+        let id: TenantId = rows[0].get("name");
+        let (mut endpoints, mut summaries, mut unusable) = (Vec::new(), Vec::new(), Vec::new());
+        for row in rows {
+            let Some(key) = row.get::<_, Option<EndpointKey>>("key") else { continue };
+            let fingerprint = row.get("fingerprint");
+            if let Some((endpoint, summary)) = known.get(&fingerprint) {
+                endpoints.push(Arc::clone(endpoint));
+                summaries.push(*summary);
+                continue;
+            }
+            match db.record(row).and_then(|record| Ok(Endpoint::new(record, &self.profiles)?)) {
+                Ok(endpoint) => {
+                    endpoints.push(Arc::new(endpoint));
+                    summaries.push(RowSummary { fingerprint, bytes: stored_bytes(row).unwrap_or(0) });
+                }
+                Err(error) => {
+                    let endpoint: &str = row.get("id");
+                    tracing::error!(%error, tenant = %id, endpoint, "could not load an endpoint; its deliveries wait");
+                    unusable.push(key);
+                }
+            }
+        }
+        let tenant =
+            Tenant::new(id, rows[0].get("version"), rows[0].get("tenant_paused"), endpoints, unusable);
+        Entry { tenant: Arc::new(tenant), rows: summaries }
     }
+
+    fn keep(&self, entry: Entry) -> Arc<Tenant> {
+        let tenant = entry.tenant.clone();
+        self.tenants.insert(tenant.id.clone(), Arc::new(entry));
+        tenant
+    }
+}
+
+/// The size of an endpoint's row. `None` if its revision was not read.
+fn stored_bytes(row: &Row) -> Option<usize> {
+    let length = |name| row.get::<_, Option<&[u8]>>(name).map(<[u8]>::len);
+    Some(length("settings")? + length("url")? + length("credentials").unwrap_or(0))
 }
 
 impl Db {
@@ -153,8 +253,8 @@ impl Db {
         let rows = self.all(sql, &[]).await?;
         let schemas =
             (rows.iter().filter_map(|row| Some((row.get::<_, Option<String>>("name")?, row.get("schema")))))
-                .map(|(name, schema)| Ok((name, Schema::compile(&schema)?)))
-                .collect::<Result<_, Invalid>>()?;
+                .map(|(name, schema)| (name, Schema::compile(&schema)))
+                .collect();
         Ok((rows[0].get("version"), Catalogue(schemas)))
     }
 }

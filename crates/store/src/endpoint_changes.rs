@@ -34,8 +34,7 @@ impl Db {
         }
         self.execute(
             "UPDATE endpoints
-             SET profile = $2, paced = $3, credentials = $4, paused = $5, new_secret_last = $6,
-                 next_slot = CASE WHEN $7 THEN next_slot END
+             SET profile = $2, paced = $3, credentials = $4, paused = $5, new_secret_last = $6
              WHERE key = $1",
             &[
                 key,
@@ -44,10 +43,12 @@ impl Db {
                 &self.vault.seal(tenant, &new.credentials),
                 &condition.paused,
                 &condition.new_secret_last,
-                &(old.settings.rate_limit == settings.rate_limit),
             ],
         )
         .await?;
+        if old.settings.rate_limit != settings.rate_limit {
+            self.execute("UPDATE paces SET next_slot = NULL WHERE endpoint = $1", &[key]).await?;
+        }
         if is_resumed {
             let sql = "UPDATE endpoints SET resumed_at = now(), disabled_at = NULL, disabled_reason = NULL
                        WHERE key = $1";

@@ -86,12 +86,15 @@ impl Db {
         Ok((self.erase_events(tenant, &stamps).await?, next))
     }
 
-    /// An ordered endpoint remembers the key that it looked at last, and a key can name a person.
+    /// An ordered endpoint remembers the key that it looked at last, and a key can name a person. Belongs in a
+    /// transaction.
     pub(crate) async fn forget_key_cursors(&mut self, tenant: Option<&TenantId>) -> Result<()> {
-        let sql = "UPDATE endpoints SET key_cursor = '' WHERE key = ANY (ARRAY(
-                       SELECT key FROM endpoints WHERE ($1 IS NULL OR tenant = $1) AND key_cursor <> ''
-                       ORDER BY key FOR NO KEY UPDATE))";
-        self.execute(sql, &[&tenant]).await.map(drop)
+        // The lock on each endpoint waits out a turn that is replacing its pace.
+        let sql = "SELECT key FROM endpoints
+                   WHERE ($1 IS NULL OR tenant = $1) AND EXISTS (SELECT FROM paces WHERE endpoint = key AND key_cursor <> '')
+                   ORDER BY key FOR NO KEY UPDATE";
+        let keys: Vec<EndpointKey> = self.all(sql, &[&tenant]).await?.iter().map(|row| row.get(0)).collect();
+        self.execute("UPDATE paces SET key_cursor = '' WHERE endpoint = ANY ($1)", &[&keys]).await.map(drop)
     }
 
     /// Returns how many of them had not been erased before. Belongs in a transaction.

@@ -19,6 +19,9 @@ pub enum Error {
     WrongKey(#[from] WrongKey),
     #[error("this process cannot use a stored setting: {0}")]
     Unusable(#[from] Invalid),
+    /// This build cannot run on this database, however long it waits.
+    #[error("{0}")]
+    Unsuitable(String),
 }
 
 impl Error {
@@ -35,7 +38,32 @@ impl Error {
 
     /// Another writer got in the way, and trying again at once will do.
     pub fn is_lost_race(&self) -> bool {
-        self.is_duplicate() || self.code() == Some(&SqlState::T_R_DEADLOCK_DETECTED)
+        self.is_duplicate() || self.is_deadlock()
+    }
+
+    pub(crate) fn is_deadlock(&self) -> bool {
+        self.code() == Some(&SqlState::T_R_DEADLOCK_DETECTED)
+    }
+
+    /// Something in the statement's rows is at fault, so the same rows will always fail and the others would not.
+    /// Any other error is no reason to give up on a row.
+    pub fn is_permanent(&self) -> bool {
+        // Bad data, a broken constraint, a limit on size, a trigger's exception, and a corrupt value.
+        const CLASSES: [&str; 4] = ["22", "23", "54", "P0"];
+        let blames_a_row =
+            |code: &SqlState| CLASSES.contains(&&code.code()[..2]) || *code == SqlState::DATA_CORRUPTED;
+        self.code().is_some_and(blames_a_row)
+    }
+
+    /// Postgres answers, and takes no writes: it is read-only, its disk is full or failing, or it does not let this user.
+    pub(crate) fn refuses_writes(&self) -> bool {
+        const CODES: [SqlState; 4] = [
+            SqlState::READ_ONLY_SQL_TRANSACTION,
+            SqlState::DISK_FULL,
+            SqlState::IO_ERROR,
+            SqlState::INSUFFICIENT_PRIVILEGE,
+        ];
+        self.code().is_some_and(|code| CODES.contains(code))
     }
 
     /// The user, the password or the database's name is wrong.
@@ -47,8 +75,15 @@ impl Error {
         self.code() == Some(&SqlState::LOCK_NOT_AVAILABLE)
     }
 
+    pub(crate) fn is_statement_timeout(&self) -> bool {
+        self.code() == Some(&SqlState::QUERY_CANCELED)
+    }
+
     pub fn is_missing_partition(&self) -> bool {
-        self.code() == Some(&SqlState::CHECK_VIOLATION)
+        let Self::Postgres(error) = self else { return false };
+        error.as_db_error().is_some_and(|refusal| {
+            *refusal.code() == SqlState::CHECK_VIOLATION && refusal.constraint().is_none()
+        })
     }
 
     /// Postgres is away or overloaded, as opposed to refusing what was asked.
@@ -56,10 +91,27 @@ impl Error {
         match (self, self.code()) {
             (Self::Timeout, _) | (Self::Postgres(_), None) => true,
             (_, code) => code.is_some_and(|code| {
-                ["08", "25", "28", "3D", "40", "53", "55", "57", "58"].contains(&&code.code()[..2])
+                ["08", "25", "28", "3D", "3F", "40", "53", "55", "57", "58"].contains(&&code.code()[..2])
             }),
         }
     }
+}
+
+/// Repeats `work` until it succeeds, or fails in a way that [`Error::is_permanent`].
+pub async fn through_outages<T, F: Future<Output = Result<T>>>(
+    what: &str,
+    mut work: impl FnMut() -> F,
+) -> Result<T> {
+    pombo_tasks::persist(what, || {
+        let attempt = work();
+        async {
+            match attempt.await {
+                Err(error) if !error.is_permanent() => Err(error),
+                settled => Ok(settled),
+            }
+        }
+    })
+    .await
 }
 
 /// Not as a source, from which a report would print what [`describe`] leaves out.

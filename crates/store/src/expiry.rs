@@ -6,6 +6,9 @@ use pombo_core::{EndpointKey, Json, Stamp, TenantId, Time};
 use crate::audit::NewAuditEntry;
 use crate::{Result, Store};
 
+/// The rows of one statement: few enough for any `statement_timeout` that the server may have.
+const BATCH: i64 = 2000;
+
 impl Store {
     /// Ends the deliveries that still wait for events from before `cutoff`. Each endpoint that had some is left a
     /// summary in the audit log, and the platform gets a notice of it.
@@ -27,13 +30,25 @@ impl Store {
         cutoff: Stamp,
     ) -> Result<()> {
         let mut db = self.begin().await?;
-        db.be_patient();
-        let sql =
-            "WITH ended AS (DELETE FROM waiting WHERE endpoint = $1 AND stamp < $2 RETURNING stamp, resend)
-                   SELECT count(*), min(stamp), max(stamp) FROM ended WHERE resend = 0 HAVING count(*) > 0";
-        if let Some(row) = db.optional(sql, &[&key, &cutoff]).await? {
-            let accepted = |index| row.get::<_, Stamp>(index).time();
-            let (deliveries, oldest, newest) = (row.get(0), accepted(1), accepted(2));
+        db.keep_to_indexes().await?;
+        // Two workers would each leave a summary of their part.
+        db.execute("SELECT pg_advisory_xact_lock(hashtext('pombo.expiry'), hashint8($1))", &[&key]).await?;
+        let sql = "
+            WITH ended AS (
+                DELETE FROM waiting WHERE ctid = ANY (ARRAY(
+                    SELECT ctid FROM waiting WHERE endpoint = $1 AND stamp >= $2 AND stamp < $3
+                    ORDER BY stamp LIMIT $4 FOR UPDATE))
+                RETURNING stamp, resend
+            )
+            SELECT count(*) FILTER (WHERE resend = 0), min(stamp), max(stamp) FROM ended HAVING count(*) > 0";
+        let (mut deliveries, mut oldest, mut newest) = (0, Stamp::MAX, Stamp::MIN);
+        while let Some(row) = db.optional(sql, &[&key, &newest, &cutoff, &BATCH]).await? {
+            deliveries += row.get::<_, i64>(0);
+            oldest = oldest.min(row.get(1));
+            newest = row.get(2);
+        }
+        if deliveries > 0 {
+            let (oldest, newest) = (oldest.time(), newest.time());
             let summary = Json::of(&Expired { tenant, endpoint_id: id, deliveries, oldest, newest });
             db.notify(tenant, "pombo.delivery.expired", &summary).await?;
             let (tenant, action) = (Some(tenant), "deliveries.expired");
@@ -52,12 +67,35 @@ impl Store {
     /// Removes statistics from before `cutoff`, and what no kept attempt can refer to: endpoints that were deleted
     /// before it, with their URLs.
     pub async fn expire_history(&self, cutoff: Time) -> Result<()> {
-        let mut db = self.db().await?;
-        db.be_patient();
+        let mut db = self.begin().await?;
         db.forget_key_cursors(None).await?;
-        db.execute("DELETE FROM endpoint_stats WHERE minute < $1 - interval '1 minute'", &[&cutoff]).await?;
-        let sql = "DELETE FROM endpoints e
-                   WHERE deleted_at < $1 AND NOT EXISTS (SELECT FROM waiting WHERE endpoint = e.key)";
-        db.execute(sql, &[&cutoff]).await.map(drop)
+        db.commit().await?;
+        self.delete_in_batches("endpoint_stats", "minute < $1 - interval '1 minute'", cutoff).await?;
+        let is_unused = "deleted_at < $1 AND NOT EXISTS (SELECT FROM waiting WHERE endpoint = key)";
+        self.delete_in_batches("endpoints", is_unused, cutoff).await?;
+        let sql = "DELETE FROM paces WHERE NOT EXISTS (SELECT FROM endpoints WHERE key = endpoint)";
+        self.db().await?.execute(sql, &[]).await.map(drop)
+    }
+
+    /// Removes the messages that were rejected before `cutoff`.
+    pub async fn expire_rejected(&self, cutoff: Time) -> Result<()> {
+        self.delete_in_batches("parked_messages", "reason IS NOT NULL AND parked_at < $1", cutoff).await
+    }
+
+    async fn delete_in_batches(&self, table: &str, condition: &str, cutoff: Time) -> Result<()> {
+        let sql = format!(
+            "DELETE FROM {table} WHERE ctid = ANY (ARRAY(
+                 SELECT ctid FROM {table} WHERE {condition} LIMIT $2 FOR UPDATE SKIP LOCKED))"
+        );
+        let mut most = BATCH;
+        loop {
+            match self.db().await?.execute(&sql, &[&cutoff, &most]).await {
+                Ok(0) => return Ok(()),
+                Ok(_) => {}
+                // A row can be large, or have many that go with it.
+                Err(error) if error.is_statement_timeout() && most > 1 => most /= 2,
+                Err(error) => return Err(error),
+            }
+        }
     }
 }

@@ -1,4 +1,5 @@
-//! All of the SQL. Postgres holds the truth: the schema, and the story of each table, is in `migrations/`.
+//! All of the SQL. Postgres holds the truth: the story of each table is in `migrations/`, and the delivery path's
+//! statements are in this crate's `functions/`.
 //!
 //! Queries are methods of [`Db`], a connection or a transaction that [`Store`] lends. None is held across a request
 //! to a receiver.
@@ -6,6 +7,7 @@
 pub mod accept;
 pub mod audit;
 pub mod backlog;
+mod bindings;
 mod bookmark;
 mod connect;
 pub mod connections;
@@ -18,16 +20,19 @@ pub mod erasure;
 mod error;
 pub mod event_types;
 mod expiry;
+mod fleet;
 pub mod health;
 pub mod inspect;
 pub mod keys;
 pub mod log;
-mod migrate;
 pub mod notices;
 mod param;
+pub mod parked;
 pub mod periods;
 mod profiles;
 pub mod replay;
+pub mod retention;
+pub mod schema;
 mod sealed;
 mod sessions;
 pub mod stats;
@@ -38,4 +43,4 @@ pub mod waiting;
 pub use bookmark::Bookmark;
 pub use db::{Db, Store};
 pub use directory::Directory;
-pub use error::{Error, Result};
+pub use error::{Error, Result, through_outages};

@@ -76,6 +76,11 @@ pub(crate) fn column<'a, R, T>(rows: &'a [R], field: impl FnMut(&'a R) -> T) -> 
     rows.iter().map(field).collect()
 }
 
+/// A list of labels as one element of a column, for `string_to_array`. No label holds a line break.
+pub(crate) fn lines(labels: &[String]) -> Option<String> {
+    (!labels.is_empty()).then(|| labels.join("\n"))
+}
+
 pub(crate) fn millis(duration: std::time::Duration) -> i64 {
     duration.as_millis().try_into().unwrap_or(i64::MAX)
 }

@@ -22,14 +22,14 @@ pub struct Period {
 
 impl Store {
     /// Makes sure that an event with this stamp has a partition.
-    pub async fn open_period(&self, stamp: Stamp, retention: Duration) -> Result<()> {
+    pub async fn open_period(&self, stamp: Stamp) -> Result<()> {
         let covered = "SELECT FROM periods WHERE starts <= $1 AND $1 < ends";
         if self.db().await?.optional(covered, &[&stamp]).await?.is_some() {
             return Ok(());
         }
         let mut db = self.begin().await?;
         db.script(LOCK).await?;
-        let length = i64::try_from(period_length(retention).as_nanos()).unwrap_or(i64::MAX);
+        let length = i64::try_from(period_length(db.retention().await?).as_nanos()).unwrap_or(i64::MAX);
         // Cut short by its neighbours, which may date from another retention.
         let sql = format!(
             "INSERT INTO periods
@@ -58,8 +58,37 @@ impl Store {
         Ok(rows.iter().map(|row| Period { starts: row.get(0), ends: row.get(1) }).collect())
     }
 
-    /// Drops a period's events, deliveries and attempts, and frees the events' ids. Returns false if the tables are
-    /// in use, or another process is doing it.
+    /// Frees the ids of a period's events, a batch at a time. Returns false if another process is doing it.
+    pub async fn free_event_ids(&self, period: Period) -> Result<bool> {
+        const BATCH: i64 = 2000;
+        // `event_ids` has no index by time, which would slow intake, so the ids are found through their events.
+        let sql = "
+            WITH batch AS MATERIALIZED (
+                SELECT tenant, stamp, id FROM events
+                WHERE stamp >= $1 AND stamp < $2 AND (tenant, stamp) > ($3, $4) ORDER BY tenant, stamp LIMIT $5
+            ), freed AS (
+                DELETE FROM event_ids WHERE ctid = ANY (ARRAY(
+                    SELECT found.ctid FROM batch b, LATERAL (
+                        SELECT ctid FROM event_ids i WHERE (i.tenant, i.id, i.stamp) = (b.tenant, b.id, b.stamp) LIMIT 1) found))
+            )
+            UPDATE periods SET freed_tenant = last.tenant, freed_stamp = last.stamp
+            FROM (SELECT tenant, stamp FROM batch ORDER BY tenant DESC, stamp DESC LIMIT 1) last WHERE starts = $1";
+        loop {
+            let mut db = self.begin().await?;
+            db.keep_to_indexes().await?;
+            let lock =
+                "SELECT freed_tenant, freed_stamp FROM periods WHERE starts = $1 FOR UPDATE SKIP LOCKED";
+            let Some(row) = db.optional(lock, &[&period.starts]).await? else { return Ok(false) };
+            let (tenant, stamp): (&str, Stamp) = (row.get(0), row.get(1));
+            if db.execute(sql, &[&period.starts, &period.ends, &tenant, &stamp, &BATCH]).await? == 0 {
+                return Ok(true);
+            }
+            db.commit().await?;
+        }
+    }
+
+    /// Drops a period's events, deliveries and attempts, once their ids are free. Returns false if the tables are in
+    /// use, or another process is doing it.
     pub async fn drop_period(&self, period: Period) -> Result<bool> {
         let Stamp(starts) = period.starts;
         let mut db = self.begin().await?;
@@ -68,12 +97,11 @@ impl Store {
         if db.optional(sql, &[&starts]).await?.is_none() {
             return Ok(false);
         }
-        db.execute("DELETE FROM event_ids WHERE stamp < $1", &[&period.ends]).await?;
         db.execute("DELETE FROM periods WHERE starts = $1", &[&starts]).await?;
         // Writers queue behind the wait for this lock, so each wait is brief. The parents are locked in the order
         // in which writers take them.
         let drop = format!(
-            "SAVEPOINT locking; SET LOCAL lock_timeout = '50ms';
+            "SAVEPOINT locking; SET LOCAL lock_timeout = '50ms'; SET LOCAL statement_timeout = 0;
              LOCK TABLE ONLY events, ONLY deliveries, ONLY attempts;
              DROP TABLE events_{starts}, deliveries_{starts}, attempts_{starts}"
         );

@@ -8,6 +8,7 @@ use pombo_core::{DeliveryKey, EndpointKey, Json, TenantId, Time};
 use tokio_postgres::Row;
 
 use crate::param::{column, millis};
+use crate::schema::FUNCTIONS;
 use crate::{Db, Result};
 
 /// The right to move a waiting row, for as long as no one else has moved it.
@@ -49,6 +50,8 @@ pub struct Attempt {
 pub struct Move {
     pub ticket: Ticket,
     pub step: Step,
+    /// Where a retry waits. Other steps ignore it.
+    pub retry_place: Place,
     /// The requests that led to the step. They are logged even if the move comes too late.
     pub attempts: Vec<Attempt>,
     /// The data of a `pombo.delivery.exhausted`, raised if the move takes effect.
@@ -63,7 +66,7 @@ pub struct Backlogged {
     pub version: i64,
 }
 
-/// A request for an endpoint's held rows. The fields are those of `take` in the migrations.
+/// A request for an endpoint's held rows. The fields are those of `functions/take.sql`.
 #[derive(Clone, Debug)]
 pub struct Ask {
     pub endpoint: EndpointKey,
@@ -99,6 +102,8 @@ pub struct Taken {
     pub ticket: Ticket,
     pub failures: usize,
     pub manual: bool,
+    /// Nobody has checked yet that the endpoint wants the event.
+    pub unmatched: bool,
     /// The tenant's.
     pub version: i64,
     /// How long it was due, pauses aside.
@@ -118,8 +123,18 @@ impl Db {
         tenants.sort_unstable();
         tenants.dedup();
         let (endpoints, stamps) = (column(jobs, |(_, key)| key.endpoint), column(jobs, |(_, key)| key.stamp));
-        let sql = "SELECT * FROM vouch($1, $2, $3, $4)";
-        let row = self.one(sql, &[&endpoints, &stamps, &millis(within), &tenants]).await?;
+        let rows = self
+            .call(
+                "vouch",
+                &[
+                    ("v_endpoint", &endpoints),
+                    ("v_stamp", &stamps),
+                    ("within_ms", &millis(within)),
+                    ("v_tenant", &tenants),
+                ],
+            )
+            .await?;
+        let row = &rows[0];
         let versions: Vec<i64> = row.get("versions");
         let mut vouched = column(jobs, |(tenant, _)| tenants.binary_search(tenant).ok().map(|n| versions[n]));
         for n in row.get::<_, Vec<i64>>("doubtful") {
@@ -131,14 +146,14 @@ impl Db {
     /// Leases rows for the given time. A claim that came too late gets `None`.
     pub async fn claim(&mut self, claims: &[(Ticket, Duration)]) -> Result<Vec<Option<Claimed>>> {
         let rows = self
-            .all(
-                "SELECT * FROM claim($1, $2, $3, $4, $5)",
+            .call(
+                "claim",
                 &[
-                    &column(claims, |(ticket, _)| ticket.delivery.endpoint),
-                    &column(claims, |(ticket, _)| ticket.delivery.stamp),
-                    &column(claims, |(ticket, _)| ticket.resend),
-                    &column(claims, |(ticket, _)| ticket.generation),
-                    &column(claims, |(_, lease)| millis(*lease)),
+                    ("c_endpoint", &column(claims, |(ticket, _)| ticket.delivery.endpoint)),
+                    ("c_stamp", &column(claims, |(ticket, _)| ticket.delivery.stamp)),
+                    ("c_resend", &column(claims, |(ticket, _)| ticket.resend)),
+                    ("c_generation", &column(claims, |(ticket, _)| ticket.generation)),
+                    ("c_lease_ms", &column(claims, |(_, lease)| millis(*lease))),
                 ],
             )
             .await?;
@@ -160,44 +175,57 @@ impl Db {
             .zip(moves)
             .flat_map(|(n, each)| each.attempts.iter().map(move |attempt| (n, attempt)))
             .collect();
-        let sql = "SELECT settle($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16, $17, $18, $19)";
-        let row = self
-            .one(
-                sql,
+        let duration_ms = |attempt: &Attempt| i32::try_from(millis(attempt.duration)).unwrap_or(i32::MAX);
+        let rows = self
+            .call(
+                "settle",
                 &[
-                    &column(moves, |each| each.ticket.delivery.endpoint),
-                    &column(moves, |each| each.ticket.delivery.stamp),
-                    &column(moves, |each| each.ticket.resend),
-                    &column(moves, |each| each.ticket.generation),
-                    &column(moves, |each| step_name(each.step)),
-                    &column(moves, |each| each.step.delay().map(millis)),
-                    &column(moves, |each| &each.notice),
-                    &column(&attempts, |(n, _)| *n),
-                    &column(&attempts, |(_, attempt)| attempt.at),
-                    &column(&attempts, |(_, attempt)| attempt.profile),
-                    &column(&attempts, |(_, attempt)| attempt.revision),
-                    &column(&attempts, |(_, attempt)| {
-                        i32::try_from(millis(attempt.duration)).unwrap_or(i32::MAX)
-                    }),
-                    &column(&attempts, |(_, attempt)| attempt.status_code.map(u16::cast_signed)),
-                    &column(&attempts, |(_, attempt)| attempt.truncated),
-                    &column(&attempts, |(_, attempt)| attempt.trigger),
-                    &column(&attempts, |(_, attempt)| &attempt.signature),
-                    &column(&attempts, |(_, attempt)| attempt.failure.as_ref().map(|(cause, _)| *cause)),
-                    &column(&attempts, |(_, attempt)| attempt.failure.as_ref().map(|(_, error)| error)),
-                    &column(&attempts, |(_, attempt)| &attempt.response),
+                    ("m_endpoint", &column(moves, |each| each.ticket.delivery.endpoint)),
+                    ("m_stamp", &column(moves, |each| each.ticket.delivery.stamp)),
+                    ("m_resend", &column(moves, |each| each.ticket.resend)),
+                    ("m_generation", &column(moves, |each| each.ticket.generation)),
+                    ("m_step", &column(moves, |each| step_name(each.step))),
+                    ("m_delay_ms", &column(moves, |each| each.step.delay().map(millis))),
+                    ("m_place", &column(moves, |each| each.step.delay().map(|_| each.retry_place))),
+                    ("m_notice", &column(moves, |each| &each.notice)),
+                    ("a_move", &column(&attempts, |(n, _)| *n)),
+                    ("a_at", &column(&attempts, |(_, each)| each.at)),
+                    ("a_profile", &column(&attempts, |(_, each)| each.profile)),
+                    ("a_revision", &column(&attempts, |(_, each)| each.revision)),
+                    ("a_duration_ms", &column(&attempts, |(_, each)| duration_ms(each))),
+                    ("a_status_code", &column(&attempts, |(_, each)| each.status_code.map(u16::cast_signed))),
+                    ("a_truncated", &column(&attempts, |(_, each)| each.truncated)),
+                    ("a_trigger", &column(&attempts, |(_, each)| each.trigger)),
+                    ("a_signature", &column(&attempts, |(_, each)| &each.signature)),
+                    (
+                        "a_cause",
+                        &column(&attempts, |(_, each)| each.failure.as_ref().map(|(cause, _)| *cause)),
+                    ),
+                    (
+                        "a_error",
+                        &column(&attempts, |(_, each)| each.failure.as_ref().map(|(_, error)| error)),
+                    ),
+                    ("a_response", &column(&attempts, |(_, each)| &each.response)),
                 ],
             )
             .await?;
+        self.observed.note_write();
         let mut won = vec![false; moves.len()];
-        for n in row.get::<_, Vec<i64>>(0) {
+        for n in rows[0].get::<_, Vec<i64>>(0) {
             won[n as usize - 1] = true;
         }
         Ok(won)
     }
 
+    /// Whether a move whose attempt clashed with a logged one has been made already. If its row still waits at the
+    /// ticket's generation, the logged attempt is another's.
+    pub async fn is_settled(&mut self, Ticket { delivery, resend, generation }: &Ticket) -> Result<bool> {
+        let sql = "SELECT FROM waiting WHERE (endpoint, stamp, resend, generation) = ($1, $2, $3, $4)";
+        Ok(self.optional(sql, &[&delivery.endpoint, &delivery.stamp, resend, generation]).await?.is_none())
+    }
+
     pub async fn backlogged(&mut self) -> Result<Vec<Backlogged>> {
-        let rows = self.all("SELECT * FROM held_endpoints()", &[]).await?;
+        let rows = self.call("held_endpoints", &[]).await?;
         Ok(rows
             .iter()
             .map(|row| Backlogged { endpoint: row.get(0), tenant: row.get(1), version: row.get(2) })
@@ -206,14 +234,18 @@ impl Db {
 
     /// Leases held rows, as far as each endpoint's limits allow.
     pub async fn take(&mut self, asks: &[Ask]) -> Result<Vec<Taken>> {
-        let sql = "SELECT a.endpoint, taken.*
-                   FROM unnest($1, $2, $3, $4, $5, $6, $7, $8, $9)
-                        a (endpoint, room, lease_ms, paced, closed, ordered, max_in_flight, spacing_ms, probe_ms),
-                        take(a.endpoint, a.room, a.lease_ms, a.paced, a.closed, a.ordered, a.max_in_flight,
-                             a.spacing_ms, a.probe_ms) taken";
+        let sql = format!(
+            "SELECT a.endpoint, taken.*
+             FROM unnest($1, $2, $3, $4, $5, $6, $7, $8, $9)
+                  a (endpoint, room, lease_ms, paced, closed, ordered, max_in_flight, spacing_ms, probe_ms),
+                  {}.take(target => a.endpoint, room => a.room, lease_ms => a.lease_ms, paced => a.paced,
+                          closed => a.closed, ordered => a.ordered, max_in_flight => a.max_in_flight,
+                          spacing_ms => a.spacing_ms, probe_ms => a.probe_ms) taken",
+            *FUNCTIONS
+        );
         let rows = self
             .all(
-                sql,
+                &sql,
                 &[
                     &column(asks, |ask| ask.endpoint),
                     &column(asks, |ask| ask.room.cast_signed()),
@@ -232,15 +264,20 @@ impl Db {
 
     /// Holds up to `most` rows whose jobs should have left a work queue before `due_before`. Returns how many.
     pub async fn recover_queued(&mut self, queue: Place, due_before: Time, most: i32) -> Result<i64> {
-        Ok(self.one("SELECT recover($1, $2, $3)", &[&queue, &due_before, &most]).await?.get(0))
+        let rows = self
+            .call("recover", &[("lost_from", &queue), ("due_before", &due_before), ("most", &most)])
+            .await?;
+        Ok(rows[0].get(0))
     }
 
     /// The same for rows whose lease has run out.
     pub async fn recover_leased(&mut self, most: i32) -> Result<i64> {
-        Ok(self
-            .one("SELECT recover('leased', now(), $1) + recover('paced', now(), $1)", &[&most])
-            .await?
-            .get(0))
+        let sql = format!(
+            "SELECT sum({}.recover(lost_from => place, due_before => now(), most => $1))::bigint
+             FROM unnest('{{leased,paced}}'::text[]) place",
+            *FUNCTIONS
+        );
+        Ok(self.one(&sql, &[&most]).await?.get(0))
     }
 
     /// Every delivery leaves a dead row here, and autovacuum comes by only once a minute.
@@ -264,6 +301,7 @@ impl Taken {
             ticket: Ticket { delivery, resend: row.get("resend"), generation: row.get("generation") },
             failures: row.get::<_, i32>("failures") as usize,
             manual: row.get("manual"),
+            unmatched: row.get("unmatched"),
             version: row.get("version"),
             waited: duration("waited_ms"),
             wait: duration("wait_ms"),
@@ -278,5 +316,6 @@ fn step_name(step: Step) -> &'static str {
         Step::Exhaust => "exhausted",
         Step::Hold => "hold",
         Step::Cancel => "canceled",
+        Step::Skip => "skip",
     }
 }

@@ -4,9 +4,13 @@
 use std::time::Duration;
 
 use tokio::sync::{mpsc, oneshot};
-use tokio_util::task::TaskTracker;
+use tokio::task::{JoinError, JoinSet};
 
 type Call<I, O> = (I, oneshot::Sender<O>);
+
+/// The task that serves the groups has ended, so a call has no answer. That says nothing about the call's subject.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Stopped;
 
 #[derive(Clone, Copy)]
 pub struct Grouping {
@@ -41,11 +45,11 @@ impl<I, O> Clone for Grouped<I, O> {
 }
 
 impl<I, O> Grouped<I, O> {
-    /// Joins the next group at once. The answer is `None` if the server has stopped.
-    pub fn call(&self, input: I) -> impl Future<Output = Option<O>> + use<I, O> {
+    /// Joins the next group at once.
+    pub fn call(&self, input: I) -> impl Future<Output = Result<O, Stopped>> + use<I, O> {
         let (reply, answer) = oneshot::channel();
         self.0.send((input, reply)).ok();
-        async { answer.await.ok() }
+        async { answer.await.map_err(|_| Stopped) }
     }
 }
 
@@ -63,8 +67,17 @@ impl<I, O: Send + 'static> Groups<I, O> {
         mut answer: impl FnMut(Vec<I>) -> F,
     ) {
         let Grouping { capacity, gather, overlap } = self.grouping;
-        let (beside, mut was_full) = (TaskTracker::new(), false);
-        while let Some((input, reply)) = self.calls.recv().await {
+        let mut beside = JoinSet::new();
+        let mut was_full = false;
+        loop {
+            let call = tokio::select! {
+                call = self.calls.recv() => call,
+                Some(ended) = beside.join_next() => {
+                    pass_on_panic(ended);
+                    continue;
+                }
+            };
+            let Some((input, reply)) = call else { break };
             if was_full || gather.is_zero() {
                 // Lets the callers that are ready to run join this group.
                 tokio::task::yield_now().await;
@@ -87,14 +100,21 @@ impl<I, O: Send + 'static> Groups<I, O> {
                     reply.send(output).ok();
                 }
             };
+            std::iter::from_fn(|| beside.try_join_next()).for_each(pass_on_panic);
             if was_full && beside.len() < overlap {
                 beside.spawn(served);
             } else {
                 served.await;
             }
         }
-        beside.close();
-        beside.wait().await;
+        beside.join_all().await;
+    }
+}
+
+/// A panic in an overlapping group ends the server too, where its supervisor sees it.
+fn pass_on_panic(ended: Result<(), JoinError>) {
+    if let Err(Ok(panic)) = ended.map_err(JoinError::try_into_panic) {
+        std::panic::resume_unwind(panic);
     }
 }
 
@@ -130,7 +150,7 @@ mod tests {
         gate.cancel();
         server.await.unwrap();
         for (n, answer) in (0..).zip(answers) {
-            assert_eq!(answer.await, Some(n));
+            assert_eq!(answer.await, Ok(n));
         }
         started
     }
@@ -141,5 +161,14 @@ mod tests {
         assert_eq!(started(Grouping::up_to(2), 7).await, [[0, 1]]);
         assert_eq!(started(overlapping, 7).await, [[0, 1], [2, 3]]);
         assert_eq!(started(overlapping, 3).await, [vec![0, 1], vec![2]]);
+    }
+
+    #[tokio::test]
+    async fn a_panic_in_an_overlapping_group_ends_the_server_and_its_callers_hear_that_it_stopped() {
+        let (caller, groups) = grouped::<(), ()>(Grouping { overlap: 1, ..Grouping::up_to(1) });
+        let server = tokio::spawn(groups.serve(|()| 1, |_| async { panic!("on purpose") }));
+
+        assert_eq!(caller.call(()).await, Err(Stopped));
+        assert!(server.await.unwrap_err().is_panic());
     }
 }

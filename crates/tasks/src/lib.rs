@@ -1,6 +1,9 @@
-//! The shapes that Pombo's background work takes: groups, retries and chores.
+//! The shapes that Pombo's background work takes: supervised tasks, groups, budgets, retries and chores.
 
 mod grouped;
+mod parts;
+mod shares;
+mod supervisor;
 
 use std::fmt::Display;
 use std::time::Duration;
@@ -8,7 +11,10 @@ use std::time::Duration;
 use backon::{BackoffBuilder, ExponentialBuilder};
 use tokio_util::sync::CancellationToken;
 
-pub use grouped::{Grouped, Grouping, Groups, grouped};
+pub use grouped::{Grouped, Grouping, Groups, Stopped, grouped};
+pub use parts::Parts;
+pub use shares::Shares;
+pub use supervisor::Supervisor;
 
 /// The waits between tries at one of our own services. They stay short, so that recovery is prompt.
 pub fn backoff() -> impl Iterator<Item = Duration> + Send {

@@ -9,6 +9,7 @@ pub mod output;
 pub mod receiver;
 mod rejected;
 mod replay;
+mod retention;
 mod send;
 pub mod signatures;
 mod time;
@@ -31,6 +32,7 @@ pub enum Tool {
     Verify(verify::Options),
     Replay(replay::Options),
     Rejected(rejected::Options),
+    Retention(retention::Options),
 }
 
 impl Tool {
@@ -43,6 +45,7 @@ impl Tool {
                 Self::Verify(options) => verify::run(options, &profiles()?),
                 Self::Replay(options) => replay::run(options).await,
                 Self::Rejected(options) => rejected::run(options).await,
+                Self::Retention(options) => retention::run(options).await,
             }
         };
         let explain = |error| {

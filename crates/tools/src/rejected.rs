@@ -1,5 +1,6 @@
 //! `pombo rejected`.
 
+use std::collections::BTreeSet;
 use std::fmt::{self, Display};
 
 use anyhow::Result;
@@ -10,11 +11,11 @@ use crate::Exit;
 use crate::client::{Client, Server};
 use crate::output::{self, Output, counted, indented};
 
-/// All that the server lists.
+/// The longest page that the server gives.
 const MAX_LISTED: u16 = 1000;
 const BODY_CHARACTERS_SHOWN: usize = 300;
 
-/// List the broker messages that could not become events, or send them through intake again
+/// List the broker messages that could not become events, send them through intake again, or discard them
 #[derive(clap::Args)]
 pub struct Options {
     #[command(subcommand)]
@@ -28,8 +29,6 @@ pub struct Options {
 #[derive(clap::Subcommand)]
 enum Action {
     /// Show each message with its reason, newest first
-    ///
-    /// The messages stay in their queue. Of a longer queue, only the oldest 1,000 can be seen.
     List {
         /// How many to show at most
         #[arg(long, default_value_t = 50, value_parser = clap::value_parser!(u16).range(1..=i64::from(MAX_LISTED)))]
@@ -38,14 +37,21 @@ enum Action {
     /// Send messages through intake again, once the cause is put right
     ///
     /// One that is still at fault is rejected again, under a new id. Exits with 1 if an id was not found.
-    Requeue {
-        /// The ids that `pombo rejected list` shows
-        #[arg(required_unless_present = "all")]
-        ids: Vec<String>,
-        /// Every message in the queue
-        #[arg(long, conflicts_with = "ids")]
-        all: bool,
-    },
+    Requeue(Which),
+    /// Delete messages for good
+    ///
+    /// Exits with 1 if an id was not found.
+    Discard(Which),
+}
+
+#[derive(clap::Args)]
+struct Which {
+    /// The ids that `pombo rejected list` shows
+    #[arg(required_unless_present = "all")]
+    ids: Vec<String>,
+    /// Every rejected message
+    #[arg(long, conflicts_with = "ids")]
+    all: bool,
 }
 
 #[derive(Deserialize)]
@@ -67,15 +73,18 @@ struct Message {
 }
 
 #[derive(Serialize, Deserialize)]
-struct Requeued {
-    requeued: u64,
+#[serde(rename_all = "snake_case")]
+enum Done {
+    Requeued(u64),
+    Discarded(u64),
 }
 
 pub async fn run(options: Options) -> Result<Exit> {
     let client = options.server.client()?;
     match options.action {
         Action::List { limit } => list(&client, limit, options.output).await,
-        Action::Requeue { ids, all } => requeue(&client, (!all).then_some(ids), options.output).await,
+        Action::Requeue(which) => act(&client, "requeue", which, options.output).await,
+        Action::Discard(which) => act(&client, "discard", which, options.output).await,
     }
 }
 
@@ -90,17 +99,17 @@ async fn list(client: &Client, limit: u16, output: Output) -> Result<Exit> {
     Ok(Exit::Yes)
 }
 
-async fn requeue(client: &Client, mut ids: Option<Vec<String>>, output: Output) -> Result<Exit> {
-    if let Some(ids) = &mut ids {
-        ids.sort();
-        ids.dedup();
-    }
-    let answer: Requeued = client.post(&["rejected", "requeue"], &json!({"ids": ids})).await?;
-    output.show(&answer);
-    let missing = ids.map_or(0, |ids| (ids.len() as u64).saturating_sub(answer.requeued));
+async fn act(client: &Client, verb: &str, which: Which, output: Output) -> Result<Exit> {
+    let ids = (!which.all).then(|| BTreeSet::from_iter(which.ids));
+    let done: Done = client.post(&["rejected", verb], &json!({"ids": ids})).await?;
+    output.show(&done);
+    let (Done::Requeued(found) | Done::Discarded(found)) = done;
+    let missing = ids.map_or(0, |ids| (ids.len() as u64).saturating_sub(found));
     if missing > 0 {
         let missing = counted(missing, "message is", "messages are");
-        output::note(format_args!("{missing} not in the queue, or from a source that no longer exists."));
+        let or_else =
+            if matches!(done, Done::Requeued(_)) { ", or from a source that no longer exists" } else { "" };
+        output::note(format_args!("{missing} not among the rejected{or_else}."));
     }
     Ok(Exit::from_answer(missing == 0))
 }
@@ -117,8 +126,12 @@ impl Display for Message {
     }
 }
 
-impl Display for Requeued {
+impl Display for Done {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "Requeued {}.", counted(self.requeued, "message", "messages"))
+        let (verb, count) = match *self {
+            Self::Requeued(count) => ("Requeued", count),
+            Self::Discarded(count) => ("Discarded", count),
+        };
+        write!(f, "{verb} {}.", counted(count, "message", "messages"))
     }
 }

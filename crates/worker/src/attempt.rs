@@ -16,8 +16,9 @@ use pombo_store::waiting::{Attempt, Backlogged};
 use crate::Services;
 use crate::dispatcher::{Permit, Signal};
 use crate::freshness::LEASE_AFTER;
-use crate::job::{Job, Origin, START_WITHIN, lease_for};
-use crate::scheduler::Feedback;
+use crate::job::{Job, Origin, START_WITHIN, lease_for, request_bytes};
+use crate::ledger::NoEvent;
+use crate::scheduler::{Feedback, slots_for};
 use crate::send::Sent;
 
 /// While its queue is crowded, a fresh job gives its message back sooner.
@@ -35,7 +36,7 @@ struct Cleared {
 
 /// Why a job is not sent.
 enum Halt {
-    /// Its delivery is someone else's, or this worker cannot tell. If it is no one's, the sweeper finds it.
+    /// Its delivery is someone else's, or this worker cannot read what it needs. If it is no one's, the sweeper finds it.
     Forget,
     Settle(Step),
 }
@@ -88,7 +89,19 @@ async fn clear(services: &Services, job: &mut Job) -> Result<Cleared, Halt> {
             (event, claimed.failures, leased_at + START_WITHIN, None)
         }
     };
-    let event = event.ok_or(Halt::Settle(Step::Cancel))?;
+    let event = event.map_err(|absence| match absence {
+        NoEvent::Gone => Halt::Settle(Step::Cancel),
+        NoEvent::Unread => Halt::Forget,
+    })?;
+    if matches!(job.origin, Origin::Held { is_unmatched: true, .. })
+        && !endpoint.format.wants(&job.tenant, &event)
+    {
+        return Err(Halt::Settle(Step::Skip));
+    }
+    // The endpoint's template has changed since the job got its slots. It gets more when it is taken again.
+    if slots_for(request_bytes(Some(&endpoint), job.bytes)) > slots_for(job.reserved_bytes) {
+        return Err(Halt::Settle(Step::Hold));
+    }
     // After a stall or a freeze, the delivery may have changed hands.
     if Instant::now() > start_by {
         return Err(Halt::Settle(Step::Hold));
@@ -104,7 +117,9 @@ async fn tenant(services: &Services, job: &Job) -> Result<Arc<Tenant>, Halt> {
 }
 
 fn check_gate(tenant: &Tenant, job: &Job) -> Result<(Arc<Endpoint>, Trigger), Halt> {
-    let endpoint = tenant.endpoint(job.ticket.delivery.endpoint).ok_or(Halt::Settle(Step::Cancel))?;
+    let key = job.ticket.delivery.endpoint;
+    let if_missing = if tenant.unusable.contains(&key) { Step::Hold } else { Step::Cancel };
+    let endpoint = tenant.endpoint(key).ok_or(Halt::Settle(if_missing))?;
     let trigger = match (tenant.gate(endpoint, Time::now()), job.is_paced()) {
         (Gate::Open, _) | (_, true) if job.is_manual() => Trigger::Manual,
         (Gate::Paced(HoldReason::CircuitOpen), true) => Trigger::Probe,

@@ -73,15 +73,16 @@ impl Consumer {
         }
         freshness::vouch_for(&self.store, &mut untouched).await;
         arrivals.jobs.append(&mut untouched);
-        self.load_tenants(&arrivals.jobs).await;
+        self.load_tenants(&mut arrivals.jobs).await;
         self.inlet.send(arrivals).await.ok();
         markers.into_iter().for_each(|at| self.sweeper.passed(at));
     }
 
     /// One query for them all, where their attempts would each make their own.
-    async fn load_tenants(&self, jobs: &[Job]) {
+    async fn load_tenants(&self, jobs: &mut [Job]) {
         let wanted: Vec<_> = jobs.iter().map(|job| (&job.tenant, job.version)).collect();
-        persist("load tenants", || self.directory.tenants(&wanted)).await;
+        let tenants = persist("load tenants", || self.directory.tenants(&wanted)).await;
+        jobs.iter_mut().for_each(|job| job.reserve_for(tenants.get(&job.tenant)));
     }
 }
 
@@ -106,6 +107,7 @@ fn unpack(
                     generation: due.generation,
                 },
                 bytes: due.bytes,
+                reserved_bytes: 0,
                 event: due.event.clone(),
                 origin: Origin::Queue { receipt: Some(receipt.clone()), fresh_until: None, is_crowded },
             })),

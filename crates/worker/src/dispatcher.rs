@@ -7,6 +7,7 @@ use std::time::{Duration, Instant};
 
 use pombo_core::delivery::Step;
 use pombo_store::waiting::Backlogged;
+use pombo_tasks::Supervisor;
 use tokio::sync::mpsc;
 use tokio::time::{MissedTickBehavior, interval};
 use tokio_util::sync::CancellationToken;
@@ -20,9 +21,9 @@ use crate::{Services, attempt, drain};
 pub const PATIENCE: Duration = Duration::from_millis(400);
 const CROWDED_PATIENCE: Duration = Duration::from_millis(20);
 const TICK: Duration = Duration::from_millis(10);
-/// A busy tenant's attempts begin this many at a time, with a turn for the runtime's other tasks in between. So a
+/// A busy tenant's attempts begin this many slots at a time, with a turn for the runtime's other tasks in between. So a
 /// worker that is short of CPU keeps those jobs in memory, where they cost less than on as many connections.
-const BURST: usize = 8;
+const BURST: u32 = 8;
 /// Above these the worker is the bottleneck, and bursts are better left in the broker.
 const MAX_WAITING: usize = 2048;
 const MAX_UNRECORDED: usize = 8192;
@@ -68,14 +69,14 @@ struct Dispatcher {
     attempts: TaskTracker,
     takes: usize,
     stop: CancellationToken,
+    supervisor: Supervisor,
 }
 
-/// Returns an inlet for each lane. After `stop` it holds whatever still comes, until the inlets are closed.
+/// Returns an inlet for each lane. After the stop it holds whatever still comes, until the inlets are closed.
 pub fn start(
     services: Arc<Services>,
     limits: Limits,
-    tasks: &TaskTracker,
-    stop: &CancellationToken,
+    supervisor: &Supervisor,
 ) -> ([mpsc::Sender<Arrivals>; 2], Signals) {
     let ((live_inlet, live), (bulk_inlet, bulk)) = (mpsc::channel(16), mpsc::channel(1));
     let (signals, inbox) = mpsc::unbounded_channel();
@@ -86,9 +87,10 @@ pub fn start(
         deferred: VecDeque::new(),
         attempts: TaskTracker::new(),
         takes: 0,
-        stop: stop.clone(),
+        stop: supervisor.stop(),
+        supervisor: supervisor.clone(),
     };
-    tasks.spawn(dispatcher.run(live, bulk, inbox));
+    supervisor.spawn("dispatch", dispatcher.run(live, bulk, inbox));
     ([live_inlet, bulk_inlet], signals)
 }
 
@@ -162,7 +164,8 @@ impl Dispatcher {
         let (now, can_free_messages) =
             (Instant::now(), self.services.ledger.unrecorded() < MAX_UNRECORDED / 4);
         for job in jobs {
-            let (tenant, endpoint, bytes) = (job.tenant.clone(), job.ticket.delivery.endpoint, job.bytes);
+            let (tenant, endpoint, bytes) =
+                (job.tenant.clone(), job.ticket.delivery.endpoint, job.reserved_bytes);
             let patience = match job.origin {
                 // Late, it would bunch up with the next slot of the rate.
                 Origin::Held { is_paced: true, .. } => Duration::ZERO,
@@ -181,13 +184,21 @@ impl Dispatcher {
             let wants = self.scheduler.wants(TAKE_ROWS);
             if !wants.is_empty() {
                 self.takes += 1;
-                tokio::spawn(drain::take(self.services.clone(), wants, self.signals.clone()));
+                let taking = drain::take(self.services.clone(), wants, self.signals.clone());
+                tokio::spawn(self.supervisor.guard("take held deliveries", taking));
             }
         }
         let is_urgent = |(job, slots): &mut (Job, Slots)| slots.is_light || job.is_paced();
         let urgent: Vec<_> = self.scheduler.started.extract_if(.., is_urgent).collect();
         self.deferred.extend(self.scheduler.started.drain(..));
-        for (job, slots) in urgent.into_iter().chain(self.deferred.drain(..BURST.min(self.deferred.len()))) {
+        let mut room = BURST;
+        let fits = |(_, slots): &&(Job, Slots)| {
+            let has_room = room > 0;
+            room = room.saturating_sub(slots.count);
+            has_room
+        };
+        let burst = self.deferred.iter().take_while(fits).count();
+        for (job, slots) in urgent.into_iter().chain(self.deferred.drain(..burst)) {
             let permit = Permit { slots, feedback: Feedback::default(), signals: self.signals.clone() };
             self.attempts.spawn(attempt::run(self.services.clone(), job, permit));
         }

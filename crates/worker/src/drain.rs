@@ -51,7 +51,10 @@ async fn try_take(services: &Services, wants: &[Want]) -> Result<(Vec<bool>, Vec
         wants.iter().map(|Want { backlog, .. }| (&backlog.tenant, backlog.version)).collect();
     let tenants = services.directory.tenants(&versions).await?;
     let (asks, owners): (Vec<_>, Vec<_>) = (wants.iter())
-        .filter_map(|want| tenants.get(&want.backlog.tenant).map(|tenant| (ask(want, tenant), &tenant.id)))
+        .map(|want| (want, &tenants[&want.backlog.tenant]))
+        // The rows of an endpoint that this worker cannot use are left for another.
+        .filter(|(want, tenant)| !tenant.unusable.contains(&want.backlog.endpoint))
+        .map(|(want, tenant)| (ask(want, tenant), &tenant.id))
         .unzip();
     // For each endpoint: its ask, its tenant, and how many rows it got.
     let mut tally: HashMap<_, _> =
@@ -70,6 +73,7 @@ async fn try_take(services: &Services, wants: &[Want]) -> Result<(Vec<bool>, Vec
             start_at: now + row.wait,
             failures: row.failures,
             is_manual: row.manual,
+            is_unmatched: row.unmatched,
             is_paced: ask.paced,
             waited: row.waited,
         };
@@ -78,11 +82,13 @@ async fn try_take(services: &Services, wants: &[Want]) -> Result<(Vec<bool>, Vec
             version: row.version,
             ticket: row.ticket,
             bytes: 0,
+            reserved_bytes: 0,
             event: None,
             origin,
         });
     }
     services.ledger.load_small_events(&mut jobs).await?;
+    jobs.iter_mut().for_each(|job| job.reserve_for(tenants.get(&job.tenant)));
     let was_filled = |want: &Want| {
         tally.get(&want.backlog.endpoint).is_some_and(|(ask, _, count)| *count >= ask.room.max(1))
     };

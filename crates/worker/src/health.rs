@@ -10,10 +10,9 @@ use pombo_core::delivery::Cause;
 use pombo_core::endpoint::Endpoint;
 use pombo_store::health::{Change, Reaction, Tally};
 use pombo_store::waiting::Attempt;
-use pombo_store::{Directory, Error, Store};
-use pombo_tasks::{Grouped, Grouping, grouped, persist};
+use pombo_store::{Directory, Store, through_outages};
+use pombo_tasks::{Grouped, Grouping, Parts, Supervisor, grouped};
 use tokio_util::sync::{CancellationToken, DropGuard};
-use tokio_util::task::TaskTracker;
 
 use crate::send::Sent;
 
@@ -31,12 +30,18 @@ pub struct Health {
 }
 
 impl Health {
-    pub fn start(store: &Store, directory: &Directory, tasks: &TaskTracker) -> Self {
+    pub fn start(store: &Store, directory: &Directory, supervisor: &Supervisor) -> Self {
         let ((reactions, groups), tallies, done) =
             (grouped(Grouping::up_to(1000)), Tallies::default(), CancellationToken::new());
-        tasks.spawn(report(store.clone(), tallies.clone(), reactions.clone(), done.clone()));
+        supervisor.spawn(
+            "report attempts",
+            report(store.clone(), tallies.clone(), reactions.clone(), done.clone()),
+        );
         let (store, directory) = (store.clone(), directory.clone());
-        tasks.spawn(groups.serve(|_| 1, move |group| react(store.clone(), directory.clone(), group)));
+        supervisor.spawn(
+            "change conditions",
+            groups.serve(|_| 1, move |group| react(store.clone(), directory.clone(), group)),
+        );
         Self { tallies, outage_streaks: Mutex::default(), reactions, _last_report: done.drop_guard() }
     }
 
@@ -91,7 +96,7 @@ impl Health {
         let record = &endpoint.record;
         for change in changes {
             let (tenant, endpoint, revision) = (record.tenant.clone(), record.key, record.revision);
-            self.reactions.call(Reaction { tenant, endpoint, revision, change }).await;
+            self.reactions.call(Reaction { tenant, endpoint, revision, change }).await.ok();
         }
     }
 }
@@ -130,8 +135,15 @@ async fn report(store: Store, tallies: Tallies, reactions: Grouped<Reaction, ()>
             Duration::from_millis(batch.len() as u64).clamp(Duration::from_secs(1), Duration::from_secs(10));
         batch.sort_unstable_by_key(|(key, _)| *key);
         for chunk in batch.chunks(1000) {
-            for overdue in persist::<_, Error, _>("report attempts", || store.report(chunk)).await {
-                drop(reactions.call(overdue));
+            let mut parts = Parts::new(chunk.len());
+            while let Some(part) = parts.next() {
+                match through_outages("report attempts", || store.report(&chunk[part.clone()])).await {
+                    Ok(overdue) => overdue.into_iter().for_each(|reaction| drop(reactions.call(reaction))),
+                    Err(_) if parts.split(&part) => {}
+                    Err(error) => {
+                        tracing::error!(%error, "dropped an endpoint's statistics, which cannot be stored")
+                    }
+                }
             }
         }
         if is_last {

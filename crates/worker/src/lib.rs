@@ -19,19 +19,18 @@ mod health;
 mod job;
 mod ledger;
 mod metrics;
+mod record;
 mod scheduler;
 mod send;
 
 use std::sync::Arc;
-use std::time::Duration;
 
 use pombo_broker::Broker;
 use pombo_core::job::Lane;
 use pombo_core::profile::Profiles;
 use pombo_store::{Directory, Store};
+use pombo_tasks::Supervisor;
 use prometheus::Registry;
-use tokio_util::sync::CancellationToken;
-use tokio_util::task::TaskTracker;
 
 pub use scheduler::Limits;
 pub use send::Egress;
@@ -43,7 +42,6 @@ pub struct Worker {
     pub profiles: Profiles,
     pub egress: Egress,
     pub limits: Limits,
-    pub retention: Duration,
 }
 
 /// What every attempt works with. The writers behind it stop when the last attempt lets go of it.
@@ -57,39 +55,44 @@ struct Services {
 }
 
 impl Worker {
-    /// After `stop`, the tasks end once every request in flight is answered and recorded.
-    pub async fn start(
-        self,
-        registry: &Registry,
-        tasks: &TaskTracker,
-        stop: &CancellationToken,
-    ) -> anyhow::Result<()> {
-        let (jobs, publishing) = self.broker.jobs();
-        tasks.spawn(publishing);
+    /// After the stop, the tasks end once every request in flight is answered and recorded.
+    pub async fn start(self, registry: &Registry, supervisor: &Supervisor) -> anyhow::Result<()> {
+        let Self { store, directory, broker, .. } = &self;
+        let (jobs, publishing) = broker.jobs();
+        supervisor.spawn("publish jobs", publishing);
         let services = Arc::new(Services {
-            sender: send::Sender::new(self.egress, &self.profiles).await?,
-            ledger: ledger::Ledger::start(&self.store, jobs, tasks),
-            health: health::Health::start(&self.store, &self.directory, tasks),
+            sender: send::Sender::new(self.egress.clone(), &self.profiles).await?,
+            ledger: ledger::Ledger::start(store, jobs, supervisor),
+            health: health::Health::start(store, directory, supervisor),
             metrics: metrics::Metrics::new(registry, self.limits)?,
-            store: self.store.clone(),
-            directory: self.directory.clone(),
+            store: store.clone(),
+            directory: directory.clone(),
         });
 
-        let (inlets, signals) = dispatcher::start(services.clone(), self.limits, tasks, stop);
-        for (lane, inlet) in Lane::ALL.into_iter().zip(inlets) {
-            let sweeper = chores::sweep::Sweeper::start(lane, &services, tasks);
-            let (broker, store, directory) =
-                (self.broker.clone(), self.store.clone(), self.directory.clone());
-            let consumer = consumer::Consumer { lane, broker, store, directory, inlet, sweeper };
-            tasks.spawn(consumer.run(stop.clone()));
+        let stop = || supervisor.stop();
+        let (inlets, signals) = dispatcher::start(services.clone(), self.limits, supervisor);
+        let sweepers = Lane::ALL.map(|lane| chores::sweep::Sweeper::start(lane, &services, supervisor));
+        for ((lane, inlet), sweeper) in Lane::ALL.into_iter().zip(inlets).zip(sweepers.clone()) {
+            let consumer = consumer::Consumer {
+                lane,
+                broker: broker.clone(),
+                store: store.clone(),
+                directory: directory.clone(),
+                inlet,
+                sweeper,
+            };
+            supervisor.spawn("consume a work queue", consumer.run(stop()));
         }
-        tasks.spawn(drain::discover(self.store.clone(), signals, stop.clone()));
-        tasks.spawn(chores::sweep::send_markers(self.store.clone(), self.broker, stop.clone()));
-        tasks.spawn(chores::sweep::recover_leases(services, stop.clone()));
-        tasks.spawn(chores::retention::run(self.store.clone(), self.retention, stop.clone()));
-        tasks.spawn(chores::replay::run(self.store.clone(), self.directory, stop.clone()));
-        tasks.spawn(chores::erase::run(self.store.clone(), stop.clone()));
-        tasks.spawn(chores::vacuum(self.store, stop.clone()));
+        supervisor.spawn("look for held deliveries", drain::discover(store.clone(), signals, stop()));
+        supervisor.spawn(
+            "send markers",
+            chores::sweep::send_markers(store.clone(), broker.clone(), sweepers, stop()),
+        );
+        supervisor.spawn("look for expired leases", chores::sweep::recover_leases(services, stop()));
+        supervisor.spawn("apply the retention", chores::retention::run(store.clone(), stop()));
+        supervisor.spawn("advance replays", chores::replay::run(store.clone(), directory.clone(), stop()));
+        supervisor.spawn("erase events", chores::erase::run(store.clone(), stop()));
+        supervisor.spawn("vacuum", chores::vacuum(store.clone(), stop()));
         Ok(())
     }
 }

@@ -3,7 +3,7 @@
 use axum::Json as Reply;
 use axum::extract::State;
 use axum::http::StatusCode;
-use pombo_access::extract::{JsonBody, Query};
+use pombo_access::extract::{JsonBody, OptionalJsonBody, Query};
 use pombo_access::{Principal, Problem};
 use pombo_core::Json;
 use pombo_core::json::Member;
@@ -162,7 +162,7 @@ async fn rotate_secret(
     State(api): State<Api>,
     who: Principal,
     ItemPath(tenant, id): ItemPath,
-    JsonBody(rotation): JsonBody<Rotation>,
+    OptionalJsonBody(rotation): OptionalJsonBody<Rotation>,
 ) -> Result<Reply<EndpointSecret>, Problem> {
     api.rotate_secret(&who, &tenant, &id, rotation).await.map(Reply)
 }

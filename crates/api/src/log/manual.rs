@@ -69,7 +69,7 @@ impl Api {
         who.require(Need::Manage, Some(tenant))?;
         check_type("type", &test.event_type)?;
         let stamp = Stamp::next();
-        self.store.open_period(stamp, self.retention).await?;
+        self.store.open_period(stamp).await?;
         let mut db = self.store.begin().await?;
         let key = DeliveryKey { stamp, endpoint: find_endpoint(&mut db, tenant, endpoint).await?.key };
         db.send_test(tenant, key, &test.event_type).await?;

@@ -3,7 +3,7 @@
 use axum::Json as Reply;
 use axum::extract::State;
 use axum::http::StatusCode;
-use pombo_access::extract::{JsonBody, Path, Query};
+use pombo_access::extract::{JsonBody, OptionalJsonBody, Path, Query};
 use pombo_access::{Principal, Problem};
 use pombo_core::delivery::Selection;
 use pombo_core::{TenantId, Time};
@@ -53,7 +53,7 @@ async fn replay_endpoint(
     State(api): State<Api>,
     who: Principal,
     ItemPath(tenant, id): ItemPath,
-    JsonBody(range): JsonBody<ReplayRange>,
+    OptionalJsonBody(range): OptionalJsonBody<ReplayRange>,
 ) -> Accepted {
     api.start_replay(&who, ReplayTarget::Endpoint(&tenant, &id), range).await.map(accepted)
 }

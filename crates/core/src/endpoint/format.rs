@@ -5,10 +5,11 @@ use std::sync::Arc;
 use super::Settings;
 use crate::event::Event;
 use crate::filter::Filter;
+use crate::ids::MAX_NAME_LENGTH;
 use crate::json::Node;
 use crate::pattern::Subscription;
 use crate::profile::Profile;
-use crate::template::Template;
+use crate::template::{Growth, Template};
 use crate::{Invalid, Json, TenantId};
 
 pub struct Format {
@@ -16,6 +17,8 @@ pub struct Format {
     pub subscription: Subscription,
     pub filter: Option<Filter>,
     pub template: Option<Template>,
+    body_growth: Growth,
+    template_growth: Option<Growth>,
 }
 
 impl Format {
@@ -23,6 +26,8 @@ impl Format {
         let filter = settings.filter.as_ref().map(Filter::compile).transpose();
         let template = settings.template.as_ref().map(Template::compile).transpose();
         Ok(Self {
+            body_growth: profile.body_growth(),
+            template_growth: template.as_ref().ok().and_then(Option::as_ref).map(Template::growth),
             profile,
             subscription: Subscription::new(settings.event_types.as_deref())?,
             filter: filter.map_err(|error| error.within("filter"))?,
@@ -41,6 +46,14 @@ impl Format {
     /// fails where the customer can see it.
     pub(crate) fn lets_through(&self, body: Option<&Node<'_>>) -> bool {
         self.filter.as_ref().zip(body).is_none_or(|(filter, body)| filter.matches(body))
+    }
+
+    /// The most bytes that [`Self::body`] can have, for an event of this size.
+    pub fn largest_body(&self, event_bytes: usize) -> usize {
+        /// An event's id, type, tenant and times, which its size leaves out.
+        const ENVELOPE_BYTES: usize = 3 * MAX_NAME_LENGTH + 64;
+        let body = self.body_growth.largest_output(event_bytes + ENVELOPE_BYTES);
+        self.template_growth.map_or(body, |growth| growth.largest_output(body))
     }
 
     pub fn body(&self, tenant: &TenantId, event: &Event) -> Result<Json, Invalid> {

@@ -17,7 +17,7 @@ use sha2::{Digest, Sha256};
 
 use crate::event::Event;
 use crate::json::Node;
-use crate::template::Template;
+use crate::template::{Growth, Template};
 use crate::{Invalid, Json, TenantId, vault};
 
 pub use definition::{Definition, Signature};
@@ -122,6 +122,10 @@ impl Profile {
     /// The body that goes out unless the endpoint has a template, and that its filter and template read.
     pub fn body(&self, tenant: &TenantId, event: &Event) -> Result<Json, Invalid> {
         with_scope(tenant, event, |scope| self.body.render(scope))
+    }
+
+    pub(crate) fn body_growth(&self) -> Growth {
+        self.body.growth()
     }
 
     /// The signature header's value.

@@ -61,6 +61,46 @@ fn a_message_is_rejected_if_it_lacks_any_part_of_its_identity() {
 }
 
 #[test]
+fn a_message_is_rejected_if_it_has_nothing_of_its_data() {
+    let data = |template, body| {
+        let event = edited(r#""{{body}}""#, template).unwrap().event(&message(body), RETENTION);
+        event.map(|new| new.event.data.into_string())
+    };
+    refusal(data(r#""{{body.data}}""#, r#"{"account": 7}"#), "data", "no `body.data`");
+    assert_eq!(data(r#""{{body.data}}""#, r#"{"account": 7, "data": null}"#).unwrap(), "null");
+    refusal(data(r#"["{{body.a}}", "{{body.b}}"]"#, r#"{"account": 7}"#), "data", "no `body.a`");
+    assert_eq!(data(r#"["{{body.a}}", "{{body.b}}"]"#, r#"{"account": 7, "b": 1}"#).unwrap(), "[null,1]");
+}
+
+#[test]
+fn an_optional_field_or_a_subject_that_lacks_a_path_is_left_out() {
+    let optional = r#""key": "order-{{body.order}}", "deliver_at": "{{body.day}}T09:00:00Z",
+                      "subjects": ["{{body.buyer}}", "user-{{body.seller}}", "shop-{{body.account}}"], "data""#;
+    let new = edited(r#""data""#, optional).unwrap().event(&message(r#"{"account": 7}"#), RETENTION).unwrap();
+    assert_eq!((new.key, new.deliver_at, new.subjects), (None, None, vec!["shop-7".to_owned()]));
+}
+
+#[test]
+fn a_binding_takes_the_keys_that_a_topic_exchange_would_give_it() {
+    for (binding, taken, left) in [
+        (
+            "order.#",
+            &["order", "order.paid", "order.item.sent"][..],
+            &["orders.paid", "internal.salary", ""][..],
+        ),
+        ("*.paid", &["order.paid"], &["paid", "a.b.paid"]),
+        ("#.a.#.b", &["a.b", "x.a.a.y.b"], &["a.b.c", "b"]),
+        ("#", &["", "a.b"], &[]),
+        ("", &["", "a.b"], &[]),
+    ] {
+        assert!(taken.iter().all(|key| is_bound(binding, key)), "{binding}");
+        assert!(!left.iter().any(|key| is_bound(binding, key)), "{binding}");
+    }
+    let unbound = Published { routing_key: "internal.salary".into(), ..message(r#"{"account": 7}"#) };
+    refusal(source(|_| ()).unwrap().event(&unbound, RETENTION), "routing_key", "bindings");
+}
+
+#[test]
 fn a_source_that_could_never_work_is_refused() {
     refusal(source(|it| it.name = "http".into()), "name", "none of");
     refusal(source(|it| it.exchange.clear()), "exchange", "1 to 255");

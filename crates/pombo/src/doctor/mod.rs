@@ -87,10 +87,8 @@ async fn examine() -> anyhow::Result<Vec<Check>> {
     let settings = Settings::load(&[])?;
     crate::logging::filter(&settings)?;
     let services = Services::new(&settings)?;
-    let (postgres, rabbitmq) = tokio::join!(
-        postgres::examine(&services.store, &settings),
-        rabbitmq::examine(&services.broker, &settings)
-    );
+    let (postgres, rabbitmq) =
+        tokio::join!(postgres::examine(&services.store, &settings), rabbitmq::examine(&services, &settings));
     services.broker.close().await;
     Ok(examine_settings(&settings).into_iter().chain(postgres).chain(rabbitmq).collect())
 }

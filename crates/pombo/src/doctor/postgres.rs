@@ -2,18 +2,21 @@
 
 use std::time::Duration;
 
-use pombo_core::Time;
+use pombo_core::{Time, format_retention};
 use pombo_store::inspect::Inspection;
 use pombo_store::{Db, Error, Result, Store};
+use pombo_tools::output::counted;
 
-use super::Check;
+use super::{Check, Status};
+use crate::services::ignored_retention;
 use crate::settings::Settings;
 
 const OLDEST_VERSION: i32 = 15;
-/// From here on, a worker takes no job as fresh, and asks Postgres before each first attempt.
-const SLOWING_DRIFT: Duration = Duration::from_secs(1);
-/// From here on, receivers may refuse a signature's timestamp.
+/// Pombo follows the database's clock, so from here on one of the two is worth a look.
+const NOTABLE_DRIFT: Duration = Duration::from_secs(1);
+/// From here on, receivers may refuse a signature's timestamp, if the database's clock is the wrong one.
 const BREAKING_DRIFT: Duration = Duration::from_secs(60);
+const LATE_RETENTION_SECONDS: f64 = 3600.0;
 const LATE_SECONDS: f64 = 60.0;
 
 pub async fn examine(store: &Store, settings: &Settings) -> Vec<Check> {
@@ -34,9 +37,15 @@ pub async fn examine(store: &Store, settings: &Settings) -> Vec<Check> {
 async fn ask(store: &Store, settings: &Settings, checks: &mut Vec<Check>) -> Result<()> {
     let mut db = store.db().await?;
     let found = db.inspect().await?;
-    checks.extend([server(&found), clock(&mut db).await?, schema(&found)]);
-    if found.pending_migrations.is_empty() {
+    checks.extend([server(&found), clock(&mut db).await?, schema(&mut db).await?]);
+    if checks.last().is_some_and(|schema| schema.status == Status::Ok) {
         checks.extend([keys(store).await?, profiles(&mut db, settings).await?, backlog(&mut db).await?]);
+        checks.push(retention(&mut db, settings).await?);
+        let rejected = db.count_parked().await?.rejected.unsigned_abs();
+        if rejected > 0 {
+            let detail = format!("{} rejected.", counted(rejected, "message was", "messages were"));
+            checks.push(Check::warning("rejected", detail, "`pombo rejected list` says why."));
+        }
     }
     Ok(())
 }
@@ -50,7 +59,10 @@ fn server(found: &Inspection) -> Check {
     } else if found.is_read_only {
         failure("is read-only.", "Point POMBO_DATABASE_URL at the primary.")
     } else if !found.may_create {
-        failure("does not let this user create tables.", "Make the user the owner of the database.")
+        failure(
+            "does not let this user create tables and schemas.",
+            "Make the user the owner of the database.",
+        )
     } else if !found.is_durable {
         let detail = "A commit is answered before it is on disk, so a crash can lose accepted events.";
         Check::warning("postgres", detail, "Turn on fsync and synchronous_commit.")
@@ -65,24 +77,43 @@ async fn clock(db: &mut Db) -> Result<Check> {
     let (ahead, behind) = (before.since(theirs), theirs.since(after));
     let (drift, way) = if ahead > behind { (ahead, "ahead of") } else { (behind, "behind") };
     let detail = format!("This machine is {:.1} s {way} the database.", drift.as_secs_f64());
-    let fix = "Keep both clocks in time with NTP. Signatures carry this machine's time.";
+    let fix = "Keep both clocks in time with NTP. Signatures carry the database's time.";
     Ok(match drift {
         _ if drift >= BREAKING_DRIFT => Check::failure("clock", detail, fix),
-        _ if drift >= SLOWING_DRIFT => Check::warning("clock", detail, fix),
+        _ if drift >= NOTABLE_DRIFT => Check::warning("clock", detail, fix),
         _ => Check::ok("clock", "This machine is within a second of the database."),
     })
 }
 
-fn schema(Inspection { pending_migrations, unknown_migrations, .. }: &Inspection) -> Check {
-    if !unknown_migrations.is_empty() {
-        let detail = format!("A later version has applied {}.", unknown_migrations.join(", "));
-        Check::warning("schema", detail, "Upgrade this binary.")
-    } else if !pending_migrations.is_empty() {
-        let detail = format!("Not yet applied: {}.", pending_migrations.join(", "));
-        Check::warning("schema", detail, "Run `pombo migrate`, or start any role.")
+async fn schema(db: &mut Db) -> Result<Check> {
+    Ok(match db.inspect_schema().await {
+        Ok(pending) if pending.is_empty() => Check::ok("schema", "Every migration is applied."),
+        Ok(pending) => {
+            let detail = format!("Not yet applied: {}.", pending.join(", "));
+            Check::warning("schema", detail, "Run `pombo migrate`, or start any role.")
+        }
+        Err(error @ Error::Unsuitable(_)) => {
+            Check::failure("schema", error, "Until then, no role of this version starts.")
+        }
+        Err(error) => return Err(error),
+    })
+}
+
+async fn retention(db: &mut Db, settings: &Settings) -> Result<Check> {
+    let retention = db.retention().await?;
+    let overdue_seconds = db.retention_overdue_seconds().await?;
+    Ok(if let Some(warning) = ignored_retention(settings, retention) {
+        Check::warning("retention", warning, "Or set POMBO_RETENTION to match, or leave it out.")
+    } else if overdue_seconds > LATE_RETENTION_SECONDS {
+        let detail = format!("Some events should have been dropped {overdue_seconds:.0} s ago.");
+        Check::warning(
+            "retention",
+            detail,
+            "Check that a worker runs, and that no dump or open transaction holds the log.",
+        )
     } else {
-        Check::ok("schema", "Every migration is applied.")
-    }
+        Check::ok("retention", format!("Events are kept for {}.", format_retention(retention)))
+    })
 }
 
 async fn keys(store: &Store) -> Result<Check> {

@@ -1,9 +1,10 @@
 //! The checks that ask RabbitMQ.
 
-use pombo_broker::{Broker, Error, Inspection};
+use pombo_broker::{Error, Inspection, SourceQueue};
 use pombo_tools::output::counted;
 
 use super::Check;
+use crate::services::Services;
 use crate::settings::Settings;
 
 /// The first whose quorum queues expire messages, as the delay queues must.
@@ -11,7 +12,8 @@ const OLDEST_VERSION: (u32, u32) = (3, 10);
 const CHECK_THE_URL: &str = "Check that it runs, the host, user, password and virtual host in POMBO_AMQP_URL, and that \
                              the user may configure, write and read there.";
 
-pub async fn examine(broker: &Broker, settings: &Settings) -> Vec<Check> {
+pub async fn examine(services: &Services, settings: &Settings) -> Vec<Check> {
+    let broker = &services.broker;
     let found = match broker.inspect().await {
         Ok(found) => found,
         Err(error) => return vec![Check::failure("rabbitmq", error, CHECK_THE_URL)],
@@ -21,9 +23,13 @@ pub async fn examine(broker: &Broker, settings: &Settings) -> Vec<Check> {
     checks.extend(topology(&found));
     checks.push(consumers("ingest", found.intake_consumers, "events wait in the intake queue"));
     checks.push(consumers("worker", found.work_consumers, "nothing is delivered"));
-    if found.rejected > 0 {
-        let detail = format!("{} rejected.", counted(found.rejected.into(), "message was", "messages were"));
-        checks.push(Check::warning("rejected", detail, "`pombo rejected list` says why."));
+    // If Postgres cannot say which sources there were, its own checks say why.
+    for SourceQueue { name, messages, .. } in services.leftover_queues().await.unwrap_or_default() {
+        let waiting = counted(messages.into(), "message waits", "messages wait");
+        let detail =
+            format!("{waiting} in {name}, which still fills, and whose source is not in the settings.");
+        let fix = format!("Put the source back, or run `rabbitmqctl delete_queue {name}`.");
+        checks.push(Check::warning("sources", detail, fix));
     }
     checks
 }

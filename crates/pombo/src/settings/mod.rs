@@ -5,7 +5,6 @@ mod portal;
 
 use std::convert::Infallible;
 use std::net::{IpAddr, SocketAddr, ToSocketAddrs};
-use std::ops::RangeInclusive;
 use std::time::Duration;
 
 use anyhow::{Context, Result, anyhow, ensure};
@@ -23,7 +22,6 @@ use layers::{Layers, list};
 pub const LISTEN_PORT: u16 = 8080;
 pub const METRICS_PORT: u16 = 9464;
 
-const DAY: Duration = Duration::from_secs(24 * 3600);
 const MIN_ADMIN_KEY_LENGTH: usize = 32;
 
 #[derive(Clone, Copy)]
@@ -45,7 +43,8 @@ pub struct Settings {
     pub namespace: String,
     pub default_profile: String,
     pub egress: Egress,
-    pub retention: Duration,
+    /// `None` leaves it to the database.
+    pub retention: Option<Duration>,
     pub limits: Limits,
     pub log: String,
     pub log_format: LogFormat,
@@ -84,9 +83,9 @@ impl Settings {
         let default_profile =
             from.with("default_profile", |name| profiles.get(name).map(|_| name.to_owned()))?;
         let egress = egress(&mut from)?;
-        let retention = from.with("retention", retention)?.unwrap_or(30 * DAY);
+        let retention = from.with("retention", pombo_core::parse_retention)?;
         let limits = Limits {
-            total: from.with("max_in_flight", count)?.unwrap_or(10_000),
+            total: from.with("max_in_flight", count)?.unwrap_or(8000),
             endpoint: from.with("endpoint_max_in_flight", count)?.unwrap_or(128),
         };
         from.with("threads", thread_count)?;
@@ -178,13 +177,6 @@ fn switch(text: &str) -> Result<bool> {
 fn network(text: &str) -> Result<IpNet> {
     let network = text.parse().or_else(|_| text.parse::<IpAddr>().map(IpNet::from));
     network.map_err(|_| anyhow!("`{text}` is not a network such as 10.0.0.0/8"))
-}
-
-fn retention(text: &str) -> Result<Duration> {
-    // The broker cannot keep a rejected message for longer.
-    const ALLOWED: RangeInclusive<Duration> = Duration::from_secs(1)..=DAY.saturating_mul(3650);
-    let retention = humantime::parse_duration(text).ok().filter(|retention| ALLOWED.contains(retention));
-    retention.context("must be a duration with a unit, from 1s to 3650d, such as 30d")
 }
 
 fn count(text: &str) -> Result<u32> {

@@ -116,7 +116,7 @@ impl World {
             truncated: false,
         };
         let notice = (step == Step::Exhaust).then(|| Json::of(&json!({})));
-        Move { ticket, step, attempts: vec![attempt], notice }
+        Move { ticket, step, retry_place: Place::Live, attempts: vec![attempt], notice }
     }
 
     /// Guesses that rows are lost, whether or not they are.

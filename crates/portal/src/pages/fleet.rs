@@ -1,7 +1,7 @@
 //! The operator's pages, which span every tenant.
 
 use pombo_access::Need;
-use pombo_api::Requeue;
+use pombo_api::WhichRejected;
 use pombo_core::TenantId;
 use pombo_store::endpoints::EndpointState;
 
@@ -41,6 +41,9 @@ pub async fn rejected(visit: Visit) -> Reply {
 
 /// The message that the form names, or else all of them.
 pub async fn requeue(visit: Visit) -> Reply {
-    visit.api().requeue(&visit.who, &Requeue { ids: visit.form.optional("id").map(|id| vec![id]) }).await?;
+    visit
+        .api()
+        .requeue(&visit.who, &WhichRejected { ids: visit.form.optional("id").map(|id| vec![id]) })
+        .await?;
     visit.redirect("/rejected?done=requeued")
 }

@@ -14,7 +14,7 @@ const LATEST_REPLAYS: u32 = 100;
 
 pub async fn show(visit: EndpointVisit) -> Reply {
     // A delivery counts as failed only once its retries have run out, which can be days after its event.
-    let since = Time::now() - visit.api().retention;
+    let since = Time::now() - visit.api().store.retention();
     page(&visit, &Form::default().with("since", Some(since)).with("only", Some("failed")), None).await
 }
 

@@ -7,8 +7,11 @@ use tokio_postgres::Row;
 use crate::param::column;
 use crate::{Db, Result};
 
-/// The status of a row of `waiting`. A test event lies among the held rows, but nothing holds it back.
-pub(super) const WAITING_STATUS: &str = "CASE WHEN place = 'held' AND NOT manual THEN 'held' WHEN failures = 0 THEN 'pending' ELSE 'retrying' END";
+/// The status of a row of `waiting`. A test event lies among the held rows, but nothing holds it back. So does a
+/// retry that waits out its delay while the broker is away.
+pub(super) const WAITING_STATUS: &str = "
+    CASE WHEN failures > 0 AND due_at > now() THEN 'retrying' WHEN place = 'held' AND NOT manual THEN 'held'
+         WHEN failures = 0 THEN 'pending' ELSE 'retrying' END";
 
 pub struct LoggedDelivery {
     pub key: DeliveryKey,

@@ -20,8 +20,8 @@ use crate::{Db, Result, Store};
 impl Store {
     /// A read-only transaction whose statements all see the same moment.
     pub async fn snapshot(&self) -> Result<Db> {
-        let mut db = self.begin().await?;
-        db.script("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ, READ ONLY").await?;
+        let mut db = self.db().await?;
+        db.begin("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ, READ ONLY").await?;
         db.keep_to_indexes().await?;
         Ok(db)
     }

@@ -6,6 +6,7 @@ use std::time::Duration;
 use pombo_core::delivery::{Gate, Selection};
 use pombo_core::endpoint::{Endpoint, Settings};
 use pombo_core::{Stamp, TenantId, Time};
+use pombo_store::accept::StoredEvent;
 use pombo_store::log::test_event_id;
 use pombo_store::replay::cursor::{Candidate, Cursor};
 use pombo_store::{Db, Directory, Error, Store};
@@ -43,6 +44,8 @@ async fn take_turn(store: &Store, directory: &Directory) -> Result<bool, Error> 
         } else {
             rest = IDLE / 2;
         }
+    } else if tenant.unusable.contains(&cursor.endpoint) {
+        rest = CLOSED_REST;
     } else {
         cursor.position = cursor.until;
     }
@@ -95,10 +98,13 @@ async fn choose(
         }
     }
     if !to_filter.is_empty() {
-        for stored in db.load_events(&to_filter).await? {
-            let is_wanted = stored.event.is_some_and(|event| format.wants(tenant, &event));
-            chosen.extend(is_wanted.then_some(stored.stamp));
-        }
+        let events = db.load_events(&to_filter).await?;
+        let is_wanted =
+            |stored: &&StoredEvent| stored.event.as_ref().is_some_and(|event| format.wants(tenant, event));
+        // A costly filter must not hold up the runtime's other tasks.
+        tokio::task::block_in_place(|| {
+            chosen.extend(events.iter().filter(is_wanted).map(|stored| stored.stamp))
+        });
     }
     Ok(chosen)
 }

@@ -13,10 +13,9 @@ use pombo_broker::Broker;
 use pombo_core::Time;
 use pombo_core::job::Lane;
 use pombo_store::{Error, Store};
-use pombo_tasks::{every, persist};
+use pombo_tasks::{Supervisor, every, persist};
 use tokio::sync::watch;
 use tokio_util::sync::CancellationToken;
-use tokio_util::task::TaskTracker;
 
 use crate::Services;
 
@@ -26,12 +25,13 @@ pub const GRACE: Duration = Duration::from_secs(10);
 const BATCH: i32 = 5000;
 
 /// Sweeps one lane, each time that a marker comes out of it.
+#[derive(Clone)]
 pub struct Sweeper(watch::Sender<Time>);
 
 impl Sweeper {
-    pub fn start(lane: Lane, services: &Arc<Services>, tasks: &TaskTracker) -> Self {
+    pub fn start(lane: Lane, services: &Arc<Services>, supervisor: &Supervisor) -> Self {
         let ((sender, mut markers), services) = (watch::channel(Time::EPOCH), services.clone());
-        tasks.spawn(async move {
+        supervisor.spawn("sweep", async move {
             while markers.changed().await.is_ok() {
                 let due_before = *markers.borrow_and_update() - GRACE;
                 let batch = || async {
@@ -50,10 +50,15 @@ impl Sweeper {
     }
 }
 
-pub async fn send_markers(store: Store, broker: Broker, stop: CancellationToken) {
+pub async fn send_markers(store: Store, broker: Broker, sweepers: [Sweeper; 2], stop: CancellationToken) {
     every("send markers", MARK_EVERY, &stop, || async {
         let now = store.db().await?.now().await?;
-        anyhow::Ok(broker.send_markers(now).await?)
+        let sent = broker.send_markers(now).await;
+        if sent.is_err() {
+            // The jobs that the broker has may not come for a long time, and held rows need no broker.
+            sweepers.iter().for_each(|sweeper| sweeper.passed(now));
+        }
+        anyhow::Ok(sent?)
     })
     .await;
 }

@@ -19,11 +19,24 @@ const SMALLEST_WINDOW: u32 = 2;
 const COURTESY_WINDOW: u32 = 16;
 /// A tenant may use this many times the slots that are left free, so some always are.
 const TENANT_SHARE: u32 = 4;
-/// A request takes another slot for each of these in its event, which bounds memory as well as sockets.
-const SLOT_BYTES: usize = 64 << 10;
+/// A slot stands for this much memory, of which a request's connection and task take the second amount.
+const SLOT_BYTES: usize = 40 << 10;
+const REQUEST_BYTES: usize = 32 << 10;
+/// A request takes a place in its endpoint's window for each of this many slots.
+const SLOTS_A_PLACE: u32 = 4;
 /// An endpoint that answers within this has its next held rows read ahead.
 const QUICK: Duration = Duration::from_millis(50);
 const FORGET_AFTER: Duration = Duration::from_secs(60);
+
+/// The slots of a request whose event and body take this many bytes.
+pub fn slots_for(bytes: usize) -> u32 {
+    (REQUEST_BYTES + bytes).div_ceil(SLOT_BYTES) as u32
+}
+
+/// How much of its endpoint's window a request of this many slots takes.
+fn width(slots: u32) -> u32 {
+    slots.div_ceil(SLOTS_A_PLACE)
+}
 
 /// Requests in flight on one worker.
 #[derive(Clone, Copy, Debug)]
@@ -34,7 +47,7 @@ pub struct Limits {
 
 pub struct Offer<J> {
     pub job: J,
-    /// Its event's size.
+    /// Of its event and its body.
     pub bytes: usize,
     /// How long it may wait in line.
     pub patience: Duration,
@@ -50,7 +63,7 @@ struct Waiting<J> {
 #[derive(Clone, Copy, Debug)]
 pub struct Slots {
     pub endpoint: EndpointKey,
-    count: u32,
+    pub count: u32,
     /// Its tenant holds only a few.
     pub is_light: bool,
 }
@@ -120,14 +133,15 @@ impl Load {
     fn room<J>(&self, line: &Line<J>, slots_per_job: u32) -> u32 {
         let tenant = self.by_tenant.get(&line.tenant).copied().unwrap_or(0);
         let share = (TENANT_SHARE * self.free()).saturating_sub(tenant).div_ceil(TENANT_SHARE + 1);
-        let slots = self.window(line).saturating_sub(line.in_flight).min(share);
+        let in_window = self.window(line).saturating_sub(line.in_flight) / width(slots_per_job);
         // An idle endpoint may go past its tenant's share, but the last slots are for tenants that have none.
         let reserved = if tenant == 0 { 0 } else { self.limits.total / 10 };
-        (slots / slots_per_job).max(u32::from(line.in_flight == 0 && self.free() > reserved))
+        let fits = self.free() >= reserved + slots_per_job || self.total == 0;
+        in_window.min(share / slots_per_job).max(u32::from(line.in_flight == 0 && fits))
     }
 
     fn occupy<J>(&mut self, endpoint: EndpointKey, line: &mut Line<J>, count: u32) -> Slots {
-        line.in_flight += count;
+        line.in_flight += width(count);
         self.total += count;
         let tenant = self.by_tenant.entry(line.tenant.clone()).or_default();
         *tenant += count;
@@ -182,7 +196,7 @@ impl<J> Scheduler<J> {
     pub fn offer(&mut self, tenant: &TenantId, endpoint: EndpointKey, offer: Offer<J>, now: Instant) {
         let Offer { job, bytes, patience } = offer;
         let line = self.lines.entry(endpoint).or_insert_with(|| Line::new(tenant, now));
-        let slots = 1 + (bytes / SLOT_BYTES) as u32;
+        let slots = slots_for(bytes);
         (line.used_at, line.slots_per_job) = (now, slots);
         if line.waiting.is_empty() && self.load.room(line, slots) > 0 {
             self.started.push((job, self.load.occupy(endpoint, line, slots)));
@@ -209,10 +223,10 @@ impl<J> Scheduler<J> {
             line.is_quick = latency < QUICK;
             // A window that is not being used has proved nothing.
             if 2 * line.in_flight >= window {
-                line.window = window + count;
+                line.window = window + width(count);
             }
         }
-        line.in_flight -= count;
+        line.in_flight -= width(count);
         self.load.total -= count;
         self.load.by_tenant.entry(line.tenant.clone()).and_modify(|slots| *slots -= count);
         self.advance(endpoint);
@@ -266,20 +280,21 @@ impl<J> Scheduler<J> {
         line.backlog = line.backlog.max(Some(backlog.version));
     }
 
-    /// Room for at most `most` held rows. Each want must be answered with [`Self::answered`].
+    /// Room for held rows of about `most` slots in all. Each want must be answered with [`Self::answered`].
     pub fn wants(&mut self, most: u32) -> Vec<Want> {
         let (mut wants, mut budget) = (Vec::new(), most.min(self.load.free()));
         self.backlogged.retain(|endpoint| {
             let Some(line) = self.lines.get_mut(endpoint) else { return false };
-            let window = (self.load.window(line) / line.slots_per_job).max(1);
-            let now = self.load.room(line, line.slots_per_job).min(budget);
+            let window = (self.load.window(line) / width(line.slots_per_job)).max(1);
+            let affordable = budget.div_ceil(line.slots_per_job);
+            let now = self.load.room(line, line.slots_per_job).min(affordable);
             let ahead = if line.is_quick { window.saturating_sub(line.waiting.len() as u32) } else { 0 };
-            let ahead = ahead.min(budget - now);
+            let ahead = ahead.min(affordable - now);
             // Waiting for a fair part of the window makes for fewer and larger reads.
             if line.is_asking || now + ahead == 0 || (now + ahead < window / 4 && line.in_flight > 0) {
                 return true;
             }
-            budget -= now + ahead;
+            budget = budget.saturating_sub((now + ahead) * line.slots_per_job);
             line.is_asking = true;
             let (tenant, version) = (line.tenant.clone(), line.backlog.take().unwrap_or_default());
             wants.push(Want { backlog: Backlogged { endpoint: *endpoint, tenant, version }, now, ahead });

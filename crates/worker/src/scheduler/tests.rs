@@ -90,11 +90,19 @@ fn one_tenant_leaves_slots_for_another_however_many_endpoints_it_has() {
 #[test]
 fn large_events_take_more_slots_each() {
     let mut bench = Bench::new(10_000, 128);
-    bench.event_bytes = 1 << 20;
+    bench.event_bytes = 2 << 20;
     bench.offer("acme", 1, 1000);
     assert_eq!(bench.scheduler.started.len(), 1);
     (0..10).for_each(|_| bench.finish_all(ANSWERED));
-    assert_eq!(bench.scheduler.started.len(), 7);
+    assert_eq!(bench.scheduler.started.len(), 9);
+}
+
+#[test]
+fn large_bodies_stay_within_the_slots_however_many_endpoints_and_tenants_have_them() {
+    let mut bench = Bench::new(1000, 128);
+    bench.event_bytes = 4 << 20;
+    (0..1000).for_each(|endpoint| bench.offer(&format!("tenant-{}", endpoint % 20), endpoint, 1));
+    assert!((800..=1000).contains(&bench.scheduler.in_flight()), "{}", bench.scheduler.in_flight());
 }
 
 proptest! {

@@ -1,7 +1,5 @@
 //! Keys, portal sessions and rate limits.
 
-use std::time::Duration;
-
 use pombo_access::{Authenticator, Caller, Token};
 use pombo_broker::{Broker, Topology};
 use pombo_core::profile::Profiles;
@@ -85,7 +83,7 @@ fn operations(deployment: &Deployment) -> pombo_api::Api {
         default_profile: "standard".into(),
         addresses: Default::default(),
         public_url: "https://hooks.example".parse().unwrap(),
-        retention: Duration::from_hours(1),
+        sources: Vec::new(),
     }
 }
 

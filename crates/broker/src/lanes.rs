@@ -14,7 +14,7 @@ const BURST: Duration = Duration::from_secs(2);
 const MAX_DEBT: Duration = Duration::from_secs(3);
 
 #[derive(Default)]
-pub struct Lanes {
+pub(crate) struct Lanes {
     paid_at: HashMap<TenantId, Instant>,
 }
 

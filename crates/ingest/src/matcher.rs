@@ -1,0 +1,74 @@
+//! Matches the events of a tenant that is over its budget, off the runtime, where only that tenant waits for it.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use pombo_core::tenant::Tenant;
+use pombo_core::{Fault, Invalid, TenantId};
+use pombo_store::{Directory, Error};
+use pombo_tasks::Shares;
+use tokio::sync::{OwnedSemaphorePermit, Semaphore};
+
+use crate::plan::{Matches, Submission};
+
+const THREADS: usize = 2;
+/// After this long on a thread, a tenant lets the next have it.
+const SLICE: Duration = Duration::from_millis(20);
+/// A batch that would take longer is refused, once its pace is known. A lone event never is.
+const LONGEST_BATCH: Duration = Duration::from_secs(60);
+const PACE_KNOWN_AFTER: Duration = Duration::from_millis(500);
+
+pub struct Matcher {
+    directory: Directory,
+    turns: Shares<TenantId>,
+    threads: Semaphore,
+}
+
+/// Some tenants, as they were after their events had arrived.
+pub struct Tenants(HashMap<TenantId, Arc<Tenant>>);
+
+impl Matcher {
+    pub fn new(directory: Directory) -> Self {
+        Self { directory, turns: Shares::new(1), threads: Semaphore::new(THREADS) }
+    }
+
+    pub async fn tenants_of(&self, submissions: &[Submission]) -> Result<Tenants, Error> {
+        let ids: Vec<_> = submissions.iter().flat_map(|each| &each.events).map(|new| &new.tenant).collect();
+        self.directory.current_tenants(&ids).await.map(Tenants)
+    }
+
+    /// Waits until the costliest tenant of the submission has no other being matched.
+    pub async fn turn(&self, tenants: &Tenants, submission: &Submission) -> Option<OwnedSemaphorePermit> {
+        let costliest =
+            submission.events.iter().max_by_key(|new| tenants.0[&new.tenant].cost.for_event(&new.event))?;
+        Some(self.turns.take(&costliest.tenant, 1).await)
+    }
+
+    /// Gives the submission its `matches`.
+    pub async fn run(&self, tenants: &Tenants, submission: &mut Submission) -> Result<(), Invalid> {
+        let events = &submission.events;
+        let (mut matches, mut spent) = (Vec::with_capacity(events.len()), Duration::ZERO);
+        while matches.len() < events.len() {
+            if spent > PACE_KNOWN_AFTER && spent / matches.len() as u32 * events.len() as u32 > LONGEST_BATCH
+            {
+                let message =
+                    "would take over a minute to match against the tenant's filters; send fewer at a time";
+                return Err(Invalid::new("events", message).because(Fault::TooLarge));
+            }
+            let _thread = self.threads.acquire().await;
+            let began = Instant::now();
+            tokio::task::block_in_place(|| {
+                for new in &events[matches.len()..] {
+                    matches.push(Matches::find(&tenants.0[&new.tenant], &new.event));
+                    if began.elapsed() > SLICE {
+                        break;
+                    }
+                }
+            });
+            spent += began.elapsed();
+        }
+        submission.matches = Some(matches);
+        Ok(())
+    }
+}

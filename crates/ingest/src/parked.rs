@@ -1,0 +1,74 @@
+//! Makes events of the messages that wait in Postgres: those that were requeued, and those whose tenant was over its
+//! budget. Tenants take turns, and each one's messages keep their order.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use pombo_broker::Message;
+use pombo_store::Error;
+use tokio::sync::Notify;
+use tokio_util::sync::CancellationToken;
+
+use crate::acceptor::Acceptor;
+use crate::reader::{Fate, Readers, new_id};
+
+const LOOK_EVERY: Duration = Duration::from_millis(500);
+/// One tenant's turn.
+const TURN_MESSAGES: i64 = 64;
+const TURN_BYTES: i64 = 2 << 20;
+
+pub async fn run(
+    acceptor: Arc<Acceptor>,
+    readers: Arc<Readers>,
+    deferred: Arc<Notify>,
+    stop: CancellationToken,
+) {
+    while !stop.is_cancelled() {
+        let found_any = round(&acceptor, &readers, &stop).await.unwrap_or_else(|error| {
+            tracing::warn!(%error, "could not take the messages that wait in Postgres");
+            false
+        });
+        if !found_any {
+            stop.run_until_cancelled(tokio::time::timeout(LOOK_EVERY, deferred.notified())).await;
+        }
+    }
+}
+
+async fn round(acceptor: &Acceptor, readers: &Readers, stop: &CancellationToken) -> Result<bool, Error> {
+    let tenants = acceptor.store.db().await?.tenants_with_waiting_messages().await?;
+    let mut found_any = false;
+    for tenant in tenants.iter().take_while(|_| !stop.is_cancelled()) {
+        found_any |= turn(acceptor, readers, tenant).await?;
+    }
+    Ok(found_any)
+}
+
+async fn turn(acceptor: &Acceptor, readers: &Readers, tenant: &str) -> Result<bool, Error> {
+    let mut db = acceptor.store.begin().await?;
+    let waiting = db.lock_waiting_messages(tenant, TURN_MESSAGES, TURN_BYTES).await?;
+    if waiting.is_empty() {
+        return Ok(false);
+    }
+    let mut submissions = Vec::new();
+    let mut read = Vec::new();
+    for parked in waiting {
+        let Some(reader) = readers.of(parked.source.as_deref()) else {
+            db.reject_parked(&parked.id, &new_id(), "its source is no longer in ingest's settings").await?;
+            continue;
+        };
+        let message = Message::from_parts(parked.routing_key, &parked.properties, parked.body);
+        read.push((parked.id, reader, reader.read(&message, acceptor.store.retention(), &mut submissions)));
+    }
+
+    let mut verdicts = acceptor.accept_apart(&mut submissions).await?.into_iter();
+    let mut stored = Vec::new();
+    for (id, reader, pending) in read {
+        match reader.conclude(pending, &mut verdicts) {
+            Fate::Stored => stored.push(id),
+            Fate::Rejected(reason) => db.reject_parked(&id, &new_id(), &reason).await?,
+            Fate::Deferred => {}
+        }
+    }
+    db.unpark(&stored).await?;
+    db.commit().await.map(|()| true)
+}

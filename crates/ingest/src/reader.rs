@@ -1,0 +1,123 @@
+//! Makes an event of a broker message, or else a parked message.
+
+use std::slice;
+use std::time::Duration;
+
+use pombo_broker::Message;
+use pombo_core::event::NewEvent;
+use pombo_core::source::{About, Source};
+use pombo_core::{Invalid, Time, ids};
+use pombo_store::parked::Parked;
+use pombo_traces::{Accepting, Via};
+
+use crate::metrics::{Counts, Metrics};
+use crate::plan::{Refusal, Submission, Verdict};
+
+const MAX_REASON_LENGTH: usize = 1000;
+
+/// Reads the messages of one source, or of Pombo's own exchange.
+#[derive(Clone)]
+pub struct Reader {
+    pub source: Option<Source>,
+    counts: Counts,
+}
+
+/// One reader for each way in through the broker.
+pub struct Readers(pub Vec<Reader>);
+
+/// A message that has been read, and whose event has yet to be stored.
+pub struct Pending {
+    span: Accepting,
+    invalid: Option<Invalid>,
+}
+
+pub enum Fate {
+    Stored,
+    Rejected(String),
+    /// Its tenant is over its budget, so it waits in Postgres, and not in front of other tenants' messages.
+    Deferred,
+}
+
+impl Readers {
+    pub fn new(sources: &[Source], metrics: &Metrics) -> Self {
+        let reader = |source: Option<&Source>| Reader {
+            counts: metrics.source(source.map_or("exchange", |source| &source.settings.name)),
+            source: source.cloned(),
+        };
+        Self([None].into_iter().chain(sources.iter().map(Some)).map(reader).collect())
+    }
+
+    pub fn of(&self, source: Option<&str>) -> Option<&Reader> {
+        self.0.iter().find(|reader| reader.name() == source)
+    }
+}
+
+impl Reader {
+    pub fn name(&self) -> Option<&str> {
+        self.source.as_ref().map(|source| source.settings.name.as_str())
+    }
+
+    /// Adds the message's event to `submissions`, if it has one.
+    pub fn read(&self, message: &Message, retention: Duration, submissions: &mut Vec<Submission>) -> Pending {
+        let published = message.published();
+        let mut event: Result<NewEvent, _> = match &self.source {
+            Some(source) => source.event(&published, retention),
+            None => published.event(retention),
+        };
+        let parent = published.headers.get(pombo_traces::HEADER).map(String::as_str);
+        let span =
+            Accepting::start(Via::Broker, parent, event.as_mut().map(slice::from_mut).unwrap_or_default());
+        Pending { span, invalid: event.map(|event| submissions.push(event.into())).err() }
+    }
+
+    /// Takes the next verdict, if the message had an event.
+    pub fn conclude(&self, pending: Pending, verdicts: &mut impl Iterator<Item = Verdict>) -> Fate {
+        let verdict = match pending.invalid {
+            Some(cause) => Err(Refusal::Invalid { index: 0, cause }),
+            None => verdicts.next().expect("each submission has a verdict"),
+        };
+        match verdict {
+            Ok(results) => {
+                self.counts.add(&results);
+                pending.span.stored(results.iter().map(|each| each.deliveries));
+                Fate::Stored
+            }
+            Err(Refusal::Invalid { cause, .. }) => Fate::Rejected(self.reject(&cause.to_string())),
+            Err(Refusal::Unstorable(cause)) => Fate::Rejected(self.reject(&cause)),
+            Err(Refusal::OverBudget | Refusal::KeyRevoked) => Fate::Deferred,
+        }
+    }
+
+    /// Counts and logs a rejection, and returns its reason as it is stored.
+    pub fn reject(&self, reason: &str) -> String {
+        let reason = storable(reason);
+        tracing::warn!(reason, "rejected a message");
+        self.counts.rejected.inc();
+        reason
+    }
+
+    pub fn park(&self, message: Message, reason: Option<String>) -> (Parked, About) {
+        let published = message.published();
+        let about = self.source.as_ref().map_or_else(|| published.about(), |source| source.about(&published));
+        let parked = Parked {
+            id: new_id(),
+            at: Time::now(),
+            reason,
+            source: self.name().map(str::to_owned),
+            routing_key: storable(&message.routing_key),
+            properties: message.encoded_properties(),
+            size: message.body.len(),
+            body: message.body,
+        };
+        (parked, about)
+    }
+}
+
+pub fn new_id() -> String {
+    ids::generate("rej")
+}
+
+/// Postgres's text holds no NUL.
+pub fn storable(text: &str) -> String {
+    text.chars().take(MAX_REASON_LENGTH).map(|each| if each == '\0' { '\u{1a}' } else { each }).collect()
+}

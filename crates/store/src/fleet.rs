@@ -1,0 +1,89 @@
+//! What the database decides for every process: the time, the retention, and which builds may run.
+
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
+use std::time::{Duration, Instant};
+
+use parking_lot::Mutex;
+use pombo_core::clock;
+
+use crate::param::column;
+use crate::schema::migrations::{MIGRATIONS, too_new};
+use crate::{Error, Result, Store};
+
+/// A server that takes longer over so small a query may be gone, and a new connection finds its successor.
+const ANSWER_WITHIN: Duration = Duration::from_secs(2);
+/// How long a refused write counts against the server, unless a later one succeeds.
+const REFUSAL_LASTS: Duration = Duration::from_secs(15);
+
+/// What this process last learnt of the database.
+#[derive(Default)]
+pub(crate) struct Observed {
+    retention_seconds: AtomicU64,
+    is_read_only: AtomicBool,
+    refusals: AtomicU64,
+    last_refusal: Mutex<Option<(Instant, String)>>,
+}
+
+impl Observed {
+    pub fn note_failure(&self, error: &Error) {
+        if error.refuses_writes() {
+            self.refusals.fetch_add(1, Relaxed);
+            *self.last_refusal.lock() = Some((Instant::now(), error.to_string()));
+        }
+    }
+
+    pub fn note_write(&self) {
+        *self.last_refusal.lock() = None;
+    }
+}
+
+impl Store {
+    /// Reads the clock and the retention, for this process to follow. Fails with [`Error::Unsuitable`] once a later
+    /// release has migrated the schema past this one.
+    pub async fn observe_fleet(&self) -> Result<()> {
+        let sql = "SELECT clock_timestamp() AS now, retention_seconds,
+                          current_setting('transaction_read_only')::boolean AS is_read_only,
+                          ARRAY(SELECT name FROM migrations WHERE NOT allows_older AND name <> ALL ($1)) AS too_new
+                   FROM fleet";
+        let mut db = self.db().await?;
+        db.patience = ANSWER_WITHIN;
+        let asked = Instant::now();
+        let row = match db.one(sql, &[&column(MIGRATIONS, |known| known.name)]).await {
+            Ok(row) => row,
+            Err(error) if error.is_outage() => return Err(error),
+            // The later release may have changed what this very query reads.
+            Err(error) => return db.pending_migrations().await.and(Err(error)),
+        };
+        clock::follow(row.get("now"), asked);
+        let retention: Option<i64> = row.get("retention_seconds");
+        self.observed.retention_seconds.store(retention.unwrap_or_default().unsigned_abs(), Relaxed);
+
+        let is_read_only = row.get("is_read_only");
+        self.observed.is_read_only.store(is_read_only, Relaxed);
+        if is_read_only {
+            // The primary may be elsewhere by now.
+            db.close_after_use();
+        }
+        let unknown: Vec<String> = row.get("too_new");
+        if unknown.is_empty() { Ok(()) } else { Err(too_new(&unknown)) }
+    }
+
+    /// The fleet's, as of the last [`Self::observe_fleet`].
+    pub fn retention(&self) -> Duration {
+        Duration::from_secs(self.observed.retention_seconds.load(Relaxed))
+    }
+
+    /// Why Postgres takes no writes, if that is known to be so.
+    pub fn why_unwritable(&self) -> Option<String> {
+        if self.observed.is_read_only.load(Relaxed) {
+            return Some("Postgres is read-only".to_owned());
+        }
+        let refusal = self.observed.last_refusal.lock().clone();
+        refusal.filter(|(at, _)| at.elapsed() < REFUSAL_LASTS).map(|(_, cause)| cause)
+    }
+
+    /// How many of this process's statements Postgres has refused for taking no writes.
+    pub fn refused_writes(&self) -> u64 {
+        self.observed.refusals.load(Relaxed)
+    }
+}
