@@ -133,7 +133,14 @@ fn egress(from: &mut Layers) -> Result<Egress> {
         let url = parse_url("", text).ok().filter(|url| url.scheme() == "http");
         url.context("must look like http://proxy:3128")
     };
-    Ok(Egress { addresses, proxy: from.secret("egress_proxy", proxy)? })
+    let dns_servers = from.with("dns_servers", |text| list(text, dns_server))?.unwrap_or_default();
+    Ok(Egress { addresses, proxy: from.secret("egress_proxy", proxy)?, dns_servers })
+}
+
+fn dns_server(text: &str) -> Result<SocketAddr> {
+    let server = text.parse().or_else(|_| text.parse::<IpAddr>().map(|address| (address, 53).into()));
+    let server = server.ok().filter(|server: &SocketAddr| server.port() != 0);
+    server.with_context(|| format!("`{text}` is not an IP address and a port, such as 10.0.0.2:53"))
 }
 
 fn sources(all: Vec<SourceSettings>) -> Result<Vec<Source>> {

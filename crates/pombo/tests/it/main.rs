@@ -29,6 +29,7 @@ mod portal;
 mod profiles;
 mod providers;
 mod receiver_auth;
+mod receivers;
 mod replay;
 mod replicas;
 mod responses;

@@ -12,7 +12,7 @@ use std::time::Duration;
 use anyhow::Context as _;
 use futures_util::future::{BoxFuture, select_ok};
 use hickory_resolver::TokioResolver;
-use hickory_resolver::config::LookupIpStrategy;
+use hickory_resolver::config::{LookupIpStrategy, NameServerConfig, ResolverConfig};
 use http::Uri;
 use hyper_rustls::MaybeHttpsStream;
 use hyper_util::client::legacy::connect::HttpConnector;
@@ -43,6 +43,8 @@ pub struct Egress {
     pub addresses: AddressRules,
     /// An HTTP proxy that allows `CONNECT`.
     pub proxy: Option<Url>,
+    /// Where receivers' names are looked up. With none, the system's resolvers are.
+    pub dns_servers: Vec<SocketAddr>,
 }
 
 pub struct Dialler {
@@ -54,8 +56,17 @@ pub struct Dialler {
 
 impl Dialler {
     pub fn new(egress: Egress) -> anyhow::Result<Self> {
-        let mut resolver =
-            TokioResolver::builder_tokio().context("could not read the system's DNS settings")?;
+        let server = |address: &SocketAddr| {
+            let mut server = NameServerConfig::udp_and_tcp(address.ip());
+            server.connections.iter_mut().for_each(|connection| connection.port = address.port());
+            server
+        };
+        let mut resolver = if egress.dns_servers.is_empty() {
+            TokioResolver::builder_tokio().context("could not read the system's DNS settings")?
+        } else {
+            let config = ResolverConfig::from_name_servers(egress.dns_servers.iter().map(server).collect());
+            TokioResolver::builder_with_config(config, Default::default())
+        };
         resolver.options_mut().ip_strategy = LookupIpStrategy::Ipv4AndIpv6;
         let tunnel = |mut url: Url| {
             let (credentials, mut tcp) = (take_basic(&mut url), HttpConnector::new());
