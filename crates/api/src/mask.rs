@@ -1,8 +1,9 @@
-//! Keeps the values of a URL's query, which are often tokens, from those who may only read.
+//! Keeps credentials from those who may only read. The values of a URL's query count, since they are often tokens.
 
 use pombo_access::{Need, Principal};
 use pombo_core::TenantId;
-use pombo_core::mask::{masked_url, query_values};
+use pombo_core::endpoint::Credentials;
+use pombo_core::mask::{hide_credentials, masked_url, query_values, signing_secrets_in};
 use url::Url;
 
 /// The URL as `who` may see it.
@@ -10,7 +11,28 @@ pub(crate) fn shown_url(who: &Principal, tenant: &TenantId, url: &Url) -> String
     if who.may(Need::Manage, Some(tenant)) { url.to_string() } else { masked_url(url).into() }
 }
 
-/// What `who` may not see of the URL, wherever a receiver repeats it.
-pub(crate) fn hidden_values<'a>(who: &Principal, tenant: &TenantId, url: &'a Url) -> Vec<&'a [u8]> {
-    if who.may(Need::Manage, Some(tenant)) { Vec::new() } else { query_values(url).collect() }
+/// Shows what a receiver said, without what one reader may not see.
+///
+/// The worker has masked most of that already. This also covers the URL's query, credentials that are too short to
+/// mask for everyone, and whatever was logged before it became a credential or was known to be one.
+pub(crate) struct Censor<'a> {
+    is_viewer: bool,
+    url: &'a Url,
+    credentials: &'a Credentials,
+}
+
+impl<'a> Censor<'a> {
+    pub fn new(who: &Principal, tenant: &TenantId, url: &'a Url, credentials: &'a Credentials) -> Self {
+        Self { is_viewer: !who.may(Need::Manage, Some(tenant)), url, credentials }
+    }
+
+    pub fn shown(&self, text: &[u8], is_cut_short: bool) -> String {
+        let mut secrets = Vec::new();
+        if self.is_viewer {
+            secrets = self.credentials.secrets();
+            secrets.extend(query_values(self.url).map(Into::into));
+            secrets.extend(signing_secrets_in(text));
+        }
+        String::from_utf8_lossy(&hide_credentials(text, is_cut_short, &secrets)).into_owned()
+    }
 }

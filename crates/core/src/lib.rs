@@ -28,6 +28,7 @@ mod sql;
 pub mod template;
 pub mod tenant;
 mod time;
+pub mod trust;
 pub mod vault;
 
 pub use ids::{DeliveryKey, EndpointKey, Stamp, TenantId};

@@ -5,13 +5,10 @@ use std::fmt::Display;
 use std::sync::Arc;
 
 use percent_encoding::percent_decode_str;
-use rustls::client::danger::{HandshakeSignatureValid, ServerCertVerified, ServerCertVerifier};
-use rustls::client::{verify_server_cert_signed_by_trust_anchor, verify_server_name};
-use rustls::crypto::{WebPkiSupportedAlgorithms, aws_lc_rs};
+use pombo_core::trust::{Roots, Verifier};
+use rustls::ClientConfig;
+use rustls::crypto::aws_lc_rs;
 use rustls::pki_types::pem::PemObject;
-use rustls::pki_types::{CertificateDer, ServerName, UnixTime};
-use rustls::server::ParsedCertificate;
-use rustls::{CertificateError, ClientConfig, DigitallySignedStruct, RootCertStore, SignatureScheme};
 
 /// As `sslrootcert`, the system's roots.
 const SYSTEM: &str = "system";
@@ -49,16 +46,11 @@ impl Tls {
     }
 
     pub fn client_config(&self) -> Result<ClientConfig, String> {
-        let provider = aws_lc_rs::default_provider();
-        let verifier = Verifier {
-            trust: self.checks_issuer().then(|| self.trust()).transpose()?,
-            algorithms: provider.signature_verification_algorithms,
-        };
-        let config = ClientConfig::builder_with_provider(Arc::new(provider))
+        let config = ClientConfig::builder_with_provider(Arc::new(aws_lc_rs::default_provider()))
             .with_safe_default_protocol_versions()
             .map_err(|error| error.to_string())?
             .dangerous()
-            .with_custom_certificate_verifier(Arc::new(verifier));
+            .with_custom_certificate_verifier(Arc::new(self.verifier()?));
         let mut config = match (&self.certificate_file, &self.key_file) {
             (None, None) => config.with_no_client_auth(),
             (Some(certificate), Some(key)) => {
@@ -73,16 +65,17 @@ impl Tls {
         Ok(config)
     }
 
-    fn trust(&self) -> Result<Trust, String> {
-        let file = self.root_file.as_deref().filter(|file| *file != SYSTEM);
-        let certificates = match file {
-            Some(file) => read("sslrootcert", file)?,
-            None => rustls_native_certs::load_native_certs().certs,
+    fn verifier(&self) -> Result<Verifier, String> {
+        if !self.checks_issuer() {
+            return Ok(Verifier::of_nothing());
+        }
+        let Some(file) = self.root_file.as_deref().filter(|file| *file != SYSTEM) else {
+            // Anyone can get a certificate from a public authority, so only its name proves anything.
+            let roots = Roots::public(rustls_native_certs::load_native_certs().certs);
+            return Ok(Verifier::of_issuer_and_name(vec![roots.into()]));
         };
-        let mut roots = RootCertStore::empty();
-        roots.add_parsable_certificates(certificates.iter().cloned());
-        // Anyone can get a certificate from a public authority, so only its name proves anything.
-        Ok(Trust { roots, certificates, checks_name: self.checks_name || file.is_none() })
+        let roots = vec![Roots::private(read("sslrootcert", file)?).into()];
+        Ok(if self.checks_name { Verifier::of_issuer_and_name(roots) } else { Verifier::of_issuer(roots) })
     }
 }
 
@@ -93,73 +86,5 @@ fn read<T: PemObject>(option: &str, file: &str) -> Result<Vec<T>, String> {
     match T::pem_slice_iter(text.trim_start_matches('\u{feff}').as_bytes()).collect::<Result<Vec<_>, _>>() {
         Ok(found) if !found.is_empty() => Ok(found),
         _ => Err(blame(&"is not the right kind of PEM file")),
-    }
-}
-
-#[derive(Debug)]
-struct Trust {
-    roots: RootCertStore,
-    certificates: Vec<CertificateDer<'static>>,
-    checks_name: bool,
-}
-
-#[derive(Debug)]
-struct Verifier {
-    trust: Option<Trust>,
-    algorithms: WebPkiSupportedAlgorithms,
-}
-
-impl ServerCertVerifier for Verifier {
-    fn verify_server_cert(
-        &self,
-        certificate: &CertificateDer<'_>,
-        intermediates: &[CertificateDer<'_>],
-        name: &ServerName<'_>,
-        _ocsp: &[u8],
-        now: UnixTime,
-    ) -> Result<ServerCertVerified, rustls::Error> {
-        let Some(Trust { roots, certificates, checks_name }) = &self.trust else {
-            return Ok(ServerCertVerified::assertion());
-        };
-        let parsed = ParsedCertificate::try_from(certificate)?;
-        match verify_server_cert_signed_by_trust_anchor(
-            &parsed,
-            roots,
-            intermediates,
-            now,
-            self.algorithms.all,
-        ) {
-            // `openssl req -x509` marks a self-signed certificate as an authority, which rustls does not let a
-            // server use. It will do where that very certificate is trusted. Expiry is a different error.
-            Err(rustls::Error::InvalidCertificate(CertificateError::Other(_)))
-                if certificates.contains(certificate) => {}
-            verdict => verdict?,
-        }
-        if *checks_name {
-            verify_server_name(&parsed, name)?;
-        }
-        Ok(ServerCertVerified::assertion())
-    }
-
-    fn verify_tls12_signature(
-        &self,
-        message: &[u8],
-        certificate: &CertificateDer<'_>,
-        signature: &DigitallySignedStruct,
-    ) -> Result<HandshakeSignatureValid, rustls::Error> {
-        rustls::crypto::verify_tls12_signature(message, certificate, signature, &self.algorithms)
-    }
-
-    fn verify_tls13_signature(
-        &self,
-        message: &[u8],
-        certificate: &CertificateDer<'_>,
-        signature: &DigitallySignedStruct,
-    ) -> Result<HandshakeSignatureValid, rustls::Error> {
-        rustls::crypto::verify_tls13_signature(message, certificate, signature, &self.algorithms)
-    }
-
-    fn supported_verify_schemes(&self) -> Vec<SignatureScheme> {
-        self.algorithms.supported_schemes()
     }
 }

@@ -91,7 +91,8 @@ async fn serve(socket: UdpSocket, state: Arc<Mutex<State>>) {
 
 impl State {
     fn respond(&mut self, id: u16, query: &Query) -> Option<Message> {
-        let name = query.name().to_ascii().trim_end_matches('.').to_lowercase();
+        let labels: Vec<_> = query.name().iter().map(String::from_utf8_lossy).collect();
+        let name = labels.join(".").to_lowercase();
         self.asked.push(name.clone());
         let mut response = Message::response(id, OpCode::Query);
         response.add_query(query.clone());

@@ -61,7 +61,7 @@ impl Worker {
         let (jobs, publishing) = broker.jobs();
         supervisor.spawn("publish jobs", publishing);
         let services = Arc::new(Services {
-            sender: send::Sender::new(self.egress.clone(), &self.profiles).await?,
+            sender: send::Sender::new(self.egress.clone(), &self.profiles, registry).await?,
             ledger: ledger::Ledger::start(store, jobs, supervisor),
             health: health::Health::start(store, directory, supervisor),
             metrics: metrics::Metrics::new(registry, self.limits)?,

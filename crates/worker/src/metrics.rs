@@ -5,13 +5,14 @@ use std::collections::HashMap;
 use pombo_core::delivery::Cause;
 use pombo_store::waiting::Attempt;
 use prometheus::{
-    Histogram, IntCounter, IntGauge, Registry, register_histogram_with_registry,
+    Histogram, IntCounter, IntCounterVec, IntGauge, Registry, register_histogram_with_registry,
     register_int_counter_vec_with_registry, register_int_counter_with_registry,
     register_int_gauge_with_registry,
 };
 use strum::VariantArray;
 
 use crate::Limits;
+use crate::send::Fault;
 
 pub struct Metrics {
     attempts: HashMap<Option<Cause>, IntCounter>,
@@ -67,5 +68,28 @@ impl Metrics {
     pub fn count(&self, attempt: &Attempt) {
         self.attempts[&attempt.failure.as_ref().map(|(cause, _)| *cause)].inc();
         self.duration.observe(attempt.duration.as_secs_f64());
+    }
+}
+
+/// Sends that came to nothing through a fault on our side.
+pub struct PutOff(IntCounterVec);
+
+impl PutOff {
+    pub fn new(registry: &Registry) -> prometheus::Result<Self> {
+        let counters = register_int_counter_vec_with_registry!(
+            "pombo_sends_put_off_total",
+            "Sends that a fault on our side put off without spending an attempt, by that fault.",
+            &["fault"],
+            registry
+        )?;
+        // A series that starts at zero shows its first rise.
+        for fault in Fault::VARIANTS {
+            counters.with_label_values(&[<&str>::from(fault)]);
+        }
+        Ok(Self(counters))
+    }
+
+    pub fn count(&self, fault: Fault) {
+        self.0.with_label_values(&[<&str>::from(fault)]).inc();
     }
 }

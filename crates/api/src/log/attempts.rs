@@ -7,7 +7,6 @@ use pombo_access::{Need, Principal, Problem};
 use pombo_core::delivery::{Cause, Trigger};
 use pombo_core::endpoint::{Format, Settings};
 use pombo_core::event::Event;
-use pombo_core::mask::hide;
 use pombo_core::profile::Profile;
 use pombo_core::{Invalid, TenantId, Time};
 use pombo_store::log::{FailedAttempt, LoggedAttempt, Revision};
@@ -15,7 +14,7 @@ use serde::Serialize;
 use utoipa::ToSchema;
 
 use crate::Api;
-use crate::mask::{hidden_values, shown_url};
+use crate::mask::{Censor, shown_url};
 use crate::scope::find_endpoint;
 
 /// Stands for the value of a header that is a credential.
@@ -70,9 +69,13 @@ impl Payload<'_> {
         at: Time,
         signature: &str,
     ) -> BTreeMap<String, String> {
-        let own = profile.header_values(self.tenant, self.event, at.unix_seconds(), signature);
-        own.map(|(header, value)| (header.spelling.clone(), String::from_utf8_lossy(value.as_bytes()).into()))
-            .chain(settings.header_names.iter().map(|name| (name.clone(), HIDDEN.to_owned())))
+        let own_names = &settings.header_names;
+        let own = own_names.iter().map(|name| (spelling_on_the_wire(name, profile), HIDDEN.to_owned()));
+        (profile.header_values(own_names, self.tenant, self.event, at.unix_seconds(), signature))
+            .map(|(header, value)| {
+                (header.spelling.clone(), String::from_utf8_lossy(value.as_bytes()).into())
+            })
+            .chain(own)
             .collect()
     }
 
@@ -87,6 +90,15 @@ impl Payload<'_> {
     }
 }
 
+/// Release 0.1.0, whose definitions have no `accept`, sent an endpoint's own names in title case.
+fn spelling_on_the_wire(name: &str, profile: &Profile) -> String {
+    if profile.definition.accept.is_some() {
+        return name.to_owned();
+    }
+    let capitalised = |word: &str| word[..1].to_ascii_uppercase() + &word[1..].to_ascii_lowercase();
+    name.split_inclusive('-').map(capitalised).collect()
+}
+
 impl Attempt {
     pub(super) fn new(
         who: &Principal,
@@ -94,10 +106,11 @@ impl Attempt {
         event: Option<&Event>,
         logged: LoggedAttempt,
     ) -> Self {
-        let hidden = hidden_values(who, tenant, &logged.revision.url);
-        let shown = |text: &[u8], is_cut_short| {
-            String::from_utf8_lossy(&hide(text, is_cut_short, hidden.iter().copied())).into_owned()
-        };
+        let censor = Censor::new(who, tenant, &logged.revision.url, &logged.credentials);
+        // The other errors are Pombo's own words, in which a mask would only give a short credential away.
+        let quotes_receiver = matches!(logged.cause, Some(Cause::Redirect | Cause::Oauth));
+        let shown_error =
+            |error: String| if quotes_receiver { censor.shown(error.as_bytes(), false) } else { error };
         Self {
             request: event.and_then(|event| Payload { tenant, event }.rebuild(who, &logged).ok()),
             number: logged.number,
@@ -105,9 +118,9 @@ impl Attempt {
             trigger: logged.trigger,
             status_code: logged.status_code,
             cause: logged.cause,
-            error: logged.error.map(|error| shown(error.as_bytes(), false)),
+            error: logged.error.map(shown_error),
             duration_ms: logged.duration_ms,
-            response_body: logged.response.map(|bytes| shown(&bytes, logged.truncated)),
+            response_body: logged.response.map(|bytes| censor.shown(&bytes, logged.truncated)),
             response_truncated: logged.truncated,
         }
     }

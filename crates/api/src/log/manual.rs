@@ -93,8 +93,7 @@ impl Api {
         let (record, profile, now) = (&endpoint.record, endpoint.profile(), Time::now());
         let body =
             endpoint.format.body(tenant, event).map_err(|error| error.within("template"))?.into_string();
-        let keys = endpoint.signing_keys(now, record.condition.new_secret_last);
-        let signature = profile.sign(&keys, event, now.unix_seconds(), body.as_bytes());
+        let signature = endpoint.sign(event, body.as_bytes(), now, record.condition.new_secret_last);
         let headers = Payload { tenant, event }.headers(profile, &record.settings, now, &signature);
         audit(&mut db, who, Some(tenant), "delivery.signed", Some(&key.to_string()), None).await?;
         Ok(Request { url: record.url.to_string(), headers, body })

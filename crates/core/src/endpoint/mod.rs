@@ -15,6 +15,7 @@ use pombo_signature::Key;
 use url::Url;
 
 use crate::address::parse_url;
+use crate::event::Event;
 use crate::invalid::excerpt;
 use crate::profile::{Profile, Profiles, header_name, header_value};
 use crate::{EndpointKey, Invalid, TenantId, Time};
@@ -90,14 +91,13 @@ impl Endpoint {
         &self.format.profile
     }
 
-    /// What its requests carry that nobody may be shown: the headers' values, and the URL's user and password.
-    pub fn sent_credentials(&self) -> impl Iterator<Item = &[u8]> {
-        let basic = self.record.credentials.basic.iter().flat_map(|pair| pair.splitn(2, ':'));
-        self.headers.values().map(HeaderValue::as_bytes).chain(basic.map(str::as_bytes))
+    /// The signature header's value, for a request that is made at `now`.
+    pub fn sign(&self, event: &Event, body: &[u8], now: Time, new_secret_last: bool) -> String {
+        self.profile().sign(&self.signing_keys(now, new_secret_last), event, now.unix_seconds(), body)
     }
 
     /// The keys that sign a request made at `now`: two during a rotation's overlap.
-    pub fn signing_keys(&self, now: Time, new_secret_last: bool) -> Vec<&Key> {
+    fn signing_keys(&self, now: Time, new_secret_last: bool) -> Vec<&Key> {
         match self.previous_key.as_ref().filter(|_| self.record.credentials.overlap(now).is_some()) {
             None => vec![&self.key],
             Some(previous) if new_secret_last => vec![previous, &self.key],
@@ -141,7 +141,7 @@ fn headers(credentials: &Credentials, profile: &Profile) -> Result<HeaderMap, In
     let mut headers = HeaderMap::new();
     let mut add = |spelling: &str, text: &str| {
         let (name, mut value) = (header_name(spelling)?, header_value(text)?);
-        if profile.headers.iter().any(|header| header.name == name) {
+        if profile.headers.iter().any(|header| header.name == name && !header.is_replaceable()) {
             return Err(Invalid::new("", format!("is set by the profile `{}`", profile.name)));
         }
         value.set_sensitive(true);

@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 use url::Url;
 use utoipa::ToSchema;
 
+use crate::mask::{Secret, header_secrets, signing_secrets};
 use crate::{Json, Time};
 
 /// Stored in clear with each revision of the endpoint.
@@ -53,6 +54,24 @@ impl Credentials {
         let authorization =
             (self.basic.is_some() || self.oauth2.is_some()).then(|| "Authorization".to_owned());
         self.headers.keys().cloned().chain(authorization).collect()
+    }
+
+    /// All that a receiver may know and repeat, and that the log must not show.
+    pub fn secrets(&self) -> Vec<Secret<'_>> {
+        let mut secrets = signing_secrets(self.secret.as_bytes());
+        if let Some(previous) = &self.previous_secret {
+            secrets.extend(signing_secrets(previous.secret.as_bytes()));
+        }
+        for (name, value) in &self.headers {
+            if !["Content-Type", "Accept"].iter().any(|media_type| name.eq_ignore_ascii_case(media_type)) {
+                secrets.extend(header_secrets(value.as_bytes()));
+            }
+        }
+        let basic = self.basic.iter().flat_map(|pair| pair.splitn(2, ':').chain([pair.as_str()]));
+        let client_secret = self.oauth2.iter().map(|grant| grant.client_secret.as_str());
+        secrets.extend(basic.chain(client_secret).map(|secret| secret.as_bytes().into()));
+        secrets.retain(|secret| !secret.is_empty());
+        secrets
     }
 
     /// The old secret, while a rotation's overlap lasts.

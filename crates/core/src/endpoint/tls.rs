@@ -10,25 +10,27 @@ use rustls::sign::CertifiedKey;
 
 use super::ClientCertificate;
 use crate::Invalid;
+use crate::trust::Roots;
 
 const MAX_PEM_BYTES: usize = 32 << 10;
 
 pub struct Tls {
-    pub roots: RootCertStore,
+    pub roots: Arc<Roots>,
     pub identity: Option<Arc<CertifiedKey>>,
 }
 
 impl Tls {
     /// `None` where the defaults do.
     pub(super) fn new(ca: Option<&str>, client: Option<&ClientCertificate>) -> Result<Option<Self>, Invalid> {
-        let mut roots = RootCertStore::empty();
-        for certificate in ca.map(|pem| certificates("ca_certificate", pem)).transpose()?.unwrap_or_default()
-        {
-            roots.add(certificate).map_err(|error| Invalid::new("ca_certificate", error))?;
+        let trusted = ca.map(|pem| certificates("ca_certificate", pem)).transpose()?.unwrap_or_default();
+        for certificate in &trusted {
+            let usable = RootCertStore::empty().add(certificate.clone());
+            usable.map_err(|error| Invalid::new("ca_certificate", error))?;
         }
         let identity =
             client.map(identity).transpose().map_err(|error| error.within("client_certificate"))?;
-        Ok((ca.is_some() || client.is_some()).then_some(Self { roots, identity }))
+        Ok((ca.is_some() || client.is_some())
+            .then(|| Self { roots: Roots::private(trusted).into(), identity }))
     }
 }
 

@@ -1,5 +1,6 @@
 //! Hides secrets: in a URL's query, and in whatever a receiver says back.
 
+mod credentials;
 #[cfg(test)]
 mod tests;
 mod unescape;
@@ -7,18 +8,21 @@ mod unescape;
 use std::borrow::Cow;
 use std::ops::Range;
 
+use memchr::memmem;
 use url::Url;
 
 use unescape::Unescaped;
 
+pub use credentials::{Secret, header_secrets, hide_credentials, signing_secrets, signing_secrets_in};
+
 /// Stands for a value that is not shown.
 pub const MASK: &str = "***";
 
-/// A credential, or a part of a secret, that is any shorter is too likely to be ordinary text, such as `Bearer`.
-pub const SHORTEST_TOKEN: usize = 8;
+/// A part of a secret that is any shorter is too likely to be ordinary text, such as `Bearer`.
+const SHORTEST_TOKEN: usize = 8;
 
 /// A secret that is any shorter turns up inside other words by chance, so it is hidden only where it stands alone.
-const SHORTEST_IN_A_WORD: usize = 4;
+pub const SHORTEST_IN_A_WORD: usize = 4;
 
 /// The URL with a mask for each of its [`query_values`].
 pub fn masked_url(url: &Url) -> Url {
@@ -72,9 +76,11 @@ pub fn hide<'text, 'secret>(
 
 /// Knuth, Morris and Pratt's search. No text makes it slow, and it ends knowing how much of `secret` was cut off.
 fn find(secret: &[u8], text: &[u8], is_cut_short: bool) -> Vec<Range<usize>> {
-    if secret.is_empty() || (secret.len() > text.len() && !is_cut_short) {
+    // Most texts hold none of the many forms that are looked for, and `memmem` finds that out much faster.
+    let cut_off_from = is_cut_short.then(|| text.len().saturating_sub(secret.len()));
+    let Some(skipped) = memmem::find(text, secret).or(cut_off_from).filter(|_| !secret.is_empty()) else {
         return Vec::new();
-    }
+    };
     // `fallbacks[n]` is how much still matches when a match of `n` bytes cannot go on.
     let advance = |fallbacks: &[usize], mut matched: usize, byte: &u8| {
         while matched > 0 && secret.get(matched) != Some(byte) {
@@ -89,7 +95,7 @@ fn find(secret: &[u8], text: &[u8], is_cut_short: bool) -> Vec<Range<usize>> {
 
     let is_word = |byte: Option<&u8>| byte.is_some_and(u8::is_ascii_alphanumeric);
     let (mut places, mut matched) = (Vec::new(), 0);
-    for (byte, end) in text.iter().zip(1..) {
+    for (byte, end) in text.iter().zip(1..).skip(skipped) {
         matched = advance(&fallbacks, matched, byte);
         let start = end - matched;
         let is_telling =

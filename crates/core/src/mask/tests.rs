@@ -64,7 +64,36 @@ fn repeats_that_touch_or_overlap_get_one_mask() {
     assert_eq!(shown("ababab, aabababa", false, "abab"), "***, a***a");
 }
 
+#[test]
+fn the_parts_of_a_header_are_hidden_however_short() {
+    for (header, said, left) in [
+        ("Bearer abc", "Bearer realm: abc is no abcd", "Bearer realm: *** is no abcd"),
+        (r#"sid=k9; lang="pt""#, "k9 for pt", "*** for ***"),
+        ("Basic YW5hOmh1c2g=", "ana, hush", "***, ***"),
+    ] {
+        let secrets = header_secrets(header.as_bytes());
+        assert_eq!(hide_credentials(said.as_bytes(), false, &secrets), left.as_bytes(), "{header}");
+    }
+}
+
+#[test]
+fn a_signing_secret_is_known_by_its_shape() {
+    let said = br#"{"old": "whsec_ab\/cd+ef==", "tip": "starts with whsec_", "key": "whsk_0123"}whsk_01234"#;
+    let left = br#"{"old": "***", "tip": "starts with whsec_", "key": "whsk_0123"}***"#;
+    assert_eq!(hide_credentials(said, false, &signing_secrets_in(said)), &left[..]);
+}
+
 proptest! {
+    #[test]
+    fn a_credential_is_hidden_within_base64(before in "[a-z]{0,5}", secret in "[!-~]{12}", after in "[a-z]{0,5}") {
+        use base64::engine::{Engine, general_purpose};
+        for alphabet in [general_purpose::STANDARD, general_purpose::URL_SAFE] {
+            let said = alphabet.encode(format!("{before}{secret}{after}"));
+            let left = hide_credentials(said.as_bytes(), false, &[secret.as_bytes().into()]);
+            assert!(left.len() <= said.len() - 15 + MASK.len(), "{said}");
+        }
+    }
+
     #[test]
     fn the_search_agrees_with_trying_every_place(secret in "[ab]{4,7}", text in "[ab]{0,40}") {
         let starts = (0..text.len()).filter(|start| text[*start..].starts_with(&secret));

@@ -13,6 +13,9 @@ pub struct Definition {
     /// A template, as JSON text.
     pub body: String,
     pub user_agent: String,
+    /// `None` only in a definition that release 0.1.0 logged. That release sent no `Accept`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub accept: Option<String>,
     /// Values are templates, as plain text.
     #[serde(default)]
     pub headers: BTreeMap<String, String>,

@@ -9,6 +9,7 @@ use std::borrow::Cow;
 use std::ops::Range;
 use std::time::Duration;
 
+use http::header::{ACCEPT, CONTENT_TYPE, USER_AGENT};
 use http::{HeaderName, HeaderValue};
 use percent_encoding::{AsciiSet, utf8_percent_encode};
 use pombo_signature::{Key, Message, Scheme};
@@ -63,6 +64,13 @@ pub struct Header {
     pub spelling: String,
     pub name: HeaderName,
     value: Content,
+}
+
+impl Header {
+    /// Whether an endpoint may send a header of its own in this one's place.
+    pub fn is_replaceable(&self) -> bool {
+        [CONTENT_TYPE, USER_AGENT, ACCEPT].contains(&self.name)
+    }
 }
 
 enum Content {
@@ -133,16 +141,24 @@ impl Profile {
         self.scheme().sign(keys, Message { id: &message_id(event), timestamp, body })
     }
 
-    /// The profile's headers, with their values for one request.
+    /// The profile's headers that go out beside an endpoint's own.
+    pub fn headers_beside<'a>(&'a self, own_names: &'a [String]) -> impl Iterator<Item = &'a Header> {
+        let is_replaced =
+            |header: &Header| own_names.iter().any(|own| own.eq_ignore_ascii_case(&header.spelling));
+        self.headers.iter().filter(move |header| !is_replaced(header))
+    }
+
+    /// The same headers, with their values for one request. Both the worker and the log take them from here.
     pub fn header_values<'a>(
         &'a self,
+        own_names: &'a [String],
         tenant: &'a TenantId,
         event: &'a Event,
         timestamp: i64,
         signature: &'a str,
     ) -> impl Iterator<Item = (&'a Header, HeaderValue)> {
         let text = |text: &str| HeaderValue::from_str(text).ok();
-        self.headers.iter().filter_map(move |header| {
+        self.headers_beside(own_names).filter_map(move |header| {
             let value = match &header.value {
                 Content::Fixed(value) => value.clone(),
                 Content::Template(template) => {
@@ -182,6 +198,11 @@ fn headers(definition: &Definition) -> Result<Vec<Header>, Invalid> {
         ("Content-Type", Content::Fixed(HeaderValue::from_static("application/json"))),
         ("User-Agent", Content::Fixed(user_agent)),
     ];
+    let has_own_accept = definition.headers.keys().any(|name| name.eq_ignore_ascii_case("accept"));
+    if let Some(accept) = definition.accept.as_ref().filter(|_| !has_own_accept) {
+        contents
+            .push(("Accept", Content::Fixed(header_value(accept).map_err(|error| error.within("accept"))?)));
+    }
     for (name, text) in &definition.headers {
         let template = header_value(text).and_then(|_| compile(&Json::of(text), &ROOTS[..HEADER_ROOTS]));
         contents.push((name, Content::Template(template.map_err(|e| e.within(format!("headers.{name}")))?)));

@@ -70,7 +70,8 @@ fn resolve(tables: &Table, name: &str, depth: usize) -> Result<Table, Invalid> {
     let mut resolved = match own.remove("extends") {
         Some(Value::String(parent)) => resolve(tables, &parent, depth + 1)?,
         Some(_) => return Err(Invalid::new("extends", "must be a profile's name")),
-        None => Table::new(),
+        // Some firewalls refuse a request that has no `Accept`.
+        None => Table::from_iter([("accept".to_owned(), "*/*".into())]),
     };
     for (key, value) in own {
         match (resolved.get_mut(&key), value) {

@@ -20,10 +20,10 @@ fn event() -> Event {
     }
 }
 
-/// The body, and the headers after `Content-Type` and `User-Agent`.
+/// The body, and the headers after `Content-Type`, `User-Agent` and `Accept`.
 fn request(profile: &Profile, event: &Event) -> (String, Vec<String>) {
     let tenant = TenantId::customer("acme").unwrap();
-    let headers = (profile.header_values(&tenant, event, NOW, "SIGNED").skip(2))
+    let headers = (profile.header_values(&[], &tenant, event, NOW, "SIGNED").skip(3))
         .map(|(header, value)| format!("{}: {}", header.spelling, value.to_str().unwrap()));
     (profile.body(&tenant, event).unwrap().into_string(), headers.collect())
 }
@@ -106,6 +106,23 @@ fn a_stored_definition_gives_the_same_profile_again() {
         let stored = crate::json::decode(Json::of(&profile.definition).as_str().as_bytes()).unwrap();
         assert_eq!(Profile::new(&profile.name, stored).unwrap().fingerprint, profile.fingerprint);
     }
+}
+
+#[test]
+fn accept_is_sent_once_unless_the_stored_definition_had_none() {
+    let profiles = load("own = { extends = 'capivara', headers.accept = 'text/plain' }").unwrap();
+    let accept = |profile: &Profile| -> Vec<HeaderValue> {
+        let (tenant, event) = (TenantId::customer("acme").unwrap(), event());
+        let all = profile.header_values(&[], &tenant, &event, NOW, "SIGNED");
+        all.filter(|(header, _)| header.name == ACCEPT).map(|(_, value)| value).collect()
+    };
+    let capivara = profiles.get("capivara").unwrap();
+    assert_eq!(accept(capivara), ["*/*"]);
+    assert_eq!(accept(profiles.get("own").unwrap()), ["text/plain"]);
+
+    let stored = Json::of(&capivara.definition).as_str().replace(r#""accept":"*/*","#, "");
+    let stored = Profile::new("capivara", crate::json::decode(stored.as_bytes()).unwrap()).unwrap();
+    assert_eq!(accept(&stored), [""; 0]);
 }
 
 #[test]

@@ -27,7 +27,7 @@ async fn purchase_in(profile: &str) -> (Request, String) {
 
 /// The names, as they were written, of the headers that not every request has.
 fn own_headers(request: &Request) -> Vec<&str> {
-    let common = ["host", "content-type", "content-length", "user-agent"];
+    let common = ["host", "content-type", "content-length", "user-agent", "accept"];
     let mut names: Vec<_> = request.headers.iter().map(|(name, _)| name.as_str()).collect();
     names.retain(|name| !common.contains(&name.to_lowercase().as_str()));
     names.sort_unstable();

@@ -42,9 +42,12 @@ async fn stripes_library_accepts_the_stripe_profile_with_an_existing_secret() {
     let request =
         verified_request(json!({"profile": "stripe", "secret": "whsec_anOldSecret"}), "secret").await;
 
-    let data = json!({"object": {"total": 197, "name": "João"}});
-    let body =
-        json!({"id": "e1", "object": "event", "type": "order.paid", "created": 1_792_765_800, "data": data});
+    // Stripe's Go and .NET libraries compare the release train in `api_version`, and .NET's reads `request`.
+    let body = json!({
+        "id": "e1", "object": "event", "api_version": "2026-12-16.endive", "type": "order.paid",
+        "created": 1_792_765_800, "data": {"object": {"total": 197, "name": "João"}},
+        "request": {"id": null, "idempotency_key": null},
+    });
     assert_eq!(request.json(), body);
 }
 
@@ -55,6 +58,7 @@ async fn githubs_library_accepts_the_github_profile_with_an_existing_secret() {
     assert_eq!(request.json(), json!({"total": 197, "name": "João"}));
     assert_eq!(request.header("X-GitHub-Event"), Some("order.paid"));
     assert_eq!(request.header("X-GitHub-Delivery"), Some("e1"));
+    assert!(request.header("User-Agent").unwrap().starts_with("GitHub-Hookshot/"));
 }
 
 #[tokio::test]

@@ -3,7 +3,7 @@
 use pombo_testkit::{Authority, Receiver, Reply};
 use serde_json::{Value, json};
 
-use crate::support::{Scene, deployment, event, of_attempts};
+use crate::support::{Scene, deployment, event, merged, of_attempts, text};
 
 /// Hands out `token-1`, `token-2` and so on.
 async fn token_server() -> Receiver {
@@ -59,12 +59,44 @@ async fn an_oauth2_token_is_reused_until_the_receiver_refuses_it() {
 
 #[tokio::test]
 async fn without_a_token_the_receiver_is_not_called_and_the_log_says_why() {
-    let (scene, server) = (Scene::start().await, Receiver::start().await.scripted([400]));
+    let (scene, server) = (Scene::start().await, Receiver::start().await);
+    let refusal = json!({"error": "invalid_scope", "error_description": "not for hush, or cG9tYm86aHVzaA=="});
+    server.answer(move |_| Reply::status(400).body(refusal.to_string()));
 
     let delivery = scene.first_attempt("refused", json!({"oauth2": oauth2(&server)})).await;
 
     assert_eq!(of_attempts(&delivery, "cause")[0], "oauth");
+    let error = text(&delivery["attempts"][0]["error"]);
+    assert!(error.contains("400 Bad Request (invalid_scope: not for ***, or cG9tYm86***"), "{error}");
     assert_eq!(scene.receiver.count(), 0);
+}
+
+#[tokio::test]
+async fn a_token_server_gets_the_secret_in_the_one_way_that_it_takes() {
+    let scene = Scene::start().await;
+    let posted = "grant_type=client_credentials&scope=hooks&client_id=pombo&client_secret=hu%2Fsh";
+    let unencoded = "Basic cG9tYm86aHUvc2g=";
+
+    for (name, refusals) in [("posted", 1), ("unencoded", 2)] {
+        let server = Receiver::start().await;
+        server.answer(move |request| match (name, request.header("Authorization")) {
+            ("posted", None) if request.body == posted => expired_token(),
+            ("unencoded", Some(header)) if header == unencoded => expired_token(),
+            _ => Reply::status(401).body(r#"{"error": "invalid_client"}"#),
+        });
+        let grant = merged(oauth2(&server), json!({"client_secret": "hu/sh"}));
+        assert_eq!(scene.first_attempt(name, json!({"oauth2": grant})).await["status"], "delivered");
+
+        let again = format!("{name}-again");
+        scene.api.send(merged(event(&again), json!({"type": name}))).await;
+        scene.delivered(&again).await;
+        // The second event needed a new token, and asked for it in the way that had worked.
+        assert_eq!(server.count(), refusals + 2, "{name}");
+    }
+}
+
+fn expired_token() -> Reply {
+    Reply::status(200).body(r#"{"access_token": "short-lived", "expires_in": "0"}"#)
 }
 
 #[tokio::test]

@@ -72,3 +72,36 @@ async fn credentials_that_a_receiver_escapes_or_the_cap_cuts_off_are_not_logged(
     );
     assert!(text(&attempt["error"]).ends_with("Location: /login?key=***&why=expired"), "{attempt}");
 }
+
+#[tokio::test]
+async fn a_viewer_sees_no_credential_that_a_receiver_prints_even_if_it_was_logged_in_clear() {
+    let scene = Scene::start().await;
+    let tokens = Receiver::start().await.scripted([Reply::status(200).body(r#"{"access_token": "t0k3n"}"#)]);
+    let oauth2 = json!({"token_url": tokens.url(), "client_id": "pombo", "client_secret": "quietly"});
+    let fields =
+        json!({"secret": "old words", "oauth2": oauth2, "headers": {"X-Key": "k3y9", "X-Pin": "77"}});
+    let path = endpoint_path(&scene.endpoint(fields).await);
+    let rotated = scene.api.post(&format!("{path}/secret/rotate"), json!({})).await.expect(200);
+    let secret = text(&rotated["secret"]);
+    let key = secret.trim_start_matches("whsec_");
+    let said = format!("<{secret}> <{key}> <old words> <quietly> <k3y9> <b2xkIHdvcmRz> <77>");
+    let reply = Reply::status(200).body(format!("{said} <t0k3n>"));
+    scene.receiver.answer(move |_| reply.clone());
+    let session = json!({"user": "ana", "role": "viewer"});
+    let session = scene.api.post("/v1/tenants/acme/portal-sessions", session).await.expect(201);
+    let viewer = scene.api.with_key(text(&session["token"]));
+
+    scene.api.send(event("e1")).await;
+
+    let delivery = scene.delivered("e1").await;
+    let seen = async || {
+        viewer.get(&delivery_path(&delivery)).await.expect(200)["attempts"][0]["response_body"].clone()
+    };
+    assert_eq!(delivery["attempts"][0]["response_body"], "<***> <***> <***> <***> <***> <***> <77> <***>");
+    assert_eq!(seen().await, "<***> <***> <***> <***> <***> <***> <***> <***>");
+
+    let in_clear = format!("{said} <whsec_NoLongerStored>");
+    let sql = scene.deployment.sql().await;
+    sql.execute("UPDATE attempts SET response = $1", &[&in_clear.as_bytes()]).await.unwrap();
+    assert_eq!(seen().await, "<***> <***> <***> <***> <***> <***> <***> <***>");
+}

@@ -1,7 +1,7 @@
 //! A delivery's attempts, each with what it takes to rebuild its request.
 
 use pombo_core::delivery::{Cause, Trigger};
-use pombo_core::endpoint::Settings;
+use pombo_core::endpoint::{Credentials, Settings};
 use pombo_core::profile::Definition;
 use pombo_core::{DeliveryKey, EndpointKey, TenantId, Time, json};
 use serde::Serialize;
@@ -23,6 +23,8 @@ pub struct LoggedAttempt {
     pub truncated: bool,
     pub signature: String,
     pub revision: Revision,
+    /// The endpoint's present ones, since earlier ones are not kept.
+    pub credentials: Credentials,
 }
 
 /// The endpoint and its profile, as they were at an attempt.
@@ -61,7 +63,7 @@ impl Db {
         latest: i64,
     ) -> Result<Vec<LoggedAttempt>> {
         let sql = "
-            SELECT a.*, r.url, r.settings, p.definition
+            SELECT a.*, r.url, r.settings, p.definition, e.credentials
             FROM (SELECT *, row_number() OVER (ORDER BY at) AS number FROM attempts
                   WHERE endpoint = $2 AND stamp = $3 ORDER BY at DESC LIMIT $4) a
             JOIN endpoints e ON e.key = a.endpoint AND e.tenant = $1
@@ -73,6 +75,8 @@ impl Db {
     }
 
     fn attempt(&self, tenant: &TenantId, row: &Row) -> Result<LoggedAttempt> {
+        let credentials: Option<&[u8]> = row.get("credentials");
+        let credentials = credentials.map(|sealed| self.vault.open(tenant, sealed)).transpose()?;
         Ok(LoggedAttempt {
             number: row.get("number"),
             at: row.get("at"),
@@ -84,6 +88,7 @@ impl Db {
             response: row.get("response"),
             truncated: row.get("truncated"),
             signature: row.get("signature"),
+            credentials: credentials.unwrap_or_default(),
             revision: Revision {
                 url: self.vault.open(tenant, row.get("url"))?,
                 settings: json::decode(row.get("settings"))?,

@@ -3,43 +3,62 @@
 //! This is hyper's own pooled client, which follows no redirect, reads no proxy from the environment and
 //! decompresses nothing. It speaks only HTTP/1.1: on a shared HTTP/2 connection, one endpoint's hanging requests
 //! would use up the streams of every other endpoint on that host.
+//!
+//! A failure on our own side costs a delivery no attempt. [`resolver`] and [`route`] tell those from a receiver's.
 
 mod casing;
+mod charset;
 mod clients;
 mod connector;
+mod exchange;
 mod failure;
+mod heavy;
 mod oauth;
 mod reply;
+mod resolver;
+mod retry_after;
+mod route;
+mod tap;
+mod tls_advice;
 
-use std::collections::HashMap;
 use std::time::{Duration, Instant};
 
 use bytes::Bytes;
 use http::header::AUTHORIZATION;
-use http::{Extensions, HeaderMap, Method, Request};
+use http::{HeaderMap, HeaderValue, Method, Request, StatusCode};
 use http_body_util::Full;
+use pombo_core::Time;
 use pombo_core::delivery::{Cause, Trigger};
 use pombo_core::endpoint::Endpoint;
 use pombo_core::event::Event;
 use pombo_core::profile::Profiles;
-use pombo_core::{Json, Time};
 use pombo_store::waiting::Attempt;
+use prometheus::Registry;
 
 use crate::job::REPEAT_WITHIN;
+use crate::metrics::PutOff;
+use casing::Casings;
 use clients::Clients;
+use exchange::{Connection, Deadline};
 use failure::Failure;
+use heavy::Heavy;
 use reply::Reply;
 
 pub use connector::Egress;
+pub use failure::Fault;
 
 /// How much of a response is read and logged.
 const RESPONSE_BYTES: usize = 8 << 10;
 
+const SENT_AGAIN: &str = "The receiver closed an idle connection as this request went out on it. \
+     The request was sent again at once on a new one, so this does not count against the schedule.";
+
 pub struct Sender {
     clients: Clients,
     tokens: oauth::Tokens,
-    /// By profile.
-    casings: HashMap<i64, Extensions>,
+    casings: Casings,
+    heavy: Heavy,
+    put_off: PutOff,
 }
 
 #[derive(Default)]
@@ -53,45 +72,54 @@ pub struct Sent {
     pub is_our_fault: bool,
 }
 
+struct Signed {
+    at: Time,
+    signature: String,
+    body: Bytes,
+}
+
 impl Sender {
-    pub async fn new(egress: Egress, profiles: &Profiles) -> anyhow::Result<Self> {
-        let mut casings = HashMap::new();
-        for profile in profiles.iter() {
-            let names = profile.headers.iter().map(|header| header.spelling.as_str());
-            casings.insert(profile.fingerprint, casing::preserving(names).await?);
-        }
-        Ok(Self { clients: Clients::new(egress)?, tokens: oauth::Tokens::default(), casings })
+    pub async fn new(egress: Egress, profiles: &Profiles, registry: &Registry) -> anyhow::Result<Self> {
+        Ok(Self {
+            clients: Clients::new(egress)?,
+            tokens: oauth::Tokens::default(),
+            casings: Casings::new(profiles).await?,
+            heavy: Heavy::new(),
+            put_off: PutOff::new(registry)?,
+        })
     }
 
     pub async fn send(&self, endpoint: &Endpoint, event: &Event, trigger: Trigger, failures: usize) -> Sent {
-        let (began, record) = (Instant::now(), &endpoint.record);
-        let (mut may_swap, mut may_renew) =
-            (endpoint.signature_order_matters(Time::now()), record.credentials.oauth2.is_some());
+        let (start_by, record) = (Instant::now() + REPEAT_WITHIN, &endpoint.record);
+        let mut may_swap = endpoint.signature_order_matters(Time::now());
+        let mut may_renew = record.credentials.oauth2.is_some();
+        let mut connection = Connection::Pooled;
         // Retries alternate, for a verifier that fails in some way which does not look like a refusal.
         let new_secret_last = record.condition.new_secret_last ^ (may_swap && failures % 2 == 1);
         let mut sent = Sent { new_secret_last, ..Sent::default() };
-        let body = endpoint.format.body(&record.tenant, event).map(Json::into_string).map(Bytes::from);
         loop {
-            let (at, started, mut signature) = (Time::now(), Instant::now(), String::new());
-            let reply = match &body {
-                Ok(body) => {
-                    let keys = endpoint.signing_keys(at, sent.new_secret_last);
-                    signature = endpoint.profile().sign(&keys, event, at.unix_seconds(), body);
-                    self.post(endpoint, self.request(endpoint, event, at, &signature, body.clone())).await
+            let signed = self.sign(endpoint, event, sent.new_secret_last, start_by).await;
+            let started = Instant::now();
+            let (reply, at, signature) = match signed {
+                Ok(signed) => {
+                    (self.post(endpoint, event, &signed, connection).await, signed.at, signed.signature)
                 }
-                Err(error) => {
-                    Err(Failure::new(Cause::Template, format!("The body could not be made: {error}.")))
-                }
+                Err(failure) => (Err(failure), Time::now(), String::new()),
             };
-            if let Err(failure @ Failure { is_ours: true, .. }) = &reply {
-                tracing::warn!(error = failure.message, "could not send; no attempt is spent");
+            if let Err(Failure { ours: Some(fault), message, .. }) = &reply {
+                tracing::warn!(error = message, "could not send; no attempt is spent");
+                self.put_off.count(*fault);
                 return Sent { is_our_fault: true, ..sent };
             }
+            let is_in_time = Instant::now() < start_by;
+            // The receiver's program has hardly ever seen such a request. It may have, so the log keeps it.
+            let is_stale = is_in_time && reply.as_ref().is_err_and(|failure| failure.met_stale_connection);
             let status_code = reply.as_ref().ok().map(|reply| reply.status.as_u16());
             sent.retry_after = reply.as_ref().ok().and_then(Reply::retry_after);
             let (failure, response, truncated) = match reply {
                 Ok(reply) => (reply.failure(), Some(reply.body), reply.is_truncated),
-                Err(failure) => (Some(failure), None, false),
+                Err(_) if is_stale => (Some(Failure::new(Cause::Closed, SENT_AGAIN)), None, false),
+                Err(failure) => (Some(with_renegotiation_advice(failure, endpoint)), None, false),
             };
             sent.attempts.push(Attempt {
                 at,
@@ -107,8 +135,9 @@ impl Sender {
             });
 
             // A second request has no slot in a rate limit, so there the retry has to do.
-            let may_repeat = began.elapsed() < REPEAT_WITHIN && record.settings.rate_limit.is_none();
+            let may_repeat = is_in_time && record.settings.rate_limit.is_none();
             match status_code {
+                None if is_stale => connection = Connection::New,
                 Some(401) if may_repeat && may_renew => may_renew = false,
                 Some(400 | 401 | 403) if may_repeat && may_swap => {
                     (may_swap, sent.new_secret_last) = (false, !sent.new_secret_last);
@@ -118,42 +147,81 @@ impl Sender {
         }
     }
 
-    fn request(
+    async fn sign(
         &self,
         endpoint: &Endpoint,
         event: &Event,
-        at: Time,
-        signature: &str,
-        body: Bytes,
-    ) -> Request<Full<Bytes>> {
-        let profile = endpoint.profile();
-        let mut headers = HeaderMap::with_capacity(profile.headers.len() + endpoint.headers.len() + 3);
-        let own = profile.header_values(&endpoint.record.tenant, event, at.unix_seconds(), signature);
-        headers.extend(own.map(|(header, value)| (header.name.clone(), value)));
-        headers.extend(endpoint.headers.iter().map(|(name, value)| (name.clone(), value.clone())));
+        new_secret_last: bool,
+        start_by: Instant,
+    ) -> Result<Signed, Failure> {
+        let tenant = &endpoint.record.tenant;
+        // Each path of a template may repeat the whole event.
+        let copies = endpoint.format.template.as_ref().map_or(1, |template| template.paths().count().max(1));
+        let work = || {
+            let body = endpoint.format.body(tenant, event).map_err(|error| {
+                Failure::new(Cause::Template, format!("The body could not be made: {error}."))
+            })?;
+            let (at, body) = (Time::now(), Bytes::from(body.into_string()));
+            Ok(Signed { at, signature: endpoint.sign(event, &body, at, new_secret_last), body })
+        };
+        self.heavy.run(tenant, event.size() * copies, start_by, work).await?
+    }
 
-        let mut request = Request::new(Full::new(body));
+    async fn request(
+        &self,
+        endpoint: &Endpoint,
+        event: &Event,
+        signed: &Signed,
+        token: Option<&HeaderValue>,
+    ) -> Request<Full<Bytes>> {
+        let casing = self.casings.of(endpoint).await;
+        let (profile, record) = (endpoint.profile(), &endpoint.record);
+        let mut headers = HeaderMap::with_capacity(profile.headers.len() + endpoint.headers.len() + 3);
+        let (timestamp, own_names) = (signed.at.unix_seconds(), &record.settings.header_names);
+        let values = profile.header_values(own_names, &record.tenant, event, timestamp, &signed.signature);
+        headers.extend(values.map(|(header, value)| (header.name.clone(), value)));
+        headers.extend(endpoint.headers.iter().map(|(name, value)| (name.clone(), value.clone())));
+        if let Some(token) = token {
+            headers.insert(AUTHORIZATION, token.clone());
+        }
+
+        let mut request = Request::new(Full::new(signed.body.clone()));
         *request.method_mut() = Method::POST;
         *request.uri_mut() = endpoint.uri.clone();
         *request.headers_mut() = headers;
-        *request.extensions_mut() = self.casings.get(&profile.fingerprint).cloned().unwrap_or_default();
+        *request.extensions_mut() = casing;
         request
     }
 
     /// One deadline covers it all: a token, the name, the connection, the request and the response.
-    async fn post(&self, endpoint: &Endpoint, mut request: Request<Full<Bytes>>) -> Result<Reply, Failure> {
-        let (client, deadline) =
-            (self.clients.of(endpoint), reply::Deadline::after(endpoint.profile().definition.timeout));
-        let Some(grant) = &endpoint.record.credentials.oauth2 else {
-            let reply = Reply::to(request, &client, deadline, RESPONSE_BYTES).await?;
-            return Ok(reply.hiding(endpoint, None));
+    async fn post(
+        &self,
+        endpoint: &Endpoint,
+        event: &Event,
+        signed: &Signed,
+        connection: Connection,
+    ) -> Result<Reply, Failure> {
+        let (client, record) = (self.clients.of(endpoint), &endpoint.record);
+        let deadline = Deadline::after(endpoint.profile().definition.timeout);
+        let token = match &record.credentials.oauth2 {
+            Some(grant) => Some(Box::pin(self.tokens.get(record.key, grant, &client, deadline)).await?),
+            None => None,
         };
-        let token = Box::pin(self.tokens.get(endpoint.record.key, grant, &client, deadline)).await?;
-        request.headers_mut().insert(AUTHORIZATION, token.header.clone());
-        let reply = Box::pin(Reply::to(request, &client, deadline, RESPONSE_BYTES)).await?;
-        if reply.status == http::StatusCode::UNAUTHORIZED {
+        let bearer = token.as_ref().map(|token| &token.header);
+        let request = self.request(endpoint, event, signed, bearer).await;
+        let reply = client.exchange(request, connection, deadline, RESPONSE_BYTES).await?;
+        if let Some(token) = token.as_ref().filter(|_| reply.status == StatusCode::UNAUTHORIZED) {
             token.retire();
         }
-        Ok(reply.hiding(endpoint, Some(&token.header)))
+        Ok(reply.hiding(endpoint, bearer))
     }
+}
+
+/// Some servers hang up without an alert when renegotiation is declined.
+fn with_renegotiation_advice(failure: Failure, endpoint: &Endpoint) -> Failure {
+    if failure.cause != Cause::Closed || endpoint.record.credentials.client_certificate.is_none() {
+        return failure;
+    }
+    let advice = tls_advice::RENEGOTIATION;
+    Failure::new(Cause::Closed, format!("{failure} If it always does, {advice}."))
 }

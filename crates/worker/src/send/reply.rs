@@ -1,64 +1,34 @@
-//! Makes one request, and reads its response up to a cap and a deadline.
+//! A response, read up to a cap and a deadline.
 
 use std::borrow::Cow;
 use std::time::Duration;
 
-use bytes::Bytes;
-use http::header::{LOCATION, RETRY_AFTER};
-use http::{HeaderMap, HeaderValue, Request, StatusCode};
-use http_body_util::{BodyExt, Full};
-use hyper::body::Body;
+use http::header::{CONTENT_TYPE, LOCATION, RETRY_AFTER};
+use http::{HeaderMap, HeaderValue, Response, StatusCode};
+use http_body_util::BodyExt;
+use hyper::body::{Body, Incoming};
 use pombo_core::Time;
 use pombo_core::delivery::Cause;
 use pombo_core::endpoint::Endpoint;
-use pombo_core::mask::{SHORTEST_TOKEN, hide, query_values};
-use tokio::time::Instant;
+use pombo_core::mask::{SHORTEST_IN_A_WORD, header_secrets, hide, hide_credentials, query_values};
 
-use super::clients::Client;
+use super::exchange::Deadline;
 use super::failure::Failure;
-
-#[derive(Clone, Copy)]
-pub struct Deadline {
-    at: Instant,
-    allowed: Duration,
-}
-
-impl Deadline {
-    pub fn after(allowed: Duration) -> Self {
-        Self { at: Instant::now() + allowed, allowed }
-    }
-
-    pub async fn bound<T>(self, work: impl Future<Output = T>) -> Result<T, Failure> {
-        // A timer that fires this late means that the worker itself was not running.
-        const FROZEN: Duration = Duration::from_secs(2);
-        tokio::time::timeout_at(self.at, work).await.map_err(|_| match self.at.elapsed() {
-            late if late > FROZEN => {
-                Failure::ours(format!("this worker stood still for at least {late:.0?}"))
-            }
-            _ => Failure::timeout(self.allowed),
-        })
-    }
-}
+use super::{charset, retry_after};
 
 pub struct Reply {
     pub status: StatusCode,
     headers: HeaderMap,
     /// Where a redirect leads.
     location: Option<Vec<u8>>,
+    /// In UTF-8, if it declares its charset.
     pub body: Vec<u8>,
     /// Reading stopped at the cap, at the deadline or at an error. The status still counts.
     pub is_truncated: bool,
 }
 
 impl Reply {
-    pub async fn to(
-        request: Request<Full<Bytes>>,
-        client: &Client,
-        deadline: Deadline,
-        cap: usize,
-    ) -> Result<Self, Failure> {
-        let response =
-            deadline.bound(client.request(request)).await?.map_err(|error| Failure::exchanging(&error))?;
+    pub async fn read(response: Response<Incoming>, deadline: Deadline, cap: usize) -> Self {
         let (head, mut stream) = response.into_parts();
         let mut body = Vec::new();
         let read_whole = async {
@@ -75,23 +45,37 @@ impl Reply {
             }
             true
         };
-        let is_truncated = !deadline.bound(read_whole).await.unwrap_or(false);
+        let mut is_truncated = !deadline.bound(read_whole).await.unwrap_or(false);
+        let content_type = head.headers.get(CONTENT_TYPE).map(HeaderValue::as_bytes).unwrap_or_default();
+        if let Some(mut text) = charset::decode(&body, content_type) {
+            is_truncated |= text.len() > cap;
+            text.truncate(text.floor_char_boundary(cap));
+            body = text.into_bytes();
+        }
         let location = head.status.is_redirection().then(|| head.headers.get(LOCATION)).flatten();
         let location = location.map(|location| location.as_bytes().to_vec());
-        Ok(Self { status: head.status, headers: head.headers, location, body, is_truncated })
+        Self { status: head.status, headers: head.headers, location, body, is_truncated }
     }
 
-    /// Masks the request's credentials, for a receiver that repeats them. `token` is the OAuth2 header's value.
+    /// One of which only the status could be made out.
+    pub fn unreadable(status: StatusCode) -> Self {
+        Self { status, headers: HeaderMap::new(), location: None, body: Vec::new(), is_truncated: true }
+    }
+
+    /// Masks the endpoint's credentials, for a receiver that repeats them. `token` is the OAuth2 header's value.
     pub fn hiding(mut self, endpoint: &Endpoint, token: Option<&HeaderValue>) -> Self {
-        let credentials = || {
-            let all = endpoint.sent_credentials().chain(token.map(HeaderValue::as_bytes));
-            all.filter(|credential| credential.len() >= SHORTEST_TOKEN)
-        };
-        if let Cow::Owned(body) = hide(&self.body, self.is_truncated, credentials()) {
+        if self.body.is_empty() && self.location.is_none() {
+            return self;
+        }
+        let mut credentials = endpoint.record.credentials.secrets();
+        // A value such as `1` is mostly no secret, so it is kept for those who manage the endpoint.
+        credentials.retain(|credential| credential.len() >= SHORTEST_IN_A_WORD);
+        credentials.extend(token.into_iter().flat_map(|token| header_secrets(token.as_bytes())));
+        if let Cow::Owned(body) = hide_credentials(&self.body, self.is_truncated, &credentials) {
             self.body = body;
         }
         self.location = self.location.map(|location| {
-            let location = hide(&location, false, credentials());
+            let location = hide_credentials(&location, false, &credentials);
             // It often repeats the URL's own query, which is stored nowhere else in clear.
             let (page, query) = location.split_at(location.iter().take_while(|byte| **byte != b'?').count());
             [page, &hide(query, false, query_values(&endpoint.record.url))].concat()
@@ -120,15 +104,8 @@ impl Reply {
         })
     }
 
-    /// In seconds, or as a date.
     pub fn retry_after(&self) -> Option<Duration> {
-        let text = self.headers.get(RETRY_AFTER)?.to_str().ok()?.trim();
-        match text.parse::<u128>() {
-            Ok(seconds) => Some(Duration::from_secs(seconds.try_into().unwrap_or(u64::MAX))),
-            Err(_) => {
-                let date = jiff::fmt::rfc2822::DateTimeParser::new().parse_timestamp(text).ok()?;
-                Some(Time::from(date).since(Time::now()))
-            }
-        }
+        let mut values = self.headers.get_all(RETRY_AFTER).iter();
+        values.find_map(|value| retry_after::parse(value.to_str().ok()?, Time::now()))
     }
 }
