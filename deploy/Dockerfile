@@ -1,6 +1,6 @@
 # From the top of the repository: docker build --file deploy/Dockerfile --tag pombo .
 
-FROM rust:1.95-bookworm AS build
+FROM docker.io/library/rust:1.95-bookworm AS build
 WORKDIR /source
 COPY . .
 RUN --mount=type=cache,target=/usr/local/cargo/registry \

@@ -58,6 +58,7 @@ ingress:
   host: ""
   className: ""
   tlsSecretName: ""
+  # Beside, or in place of, the two that let bodies of 16 MiB through an nginx controller.
   annotations: {}
 
 # The next two need the Prometheus Operator. `labels` are those by which your Prometheus selects them.

@@ -1,6 +1,18 @@
+{{/* Takes a length and a name. A name that is longer, or unfit for a Service, ends in its hash to stay distinct. */}}
+{{- define "pombo.fit" -}}
+{{- $name := last . -}}
+{{- if and (le (len $name) (first .)) (regexMatch "^[a-z][^.]*$" $name) -}}
+{{ $name }}
+{{- else -}}
+{{- $start := regexReplaceAll "^[0-9]" $name "pombo-${0}" | replace "." "-" | trunc (sub (first .) 9 | int) -}}
+{{ trimSuffix "-" $start }}-{{ sha256sum $name | trunc 8 }}
+{{- end -}}
+{{- end }}
+
 {{/* What every object's name starts with. It leaves room for the longest suffix. */}}
 {{- define "pombo.name" -}}
-{{- contains "pombo" .Release.Name | ternary .Release.Name (printf "%s-pombo" .Release.Name) | trunc 53 | trimSuffix "-" -}}
+{{- $name := contains "pombo" .Release.Name | ternary .Release.Name (printf "%s-pombo" .Release.Name) -}}
+{{- include "pombo.fit" (list 53 (trunc 53 $name | trimSuffix "-")) -}}
 {{- end }}
 
 {{- define "pombo.selector" -}}
@@ -16,8 +28,12 @@ app.kubernetes.io/component: {{ last . }}
 
 {{/* Takes the root and a component, which ends the name. More labels may follow it. */}}
 {{- define "pombo.metadata" -}}
+name: {{ include "pombo.name" (first .) }}-{{ last . }}
+{{ include "pombo.namespaceAndLabels" . }}
+{{- end }}
+
+{{- define "pombo.namespaceAndLabels" -}}
 {{- $root := first . -}}
-name: {{ include "pombo.name" $root }}-{{ last . }}
 namespace: {{ $root.Release.Namespace | quote }}
 labels:
   {{- include "pombo.componentSelector" . | nindent 2 }}

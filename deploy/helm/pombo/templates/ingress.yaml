@@ -4,7 +4,9 @@ apiVersion: networking.k8s.io/v1
 kind: Ingress
 metadata:
   {{- include "pombo.metadata" (list $ "http") | nindent 2 }}
-  annotations: {{ toJson .annotations }}
+  {{- /* Both nginx controllers stop at 1 MiB by default, and a batch may have 16. */}}
+  {{- $bodySize := dict "nginx.ingress.kubernetes.io/proxy-body-size" "16m" "nginx.org/client-max-body-size" "16m" }}
+  annotations: {{ mergeOverwrite $bodySize (.annotations | default dict) | toJson }}
 spec:
   {{- with .className }}
   ingressClassName: {{ quote . }}

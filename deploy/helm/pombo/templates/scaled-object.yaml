@@ -3,7 +3,9 @@
 apiVersion: keda.sh/v1alpha1
 kind: ScaledObject
 metadata:
-  {{- include "pombo.metadata" (list $ "worker") | nindent 2 }}
+  {{- /* KEDA puts `keda-hpa-` before this name, and allows 63 characters in all. */}}
+  name: {{ include "pombo.fit" (list 54 (printf "%s-worker" (include "pombo.name" $))) }}
+  {{- include "pombo.namespaceAndLabels" (list $ "worker") | nindent 2 }}
 spec:
   scaleTargetRef:
     name: {{ include "pombo.name" $ }}-worker

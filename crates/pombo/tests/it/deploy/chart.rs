@@ -1,5 +1,7 @@
 //! The Helm chart, as Helm itself renders it.
 
+use std::fs;
+use std::os::unix::fs::symlink;
 use std::path::Path;
 use std::process::Command;
 use std::time::Duration;
@@ -9,7 +11,7 @@ use serde_json::{Value, json};
 
 use super::container::{Container, assert_outlasts_every_timeout, secrets};
 use super::prometheus::Prometheus;
-use super::{assert_delivers, fail, items, read, succeed, yaml};
+use super::{assert_delivers, fail, in_repository, items, read, succeed, yaml};
 use crate::support::{BINARY, event, merged, text};
 
 const EVERYTHING: &str = "--values=crates/pombo/tests/it/deploy/chart-values.yaml";
@@ -24,10 +26,12 @@ struct Release(Vec<Value>);
 
 impl Release {
     fn render(options: &[&str]) -> Self {
-        Self(
-            serde_saphyr::from_multiple(&succeed(helm("template", options).arg("--name-template=pombo")))
-                .unwrap(),
-        )
+        Self::named("pombo", options)
+    }
+
+    fn named(name: &str, options: &[&str]) -> Self {
+        let objects = succeed(helm("template", options).args(["--name-template", name]));
+        Self(serde_saphyr::from_multiple(&objects).unwrap())
     }
 
     fn get(&self, kind: &str, name: &str) -> &Value {
@@ -166,4 +170,63 @@ fn the_chart_passes_its_linter_needs_no_operator_by_default_and_refuses_bad_valu
     assert!(Release::render(&[]).0.iter().all(|object| built_in.contains(&text(&object["apiVersion"]))));
     fail(&mut helm("template", &["--set=worker.replica=3"]), "replica");
     fail(&mut helm("template", &["--set=ingress.enabled=true"]), "ingress.host");
+}
+
+#[test]
+#[ignore = "needs Helm: make test-deploy"]
+fn every_name_that_helm_allows_a_release_gives_names_that_kubernetes_and_keda_allow() {
+    let long = |end: &str| "a".repeat(53 - end.len()) + end;
+    let mut scalers = Vec::new();
+
+    for name in ["a".repeat(42), long("1"), long("2"), long("-pombo"), "2027".into(), "eu.live".into()] {
+        let release = Release::named(&name, &[EVERYTHING]);
+        for object in &release.0 {
+            let name = text(&object["metadata"]["name"]);
+            let is_label = name.starts_with(|first: char| first.is_ascii_lowercase()) && !name.contains('.');
+            assert!(is_label && name.len() <= 63, "{name}");
+        }
+        let scaler = release.0.iter().find(|object| object["kind"] == "ScaledObject").unwrap();
+        release.get("Deployment", text(&scaler["spec"]["scaleTargetRef"]["name"]));
+        let autoscaler = format!("keda-hpa-{}", text(&scaler["metadata"]["name"]));
+        assert!(autoscaler.len() <= 63 && !scalers.contains(&autoscaler), "{autoscaler}");
+        scalers.push(autoscaler);
+    }
+}
+
+#[test]
+#[ignore = "needs Helm: make test-deploy"]
+fn the_ingress_lets_a_whole_batch_through_unless_told_otherwise() {
+    let own = r#"--set-json=ingress.annotations={"a": "b", "nginx.org/client-max-body-size": "0"}"#;
+
+    let release = Release::render(&[EVERYTHING, own]);
+
+    let expected = json!({
+        "a": "b",
+        "nginx.ingress.kubernetes.io/proxy-body-size": "16m",
+        "nginx.org/client-max-body-size": "0",
+    });
+    assert_eq!(release.get("Ingress", "pombo-http")["metadata"]["annotations"], expected);
+}
+
+#[test]
+#[ignore = "needs Helm: make test-deploy"]
+fn another_chart_can_hold_it_and_switch_it_on_and_off() {
+    let parent = tempfile::tempdir().unwrap();
+    let chart = json!({
+        "apiVersion": "v2",
+        "name": "platform",
+        "version": "1.0.0",
+        "dependencies": [{"name": "pombo", "version": "*", "condition": "pombo.enabled"}],
+    });
+    fs::write(parent.path().join("Chart.yaml"), chart.to_string()).unwrap();
+    fs::create_dir(parent.path().join("charts")).unwrap();
+    symlink(in_repository("deploy/helm/pombo"), parent.path().join("charts/pombo")).unwrap();
+
+    for enabled in [true, false] {
+        let values = format!("--set=pombo.enabled={enabled},global.region=eu");
+        let mut helm = Command::new("helm");
+        let objects =
+            succeed(helm.arg("template").arg(parent.path()).args(["--kube-version=1.30.0", &values]));
+        assert_eq!(objects.contains("kind: Deployment"), enabled);
+    }
 }

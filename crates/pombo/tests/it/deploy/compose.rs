@@ -6,7 +6,7 @@ use std::path::Path;
 use std::process::Command;
 
 use futures_util::future::join_all;
-use pombo_testkit::{Answer, Api, Deployment, Launch, Process, free_port, http};
+use pombo_testkit::{Answer, Api, Deployment, Launch, Process, Receiver, free_port, http};
 use serde_json::{Value, json};
 use url::Url;
 
@@ -59,14 +59,13 @@ fn container(services: &Value, role: &str, deployment: &Deployment) -> Container
     container
 }
 
-/// Caddy with the gateway's own file, in front of each role's process.
-async fn gateway(service: &Value, upstreams: &[(&Container, &Process)], dir: &Path) -> (Process, String) {
+/// Caddy with the gateway's own file, and with a URL in the place of each role's address.
+async fn gateway(service: &Value, upstreams: &[(String, String)], dir: &Path) -> (Process, String) {
     let (port, file) = (free_port().unwrap(), dir.join("Caddyfile"));
     let mut settings = read(mounts(service).next().unwrap().0);
-    for (container, process) in upstreams {
-        let address = format!("{}:{}", container.command, container.port("POMBO_LISTEN"));
-        assert!(settings.contains(&address));
-        settings = settings.replace(&address, &process.url());
+    for (address, url) in upstreams {
+        assert!(settings.contains(address));
+        settings = settings.replace(address, url);
     }
     let site = format!("\n:{} {{", service["ports"][0]["target"]);
     assert!(settings.contains(&site));
@@ -85,8 +84,9 @@ async fn the_roles_and_the_gateway_deliver_with_the_commands_and_settings_of_the
     let launches = [&ingest, &api, &worker, &worker].map(|role| role.launch(&deployment, dir.path()));
 
     let fleet = join_all(launches.map(Launch::start)).await;
-    let (_caddy, url) =
-        gateway(&services["gateway"], &[(&ingest, &fleet[0]), (&api, &fleet[1])], dir.path()).await;
+    let upstreams = [(&ingest, &fleet[0]), (&api, &fleet[1])]
+        .map(|(role, process)| (format!("{}:{}", role.command, role.port("POMBO_LISTEN")), process.url()));
+    let (_caddy, url) = gateway(&services["gateway"], &upstreams, dir.path()).await;
 
     let client = Api::new(&url, &api.env["POMBO_ADMIN_KEY"]);
     assert_delivers(&client, &client).await;
@@ -104,6 +104,31 @@ async fn the_roles_and_the_gateway_deliver_with_the_commands_and_settings_of_the
         assert_eq!(discovery["port"], role.port("POMBO_METRICS_LISTEN"));
         let grace = humantime::parse_duration(text(&services[&role.command]["stop_grace_period"]));
         assert_outlasts_every_timeout(&deployment, grace.unwrap()).await;
+    }
+}
+
+#[tokio::test]
+#[ignore = "needs Compose and Caddy: make test-deploy"]
+async fn behind_another_proxy_the_gateway_names_the_client_and_nothing_that_the_client_wrote() {
+    let (dir, role) = (tempfile::tempdir().unwrap(), Receiver::start().await);
+    let upstream = Url::parse(&role.url()).unwrap().origin().ascii_serialization();
+    let upstreams = ["ingest:8080", "api:8080"].map(|address| (address.to_owned(), upstream.clone()));
+    let (_caddy, url) = gateway(&services(dir.path())["gateway"], &upstreams, dir.path()).await;
+
+    // The test plays the outer proxy, which appends its client's address to whatever that client sent.
+    for (lines, client) in [
+        (&["203.0.113.7"][..], "203.0.113.7"),
+        (&["198.51.100.1, 10.9.9.9,2001:db8::7"], "2001:db8::7"),
+        (&["198.51.100.1, 10.1.2.3"], "10.1.2.3"),
+        (&["198.51.100.1", "10.1.2.3"], "10.1.2.3"),
+        (&[], "127.0.0.1"),
+    ] {
+        for path in ["/v1/events", "/portal"] {
+            let (request, earlier) = (http().post(format!("{url}{path}")).body("{}"), role.count());
+            Answer::to(lines.iter().fold(request, |request, line| request.header("x-forwarded-for", *line)))
+                .await;
+            assert_eq!(role.wait_for(earlier + 1).await[earlier].header("x-forwarded-for"), Some(client));
+        }
     }
 }
 
