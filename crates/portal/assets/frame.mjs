@@ -1,17 +1,38 @@
 // Navigation inside a frame. The browser's own would not carry the session's token.
 
 import { all } from "./dom.mjs";
-import { ask, hasToken, record, reportEnd, submit } from "./requests.mjs";
+import { ask, submit } from "./requests.mjs";
+import { record, restoreToken, setToken, token } from "./token.mjs";
 
 /** Counts navigations, so that a slow one cannot replace a later one. */
 let latest = 0;
 
 export function startInFrame() {
   document.documentElement.classList.add("framed");
-  const reload = () => navigate(ask(location.href), "replace");
-  addEventListener("popstate", reload);
-  if (hasToken()) reload();
-  else if (!document.querySelector("form[data-opens-session]")) reportEnd();
+  restoreToken();
+  addEventListener("popstate", refresh);
+  addEventListener("pagehide", (event) => {
+    // The browser keeps the host page alive, to show it on Back to whoever then has the tab.
+    if (!event.persisted) return;
+    latest++;
+    setToken(undefined);
+    clear();
+  });
+  addEventListener("pageshow", (event) => event.persisted && refresh());
+  if (token || !document.querySelector("form[data-opens-session]")) {
+    // Over plain HTTP the server cannot tell a frame, and may have drawn this page for the browser's cookie.
+    clear();
+    refresh();
+  }
+}
+
+function refresh() {
+  navigate(ask(location.href), "replace");
+}
+
+function clear() {
+  document.title = "";
+  document.body.replaceChildren(...all("#toast", HTMLElement));
 }
 
 /**

@@ -5,8 +5,9 @@ import { all, on, pause, toastProblem } from "./dom.mjs";
 import { insertPath, previewSoon } from "./editor.mjs";
 import { followLink, startInFrame, submitInFrame } from "./frame.mjs";
 import { fillRegions, keepLive, rememberRegions } from "./regions.mjs";
-import { isFramed, submit } from "./requests.mjs";
+import { submit } from "./requests.mjs";
 import { localiseTimes, sendInstants } from "./times.mjs";
+import { isFramed } from "./token.mjs";
 
 const DOUBLE_PRESS_MS = 2000;
 const YEAR_SECONDS = 365 * 24 * 3600;

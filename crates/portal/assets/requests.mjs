@@ -1,31 +1,12 @@
-// Fetches pages. In a frame, where a browser may refuse cookies, the session's token is kept here instead.
+// Fetches pages. In a frame, the session's token takes the place of the cookie.
 
 import { say } from "./dom.mjs";
+import { isFramed, setToken, token } from "./token.mjs";
 
 /** @typedef {{page: Document, url: string, ok: boolean, status: number}} Answer */
 
-export const isFramed = window.self !== window.top;
-
-/**
- * A browser that refuses cookies may refuse storage too, but the frame's history outlasts a reload.
- * @type {string | undefined}
- */
-let token = history.state?.token;
-
-export function hasToken() {
-  return Boolean(token);
-}
-
-/**
- * @param {"push" | "replace"} how
- * @param {string} url
- */
-export function record(how, url) {
-  history[`${how}State`]({ token }, "", url);
-}
-
 /** The platform's page can answer this with a new link. It says nothing that any origin may not know. */
-export function reportEnd() {
+function reportEnd() {
   if (isFramed) parent.postMessage({ type: "pombo:session-ended" }, "*");
 }
 
@@ -43,10 +24,10 @@ export async function request(url, body) {
   });
   const opened = response.headers.get("Pombo-Session");
   if (opened) {
-    token = opened;
+    setToken(opened);
     return request(document.documentElement.dataset.base ?? "");
   }
-  if (response.status === 401) reportEnd();
+  if (response.status === 401 || !(response.ok || token)) reportEnd();
   const page = new DOMParser().parseFromString(await response.text(), "text/html");
   return { page, url: response.url, ok: response.ok, status: response.status };
 }

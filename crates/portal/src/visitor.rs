@@ -74,7 +74,7 @@ pub async fn receive(State(site): State<Arc<Site>>, request: Request, next: Next
 async fn session(site: &Site, parts: &Parts) -> Result<Option<Session>, Problem> {
     let bearer =
         header(&parts.headers, AUTHORIZATION.as_str()).and_then(|value| value.strip_prefix("Bearer "));
-    let Some(token) = bearer.map(str::to_owned).or_else(|| cookie(&parts.headers, SESSION_COOKIE)) else {
+    let Some(token) = bearer.map(str::to_owned).or_else(|| session_cookie(&parts.headers)) else {
         return Ok(None);
     };
     let csrf = hex::encode(Token::new(&format!("csrf {token}")).hash());
@@ -83,6 +83,13 @@ async fn session(site: &Site, parts: &Parts) -> Result<Option<Session>, Problem>
         Err(problem) if problem.status == StatusCode::UNAUTHORIZED => Ok(None),
         Err(problem) => Err(problem),
     }
+}
+
+/// A frame on the portal's own site gets the cookie too, but may show only the session of its link.
+fn session_cookie(headers: &HeaderMap) -> Option<String> {
+    let is_framed =
+        matches!(header(headers, "sec-fetch-dest"), Some("iframe" | "frame" | "embed" | "object"));
+    if is_framed { None } else { cookie(headers, SESSION_COOKIE) }
 }
 
 /// Refuses a form of another site, also where there is no session yet and so no token to check.

@@ -9,12 +9,15 @@ import { PATIENCE_MS } from "./platform.mjs";
 
 /** @typedef {import("playwright-core").Page} Page */
 
-export function launch() {
+/** @param {{thirdPartyCookies?: boolean, keepsPagesAlive?: boolean}} options The last is the back/forward cache. */
+export function launch({ thirdPartyCookies = false, keepsPagesAlive = false } = {}) {
   const folders = (process.env.PATH ?? "").split(delimiter);
   const places = folders.map((folder) => join(folder, "chromium"));
   const executablePath = [...places, "/Applications/Chromium.app/Contents/MacOS/Chromium"].find(existsSync);
-  const args = ["--disable-gpu", "--disable-quic", "--test-third-party-cookie-phaseout"];
-  return chromium.launch({ executablePath, args });
+  const args = ["--disable-gpu", "--disable-quic"];
+  if (!thirdPartyCookies) args.push("--test-third-party-cookie-phaseout");
+  const ignoreDefaultArgs = keepsPagesAlive ? ["--disable-back-forward-cache"] : [];
+  return chromium.launch({ executablePath, args, ignoreDefaultArgs });
 }
 
 /**
@@ -51,12 +54,23 @@ export async function visit(browser, options, journey) {
  * Waits for the page's scripts first, which a person is too slow to overtake.
  * @param {import("playwright-core").Locator} control
  */
-export async function click(control) {
+async function click(control) {
   await control.evaluate(async () => {
     if (document.readyState !== "complete") await new Promise((loaded) => addEventListener("load", loaded));
   });
   await control.click();
 }
+
+/** @typedef {Page | import("playwright-core").Frame | import("playwright-core").FrameLocator} Screen */
+
+/** @type {(screen: Screen, name: string | RegExp) => Promise<void>} */
+export const press = (screen, name) => click(screen.getByRole("button", { name, exact: true }).first());
+
+/** @type {(screen: Screen, name: string) => Promise<void>} */
+export const follow = (screen, name) => click(screen.getByRole("link", { name, exact: true }).first());
+
+/** @type {(screen: Screen, text: string) => Promise<void>} */
+export const see = (screen, text) => screen.getByText(text).filter({ visible: true }).first().waitFor();
 
 /**
  * What axe finds against WCAG 2.2 AA and its own best practices, and any scrolling sideways.

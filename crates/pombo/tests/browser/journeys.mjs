@@ -2,7 +2,7 @@
 
 import assert from "node:assert/strict";
 import { after, test } from "node:test";
-import { click, flaws, launch, visit } from "./chromium.mjs";
+import { flaws, follow, launch, press, see, visit } from "./chromium.mjs";
 import {
   adminKey,
   api,
@@ -22,16 +22,7 @@ after(async () => {
   server.close().closeAllConnections();
 });
 
-/** @typedef {import("playwright-core").Page | import("playwright-core").FrameLocator} Screen */
-
-/** @type {(screen: Screen, name: string | RegExp) => Promise<void>} */
-const press = (screen, name) => click(screen.getByRole("button", { name, exact: true }).first());
-
-/** @type {(screen: Screen, name: string) => Promise<void>} */
-const follow = (screen, name) => click(screen.getByRole("link", { name, exact: true }).first());
-
-/** @type {(screen: Screen, text: string) => Promise<void>} */
-const see = (screen, text) => screen.getByText(text).filter({ visible: true }).first().waitFor();
+/** @typedef {import("./chromium.mjs").Screen} Screen */
 
 /** @type {(tenant: string, path: string, fields?: object) => Promise<{id: string, secret: string}>} */
 const endpoint = (tenant, path, fields) =>

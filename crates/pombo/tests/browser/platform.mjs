@@ -15,12 +15,17 @@ export const portal = `${origin}/hooks/portal`;
 export const adminKey = ADMIN_KEY;
 export const MARKUP = `<img src=x onerror="document.title='ran'"></pre><script>document.title='ran'</script>`;
 
+const LISTENER = "<script>onmessage = ({ data }) => { document.title = data.type; };</script>";
+
 /** @type {Record<string, [number, string]>} */
 const REPLIES = {
   "/ok": [200, '{"received": 9007199254740993}'],
   "/broken": [500, '{"error": "the orders table is locked"}'],
   "/markup": [502, MARKUP],
 };
+
+/** What the platform's page `/account` shows. A test changes it, as signing in as someone else would. */
+export const account = { html: "", caching: "no-store" };
 
 export async function serve() {
   const server = createServer((incoming, outgoing) => {
@@ -33,8 +38,10 @@ export async function serve() {
       incoming.pipe(forwarded);
     } else if (pathname === "/platform") {
       const frame = `<iframe src="${searchParams.get("link")}" width="1200" height="900"></iframe>`;
-      const listener = "<script>onmessage = ({ data }) => { document.title = data.type; };</script>";
-      outgoing.writeHead(200, { "Content-Type": "text/html" }).end(listener + frame);
+      outgoing.writeHead(200, { "Content-Type": "text/html" }).end(LISTENER + frame);
+    } else if (pathname === "/account") {
+      const headers = { "Content-Type": "text/html", "Cache-Control": account.caching };
+      outgoing.writeHead(200, headers).end(LISTENER + account.html);
     } else {
       const [status, body] = REPLIES[pathname] ?? [404, ""];
       outgoing.writeHead(status).end(body);
@@ -54,7 +61,7 @@ export async function api(method, path, body) {
   const response = await fetch(`${POMBO}/v1${path}`, { method, headers, body: JSON.stringify(body) });
   const text = await response.text();
   assert.ok(response.ok, text);
-  return JSON.parse(text);
+  return text && JSON.parse(text);
 }
 
 /**
