@@ -14,6 +14,7 @@ use utoipa_axum::router::OpenApiRouter;
 use utoipa_axum::routes;
 
 use crate::audit::audit;
+use crate::padding::check_unpadded;
 use crate::scope::{ItemPath, TenantPath, check_id};
 use crate::{Api, Page, Paging};
 
@@ -56,6 +57,7 @@ impl Api {
         check_label("name", &new.name)?;
         let profile = self.tenant_profile(&mut db, tenant).await?;
         let secret = new.secret.unwrap_or_else(|| profile.new_secret());
+        check_unpadded("secret", &secret)?;
         profile.key(&secret)?;
         if db.connections(tenant, None, MAX_CONNECTIONS).await?.len() as i64 == MAX_CONNECTIONS {
             let message = format!("the tenant has {MAX_CONNECTIONS} connections, which is the limit");
@@ -105,7 +107,7 @@ impl Api {
             return Err(Problem::not_found("connection"));
         }
         audit(&mut db, who, Some(tenant), "connection.deleted", Some(id), None).await?;
-        Ok(db.commit().await?)
+        db.commit().await
     }
 
     fn connection_view(&self, stored: StoredConnection) -> Connection {

@@ -55,8 +55,7 @@ impl Api {
                 .map_err(|error| error.within("example"))?;
         }
 
-        let mut db = self.store.begin().await?;
-        db.touch_fleet().await?;
+        let mut db = self.begin_change(who, Need::Administer, None).await?;
         let stored =
             db.put_event_type(name, &description, fields.example.as_ref(), fields.schema.as_ref()).await?;
         audit(&mut db, who, None, "event_type.updated", Some(name), None).await?;
@@ -78,14 +77,12 @@ impl Api {
 
     /// Events of the type are still accepted, with any data.
     pub async fn delete_event_type(&self, who: &Principal, name: &str) -> Result<(), Problem> {
-        who.require(Need::Administer, None)?;
-        let mut db = self.store.begin().await?;
-        db.touch_fleet().await?;
+        let mut db = self.begin_change(who, Need::Administer, None).await?;
         if !db.delete_event_type(check_id("event type", name)?).await? {
             return Err(Problem::not_found("event type"));
         }
         audit(&mut db, who, None, "event_type.deleted", Some(name), None).await?;
-        Ok(db.commit().await?)
+        db.commit().await
     }
 }
 

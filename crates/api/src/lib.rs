@@ -5,6 +5,7 @@
 
 mod audit;
 mod backlog;
+mod change;
 mod connections;
 mod endpoints;
 mod erasures;
@@ -13,6 +14,7 @@ mod keys;
 mod log;
 mod mask;
 mod openapi;
+mod padding;
 mod page;
 mod pause;
 mod preview;
@@ -26,6 +28,7 @@ mod sent_back;
 mod sessions;
 mod stats;
 mod tenants;
+mod turns;
 
 use std::sync::Arc;
 
@@ -61,6 +64,7 @@ pub use replays::{ReplayRange, ReplayTarget};
 pub use sessions::{BrowserSession, NewSession, PortalRole, PortalSession};
 pub use stats::{EndpointStats, StatsQuery, TenantStats};
 pub use tenants::TenantFields;
+pub use turns::{Turns, set_aside};
 
 #[derive(Clone)]
 pub struct Api {
@@ -74,6 +78,7 @@ pub struct Api {
     pub public_url: Url,
     /// The names of the sources, whose rejected messages can be requeued.
     pub sources: Vec<String>,
+    pub turns: Turns,
 }
 
 impl Api {
@@ -112,7 +117,11 @@ pub fn routes() -> OpenApiRouter<Api> {
     ];
     let routes = parts.into_iter().fold(OpenApiRouter::new(), OpenApiRouter::merge);
     let paths = Arc::new(routes.get_openapi().paths.clone());
-    routes.route_layer(from_fn_with_state(paths, query::refuse_unknown)).layer(map_response(forbid_caching))
+    routes
+        .route_layer(from_fn_with_state(paths, query::refuse_unknown))
+        .merge(sessions::ending_route())
+        .route_layer(from_fn_with_state(Turns::for_reads(), set_aside))
+        .layer(map_response(forbid_caching))
 }
 
 /// Replies hold secrets and personal data.

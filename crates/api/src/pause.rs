@@ -30,8 +30,7 @@ impl Api {
         tenant: Option<&TenantId>,
         paused: bool,
     ) -> Result<Pause, Problem> {
-        who.require(Need::Administer, tenant)?;
-        let mut db = self.store.begin().await?;
+        let mut db = self.begin_change(who, Need::Administer, tenant).await?;
         db.set_paused(tenant, paused).await?;
         let subject = if tenant.is_some() { "tenant" } else { "fleet" };
         let action = format!("{subject}.{}", if paused { "paused" } else { "resumed" });

@@ -70,6 +70,7 @@ impl Api {
         request: PreviewRequest,
     ) -> Result<Preview, Problem> {
         who.require(Need::Read, Some(tenant))?;
+        let _turn = self.turns.take(tenant.as_str()).await?;
         let mut db = self.store.db().await?;
         let event = event_for(&mut db, tenant, &request).await?;
         let saved = match &request.endpoint {
@@ -130,7 +131,7 @@ async fn stored_event(db: &mut Db, tenant: &TenantId, id: &str) -> Result<Event,
     Ok(Event { id, event_type, created_at, data, context: stored.context, traceparent: None })
 }
 
-pub(crate) fn sample_event(event_type: &str, data: Json, context: Option<Json>) -> Event {
+fn sample_event(event_type: &str, data: Json, context: Option<Json>) -> Event {
     Event {
         id: "evt_sample".into(),
         event_type: event_type.into(),

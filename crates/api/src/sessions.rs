@@ -5,19 +5,21 @@
 
 use std::collections::BTreeMap;
 use std::net::IpAddr;
+use std::slice;
 use std::time::Duration;
 
 use axum::Json as Reply;
-use axum::extract::State;
+use axum::body::Body;
+use axum::extract::{RawQuery, State};
 use axum::http::StatusCode;
-use pombo_access::extract::JsonBody;
+use pombo_access::extract::{JsonBody, MAX_BODY_BYTES, Query, read_body};
 use pombo_access::{Authenticator, Caller, Credential, Need, Principal, Problem, Token};
 use pombo_core::ids::{check_label, check_name};
-use pombo_core::{Json, TenantId, Time};
+use pombo_core::{Invalid, Json, TenantId, Time};
 use pombo_store::credentials::SessionHolder;
 use serde::{Deserialize, Serialize};
 use strum::IntoStaticStr;
-use utoipa::ToSchema;
+use utoipa::{IntoParams, ToSchema};
 use utoipa_axum::router::OpenApiRouter;
 use utoipa_axum::routes;
 
@@ -130,14 +132,48 @@ impl Api {
         }
     }
 
-    /// Whoever holds a session's token may end it.
-    pub async fn end_session(&self, token: Token) -> Result<(), Problem> {
+    /// Ends the sessions, tokens and unused links of `users`, or with `None` of all the tenant's.
+    pub async fn end_sessions(
+        &self,
+        who: &Principal,
+        tenant: &TenantId,
+        users: Option<&[String]>,
+    ) -> Result<(), Problem> {
+        who.require(Need::Administer, Some(tenant))?;
+        users.into_iter().flatten().try_for_each(|user| check_label("user", user))?;
+        self.end_and_audit(who, tenant, users).await
+    }
+
+    /// A tenant's user is signed out everywhere. An API key may be shared, so its other browsers stay signed in.
+    pub async fn sign_out(&self, who: &Principal, token: Token) -> Result<(), Problem> {
+        if let (Credential::Portal { user, .. }, Some(tenant)) = (&who.credential, &who.tenant) {
+            self.end_and_audit(who, tenant, Some(slice::from_ref(user))).await?;
+        }
         Ok(self.store.db().await?.delete_session(token.hash()).await?)
+    }
+
+    async fn end_and_audit(
+        &self,
+        who: &Principal,
+        tenant: &TenantId,
+        users: Option<&[String]>,
+    ) -> Result<(), Problem> {
+        let mut db = self.store.begin().await?;
+        let ended = db.delete_sessions(tenant, users).await?;
+        let user = users.and_then(|users| ended.first().or(users.first())).map(String::as_str);
+        let detail = Json::of(&BTreeMap::from([("ended", ended.len())]));
+        audit(&mut db, who, Some(tenant), "portal_session.ended", user, Some(detail)).await?;
+        Ok(db.commit().await?)
     }
 }
 
 pub(crate) fn routes() -> OpenApiRouter<Api> {
     OpenApiRouter::new().routes(routes!(create_portal_session))
+}
+
+/// The one change that takes a query. It refuses an unknown parameter itself.
+pub(crate) fn ending_route() -> OpenApiRouter<Api> {
+    OpenApiRouter::new().routes(routes!(end_portal_sessions))
 }
 
 /// Let one of a tenant's users into the portal
@@ -150,4 +186,35 @@ async fn create_portal_session(
     JsonBody(new): JsonBody<NewSession>,
 ) -> Result<(StatusCode, Reply<PortalSession>), Problem> {
     Ok((StatusCode::CREATED, Reply(api.create_session(&who, &tenant, new).await?)))
+}
+
+#[derive(Deserialize, IntoParams)]
+#[into_params(parameter_in = Query)]
+#[serde(deny_unknown_fields)]
+struct Whose {
+    /// Left out, every user of the tenant.
+    user: Option<String>,
+}
+
+/// End the portal sessions and unused links of a user, or of the whole tenant
+#[utoipa::path(delete, path = "/v1/tenants/{tenant}/portal-sessions", tag = "Access", params(Whose),
+    responses((status = 204)))]
+async fn end_portal_sessions(
+    State(api): State<Api>,
+    who: Principal,
+    TenantPath(tenant): TenantPath,
+    Query(whose): Query<Whose>,
+    RawQuery(query): RawQuery,
+    body: Body,
+) -> Result<StatusCode, Problem> {
+    // Passed over, a user in the body would sign everyone out.
+    let body = read_body(body, MAX_BODY_BYTES).await?;
+    if !matches!(body.trim_ascii(), b"" | b"{}") {
+        return Err(Invalid::new("", "this call takes no body; give `user` in the query").into());
+    }
+    // A bare `+` is a plus to `Query`, as people paste it, and a space to the libraries that write queries.
+    let query = query.unwrap_or_default();
+    let with_spaces = url::form_urlencoded::parse(query.as_bytes()).map(|(_, user)| user.into_owned());
+    let readings: Option<Vec<_>> = whose.user.map(|user| [user].into_iter().chain(with_spaces).collect());
+    api.end_sessions(&who, &tenant, readings.as_deref()).await.map(|()| StatusCode::NO_CONTENT)
 }

@@ -11,7 +11,7 @@ use pombo_core::profile::Profile;
 use pombo_core::{Invalid, Json, TenantId};
 use pombo_store::tenants::StoredTenant;
 use pombo_store::{Bookmark, Db};
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Deserializer, Serialize};
 use utoipa::ToSchema;
 use utoipa_axum::router::OpenApiRouter;
 use utoipa_axum::routes;
@@ -28,8 +28,16 @@ const READ_ONLY: ReadOnly = ReadOnly(&["id", "paused", "created_at"]);
 #[serde(deny_unknown_fields)]
 pub struct TenantFields {
     pub name: Option<String>,
-    /// The profile of its new endpoints and of its connections. Left out, the installation's default.
-    pub profile: Option<String>,
+    /// The profile of its new endpoints and of its connections. Left out, the tenant keeps its own. Null is the
+    /// installation's default.
+    #[serde(default, deserialize_with = "present", skip_serializing_if = "Option::is_none")]
+    #[schema(value_type = Option<String>)]
+    pub profile: Option<Option<String>>,
+}
+
+/// Tells a null from a field that is left out.
+fn present<'de, D: Deserializer<'de>>(field: D) -> Result<Option<Option<String>>, D::Error> {
+    Option::deserialize(field).map(Some)
 }
 
 impl Api {
@@ -42,16 +50,15 @@ impl Api {
         let mut db = self.begin_change(who, Need::Administer, tenant).await?;
         let name = fields.name.as_deref().filter(|name| !name.is_empty());
         name.map(|name| check_label("name", name)).transpose()?;
-        let profile = self.profiles.get(fields.profile.as_ref().unwrap_or(&self.default_profile))?;
-        for connection in db.connections(tenant, None, MAX_CONNECTIONS).await? {
-            profile.key(&connection.secret).map_err(|error| {
-                Invalid::new(
-                    "profile",
-                    format!("the secret of the connection {} {}", connection.id, error.message),
-                )
-            })?;
-        }
-        let stored = db.update_tenant(tenant, name, fields.profile.as_deref()).await?;
+        let profile = match &fields.profile {
+            Some(given) => {
+                let profile = self.profiles.get(given.as_ref().unwrap_or(&self.default_profile))?;
+                check_connections(&mut db, tenant, profile).await?;
+                given.clone()
+            }
+            None => find_tenant(&mut db, tenant).await?.profile,
+        };
+        let stored = db.update_tenant(tenant, name, profile.as_deref()).await?;
         audit(&mut db, who, Some(tenant), "tenant.updated", None, Some(Json::of(&fields))).await?;
         db.commit().await?;
         Ok(stored)
@@ -69,19 +76,6 @@ impl Api {
             .page(found, |tenant| Bookmark { created_at: tenant.created_at, name: tenant.id.to_string() }))
     }
 
-    /// A transaction in which the tenant exists, is locked, and has its next version.
-    pub(crate) async fn begin_change(
-        &self,
-        who: &Principal,
-        need: Need,
-        tenant: &TenantId,
-    ) -> Result<Db, Problem> {
-        who.require(need, Some(tenant))?;
-        let mut db = self.store.begin().await?;
-        db.touch_tenant(tenant).await?;
-        Ok(db)
-    }
-
     /// The profile of the tenant's new endpoints, and of its connections.
     pub(crate) async fn tenant_profile(
         &self,
@@ -91,6 +85,19 @@ impl Api {
         let own = db.tenant(tenant).await?.and_then(|stored| stored.profile);
         Ok(self.profiles.get(own.as_ref().unwrap_or(&self.default_profile))?)
     }
+}
+
+/// A connection has no profile of its own, so its secret must suit the tenant's.
+async fn check_connections(db: &mut Db, tenant: &TenantId, profile: &Profile) -> Result<(), Problem> {
+    for connection in db.connections(tenant, None, MAX_CONNECTIONS).await? {
+        profile.key(&connection.secret).map_err(|error| {
+            Invalid::new(
+                "profile",
+                format!("the secret of the connection {} {}", connection.id, error.message),
+            )
+        })?;
+    }
+    Ok(())
 }
 
 pub(crate) fn routes() -> OpenApiRouter<Api> {
@@ -118,7 +125,7 @@ async fn get_tenant(
     api.tenant(&who, &tenant).await.map(Reply)
 }
 
-/// Create a tenant, or replace its name and profile
+/// Create a tenant, or set its name and profile
 #[utoipa::path(put, path = "/v1/tenants/{tenant}", tag = "Tenants", request_body = TenantFields,
     responses((status = 200, body = StoredTenant)))]
 async fn put_tenant(

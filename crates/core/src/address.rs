@@ -4,7 +4,7 @@ use std::net::{IpAddr, SocketAddr};
 use std::sync::LazyLock;
 
 use ipnet::IpNet;
-use url::{Host, Url};
+use url::{Host, Position, Url};
 
 use crate::{Invalid, TenantId};
 
@@ -115,6 +115,51 @@ pub fn parse_url(field: &str, text: &str) -> Result<Url, Invalid> {
     }
     url.as_str().parse::<http::Uri>().map_err(|error| Invalid::new(field, error))?;
     Ok(url)
+}
+
+/// Reads a URL that is about to replace `stored`, and may hold a user and password.
+pub fn parse_new_url(field: &str, text: &str, stored: Option<&Url>) -> Result<Url, Invalid> {
+    let url = parse_url(field, text);
+    let is_stored = (url.as_ref().ok().zip(stored))
+        .is_some_and(|(url, stored)| url[Position::BeforeHost..] == stored[Position::BeforeHost..]);
+    if (!is_stored || text.contains('#')) && has_host_inside_credentials(text.trim()) {
+        let message = "has an `@` after its host. In a user or a password, percent-encode `#` as %23, `/` as %2F, \
+                       `?` as %3F and `\\` as %5C; anywhere else, percent-encode `@` as %40";
+        return Err(Invalid::new(field, message));
+    }
+    url
+}
+
+/// Whether a `#`, `/`, `?` or `\` seems to stand in the user or the password. A parser ends the host there, and
+/// would send the rest of the password to whichever host the user's name spells.
+fn has_host_inside_credentials(text: &str) -> bool {
+    let Some((_, after_scheme)) = text.split_once("://") else { return false };
+    let Some(end) = after_scheme.find(['#', '/', '?', '\\']) else { return false };
+    let (authority, rest) = after_scheme.split_at(end);
+    let Some((before_at, _)) = rest.split_once('@') else { return false };
+    if rest.split_once('#').is_some_and(|(_, fragment)| fragment.contains('@')) || rest.starts_with('\\') {
+        return true;
+    }
+
+    // An `@` is common enough in a path or a query, so the host decides.
+    let host = authority.rsplit('@').next().unwrap_or_default();
+    if host.starts_with('[') {
+        return false;
+    }
+    let name = host.split(':').next().unwrap_or_default();
+    let is_local = name.eq_ignore_ascii_case("localhost") || name.parse::<IpAddr>().is_ok();
+    match host.split_once(':') {
+        _ if !name.contains('.') && !is_local => true,
+        None => false,
+        Some((_, port)) if port.parse::<u16>().is_err() => true,
+        // `ana.silva:2024/Winter@` also reads as a host and a port, unlike `example.com:8443/users/ana@`.
+        Some(_) => {
+            !is_local
+                && before_at
+                    .strip_prefix('/')
+                    .is_none_or(|path| !path.is_empty() && !path.contains(['/', '?']))
+        }
+    }
 }
 
 #[cfg(test)]

@@ -230,6 +230,7 @@ impl Wiring<'_> {
                 .clone()
                 .map_or_else(|| format!("http://{address}").parse(), Ok)?,
             sources: services.sources.clone(),
+            turns: pombo_api::Turns::for_changes(),
         })
     }
 }

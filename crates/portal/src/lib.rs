@@ -32,7 +32,7 @@ use axum::Router;
 use axum::middleware::{from_fn_with_state, map_response_with_state};
 use axum::response::Redirect;
 use axum::routing::get;
-use pombo_api::Api;
+use pombo_api::{Api, Turns, set_aside};
 
 use assets::Assets;
 use templates::Templates;
@@ -66,6 +66,7 @@ pub fn router(api: Api, options: Options) -> Router {
     let site = Arc::new(Site { api, base, assets, templates });
     let pages = pages::routes()
         .layer(from_fn_with_state(site.clone(), visitor::receive))
+        .layer(from_fn_with_state(Turns::for_reads(), set_aside))
         .layer(map_response_with_state(policy::headers(&options.frame_origins), policy::apply));
     let portal = pages.route("/assets/{version}/{name}", get(assets::serve)).with_state(site);
     Router::new().nest("/portal", portal).route("/portal/", get(async || home))

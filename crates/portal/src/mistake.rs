@@ -5,14 +5,17 @@ use serde::Serialize;
 
 /// Words of the API's messages, and the translation that says the same. The first that fits counts.
 const TRANSLATIONS: &[(&str, &str)] = &[
+    ("is not in the body of", "not-in-body"),
     ("is not valid JSON", "json"),
     ("is not closed by", "unclosed"),
     ("is not a path", "path"),
     ("is not a URL", "url"),
+    ("after its host", "url-password"),
     ("must start with https", "https"),
     ("private, loopback", "private"),
     ("may not hold a user", "url-user"),
     ("must be 1 to", "label"),
+    ("starts or ends with a space", "padded"),
     ("control character", "control"),
     ("is not ASCII", "accent"),
     ("is required", "required"),
@@ -48,6 +51,7 @@ const TRANSLATIONS: &[(&str, &str)] = &[
     ("certificates", "certificate"),
     ("RFC 3339", "time"),
     ("which is the limit", "limit"),
+    ("MiB together", "budget"),
     ("replays are running", "replays"),
     ("overlap runs until", "overlap"),
     ("has already ended", "ended"),
@@ -64,6 +68,10 @@ pub struct Mistake {
     pub translation: Option<&'static str>,
     /// The message's numbers, such as a limit, or a line and a column. A translation reads the `first` and the `last`.
     numbers: Vec<u64>,
+    /// The first thing that the message quotes, such as a path.
+    quoted: String,
+    /// What the message lists at its end, after a colon.
+    choices: String,
     /// In English, for want of a translation.
     message: String,
 }
@@ -87,6 +95,8 @@ impl Mistake {
             place: place.trim_start_matches('.').to_owned(),
             translation: TRANSLATIONS.iter().find(|(words, _)| message.contains(words)).map(|(_, key)| *key),
             numbers: rule.split([' ', ',']).filter_map(|word| word.parse().ok()).collect(),
+            quoted: message.split('`').nth(1).unwrap_or_default().to_owned(),
+            choices: message.rsplit_once(": ").map_or("", |(_, list)| list).to_owned(),
             message: message.to_owned(),
         })
     }

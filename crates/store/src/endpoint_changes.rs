@@ -11,6 +11,14 @@ impl Db {
         Ok(self.one(sql, &[tenant]).await?.get(0))
     }
 
+    /// What the present settings, URLs and credentials of a tenant's endpoints take together.
+    pub async fn configuration_bytes(&mut self, tenant: &TenantId) -> Result<i64> {
+        let sql = "SELECT coalesce(sum(length(r.settings) + length(r.url) + length(e.credentials)), 0)
+                   FROM endpoints e JOIN endpoint_revisions r ON (r.endpoint, r.revision) = (e.key, e.revision)
+                   WHERE e.tenant = $1 AND e.deleted_at IS NULL";
+        Ok(self.one(sql, &[tenant]).await?.get(0))
+    }
+
     /// The row gets its key here; the record's is not read.
     pub async fn insert_endpoint(&mut self, record: &Record) -> Result<()> {
         let Record { tenant, id, settings, condition, .. } = record;

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use pombo_core::Time;
+use pombo_core::{TenantId, Time};
 
 use crate::credentials::SessionHolder;
 use crate::{Db, Result};
@@ -61,6 +61,21 @@ impl Db {
     pub async fn signed_in_key(&mut self, hash: &[u8]) -> Result<Option<Vec<u8>>> {
         let sql = "SELECT key_hash FROM sign_ins WHERE hash = $1 AND expires_at > now()";
         Ok(self.optional(sql, &[&hash]).await?.map(|row| row.get(0)))
+    }
+
+    /// Ends the sessions and the unused links of some of a tenant's users, or with `None` of all. Returns the
+    /// user of each.
+    pub async fn delete_sessions(
+        &mut self,
+        tenant: &TenantId,
+        users: Option<&[String]>,
+    ) -> Result<Vec<String>> {
+        let sql = "DELETE FROM portal_sessions WHERE tenant = $1 AND ($2 IS NULL OR user_name = ANY ($2))
+                   RETURNING user_name";
+        let mut ended = self.all(sql, &[tenant, &users]).await?;
+        // The first statement waits for a link that is being redeemed, but cannot see the session that it opens.
+        ended.extend(self.all(sql, &[tenant, &users]).await?);
+        Ok(ended.iter().map(|row| row.get(0)).collect())
     }
 
     /// Ends a session or a sign-in.

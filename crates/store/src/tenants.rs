@@ -45,7 +45,10 @@ impl Db {
 
     /// Creates the tenant if it is new, and leaves a known one's version alone.
     pub async fn register_tenant(&mut self, id: &TenantId) -> Result<()> {
-        self.execute("INSERT INTO tenants (id) VALUES ($1) ON CONFLICT DO NOTHING", &[id]).await.map(drop)
+        // The conflict clause alone would wait for any change to the tenant that is under way.
+        let sql = "INSERT INTO tenants (id) SELECT $1 WHERE NOT EXISTS (SELECT FROM tenants WHERE id = $1)
+                   ON CONFLICT DO NOTHING";
+        self.execute(sql, &[id]).await.map(drop)
     }
 
     /// Follows [`Db::touch_tenant`].
@@ -59,19 +62,15 @@ impl Db {
         Ok(stored_tenant(&self.one(sql, &[id, &name, &profile]).await?))
     }
 
-    /// Pauses or resumes a tenant, or with `None` the fleet.
+    /// Pauses or resumes a tenant, or with `None` the fleet. Follows [`Db::touch_tenant`] or [`Db::touch_fleet`].
     pub async fn set_paused(&mut self, tenant: Option<&TenantId>, paused: bool) -> Result<()> {
         const SET: &str =
             "SET paused = $1, resumed_at = CASE WHEN paused AND NOT $1 THEN now() ELSE resumed_at END";
         match tenant {
             Some(tenant) => {
-                self.touch_tenant(tenant).await?;
                 self.execute(&format!("UPDATE tenants {SET} WHERE id = $2"), &[&paused, tenant]).await?
             }
-            None => {
-                self.touch_fleet().await?;
-                self.execute(&format!("UPDATE fleet {SET}"), &[&paused]).await?
-            }
+            None => self.execute(&format!("UPDATE fleet {SET}"), &[&paused]).await?,
         };
         Ok(())
     }

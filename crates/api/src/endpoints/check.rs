@@ -1,19 +1,18 @@
 //! What is refused when an endpoint is saved.
 
 use pombo_core::address::parse_url;
-use pombo_core::endpoint::{Endpoint, Format, Record};
-use pombo_core::json::Kind;
-use pombo_core::path::Path;
-use pombo_core::{Invalid, Json, TenantId};
+use pombo_core::endpoint::{Credentials, Endpoint, Record};
+use pombo_core::{Invalid, Json};
 
+use super::paths::check_paths;
 use crate::Api;
-use crate::preview::sample_event;
+use crate::padding::check_unpadded;
 
 const MAX_OAUTH2_BYTES: usize = 8 << 10;
 
 impl Api {
-    /// Only a URL that is new meets the address rules, so that stricter rules do not keep anyone from pausing an
-    /// endpoint. Every attempt meets them again.
+    /// Only a URL or a credential that is new meets these rules, so that stricter rules do not keep anyone from
+    /// pausing an endpoint. Every attempt meets the address rules again.
     pub(super) fn check_endpoint(&self, old: Option<&Record>, new: &Record) -> Result<(), Invalid> {
         let token_url = |record: &Record| record.credentials.oauth2.as_ref().map(|it| it.token_url.clone());
         let urls = [
@@ -29,29 +28,24 @@ impl Api {
         if Json::of(&new.credentials.oauth2).as_str().len() > MAX_OAUTH2_BYTES {
             return Err(Invalid::new("oauth2", format!("is larger than {} KiB", MAX_OAUTH2_BYTES >> 10)));
         }
-        let endpoint = Endpoint::new(new.clone(), &self.profiles)?;
-        if old.is_some_and(|old| old.settings.profile != new.settings.profile) {
-            check_paths(&endpoint.format, &new.tenant)?;
+        let known = old.map(|old| pasted(&old.credentials)).unwrap_or_default();
+        for (field, text) in pasted(&new.credentials).into_iter().filter(|each| !known.contains(each)) {
+            check_unpadded(field, text)?;
         }
-        Ok(())
+        let endpoint = Endpoint::new(new.clone(), &self.profiles)?;
+        check_paths(old.map(|old| &old.settings), &new.settings, &endpoint.format)
     }
 }
 
-/// A filter or a template that was written for another profile's body would silently find nothing in this one.
-fn check_paths(format: &Format, tenant: &TenantId) -> Result<(), Invalid> {
-    let empty = format.profile.body(tenant, &sample_event("sample", Json::of(&()), None))?;
-    let body = empty.node();
-    // A body that is the event's data alone may hold any name.
-    let is_lost = |path: &&Path| body.kind() == Kind::Object && body.child(path.root()).is_none();
-    let lost = [
-        ("filter", format.filter.iter().flat_map(|filter| filter.paths()).find(is_lost)),
-        ("template", format.template.iter().flat_map(|template| template.paths()).find(is_lost)),
-    ];
-    match lost.into_iter().find_map(|(field, path)| Some((field, path?))) {
-        Some((field, path)) => Err(Invalid::new(
-            field,
-            format!("`{path}` is not in the body of the profile `{}`", format.profile.name),
-        )),
-        None => Ok(()),
+/// The credentials that are used byte for byte, each with its field. Headers are trimmed, and PEM is parsed.
+fn pasted(credentials: &Credentials) -> Vec<(&'static str, &str)> {
+    let mut texts = vec![("secret", credentials.secret.as_str())];
+    texts.extend(credentials.basic.iter().flat_map(|pair| pair.splitn(2, ':')).map(|text| ("url", text)));
+    if let Some(oauth2) = &credentials.oauth2 {
+        texts.push(("oauth2.client_id", &oauth2.client_id));
+        texts.push(("oauth2.client_secret", &oauth2.client_secret));
+        texts.extend(oauth2.scope.as_deref().map(|scope| ("oauth2.scope", scope)));
+        texts.extend(oauth2.audience.as_deref().map(|audience| ("oauth2.audience", audience)));
     }
+    texts
 }

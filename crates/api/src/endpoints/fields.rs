@@ -6,7 +6,7 @@
 
 use std::collections::BTreeMap;
 
-use pombo_core::address::parse_url;
+use pombo_core::address::{parse_new_url, parse_url};
 use pombo_core::endpoint::{ClientCertificate, Condition, Credentials, OAuth2, Record, Settings, take_basic};
 use pombo_core::mask::{MASK, masked_url};
 use pombo_core::{Invalid, Json, json};
@@ -96,7 +96,7 @@ impl EndpointFields {
 
     /// What `old` becomes. `Endpoint::new` has yet to check it.
     pub(super) fn onto(self, old: &Record) -> Result<Record, Invalid> {
-        let mut url = restored_url("url", &self.url, &old.url)?;
+        let mut url = restored_url("url", &self.url, Some(&old.url))?;
         let basic = take_basic(&mut url);
         let kept = Kept { stored: &old.credentials, is_moved: url.origin() != old.url.origin() };
         let mut credentials = Credentials {
@@ -131,8 +131,9 @@ impl EndpointFields {
 }
 
 /// Reads a URL. One that is the stored URL as a viewer sees it gets its query back.
-fn restored_url(field: &str, text: &str, stored: &Url) -> Result<Url, Invalid> {
-    let mut url = parse_url(field, text)?;
+fn restored_url(field: &str, text: &str, stored: Option<&Url>) -> Result<Url, Invalid> {
+    let mut url = parse_new_url(field, text, stored)?;
+    let Some(stored) = stored else { return Ok(url) };
     let is_same_place = url.origin() == stored.origin() && url.path() == stored.path();
     if is_same_place && url.query() == masked_url(stored).query() {
         url.set_query(stored.query());
@@ -178,15 +179,16 @@ impl Kept<'_> {
     fn oauth2(&self, given: OAuth2) -> Result<OAuth2, Invalid> {
         const FIELD: &str = "oauth2.token_url";
         let stored = self.stored.oauth2.as_ref();
-        let stored_url = parse_url(FIELD, &stored.unwrap_or(&given).token_url)?;
-        let url = restored_url(FIELD, &given.token_url, &stored_url)?;
+        let stored_url = stored.map(|old| parse_url(FIELD, &old.token_url)).transpose()?;
+        let url = restored_url(FIELD, &given.token_url, stored_url.as_ref())?;
         if take_basic(&mut url.clone()).is_some() {
             return Err(Invalid::new(
                 FIELD,
                 "may not hold a user and password; give `client_id` and `client_secret`",
             ));
         }
-        let kept = Self { is_moved: self.is_moved || url.origin() != stored_url.origin(), ..*self };
+        let is_moved = self.is_moved || stored_url.is_some_and(|stored| stored.origin() != url.origin());
+        let kept = Self { is_moved, ..*self };
         let client_secret =
             kept.value("oauth2.client_secret", given.client_secret, stored.map(|old| &old.client_secret))?;
         Ok(OAuth2 { token_url: url.into(), client_secret, ..given })

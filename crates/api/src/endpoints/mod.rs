@@ -3,8 +3,10 @@
 //! Every change takes one path. It locks the tenant, lays the caller's fields over the stored record, checks the
 //! result, and stores it with its entry in the audit log.
 
+mod budget;
 mod check;
 mod fields;
+mod paths;
 mod routes;
 mod secret;
 mod view;
@@ -12,7 +14,7 @@ mod view;
 use std::collections::BTreeMap;
 
 use pombo_access::{Need, Principal, Problem};
-use pombo_core::address::parse_url;
+use pombo_core::address::parse_new_url;
 use pombo_core::endpoint::{Condition, Credentials, Record, Settings};
 use pombo_core::ids::{self, check_name};
 use pombo_core::{EndpointKey, Fault, Invalid, Json, TenantId};
@@ -20,8 +22,10 @@ use pombo_store::Db;
 use pombo_store::endpoints::EndpointState;
 
 use crate::audit::audit;
+use crate::change::Change;
 use crate::scope::{find_endpoint, find_stored_endpoint};
 use crate::{Api, Page, Paging};
+use budget::check_budget;
 
 pub use fields::EndpointFields;
 pub(crate) use routes::routes;
@@ -111,7 +115,7 @@ impl Api {
         let key = find_endpoint(&mut db, tenant, id).await?.key;
         db.delete_endpoint(key).await?;
         audit(&mut db, who, Some(tenant), "endpoint.deleted", Some(id), None).await?;
-        db.commit().await?;
+        let _turn = db.commit_and_keep_turn().await?;
 
         let mut db = self.store.db().await?;
         for _ in 0..CANCEL_BATCHES {
@@ -143,7 +147,7 @@ impl Api {
             tenant: tenant.clone(),
             id: id.to_owned(),
             revision: 0,
-            url: parse_url("url", &fields.url)?,
+            url: parse_new_url("url", &fields.url, None)?,
             settings: Settings { profile: profile.name.clone(), ..Settings::default() },
             credentials: Credentials { secret: profile.new_secret(), ..Credentials::default() },
             condition: Condition::default(),
@@ -155,6 +159,7 @@ impl Api {
             return Err(Invalid::new("", message).because(Fault::Conflict).into());
         }
         db.insert_endpoint(&record).await?;
+        check_budget(db, None, &record).await?;
         audit(db, who, Some(tenant), "endpoint.created", Some(id), None).await?;
         Ok(record.credentials.secret)
     }
@@ -174,6 +179,7 @@ impl Api {
         let changed = changed_fields(old, &new);
         if !changed.is_empty() {
             db.update_endpoint(old, &new).await?;
+            check_budget(db, Some(old), &new).await?;
             let detail = Json::of(&BTreeMap::from([("changed", changed)]));
             audit(db, who, Some(&old.tenant), "endpoint.updated", Some(&old.id), Some(detail)).await?;
         }
@@ -182,7 +188,7 @@ impl Api {
 
     async fn commit_and_show(
         &self,
-        mut db: Db,
+        mut db: Change,
         who: &Principal,
         tenant: &TenantId,
         id: &str,

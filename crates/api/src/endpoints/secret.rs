@@ -96,7 +96,7 @@ impl Api {
             db.update_endpoint(&old, &new).await?;
             audit(&mut db, who, Some(tenant), "endpoint.overlap_ended", Some(id), None).await?;
         }
-        Ok(db.commit().await?)
+        db.commit().await
     }
 
     /// An Ed25519 key is followed by another, also where the profile would make a shared secret.

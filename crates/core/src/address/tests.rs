@@ -97,6 +97,39 @@ fn a_url_is_read_as_it_was_pasted_or_refused_with_the_cause() {
     refusal(parse_url("url", &format!("https://example.com/{}", "x".repeat(2048))), "url", "2048");
 }
 
+#[test]
+fn a_password_that_would_end_the_host_is_refused_and_not_repeated() {
+    for start in
+        ["ana:2024", "ana:", "ana:pass", "ana", "ana:p@ss", "12345:2024", "ana.silva:2024", "a@b.com:x"]
+    {
+        for mark in ['#', '/', '?', '\\'] {
+            let text = format!("https://{start}{mark}Winter@example.com/hook");
+            let error = parse_new_url("url", &text, None).expect_err(&text);
+            assert!(error.message.contains("percent-encode") && !error.message.contains("Winter"), "{text}");
+        }
+    }
+}
+
+#[test]
+fn an_at_sign_in_a_path_or_a_query_is_no_password() {
+    for text in [
+        "https://ana:2024%23Winter@example.com/hook",
+        "https://example.com/a1@b2/hook",
+        "https://example.com?to=ana@example.com",
+        "https://ana:pass@example.com/hook?to=ana@example.com",
+        "https://example.com:8443/@ana",
+        "https://example.com:8443/users/ana@example.com",
+        "https://example.com:8443/hook?to=ana@example.com",
+        "http://127.0.0.1:9000/ana@example.com",
+        "http://[::1]:9000/ana@example.com",
+        "http://localhost:9000?to=ana@example.com",
+    ] {
+        assert_eq!(parse_new_url("url", text, None), parse_url("url", text), "{text}");
+    }
+    let stored = parse_url("url", "http://billing:8080/ana@example.com").unwrap();
+    assert!(parse_new_url("url", "http://***@billing:8080/ana@example.com", Some(&stored)).is_ok());
+}
+
 proptest! {
     #[test]
     fn no_private_address_gets_through_inside_an_ipv6_one(

@@ -47,7 +47,7 @@ pub async fn sign_in(Extension(visitor): Extension<Visitor>, body: Body) -> Repl
 
 pub async fn sign_out(visit: Visit) -> Reply {
     if let Some(session) = &visit.session {
-        visit.api().end_session(session.token).await?;
+        visit.api().sign_out(&session.who, session.token).await?;
     }
     with_cookie(
         &visit,

@@ -3,7 +3,7 @@
 use pombo_access::{Need, Problem};
 use pombo_api::{EndpointFields, EndpointView};
 use pombo_core::Invalid;
-use pombo_core::address::parse_url;
+use pombo_core::address::parse_new_url;
 use pombo_core::endpoint::take_basic;
 use pombo_core::mask::MASK;
 use pombo_store::event_types::EventType;
@@ -99,8 +99,9 @@ fn read(form: &Form, mut fields: EndpointFields) -> Result<EndpointFields, Inval
 
 /// A URL that is pasted over the old one lacks its `***@`, which to the API would mean no user and password.
 fn with_stored_user(typed: &str, stored: &str) -> Result<String, Invalid> {
-    let url = parse_url("url", typed)?;
+    let stored = Url::parse(stored).ok();
+    let url = parse_new_url("url", typed, stored.as_ref())?;
     let has_user = |url: &Url| take_basic(&mut url.clone()).is_some();
-    let is_left_out = !has_user(&url) && Url::parse(stored).is_ok_and(|stored| has_user(&stored));
+    let is_left_out = !has_user(&url) && stored.as_ref().is_some_and(has_user);
     Ok(if is_left_out { url.as_str().replacen("//", &masked_user(), 1) } else { url.into() })
 }

@@ -75,6 +75,7 @@ fn operations(deployment: &Deployment) -> pombo_api::Api {
     let topology =
         Topology { namespace: deployment.namespace.clone(), delays: profiles.delays(), sources: Vec::new() };
     pombo_api::Api {
+        turns: pombo_api::Turns::for_changes(),
         broker: Broker::new(&deployment.amqp_url, topology).unwrap(),
         directory: Directory::new(store.clone(), profiles.clone()),
         authenticator: Authenticator::new(store.clone(), ADMIN_KEY),
@@ -88,7 +89,7 @@ fn operations(deployment: &Deployment) -> pombo_api::Api {
 }
 
 #[tokio::test]
-async fn a_link_opens_one_browser_session_which_can_be_ended_by_itself() {
+async fn a_link_opens_one_browser_session_and_signing_out_ends_its_token_too() {
     let deployment = deployment().await.with(|all| all.env("POMBO_PUBLIC_URL", "https://hooks.example/"));
     let scene = Scene::on(deployment).await;
     let session =
@@ -104,9 +105,10 @@ async fn a_link_opens_one_browser_session_which_can_be_ended_by_itself() {
     let browser = scene.api.with_key(&opened.token);
     browser.get(ACME).await.expect(200);
     browser.get("/v1/tenants/other").await.expect(403);
-    operations.end_session(Token::new(&opened.token)).await.unwrap();
+    let who = operations.browser_user(&opened.token, None).await.unwrap();
+    operations.sign_out(&who, Token::new(&opened.token)).await.unwrap();
     browser.get(ACME).await.expect(401);
-    scene.api.with_key(text(&session["token"])).get(ACME).await.expect(200);
+    scene.api.with_key(text(&session["token"])).get(ACME).await.expect(401);
 }
 
 #[tokio::test]

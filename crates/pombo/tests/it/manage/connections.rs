@@ -47,7 +47,7 @@ async fn a_connections_secret_must_suit_the_tenants_profile_also_when_that_chang
     scene.api.put(ACME, json!({"profile": "papeador"})).await.expect(200);
     let connection = scene.api.post(PATH, fields).await.expect(201);
 
-    scene.api.put(ACME, json!({"name": "Acme"})).await.expect_problem(422, text(&connection["id"]));
+    scene.api.put(ACME, json!({"profile": null})).await.expect_problem(422, text(&connection["id"]));
     scene.api.put(ACME, json!({"profile": "capivara"})).await.expect(200);
 }
 

@@ -1,22 +1,27 @@
 //! The management API: what a platform and its customers set up, and who may.
 
 mod access;
+mod budget;
 mod catalogue;
 mod connections;
 mod credentials;
 mod endpoints;
 mod key_rotation;
+mod mistakes;
 mod openapi;
 mod permissions;
 mod preview;
 mod secret_rotation;
 mod tenants;
+mod turns;
 
+use pombo_core::TenantId;
+use pombo_core::endpoint::Record;
 use pombo_testkit::{Answer, Api};
 use reqwest::Method;
 use serde_json::{Value, json};
 
-use crate::support::text;
+use crate::support::{Scene, store, text};
 
 const ACME: &str = "/v1/tenants/acme";
 
@@ -30,6 +35,18 @@ async fn key(api: &Api, role: &str, tenant: Option<&str>) -> Api {
 async fn portal(api: &Api, role: &str, tenant: &str) -> Api {
     let path = format!("/v1/tenants/{tenant}/portal-sessions");
     api.with_key(text(&api.post(&path, json!({"user": "ana", "role": role})).await.expect(201)["token"]))
+}
+
+/// Stores settings for an endpoint without the checks of a save, as an earlier release could.
+async fn store_unchecked(scene: &Scene, id: &str, change: impl FnOnce(&mut Record)) {
+    let acme = TenantId::any("acme").unwrap();
+    let mut db = store(&scene.deployment).begin().await.unwrap();
+    db.touch_tenant(&acme).await.unwrap();
+    let old = db.endpoint(&acme, id).await.unwrap().unwrap().record;
+    let mut new = old.clone();
+    change(&mut new);
+    db.update_endpoint(&old, &new).await.unwrap();
+    db.commit().await.unwrap();
 }
 
 /// Sends exactly this text.

@@ -46,6 +46,7 @@ const ROUTES: &[(&str, &str, &[&str])] = &[
     ("GET /v1/audit", "", FLEET_READERS),
     ("GET /v1/profiles", "", ANY_READERS),
     ("POST T/portal-sessions", r#"{"user": "ana"}"#, ADMINS),
+    ("DELETE T/portal-sessions?user=nobody", "", ADMINS),
     ("POST T/preview", r#"{"sample": {"data": 1}}"#, READERS),
     ("GET /v1/endpoints", "", FLEET_READERS),
     ("GET T/endpoints", "", READERS),

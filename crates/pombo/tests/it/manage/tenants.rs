@@ -15,6 +15,9 @@ async fn tenants_are_named_replaced_and_listed_newest_first() {
 
     assert_eq!(scene.api.put(ACME, scene.api.get(ACME).await.expect(200)).await.expect(200), acme);
     assert_eq!(each(&scene.api.list("/v1/tenants?limit=1").await, "id"), json!(["last", "a/b&c", "acme"]));
+    let renamed = scene.api.put(ACME, json!({"name": "B"})).await.expect(200);
+    assert_eq!([&renamed["name"], &renamed["profile"]], ["B", "papeador"]);
+    assert_eq!(scene.api.put(ACME, json!({"profile": null})).await.expect(200)["profile"], json!(null));
     scene.api.put(ACME, json!({"name": "a\0"})).await.expect_field("name");
     scene.api.put(ACME, json!({"paused": true})).await.expect_field("paused");
     scene.api.put("/v1/tenants/_mine", json!({})).await.expect_field("tenant");

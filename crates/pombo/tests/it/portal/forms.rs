@@ -27,6 +27,13 @@ async fn a_mistake_is_marked_explained_in_portuguese_and_kept_as_typed() {
         ("/format", "template", r#"{"a": "{{id"}"#, "não foi fechado"),
         ("/format", "template", r#"{"a": "{{a[0]}}"}"#, "não é um caminho"),
         ("/format", "template", &deep, "100 níveis"),
+        (
+            "/format",
+            "filter",
+            r#"{"<b>": 1}"#,
+            "<code>&lt;b&gt;</code>. Um caminho começa com um destes: id, tipo",
+        ),
+        ("/settings", "url", "https://ana:2024#Winter@localhost/hook", "como %23"),
         ("/format", "filter", "[]", "Um filtro é um objeto"),
         ("/format", "filter", r#"{"id": {"$near": 1}}"#, "<code>id.$near</code>"),
         ("/format", "filter", r#"{"id": {"$in": 1}}"#, "outro tipo de valor"),

@@ -26,8 +26,12 @@ async fn a_link_survives_a_preview_and_opens_one_session_that_ends() {
     let leaver = Reader::let_in_by(&scene, entered).await;
     assert_shows(&Answer::to(http().post(&link)).await.text, "This link no longer works");
 
-    let stayer = Reader::of_acme(&scene, json!({})).await;
+    let stayer = Reader::of_acme(&scene, json!({"user": "bia"})).await;
+    let elsewhere = Reader::of_acme(&scene, json!({})).await;
+    let framed = stayer.request(Method::GET, "/t/acme").header("sec-fetch-dest", "iframe");
+    assert_eq!(Answer::to(framed).await.status, 401);
     leaver.submit("/sign-out", &[]).await;
+    assert_eq!(elsewhere.get("/t/acme").await.status, 401);
     assert_eq!((leaver.get("/t/acme").await.status, stayer.get("/t/acme").await.status), (401, 200));
     scene
         .deployment
@@ -37,6 +41,37 @@ async fn a_link_survives_a_preview_and_opens_one_session_that_ends() {
         .await
         .unwrap();
     assert_shows(&stayer.get("/t/acme").await.text, "Your session has ended");
+}
+
+#[tokio::test]
+async fn the_platform_ends_the_sessions_tokens_and_links_of_one_user_or_of_a_tenant() {
+    const SESSIONS: &str = "/v1/tenants/acme/portal-sessions";
+    let scene = Scene::start().await;
+    let bia = Reader::of_acme(&scene, json!({"user": "bia"})).await;
+    let namesake = scene.api.post("/v1/tenants/other/portal-sessions", json!({"user": "ana"})).await;
+    let namesake = scene.api.with_key(text(&namesake.expect(201)["token"]));
+
+    for (user, written) in [("ana", "ana"), ("a+b@c", "a+b@c"), ("Ana Maria+1", "Ana+Maria%2B1")] {
+        let reader = Reader::of_acme(&scene, json!({"user": user})).await;
+        let unused = scene.api.post(SESSIONS, json!({"user": user})).await.expect(201);
+
+        scene.api.delete(&format!("{SESSIONS}?user={written}")).await.expect(204);
+
+        assert_eq!(reader.get("/t/acme").await.status, 401, "{user}");
+        assert_eq!(Answer::to(http().post(text(&unused["url"]))).await.status, 401);
+        scene.api.with_key(text(&unused["token"])).get("/v1/tenants/acme").await.expect(401);
+        let entry = scene.api.list("/v1/tenants/acme/audit").await.remove(0);
+        assert_eq!([&entry["action"], &entry["target"]], ["portal_session.ended", user]);
+    }
+    scene.api.delete(&format!("{SESSIONS}?user=")).await.expect_field("user");
+    scene.api.delete(&format!("{SESSIONS}?usr=ana")).await.expect_field("usr");
+    let misplaced = scene.api.request(Method::DELETE, SESSIONS).json(&json!({"user": "ana"}));
+    Answer::to(misplaced).await.expect_problem(422, "in the query");
+    assert_shows(&bia.page("/t/acme/audit").await, "Portal access ended");
+
+    scene.api.delete(SESSIONS).await.expect(204);
+    assert_eq!(bia.get("/t/acme").await.status, 401);
+    namesake.get("/v1/tenants/other").await.expect(200);
 }
 
 #[tokio::test]

@@ -1,0 +1,93 @@
+//! Refuses a path of a filter or a template that no event could fill, since it would silently find nothing.
+
+use pombo_core::endpoint::{Format, Settings};
+use pombo_core::json::{Kind, Node};
+use pombo_core::path::Path;
+use pombo_core::profile::Profile;
+use pombo_core::{Invalid, Json};
+
+/// Judges only what this save changes, so that an endpoint that has such a path can still be edited or paused.
+pub(super) fn check_paths(old: Option<&Settings>, new: &Settings, format: &Format) -> Result<(), Invalid> {
+    let old = old.filter(|old| old.profile == new.profile);
+    if let Some(filter) = &format.filter
+        && !old.is_some_and(|old| is_same(&old.filter, &new.filter))
+    {
+        check_each("filter", filter.paths(), &format.profile)?;
+    }
+    if let Some(template) = &format.template
+        && !old.is_some_and(|old| is_same(&old.template, &new.template))
+    {
+        check_each("template", template.paths().collect(), &format.profile)?;
+    }
+    Ok(())
+}
+
+/// By value, since the portal sends both back with its own indentation.
+fn is_same(old: &Option<Json>, new: &Option<Json>) -> bool {
+    old.as_ref().zip(new.as_ref()).is_some_and(|(old, new)| old.node().same_as(&new.node()))
+}
+
+fn check_each(field: &str, paths: Vec<&Path>, profile: &Profile) -> Result<(), Invalid> {
+    let source = Json::parse(profile.definition.body.as_bytes())?;
+    let body = source.node();
+    let Some(lost) = paths.iter().map(ToString::to_string).find(|path| !can_find(&body, path)) else {
+        return Ok(());
+    };
+    let message = format!(
+        "`{lost:.255}` is not in the body of the profile `{}`, whose paths start with: {}",
+        profile.name,
+        starts(&body).join(", ")
+    );
+    Err(Invalid::new(field, message))
+}
+
+/// `body` is the profile's template, whose own names are the same for every event.
+fn can_find(body: &Node<'_>, path: &str) -> bool {
+    let mut node = body;
+    for name in path.split('.') {
+        match node.child(name) {
+            Some(child) => node = child,
+            None => return may_hold_any_name(node),
+        }
+    }
+    true
+}
+
+fn may_hold_any_name(node: &Node<'_>) -> bool {
+    let is_payload = |text: &str| {
+        let path = text.strip_prefix("{{").and_then(|rest| rest.strip_suffix("}}"));
+        path.is_some_and(|path| matches!(path.trim().split('.').next(), Some("data" | "context")))
+    };
+    node.text().is_some_and(|text| is_payload(&text))
+        || node.members().iter().any(|member| member.name.contains("{{"))
+}
+
+/// The path of each of the template's own values.
+fn starts(node: &Node<'_>) -> Vec<String> {
+    let members = node.members().iter().map(|member| (member.name.to_string(), &member.value));
+    let items = node.items().iter().enumerate().map(|(index, item)| (index.to_string(), item));
+    let of_child = |(name, child): (String, &Node<'_>)| match child.kind() {
+        Kind::Object | Kind::Array => starts(child).iter().map(|rest| format!("{name}.{rest}")).collect(),
+        _ => vec![name],
+    };
+    members.chain(items).flat_map(of_child).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_path_goes_on_only_where_the_event_decides_the_names() {
+        let source =
+            br#"{"id": "{{id}}", "a": [{"b": "{{ data.x }}"}], "by": {"{{type}}": 1}, "c": "n={{data}}"}"#;
+        let source = Json::parse(source).unwrap();
+        for path in ["id", "a", "a.0.b", "a.0.b.any.1", "by.paid", "c"] {
+            assert!(can_find(&source.node(), path), "{path}");
+        }
+        for path in ["total", "ID", "id.length", "a.1", "a.0.total", "c.total"] {
+            assert!(!can_find(&source.node(), path), "{path}");
+        }
+        assert!(can_find(&Json::of("{{data}}").node(), "total"));
+    }
+}
