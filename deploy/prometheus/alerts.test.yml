@@ -250,7 +250,7 @@ tests:
         exp_alerts:
           - exp_labels: {severity: warning}
             exp_annotations:
-              summary: The rejected queue holds 4 messages that could not become events.
+              summary: There are 4 messages that could not become events.
               runbook: docs/monitoring.md#pombomessagesrejected
 
   - name: a pause is forgotten
@@ -267,3 +267,78 @@ tests:
             exp_annotations:
               summary: Every delivery has been paused for over an hour.
               runbook: docs/monitoring.md#pomboleftpaused
+
+  - name: Postgres fills up
+    interval: 1m
+    input_series:
+      - series: pombo_writes_refused_total
+        values: 0x10 1+5x10
+    alert_rule_test:
+      - {alertname: PomboWritesRefused, eval_time: 10m, exp_alerts: []}
+      - alertname: PomboWritesRefused
+        eval_time: 15m
+        exp_alerts:
+          - exp_labels: {severity: critical}
+            exp_annotations:
+              summary: Postgres refuses writes, as when it is read-only or its disk is full.
+              runbook: docs/monitoring.md#pombowritesrefused
+
+  - name: the resolver fails once, and later for good
+    interval: 1m
+    input_series:
+      - series: pombo_sends_put_off_total{fault="dns"}
+        values: 0 3x8 4+5x10
+    alert_rule_test:
+      - {alertname: PomboSendsPutOff, eval_time: 9m, exp_alerts: []}
+      - alertname: PomboSendsPutOff
+        eval_time: 17m
+        exp_alerts:
+          - exp_labels: {severity: critical, fault: dns}
+            exp_annotations:
+              summary: Workers cannot send, through a fault on our side (dns).
+              runbook: docs/monitoring.md#pombosendsputoff
+
+  - name: a clock falls five minutes behind
+    interval: 1m
+    input_series:
+      - series: pombo_clock_skew_seconds{instance="a"}
+        values: 0.5x9 -300x10
+    alert_rule_test:
+      - {alertname: PomboClockSkew, eval_time: 9m, exp_alerts: []}
+      - alertname: PomboClockSkew
+        eval_time: 17m
+        exp_alerts:
+          - exp_labels: {severity: warning, instance: a}
+            exp_annotations:
+              summary: The clocks of a and of the database differ.
+              runbook: docs/monitoring.md#pomboclockskew
+
+  - name: the retention stops being applied
+    interval: 1m
+    input_series:
+      - series: pombo_retention_overdue_seconds
+        values: 0+60x70
+    alert_rule_test:
+      - {alertname: PomboRetentionBehind, eval_time: 60m, exp_alerts: []}
+      - alertname: PomboRetentionBehind
+        eval_time: 68m
+        exp_alerts:
+          - exp_labels: {severity: warning}
+            exp_annotations:
+              summary: Events are over an hour past their retention.
+              runbook: docs/monitoring.md#pomboretentionbehind
+
+  - name: a source is removed
+    interval: 1m
+    input_series:
+      - series: pombo_leftover_waiting
+        values: 0x5 1+1x20
+    alert_rule_test:
+      - {alertname: PomboLeftoverQueue, eval_time: 10m, exp_alerts: []}
+      - alertname: PomboLeftoverQueue
+        eval_time: 25m
+        exp_alerts:
+          - exp_labels: {severity: warning}
+            exp_annotations:
+              summary: Messages gather in the queue of a source that was removed.
+              runbook: docs/monitoring.md#pomboleftoverqueue

@@ -127,7 +127,7 @@ groups:
         labels:
           severity: warning
         annotations:
-          summary: The rejected queue holds {{ $value | humanize }} messages that could not become events.
+          summary: There are {{ $value | humanize }} messages that could not become events.
           runbook: docs/monitoring.md#pombomessagesrejected
 
       - alert: PomboLeftPaused
@@ -138,3 +138,48 @@ groups:
         annotations:
           summary: Every delivery has been paused for over an hour.
           runbook: docs/monitoring.md#pomboleftpaused
+
+      - alert: PomboWritesRefused
+        expr: sum by (namespace) (increase(pombo_writes_refused_total[5m])) > 0
+        for: 2m
+        labels:
+          severity: critical
+        annotations:
+          summary: Postgres refuses writes, as when it is read-only or its disk is full.
+          runbook: docs/monitoring.md#pombowritesrefused
+
+      - alert: PomboSendsPutOff
+        expr: sum by (namespace, fault) (increase(pombo_sends_put_off_total[2m])) > 0
+        for: 5m
+        labels:
+          severity: critical
+        annotations:
+          summary: Workers cannot send, through a fault on our side ({{ $labels.fault }}).
+          runbook: docs/monitoring.md#pombosendsputoff
+
+      - alert: PomboClockSkew
+        expr: abs(pombo_clock_skew_seconds) > 5
+        for: 5m
+        labels:
+          severity: warning
+        annotations:
+          summary: The clocks of {{ $labels.instance }} and of the database differ.
+          runbook: docs/monitoring.md#pomboclockskew
+
+      - alert: PomboRetentionBehind
+        expr: max by (namespace) (pombo_retention_overdue_seconds) > 3600
+        for: 5m
+        labels:
+          severity: warning
+        annotations:
+          summary: Events are over an hour past their retention.
+          runbook: docs/monitoring.md#pomboretentionbehind
+
+      - alert: PomboLeftoverQueue
+        expr: max by (namespace) (pombo_leftover_waiting) > 0
+        for: 15m
+        labels:
+          severity: warning
+        annotations:
+          summary: Messages gather in the queue of a source that was removed.
+          runbook: docs/monitoring.md#pomboleftoverqueue

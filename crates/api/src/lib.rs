@@ -119,7 +119,6 @@ pub fn routes() -> OpenApiRouter<Api> {
     let paths = Arc::new(routes.get_openapi().paths.clone());
     routes
         .route_layer(from_fn_with_state(paths, query::refuse_unknown))
-        .merge(sessions::ending_route())
         .route_layer(from_fn_with_state(Turns::for_reads(), set_aside))
         .layer(map_response(forbid_caching))
 }

@@ -18,8 +18,11 @@ pub(crate) async fn refuse_unknown(
     request: Request,
     next: Next,
 ) -> Result<Response, Problem> {
-    let reads = [Method::GET, Method::HEAD].contains(request.method());
-    let operation = paths.paths.get(path.as_str()).and_then(|item| item.get.as_ref()).filter(|_| reads);
+    let operation = paths.paths.get(path.as_str()).and_then(|item| match *request.method() {
+        Method::GET | Method::HEAD => item.get.as_ref(),
+        Method::DELETE => item.delete.as_ref(),
+        _ => None,
+    });
     let parameters = operation.iter().flat_map(|operation| operation.parameters.iter().flatten());
     let known: Vec<_> = parameters.filter_map(query_name).collect();
     let query = request.uri().query().unwrap_or_default();

@@ -9,10 +9,9 @@ use std::slice;
 use std::time::Duration;
 
 use axum::Json as Reply;
-use axum::body::Body;
 use axum::extract::{RawQuery, State};
 use axum::http::StatusCode;
-use pombo_access::extract::{JsonBody, MAX_BODY_BYTES, Query, read_body};
+use pombo_access::extract::{JsonBody, OptionalJsonBody, Query};
 use pombo_access::{Authenticator, Caller, Credential, Need, Principal, Problem, Token};
 use pombo_core::ids::{check_label, check_name};
 use pombo_core::{Invalid, Json, TenantId, Time};
@@ -168,12 +167,7 @@ impl Api {
 }
 
 pub(crate) fn routes() -> OpenApiRouter<Api> {
-    OpenApiRouter::new().routes(routes!(create_portal_session))
-}
-
-/// The one change that takes a query. It refuses an unknown parameter itself.
-pub(crate) fn ending_route() -> OpenApiRouter<Api> {
-    OpenApiRouter::new().routes(routes!(end_portal_sessions))
+    OpenApiRouter::new().routes(routes!(create_portal_session, end_portal_sessions))
 }
 
 /// Let one of a tenant's users into the portal
@@ -190,7 +184,6 @@ async fn create_portal_session(
 
 #[derive(Deserialize, IntoParams)]
 #[into_params(parameter_in = Query)]
-#[serde(deny_unknown_fields)]
 struct Whose {
     /// Left out, every user of the tenant.
     user: Option<String>,
@@ -205,11 +198,10 @@ async fn end_portal_sessions(
     TenantPath(tenant): TenantPath,
     Query(whose): Query<Whose>,
     RawQuery(query): RawQuery,
-    body: Body,
+    OptionalJsonBody(body): OptionalJsonBody<Json>,
 ) -> Result<StatusCode, Problem> {
     // Passed over, a user in the body would sign everyone out.
-    let body = read_body(body, MAX_BODY_BYTES).await?;
-    if !matches!(body.trim_ascii(), b"" | b"{}") {
+    if !body.node().members().is_empty() {
         return Err(Invalid::new("", "this call takes no body; give `user` in the query").into());
     }
     // A bare `+` is a plus to `Query`, as people paste it, and a space to the libraries that write queries.

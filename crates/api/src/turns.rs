@@ -3,10 +3,9 @@
 //! Calls wait for their tenant's turn here, where waiting holds no connection of the pool. They compute beside the
 //! runtime's threads, which also accept and deliver events.
 
-use std::collections::HashMap;
 use std::future::poll_fn;
 use std::pin::pin;
-use std::sync::{Arc, Weak};
+use std::sync::Arc;
 use std::time::Duration;
 
 use axum::extract::rejection::RawPathParamsRejection;
@@ -14,56 +13,38 @@ use axum::extract::{RawPathParams, Request, State};
 use axum::http::StatusCode;
 use axum::middleware::Next;
 use axum::response::Response;
-use parking_lot::Mutex;
 use pombo_access::Problem;
-use tokio::sync::{OwnedSemaphorePermit, Semaphore};
+use pombo_tasks::Shares;
+use tokio::sync::OwnedSemaphorePermit;
 use tokio::task::block_in_place;
 
 const LONGEST_WAIT: Duration = Duration::from_secs(10);
-const READS_AT_ONCE: usize = 3;
+const READS_AT_ONCE: u32 = 3;
 
 pub(crate) type Turn = OwnedSemaphorePermit;
 
 /// A line for each tenant, served in order of arrival.
 #[derive(Clone)]
-pub struct Turns {
-    at_once: usize,
-    /// A line lives while a call holds or awaits one of its turns.
-    lines: Arc<Mutex<HashMap<String, Weak<Semaphore>>>>,
-}
+pub struct Turns(Arc<Shares<String>>);
 
 impl Turns {
     /// One at a time, as the lock on the tenant's row would have it.
     pub fn for_changes() -> Self {
-        Self { at_once: 1, lines: Arc::default() }
+        Self(Arc::new(Shares::new(1)))
     }
 
     pub fn for_reads() -> Self {
-        Self { at_once: READS_AT_ONCE, lines: Arc::default() }
+        Self(Arc::new(Shares::new(READS_AT_ONCE)))
     }
 
     pub(crate) async fn take(&self, tenant: &str) -> Result<Turn, Problem> {
-        match tokio::time::timeout(LONGEST_WAIT, self.line(tenant).acquire_owned()).await {
-            Ok(turn) => Ok(turn.expect("no line is ever closed")),
-            Err(_) => {
-                let detail = format!(
-                    "this call waited {} seconds behind others of the same tenant, and was not made; send fewer at a time",
-                    LONGEST_WAIT.as_secs()
-                );
-                Err(Problem::new(StatusCode::TOO_MANY_REQUESTS, detail).retry_after(Duration::from_secs(1)))
-            }
-        }
-    }
-
-    fn line(&self, tenant: &str) -> Arc<Semaphore> {
-        let mut lines = self.lines.lock();
-        if let Some(line) = lines.get(tenant).and_then(Weak::upgrade) {
-            return line;
-        }
-        lines.retain(|_, line| line.strong_count() > 0);
-        let line = Arc::new(Semaphore::new(self.at_once));
-        lines.insert(tenant.to_owned(), Arc::downgrade(&line));
-        line
+        tokio::time::timeout(LONGEST_WAIT, self.0.take(&tenant.to_owned(), 1)).await.map_err(|_| {
+            let detail = format!(
+                "this call waited {} seconds behind others of the same tenant, and was not made; send fewer at a time",
+                LONGEST_WAIT.as_secs()
+            );
+            Problem::new(StatusCode::TOO_MANY_REQUESTS, detail).retry_after(Duration::from_secs(1))
+        })
     }
 }
 
@@ -101,18 +82,5 @@ mod tests {
         });
 
         assert_eq!(tokio::spawn(call).await.unwrap(), Ok(()));
-    }
-
-    #[tokio::test]
-    async fn a_line_is_forgotten_once_nobody_stands_in_it() {
-        let turns = Turns::for_changes();
-        let _held = turns.take("busy").await.unwrap();
-
-        for tenant in ["a", "b", "c"] {
-            drop(turns.take(tenant).await.unwrap());
-        }
-
-        assert_eq!(turns.lines.lock().len(), 2);
-        assert_eq!(turns.line("busy").available_permits(), 0);
     }
 }

@@ -58,4 +58,15 @@ mod tests {
         drop(oversized);
         assert!(take("loud", 10).is_some());
     }
+
+    #[test]
+    fn an_owner_is_forgotten_once_it_holds_nothing() {
+        let shares = Shares::new(1);
+        let _held = shares.take(&0, 1).now_or_never();
+
+        (1..10_000).for_each(|owner| drop(shares.take(&owner, 1).now_or_never()));
+
+        assert!(shares.owners.lock().len() < 200);
+        assert!(shares.take(&0, 1).now_or_never().is_none());
+    }
 }

@@ -8,7 +8,7 @@ use lapin::{BasicProperties, Channel, Confirmation, Connection, ErrorKind};
 
 use crate::{eventually, until};
 
-/// Queues are named without the namespace: `rejected`, `retry.1s`.
+/// Queues are named without the namespace: `deliver`, `retry.1s`.
 ///
 /// A new quorum queue can be seen a moment before it runs, and to use it in that moment costs the whole connection.
 /// So its being there proves nothing: wait for a message in it, or for a consumer.
@@ -51,10 +51,18 @@ impl Amqp {
         assert!(matches!(sent.await.unwrap().await.unwrap(), Confirmation::Ack(None)));
     }
 
+    /// The queue need not exist yet.
+    pub async fn wait_for_messages(&self, queue: &str) {
+        until(&format!("a message in {queue}"), async || {
+            self.inspect(queue).await.is_some_and(|state| state.message_count() > 0)
+        })
+        .await;
+    }
+
     /// Waits for a message, and removes it from the queue.
     pub async fn take(&self, queue: &str) -> Delivery {
         eventually(&format!("a message in {queue}"), async || {
-            self.inspect(queue).await.filter(|state| state.message_count() > 0)?;
+            self.wait_for_messages(queue).await;
             self.channel.basic_get(self.name(queue), BasicGetOptions { no_ack: true }).await.unwrap()
         })
         .await

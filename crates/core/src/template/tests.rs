@@ -113,3 +113,22 @@ proptest! {
         }
     }
 }
+
+#[test]
+fn the_bound_on_the_output_counts_only_paths_that_overlap() {
+    let largest =
+        |template| Template::compile(&json(template)).unwrap().growth().largest_output(10_000) / 10_000;
+    assert_eq!(largest(r#"["{{a}}", "{{b.0}}", "{{b.1}}"]"#), 1);
+    assert_eq!(largest(r#"["{{b}}", "{{b.0}}", "{{b.00}}", "{{b.1}}"]"#), 3);
+    assert_eq!(largest(r#""as text: {{a}}""#), 2);
+}
+
+proptest! {
+    #[test]
+    fn no_output_is_larger_than_its_bound(input in crate::samples::value(), paths in r"([ab0](\.[ab0]){0,2} ?,){1,6}") {
+        let items: Vec<_> = paths.split_terminator(',').map(|path| format!("{{{{{}}}}}{}", path.trim(), &path[path.trim().len()..])).collect();
+        let (template, input) = (Template::compile(&Json::of(&items)).unwrap(), Json::of(&input));
+        let output = template.render(&input.node()).unwrap();
+        prop_assert!(output.as_str().len() <= template.growth().largest_output(input.as_str().len()));
+    }
+}

@@ -1,7 +1,7 @@
 //! Routing keys, properties and headers that the broker allows and that are not plain text.
 
-use pombo_testkit::{RawMessage, RawPublisher, until};
-use serde_json::{Value, json};
+use pombo_testkit::{RawMessage, RawPublisher};
+use serde_json::json;
 
 use crate::support::{Scene, event, text};
 
@@ -43,12 +43,6 @@ async fn publish(scene: &Scene, messages: impl IntoIterator<Item = (String, Chan
     }
 }
 
-async fn rejected(scene: &Scene, count: usize) -> Vec<Value> {
-    let amqp = scene.deployment.amqp().await;
-    until("the messages to be rejected", async || amqp.depth("rejected").await as usize == count).await;
-    scene.api.list("/v1/rejected").await
-}
-
 #[tokio::test]
 async fn an_oddity_that_pombo_has_no_use_for_does_no_harm() {
     let scene = Scene::start().await;
@@ -61,15 +55,16 @@ async fn an_oddity_that_pombo_has_no_use_for_does_no_harm() {
 }
 
 #[tokio::test]
-async fn a_bad_message_reaches_the_rejected_queue_whatever_its_oddity() {
+async fn a_bad_message_is_rejected_whole_whatever_its_oddity() {
     let scene = Scene::start().await;
 
     publish(&scene, ODDITIES.map(|oddity| ("not JSON".to_owned(), oddity))).await;
 
-    let rejected = rejected(&scene, ODDITIES.len()).await;
+    let rejected = scene.rejected(ODDITIES.len()).await;
     assert!(rejected.iter().all(|message| message["body"] == "not JSON"), "{rejected:?}");
-    let trimmed = rejected.iter().filter(|message| text(&message["reason"]).contains("largest headers"));
-    assert_eq!(trimmed.count(), 1);
+    let huge = scene.api.get(&format!("/v1/rejected/{}", text(&rejected[0]["id"]))).await.expect(200);
+    assert_eq!(text(&huge["headers"]["huge"]).len(), (128 << 10) - 100);
+    assert!(rejected.iter().all(|message| message["message_id"].is_string()), "{rejected:?}");
 }
 
 #[tokio::test]
@@ -84,7 +79,7 @@ async fn an_id_type_or_tenant_that_is_not_text_is_rejected() {
 
     publish(&scene, cases.map(|(_, change)| (json!({"data": 1}).to_string(), change))).await;
 
-    let rejected = rejected(&scene, cases.len()).await;
+    let rejected = scene.rejected(cases.len()).await;
     let field = |message| text(message).split_once(": must hold only visible ASCII").unwrap().0;
     let mut fields: Vec<_> = rejected.iter().map(|message| field(&message["reason"])).collect();
     fields.sort_unstable();

@@ -1,22 +1,21 @@
 //! Events that come in through the broker.
 
+use base64::Engine;
+use base64::engine::general_purpose::STANDARD;
 use pombo_devstack::RabbitMq;
 use pombo_testkit::lapin::BasicProperties;
-use pombo_testkit::lapin::message::Delivery;
 use pombo_testkit::lapin::types::{AMQPValue, FieldTable};
-use pombo_testkit::{Deployment, Servers, until};
+use pombo_testkit::{Deployment, Receiver, Servers, until};
 use serde_json::json;
 
-use crate::support::{BINARY, Scene, deployment, event, event_with_data, merged};
+use crate::support::{
+    BINARY, Scene, count, deployment, event, event_with_data, merged, text, wait_for_metric,
+};
 
 fn with_header(name: &str, value: &str) -> BasicProperties {
     let mut headers = FieldTable::default();
     headers.insert(name.into(), AMQPValue::LongString(value.into()));
     BasicProperties::default().with_headers(headers)
-}
-
-fn header(message: &Delivery, name: &str) -> String {
-    message.properties.headers().as_ref().unwrap().inner()[name].as_long_string().unwrap().to_string()
 }
 
 #[tokio::test]
@@ -38,7 +37,7 @@ async fn a_message_takes_what_its_body_lacks_from_its_envelope() {
 async fn messages_wait_for_ingest_and_a_repeated_one_is_delivered_once() {
     let deployment = deployment().await;
     let api = deployment.start("api").await;
-    let receiver = pombo_testkit::Receiver::start().await;
+    let receiver = Receiver::start().await;
     api.api().create_endpoint("acme", json!({"url": receiver.url()})).await;
     let amqp = deployment.amqp().await;
     for id in ["twice", "twice", "last"] {
@@ -52,7 +51,8 @@ async fn messages_wait_for_ingest_and_a_repeated_one_is_delivered_once() {
     }
     ingest.stop().await;
     assert_eq!(receiver.count(), 2);
-    assert_eq!([amqp.depth("intake").await, amqp.depth("rejected").await], [0, 0]);
+    assert_eq!(amqp.depth("intake-2").await, 0);
+    assert!(api.api().list("/v1/rejected").await.is_empty());
 }
 
 #[tokio::test]
@@ -61,7 +61,7 @@ async fn a_bad_message_is_set_aside_intact_with_its_reason_and_harms_no_other() 
     scene.endpoint(json!({})).await;
     scene.api.send(event("taken")).await;
     let changed = |fields| merged(event("bad"), fields).to_string().into_bytes();
-    let mut bad = vec![
+    let bad = [
         (b"not JSON \xff".to_vec(), "UTF-8"),
         (br#"{"tenant":"#.to_vec(), "JSON"),
         (br#"{"tenant":"acme","data":1}"#.to_vec(), "id"),
@@ -80,33 +80,21 @@ async fn a_bad_message_is_set_aside_intact_with_its_reason_and_harms_no_other() 
     }
 
     scene.receiver.wait_for(1 + bad.len()).await;
-    while !bad.is_empty() {
-        let message = amqp.take("rejected").await;
-        let (_, cause) = bad.remove(bad.iter().position(|(body, _)| *body == message.data).unwrap());
-        let reason = header(&message, "x-pombo-reason");
-        assert!(reason.contains(cause), "no `{cause}` in: {reason}");
-        assert_eq!(header(&message, "trace"), "t-1");
+    for ((body, cause), listed) in bad.iter().rev().zip(scene.rejected(bad.len()).await) {
+        let message = scene.api.get(&format!("/v1/rejected/{}", text(&listed["id"]))).await.expect(200);
+        assert!(STANDARD.decode(text(&message["body_base64"])).unwrap() == *body, "{listed}");
+        assert!(text(&message["reason"]).contains(cause), "no `{cause}` in: {}", message["reason"]);
+        assert_eq!(message["headers"]["trace"], "t-1");
     }
     assert!(!scene.stored_events().await.contains(&"bad".to_owned()));
 }
 
 #[tokio::test]
-async fn a_bad_message_is_tried_again_when_the_rejected_queue_was_missing() {
-    let scene = Scene::start().await;
-    let amqp = scene.deployment.amqp().await;
-    amqp.delete("rejected").await;
-
-    amqp.publish("order.paid", "bad").await;
-
-    assert_eq!(amqp.take("rejected").await.data, b"bad");
-}
-
-#[tokio::test]
-async fn a_rejected_queue_that_is_slow_to_count_is_not_taken_for_an_empty_one() {
-    let scene = Scene::start().await;
-    let amqp = scene.deployment.amqp().await;
-    amqp.publish("order.paid", "bad").await;
-    until("the rejection", async || amqp.depth("rejected").await == 1).await;
+async fn a_queue_that_is_slow_to_count_is_not_taken_for_an_empty_one() {
+    let deployment = deployment().await;
+    let (api, amqp) = tokio::join!(deployment.start("api"), deployment.amqp());
+    amqp.publish("order.paid", "waiting").await;
+    wait_for_metric(&api, "pombo_intake_waiting", &[], 1.0).await;
     // Holds this one queue still, until a second question waits behind the first.
     let stall = format!(
         "Queue = '%2F_{}', sys:suspend(Queue),
@@ -117,40 +105,32 @@ async fn a_rejected_queue_that_is_slow_to_count_is_not_taken_for_an_empty_one() 
                  _ -> timer:sleep(10), Wait()
              end
          end).",
-        amqp.name("rejected")
+        amqp.name("intake-2")
     );
     Servers::shared().await.rabbitmq.rabbitmqctl(&["eval", &stall]).await.unwrap();
 
-    assert_eq!(scene.api.list("/v1/rejected").await.len(), 1);
+    assert_eq!(api.metric("pombo_intake_waiting", &[]).await, Some(1.0));
 }
 
 #[tokio::test]
-async fn during_a_memory_alarm_a_bad_message_waits_and_those_behind_it_are_stored() {
+async fn during_a_memory_alarm_messages_are_stored_rejected_and_delivered() {
     // More than the broker hands out before it wants an ack.
-    const GOOD: i64 = 600;
+    const EACH: usize = 520;
     let dir = tempfile::tempdir().unwrap();
     let mut broker = RabbitMq::start(dir.path()).await.unwrap();
     let deployment = Deployment::on(BINARY, &Servers::shared().await.database_url(), &broker.url()).await;
-    let (_api, amqp, sql) = tokio::join!(deployment.start("api"), deployment.amqp(), deployment.sql());
-    amqp.publish("order.paid", "bad").await;
-    let publish = async |id: i64| amqp.publish("order.paid", event(&id.to_string()).to_string()).await;
-    futures_util::future::join_all((0..GOOD).map(publish)).await;
+    deployment.injects_faults();
+    let (api, amqp, sql) = tokio::join!(deployment.start("api"), deployment.amqp(), deployment.sql());
+    let receiver = Receiver::start().await;
+    api.api().create_endpoint("acme", json!({"url": receiver.url()})).await;
+    let bodies = (0..EACH).flat_map(|id| ["bad".to_owned(), event(&id.to_string()).to_string()]);
+    futures_util::future::join_all(bodies.map(|body| amqp.publish("order.paid", body))).await;
     broker.rabbitmqctl(&["set_vm_memory_high_watermark", "0.0001"]).await.unwrap();
 
-    let ingest = deployment.launch("ingest").spawn();
+    let _pombo = deployment.start("serve").await;
 
-    let stored = async || sql.query_one("SELECT count(*) FROM events", &[]).await.unwrap().get::<_, i64>(0);
-    until("the good messages to be stored", async || stored().await == GOOD).await;
-    assert_eq!(amqp.depth("rejected").await, 0);
-
-    // No ack of the others has covered it.
-    ingest.stop().await;
-    until("the bad message to return", async || amqp.depth("intake").await == 1).await;
-    let ingest = deployment.launch("ingest").spawn();
-    until("it to be taken again", async || amqp.depth("intake").await == 0).await;
-    broker.rabbitmqctl(&["set_vm_memory_high_watermark", "0.6"]).await.unwrap();
-    let log = || ingest.stdout() + &ingest.stderr();
-    until("it to be moved", async || log().contains("rejected a message")).await;
-    assert_eq!(amqp.take("rejected").await.data, b"bad");
+    let rejected = "SELECT count(*) FROM parked_messages";
+    until("the bad messages to be rejected", async || count(&sql, rejected).await == EACH as i64).await;
+    receiver.wait_for(EACH).await;
     broker.kill().await;
 }

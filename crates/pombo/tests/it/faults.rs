@@ -7,9 +7,10 @@ use pombo_bench::chaos::{self, Fault};
 use pombo_testkit::{Deployment, Gate, Proxy, Reply, Signal, until};
 use serde_json::json;
 
-use crate::support::{BINARY, Scene, of_attempts};
+use crate::support::{BINARY, Scene, merged, of_attempts, wait_for_metric};
 use crate::traffic::{
-    assert_each_delivered_once, brisk_deployment, numbered, scene_without_workers, send_numbered,
+    assert_each_delivered_once, brisk_deployment, number_of, numbered, scene_without_workers, send_numbered,
+    wait_for_many,
 };
 
 /// A scene that reaches one of its servers, the one in `setting`, through a proxy.
@@ -50,7 +51,7 @@ async fn while_postgres_is_away_http_is_told_to_retry_and_messages_and_results_w
     until("the event to be accepted", async || scene.api.post("/v1/events", numbered(2)).await.status == 202)
         .await;
     assert_each_delivered_once(&scene.api, &scene.receiver, 3).await;
-    assert_eq!(amqp.depth("rejected").await, 0);
+    scene.rejected(0).await;
 }
 
 #[tokio::test]
@@ -66,6 +67,31 @@ async fn events_are_accepted_while_the_broker_is_away_and_arrive_without_a_resta
     scene.deployment.amqp().await.publish("order.paid", numbered(100).to_string()).await;
 
     assert_each_delivered_once(&scene.api, &scene.receiver, 101).await;
+}
+
+#[tokio::test]
+async fn deliveries_and_retries_go_on_while_the_broker_is_away() {
+    let (scene, broker) = scene_behind_proxy("POMBO_AMQP_URL", |of| &of.amqp_url).await;
+    scene.deployment.injects_faults();
+    scene.receiver.answer(|request| if request.number <= 3 { 500 } else { 200 });
+    scene.endpoint(json!({"profile": "patient", "event_types": ["stranded"]})).await;
+    scene.api.send(merged(numbered(0), json!({"type": "stranded"}))).await;
+    let amqp = scene.deployment.amqp().await;
+    until("a retry to be in the broker", async || amqp.depth("retry.1h").await > 0).await;
+
+    broker.cut();
+    wait_for_metric(&scene.pombo, "pombo_dependency_up", &[("dependency", "rabbitmq")], 0.0).await;
+    scene.receiver.answer({
+        let mut failed = false;
+        move |request| {
+            if number_of(request) == 1 && !std::mem::replace(&mut failed, true) { 500 } else { 200 }
+        }
+    });
+    scene.api.send(numbered(1)).await;
+
+    assert_eq!(of_attempts(&scene.delivered("1").await, "status_code"), json!([500, 200]));
+    make_overdue(&scene).await;
+    wait_for_many(&scene.api, "delivered", 3).await;
 }
 
 #[tokio::test]
@@ -93,7 +119,7 @@ async fn deleted_queues_come_back_and_the_retry_that_was_in_one_is_made() {
     scene.api.send(numbered(0)).await;
     until("the retry to be queued", async || amqp.depth("retry.1h").await > 0).await;
 
-    let queues = ["deliver", "deliver.bulk", "intake"];
+    let queues = ["deliver", "deliver.bulk", "intake-2"];
     for queue in ["retry.1h"].into_iter().chain(queues) {
         amqp.delete(queue).await;
     }

@@ -3,7 +3,10 @@
 #![allow(clippy::unwrap_used)]
 
 mod addresses;
+mod broker_policies;
+mod budgets;
 mod by_hand;
+mod database;
 mod deploy;
 mod dev;
 mod docs;
@@ -30,16 +33,19 @@ mod profiles;
 mod providers;
 mod receiver_auth;
 mod receivers;
+mod rejected;
 mod replay;
 mod replicas;
 mod responses;
 mod retention;
 mod retries;
+mod schema;
 mod search;
 mod secrets;
 mod settings;
 mod sources;
 mod state_machine;
+mod supervision;
 pub mod support;
 mod tools;
 mod traces;

@@ -1,15 +1,11 @@
 //! Metrics, health checks and logs.
 
 use futures_util::future::join_all;
-use pombo_testkit::{Process, Proxy, Receiver, Reply, until};
+use pombo_testkit::{Proxy, Receiver, Reply, until};
 use serde_json::json;
 
-use crate::support::{Scene, deployment, event, merged};
-
-async fn wait_for_metric(process: &Process, name: &str, labels: &[(&str, &str)], value: f64) {
-    let what = format!("{name} {labels:?} to be {value}");
-    until(&what, async || process.metric(name, labels).await == Some(value)).await;
-}
+use crate::support::{Scene, deployment, event, merged, wait_for_metric};
+use crate::traffic::{scene_without_workers, send_numbered};
 
 #[tokio::test]
 async fn every_role_answers_its_probes_logs_json_and_stops_cleanly() {
@@ -158,4 +154,20 @@ async fn what_waits_for_a_receiver_that_hangs_is_stalled_once_it_is_failing() {
     until("most of the backlog to be stalled", is_stalled).await;
     scene.api.post("/v1/pause", json!({})).await.expect(200);
     wait_for_metric(&scene.pombo, "pombo_deliveries_stalled", &[], 0.0).await;
+}
+
+#[tokio::test]
+async fn the_backlog_names_the_endpoint_with_the_most_due_however_many_have_older_events() {
+    let (scene, ingest) = scene_without_workers().await;
+    for n in 0..21 {
+        let tenant = format!("early-{n}");
+        scene.api.create_endpoint(&tenant, json!({"url": scene.receiver.url()})).await;
+        ingest.api().send(merged(event("old"), json!({"tenant": tenant}))).await;
+    }
+    send_numbered(&ingest.api(), 0..30).await;
+
+    let backlog = scene.api.get("/v1/backlog").await.expect(200);
+
+    let endpoint = &scene.api.list("/v1/tenants/acme/endpoints").await[0]["id"];
+    assert_eq!(backlog["largest"][0], json!({"tenant": "acme", "endpoint": endpoint, "due": 30}));
 }

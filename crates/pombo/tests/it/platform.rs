@@ -64,10 +64,11 @@ async fn a_signed_notice_reaches_the_platform_once_and_any_other_is_refused() {
     Answer::to(http().post(format!("{}0", sender.url)).body(body)).await.expect(401);
     sender.send("not JSON").await.expect(400);
     assert_eq!(sender.send_as(body, body, now - 120).await.expect(202)["duplicate"], false);
-    assert_eq!(sender.send_as(body, body, now - 120).await.expect(202)["duplicate"], true);
+    assert_eq!(sender.send_as(body, body, now - 115).await.expect(202)["duplicate"], true);
+    sender.send_as("{}", "{}", now).await.expect_problem(409, "n1");
 
     let data = notice(&platform, "pombo.inbound.received").await;
-    assert_eq!([&data["tenant"], &data["connection"]], ["acme", &sender.id]);
+    assert_eq!([&data["tenant"], &data["connection"], &data["id"]], ["acme", &sender.id, "n1"]);
     assert!(platform.requests()[0].body.contains(body));
     assert_eq!(scene.api.list("/v1/tenants/_platform/events").await.len(), 1);
 }

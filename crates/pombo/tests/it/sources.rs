@@ -1,10 +1,11 @@
-//! Exchanges that a platform already publishes to, and the messages that could not become events.
+//! Exchanges that a platform already publishes to.
 
+use pombo_testkit::lapin::types::{AMQPValue, FieldTable};
 use pombo_testkit::lapin::{BasicProperties, ExchangeKind};
-use pombo_testkit::{Amqp, Deployment, Proxy, eventually, until};
-use serde_json::{Value, json};
+use pombo_testkit::{Amqp, Deployment, Proxy, until};
+use serde_json::json;
 
-use crate::support::{Scene, deployment, event, text};
+use crate::support::{Scene, deployment, text, wait_for_log, wait_for_metric};
 
 /// A scene whose source `orders` reads the exchange `shop`.
 async fn shop(id_member: &str, more_settings: &str) -> (Scene, Amqp) {
@@ -12,37 +13,41 @@ async fn shop(id_member: &str, more_settings: &str) -> (Scene, Amqp) {
 }
 
 async fn shop_on(deployment: Deployment, id_member: &str, more_settings: &str) -> (Scene, Amqp) {
-    let amqp = deployment.amqp().await;
-    let exchange = amqp.name("shop");
-    let kind = ExchangeKind::Topic;
-    amqp.channel
-        .exchange_declare(exchange.clone(), kind, Default::default(), Default::default())
-        .await
-        .unwrap();
-    let members = r#""tenant": "{{body.account}}", "type": "{{routing_key}}", "data": "{{body.order}}""#;
-    let source = format!(
-        "[[sources]]
-         name = 'orders'
-         exchange = '{exchange}'
-         bindings = ['order.#']
-         event = '{{{members}{id_member}}}'
-         {more_settings}"
-    );
+    let amqp = declare_shop(&deployment).await;
+    let source = source(&amqp, "order.#", id_member) + more_settings;
     let scene = Scene::on(deployment.with(|all| all.toml(&source))).await;
     scene.endpoint(json!({})).await;
     (scene, amqp)
 }
 
+async fn declare_shop(deployment: &Deployment) -> Amqp {
+    let amqp = deployment.amqp().await;
+    let declaring = amqp.channel.exchange_declare(
+        amqp.name("shop"),
+        ExchangeKind::Topic,
+        Default::default(),
+        Default::default(),
+    );
+    declaring.await.unwrap();
+    amqp
+}
+
+fn source(amqp: &Amqp, binding: &str, more_members: &str) -> String {
+    let members = r#""tenant": "{{body.account}}", "type": "{{routing_key}}", "data": "{{body.order}}""#;
+    format!(
+        "[[sources]]
+         name = 'orders'
+         exchange = '{}'
+         bindings = ['{binding}']
+         event = '{{{members}{more_members}}}'
+        ",
+        amqp.name("shop")
+    )
+}
+
 async fn publish(amqp: &Amqp, routing_key: &str, id: &str, body: &str) {
     let properties = BasicProperties::default().with_message_id(id.into());
     amqp.publish_to(amqp.name("shop").as_str(), routing_key, body, properties).await;
-}
-
-async fn wait_for_rejected(scene: &Scene, count: usize) -> Vec<Value> {
-    eventually(&format!("{count} rejected messages"), async || {
-        Some(scene.api.list("/v1/rejected").await).filter(|rejected| rejected.len() == count)
-    })
-    .await
 }
 
 #[tokio::test]
@@ -59,7 +64,7 @@ async fn a_source_maps_the_messages_that_it_is_bound_to_and_rejects_one_that_lac
     assert_eq!(scene.delivered("m2").await["event_type"], "order.item.sent");
     assert_eq!(scene.stored_events().await, ["m1", "m2"]);
     assert!(scene.receiver.requests()[0].body.ends_with(r#""dados":{"z":1.10,"n":9007199254740993}}"#));
-    let rejected = wait_for_rejected(&scene, 1).await.remove(0);
+    let rejected = scene.rejected(1).await.remove(0);
     assert_eq!([&rejected["source"], &rejected["message_id"]], ["orders", "anonymous"]);
     assert!(text(&rejected["reason"]).contains("body.account"), "{rejected}");
 }
@@ -106,56 +111,58 @@ async fn an_event_with_a_made_up_id_is_stored_once_when_the_answer_to_its_commit
 
     until("the next event", async || finds("SELECT FROM events WHERE type = 'order.sent'").await).await;
     assert_eq!(scene.stored_events().await.len(), 2);
-    assert_eq!(amqp.depth("rejected").await, 0);
+    scene.rejected(0).await;
 }
 
 #[tokio::test]
-async fn rejected_messages_are_listed_and_requeued_by_id_or_all_at_once() {
-    let scene = Scene::start().await;
-    scene.endpoint(json!({})).await;
-    let require = async |schema| scene.api.put("/v1/event-types/order.paid", json!({"schema": schema})).await;
-    require(json!({"required": ["currency"]})).await.expect(200);
-    let amqp = scene.deployment.amqp().await;
-    for id in ["r1", "r2", "r3"] {
-        amqp.publish("order.paid", event(id).to_string()).await;
-    }
-    let rejected = wait_for_rejected(&scene, 3).await;
-    assert!(text(&rejected[0]["reason"]).contains("currency"), "{}", rejected[0]);
-    let second = rejected.iter().find(|message| text(&message["body"]).contains("r2")).unwrap();
-    let paged = scene.api.list("/v1/rejected?limit=2").await;
-    assert_eq!(paged.len(), 3);
-    require(json!({})).await.expect(200);
-
-    let requeue =
-        async |body| scene.api.post("/v1/rejected/requeue", body).await.expect(202)["requeued"].clone();
-    assert_eq!(requeue(json!({"ids": [second["id"]]})).await, 1);
-    scene.delivered("r2").await;
-    assert_eq!(scene.stored_events().await, ["r2"]);
-    wait_for_rejected(&scene, 2).await;
-    assert_eq!(requeue(json!({})).await, 2);
-    scene.receiver.wait_for(3).await;
-    wait_for_rejected(&scene, 0).await;
-}
-
-#[tokio::test]
-async fn without_the_broker_the_rejected_are_unavailable_and_the_backlog_is_not() {
+async fn a_narrowed_source_takes_only_what_it_names_and_a_removed_one_is_reported() {
+    const BODY: &str = r#"{"account":"acme","order":1}"#;
     let deployment = deployment().await;
-    let link = Proxy::before(&deployment.amqp_url).await;
-    let scene = Scene::on(deployment.with(|all| all.env("POMBO_AMQP_URL", link.url()))).await;
-    let endpoint = scene.endpoint(json!({"paused": true})).await;
-    scene.api.send(event("e1")).await;
-    scene.api.wait_for_status("acme", "e1", "held").await;
+    let (amqp, api) = tokio::join!(declare_shop(&deployment), deployment.start("api"));
+    let ingest =
+        |binding| deployment.launch("ingest").toml(&source(&amqp, binding, r#", "id": "{{message_id}}""#));
+    ingest("#").start().await.stop().await;
+    publish(&amqp, "internal.salary", "before", BODY).await;
 
-    link.cut();
+    let narrowed = ingest("order.#").start().await;
+    publish(&amqp, "internal.salary", "after", BODY).await;
+    publish(&amqp, "order.paid", "wanted", BODY).await;
 
-    scene.api.get("/v1/rejected").await.expect_problem(503, "broker");
-    scene.api.post("/v1/rejected/requeue", json!({})).await.expect_problem(503, "broker");
-    let backlog = scene.api.get("/v1/backlog").await.expect(200);
-    assert_eq!(
-        [&backlog["held"], &backlog["due"], &backlog["rejected"]],
-        [&json!(1), &json!(0), &Value::Null]
-    );
-    assert_eq!(backlog["furthest_behind"][0]["endpoint_id"], endpoint["id"]);
-    link.restore();
-    until("the broker to be back", async || scene.api.get("/v1/rejected").await.status == 200).await;
+    let listed = async |path, field| -> Vec<_> {
+        api.api().list(path).await.iter().map(|it| it[field].clone()).collect()
+    };
+    until("the wanted event", async || listed("/v1/tenants/acme/events", "id").await == ["wanted"]).await;
+    until("the earlier message", async || listed("/v1/rejected", "message_id").await == ["before"]).await;
+
+    narrowed.stop().await;
+    publish(&amqp, "order.paid", "unread", BODY).await;
+    let without = deployment.start("ingest").await;
+    wait_for_log(&without, "no longer in the settings").await;
+    wait_for_metric(&without, "pombo_leftover_waiting", &[], 1.0).await;
+    let doctor = deployment.launch("doctor").run().await.stdout;
+    assert!(doctor.contains(&format!("1 message waits in {}", amqp.name("intake-2.orders"))), "{doctor}");
+}
+
+#[tokio::test]
+async fn a_timestamp_is_the_true_time_in_seconds_or_milliseconds_and_as_a_header() {
+    const SECONDS: u64 = 1_792_765_800;
+    let times = r#", "created_at": "{{timestamp}}", "context": {"contato": "{{headers.sent}}"}"#;
+    let (scene, amqp) = shop(times, "generate_ids = true").await;
+
+    for count in [SECONDS, SECONDS * 1000] {
+        let mut headers = FieldTable::default();
+        headers.insert("sent".into(), AMQPValue::Timestamp(count));
+        let properties = BasicProperties::default().with_timestamp(count).with_headers(headers);
+        amqp.publish_to(
+            amqp.name("shop").as_str(),
+            "order.paid",
+            r#"{"account":"acme","order":1}"#,
+            properties,
+        )
+        .await;
+    }
+
+    for body in scene.receiver.wait_for(2).await.iter().map(|request| request.json()) {
+        assert_eq!([&body["criado_em"], &body["contato"]], ["2026-10-23T14:30:00.000Z"; 2]);
+    }
 }

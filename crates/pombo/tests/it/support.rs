@@ -2,8 +2,9 @@
 
 use pombo_core::vault::Vault;
 use pombo_store::Store;
-use pombo_testkit::{Answer, Api, Deployment, ENCRYPTION_KEY, Process, Receiver};
+use pombo_testkit::{Answer, Api, Deployment, ENCRYPTION_KEY, Process, Receiver, eventually, until};
 use serde_json::{Value, json};
+use tokio_postgres::Client;
 
 pub const BINARY: &str = env!("CARGO_BIN_EXE_pombo");
 
@@ -65,6 +66,20 @@ pub fn of_attempts(delivery: &Value, field: &str) -> Value {
     delivery["attempts"].as_array().unwrap().iter().map(|attempt| attempt[field].clone()).collect()
 }
 
+/// The first column of a query's one row.
+pub async fn count(sql: &Client, query: &str) -> i64 {
+    sql.query_one(query, &[]).await.unwrap().get(0)
+}
+
+pub async fn wait_for_log(process: &Process, words: &str) {
+    until(&format!("`{words}` in the log"), async || process.stderr().contains(words)).await;
+}
+
+pub async fn wait_for_metric(process: &Process, name: &str, labels: &[(&str, &str)], value: f64) {
+    let what = format!("{name} {labels:?} to be {value}");
+    until(&what, async || process.metric(name, labels).await == Some(value)).await;
+}
+
 pub struct Scene {
     pub deployment: Deployment,
     pub pombo: Process,
@@ -105,6 +120,14 @@ impl Scene {
 
     pub async fn resend(&self, delivery: &Value) {
         self.api.post(&format!("{}/resend", delivery_path(delivery)), json!({})).await.expect(202);
+    }
+
+    /// Waits until exactly this many messages are rejected, and returns them, newest first.
+    pub async fn rejected(&self, count: usize) -> Vec<Value> {
+        eventually(&format!("{count} rejected messages"), async || {
+            Some(self.api.list("/v1/rejected?limit=1000").await).filter(|rejected| rejected.len() == count)
+        })
+        .await
     }
 
     /// The ids of `acme`'s stored events, sorted.

@@ -40,10 +40,16 @@ pub async fn rejected(visit: Visit) -> Reply {
 }
 
 /// The message that the form names, or else all of them.
+fn which(visit: &Visit) -> WhichRejected {
+    WhichRejected { ids: visit.form.optional("id").map(|id| vec![id]) }
+}
+
 pub async fn requeue(visit: Visit) -> Reply {
-    visit
-        .api()
-        .requeue(&visit.who, &WhichRejected { ids: visit.form.optional("id").map(|id| vec![id]) })
-        .await?;
-    visit.redirect("/rejected?done=requeued")
+    let requeued = visit.api().requeue(&visit.who, &which(&visit)).await?.requeued;
+    visit.redirect(if requeued > 0 { "/rejected?done=requeued" } else { "/rejected?done=not-requeued" })
+}
+
+pub async fn discard(visit: Visit) -> Reply {
+    let discarded = visit.api().discard(&visit.who, &which(&visit)).await?.discarded;
+    visit.redirect(if discarded > 0 { "/rejected?done=discarded" } else { "/rejected?done=not-discarded" })
 }

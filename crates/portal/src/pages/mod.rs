@@ -63,6 +63,7 @@ pub fn routes() -> Router<Arc<Site>> {
         .route("/fleet", get(fleet::overview))
         .route("/tenants", get(fleet::tenants))
         .route("/rejected", get(fleet::rejected).post(fleet::requeue))
+        .route("/rejected/discard", post(fleet::discard))
         .route("/audit", get(audit::of_fleet))
         .nest("/t/{tenant}", tenant)
         .method_not_allowed_fallback(async || Problem::new(StatusCode::METHOD_NOT_ALLOWED, "wrong method"))

@@ -155,8 +155,7 @@ impl Sender {
         start_by: Instant,
     ) -> Result<Signed, Failure> {
         let tenant = &endpoint.record.tenant;
-        // Each path of a template may repeat the whole event.
-        let copies = endpoint.format.template.as_ref().map_or(1, |template| template.paths().count().max(1));
+        let largest_bytes = event.size().max(endpoint.format.largest_body(event.size()));
         let work = || {
             let body = endpoint.format.body(tenant, event).map_err(|error| {
                 Failure::new(Cause::Template, format!("The body could not be made: {error}."))
@@ -164,7 +163,7 @@ impl Sender {
             let (at, body) = (Time::now(), Bytes::from(body.into_string()));
             Ok(Signed { at, signature: endpoint.sign(event, &body, at, new_secret_last), body })
         };
-        self.heavy.run(tenant, event.size() * copies, start_by, work).await?
+        self.heavy.run(tenant, largest_bytes, start_by, work).await?
     }
 
     async fn request(

@@ -1,6 +1,7 @@
 //! The management API: what a platform and its customers set up, and who may.
 
 mod access;
+mod bodies;
 mod budget;
 mod catalogue;
 mod connections;

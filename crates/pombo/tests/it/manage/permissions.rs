@@ -99,7 +99,11 @@ const ROUTES: &[(&str, &str, &[&str])] = &[
     ("POST /v1/resume", "", FLEET_ADMINS),
     ("GET /v1/backlog", "", FLEET_READERS),
     ("GET /v1/rejected", "", FLEET_READERS),
+    ("GET /v1/rejected/{id}", "", FLEET_READERS),
     ("POST /v1/rejected/requeue", "", FLEET_ADMINS),
+    ("POST /v1/rejected/discard", "", FLEET_ADMINS),
+    ("GET /v1/retention", "", FLEET_READERS),
+    ("PUT /v1/retention", r#"{"retention": "30d"}"#, FLEET_ADMINS),
 ];
 
 /// One of each thing that a path can name, all of `acme`.

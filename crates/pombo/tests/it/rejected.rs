@@ -1,0 +1,92 @@
+//! The broker messages that could not become events.
+
+use pombo_testkit::Proxy;
+use serde_json::{Value, json};
+
+use crate::support::{Scene, deployment, event, merged, text};
+
+#[tokio::test]
+async fn rejected_messages_are_listed_and_requeued_by_id_or_all_at_once() {
+    let scene = Scene::start().await;
+    scene.endpoint(json!({})).await;
+    let require = async |schema| scene.api.put("/v1/event-types/order.paid", json!({"schema": schema})).await;
+    require(json!({"required": ["currency"]})).await.expect(200);
+    let amqp = scene.deployment.amqp().await;
+    for id in ["r1", "r2", "r3"] {
+        amqp.publish("order.paid", event(id).to_string()).await;
+    }
+    let rejected = scene.rejected(3).await;
+    assert!(text(&rejected[0]["reason"]).contains("currency"), "{}", rejected[0]);
+    let second = rejected.iter().find(|message| text(&message["body"]).contains("r2")).unwrap();
+    let paged = scene.api.list("/v1/rejected?limit=2").await;
+    assert_eq!(paged.len(), 3);
+    require(json!({})).await.expect(200);
+
+    let requeue =
+        async |body| scene.api.post("/v1/rejected/requeue", body).await.expect(202)["requeued"].clone();
+    assert_eq!(requeue(json!({"ids": [second["id"]]})).await, 1);
+    scene.delivered("r2").await;
+    assert_eq!(scene.stored_events().await, ["r2"]);
+    scene.rejected(2).await;
+    assert_eq!(requeue(json!({})).await, 2);
+    scene.receiver.wait_for(3).await;
+    scene.rejected(0).await;
+}
+
+#[tokio::test]
+async fn an_erasure_reaches_rejected_messages_and_an_operator_discards_the_rest() {
+    let scene = Scene::start().await;
+    let amqp = scene.deployment.amqp().await;
+    let bad = |id, fields| merged(merged(event(id), json!({"unknown": 1})), fields).to_string();
+    for body in [
+        bad("by-id", json!({})),
+        bad("by-subject", json!({"subjects": ["customer-7"]})),
+        r#"{"tenant": "acme", "subjects": ["customer-7"], "data": "#.to_owned(),
+        bad("by-tenant", json!({"subjects": ["customer-77"]})),
+        bad("first", json!({"tenant": "globex", "subjects": ["customer-7"]})),
+        bad("second", json!({"tenant": "globex"})),
+    ] {
+        amqp.publish("order.paid", body).await;
+    }
+    scene.rejected(6).await;
+
+    for (which, messages) in
+        [(json!({"event": "by-id"}), 1), (json!({"subject": "customer-7"}), 2), (json!({"all": true}), 1)]
+    {
+        assert_eq!(
+            scene.api.post("/v1/tenants/acme/erasures", which).await.expect(202)["messages"],
+            messages
+        );
+    }
+    assert!(scene.deployment.tables_holding("customer-77").await.is_empty());
+
+    let discard =
+        async |body| scene.api.post("/v1/rejected/discard", body).await.expect(200)["discarded"].take();
+    let one = json!({"ids": [scene.rejected(2).await[0]["id"]]});
+    assert_eq!([discard(one.clone()).await, discard(one).await], [1, 0]);
+    assert!(text(&scene.rejected(1).await[0]["body"]).contains("first"));
+    assert_eq!(discard(json!({})).await, 1);
+    let audit = scene.api.list("/v1/audit").await;
+    assert_eq!(audit.iter().filter(|entry| entry["action"] == "rejected.discarded").count(), 2);
+}
+
+#[tokio::test]
+async fn without_the_broker_the_rejected_and_the_backlog_can_still_be_read() {
+    let deployment = deployment().await;
+    let link = Proxy::before(&deployment.amqp_url).await;
+    let scene = Scene::on(deployment.with(|all| all.env("POMBO_AMQP_URL", link.url()))).await;
+    let endpoint = scene.endpoint(json!({"paused": true})).await;
+    scene.api.send(event("e1")).await;
+    scene.deployment.amqp().await.publish("order.paid", "bad").await;
+    scene.rejected(1).await;
+
+    link.cut();
+
+    scene.rejected(1).await;
+    let backlog = scene.api.get("/v1/backlog").await.expect(200);
+    assert_eq!(
+        ["held", "due", "rejected", "intake"].map(|field| &backlog[field]),
+        [&json!(1), &json!(0), &json!(1), &Value::Null]
+    );
+    assert_eq!(backlog["furthest_behind"][0]["endpoint_id"], endpoint["id"]);
+}
