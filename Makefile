@@ -1,6 +1,6 @@
 # Each target installs what it needs and is missing, and says so.
 
-.PHONY: run test test-deploy lint bench chaos package check-install
+.PHONY: run test test-deploy record-upgrade lint bench chaos package check-install
 
 VERIFIERS = crates/pombo/tests/verifiers
 NODE_MODULES = $(addsuffix /node_modules,$(VERIFIERS) crates/pombo/tests/browser)
@@ -18,6 +18,11 @@ test:
 test-deploy:
 	@scripts/install servers test-tools deploy-tools
 	PATH="$$PATH:$(CURDIR)/target/deploy-tools/bin" cargo test --workspace --locked --test it -- --ignored deploy:: $(ARGS)
+
+# Records what the upgrade test starts from. RELEASED is the path of a binary of release 0.1.0.
+record-upgrade:
+	@scripts/install servers
+	RELEASED="$(abspath $(RELEASED))" cargo test --workspace --locked --test it -- --ignored upgrade::record
 
 lint:
 	@scripts/install linters

@@ -33,6 +33,7 @@ mod servers;
 #[cfg(test)]
 mod tests;
 mod tls;
+mod tunnel;
 mod wait;
 
 pub use amqp::Amqp;
@@ -50,4 +51,5 @@ pub use reply::{Gate, Reply};
 pub use request::Request;
 pub use servers::Servers;
 pub use tls::{Authority, Identity};
+pub use tunnel::Tunnel;
 pub use wait::{eventually, eventually_within, until};

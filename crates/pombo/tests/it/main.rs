@@ -50,3 +50,4 @@ pub mod support;
 mod tools;
 mod traces;
 mod traffic;
+mod upgrade;
