@@ -25,15 +25,16 @@ CREATE TABLE paces (
     key_cursor       text COLLATE "C" NOT NULL,  -- the ordering key that was looked at last
     first_turn       bigint NOT NULL,  -- no `paced` row is from an earlier turn
     first_position   bigint NOT NULL,  -- no ordered row has a lower position
-    settled_position bigint,  -- every row with a lower position has committed
+    round_position   bigint NOT NULL,  -- the same, among the keys that this round has looked at
+    settled_position bigint NOT NULL,  -- every row with a lower position has committed
     marked_position  bigint,  -- the next candidate for that
     marked_at        timestamptz,
     due_after        timestamptz,  -- where the search for held rows starts
     full_search_at   timestamptz,  -- when it next starts from the beginning
     PRIMARY KEY (endpoint, turn)
 ) WITH (vacuum_truncate = false);
-INSERT INTO paces (endpoint, turn, next_slot, key_cursor, first_turn, first_position)
-SELECT key, 0, next_slot, key_cursor, 0, 0 FROM endpoints WHERE paced AND deleted_at IS NULL;
+INSERT INTO paces (endpoint, turn, next_slot, key_cursor, first_turn, first_position, round_position, settled_position)
+SELECT key, 0, next_slot, key_cursor, 0, 0, 0, 0 FROM endpoints WHERE paced AND deleted_at IS NULL;
 ALTER TABLE endpoints DROP next_slot, DROP key_cursor;
 
 ALTER TABLE waiting

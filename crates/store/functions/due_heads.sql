@@ -1,15 +1,13 @@
 -- Locks and returns the first row of each ordering key, where that row is held and due. The keys take turns, from
--- the one after `after_key`, and one call looks at a bounded number of them. No row is before `first_position`.
+-- the one after the pace's cursor, and one call looks at a bounded number of them.
 --
--- `last_key` is where the next call goes on. `lowest_position` is that of the endpoint's first row, and is null
--- unless the call saw every key.
-CREATE FUNCTION functions.due_heads(
-    target bigint, room integer, after_key text, first_position bigint,
-    OUT heads tid[], OUT last_key text, OUT lowest_position bigint
-) LANGUAGE plpgsql AS $$
+-- A round through all the keys has seen every first row, so it moves the pace's `first_position` up to the lowest.
+CREATE FUNCTION functions.due_heads(room integer, INOUT pace paces, OUT heads tid[]) LANGUAGE plpgsql AS $$
 DECLARE
-    began text COLLATE "C" := after_key;
-    latest text COLLATE "C" := after_key;
+    target CONSTANT bigint := pace.endpoint;
+    first_position CONSTANT bigint := pace.first_position;
+    began text COLLATE "C" := pace.key_cursor;
+    latest text COLLATE "C" := pace.key_cursor;
     wrapped boolean := false;
     head record;
     saw_all boolean := false;
@@ -28,22 +26,20 @@ BEGIN
         IF NOT FOUND AND NOT wrapped THEN
             wrapped := true;
             latest := '';
+            pace.first_position := greatest(pace.first_position, pace.round_position);
+            pace.round_position := pace.settled_position;
             CONTINUE;
         END IF;
         saw_all := NOT FOUND OR (wrapped AND head.ordering_key > began);
         EXIT WHEN saw_all;
         latest := head.ordering_key;
-        lowest_position := least(lowest_position, head.position);
+        pace.round_position := least(pace.round_position, head.position);
         IF head.place = 'held' AND head.due_at <= clock_timestamp() THEN
             heads := heads || ARRAY(SELECT ctid FROM waiting WHERE ctid = head.ctid FOR UPDATE SKIP LOCKED);
         END IF;
     END LOOP;
-    last_key := latest;
-    IF saw_all THEN
-        RETURN;
-    END IF;
-    lowest_position := NULL;
-    IF cardinality(heads) < room THEN
+    pace.key_cursor := latest;
+    IF NOT saw_all AND cardinality(heads) < room THEN
         -- Many keys are blocked, and a new event of a free one should not wait for its turn behind them.
         heads := heads || ARRAY(
             SELECT w.ctid FROM (

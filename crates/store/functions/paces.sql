@@ -10,6 +10,8 @@ BEGIN
         pace.key_cursor := '';
         pace.first_turn := 0;
         pace.first_position := 0;
+        pace.round_position := 0;
+        pace.settled_position := 0;
     END IF;
     RETURN pace;
 END
@@ -34,7 +36,7 @@ BEGIN
         WHERE backend_xid IS NOT NULL AND (xact_start > pace.marked_at) IS NOT TRUE
           AND datid = (SELECT oid FROM pg_database WHERE datname = current_database())
     ) THEN
-        pace.settled_position := pace.marked_position;
+        pace.settled_position := coalesce(pace.marked_position, 0);
         pace.marked_position := nextval('waiting_positions');
         pace.marked_at := clock_timestamp();
     END IF;

@@ -22,8 +22,9 @@ DECLARE
     pace paces;
     is_full_search boolean;
     picked tid[];
-    oldest tid[] := '{}';
+    oldest tid[];  -- null unless the rows without an ordering key were searched
     in_order record;
+    has_moved_on boolean := false;
     gate record;
     manual_rows integer;
     keyed boolean := random() < 0.5;  -- so that neither kind of row starves the other
@@ -76,12 +77,10 @@ BEGIN
             oldest := functions.due_rows(target, false, pace.due_after, now(), room - cardinality(picked));
             picked := picked || oldest;
         ELSIF ordered THEN
-            in_order := functions.due_heads(target, room - cardinality(picked), pace.key_cursor, pace.first_position);
+            in_order := functions.due_heads(room - cardinality(picked), pace);
             picked := picked || in_order.heads;
-            pace.key_cursor := in_order.last_key;
-            IF in_order.lowest_position IS NOT NULL AND pace.settled_position IS NOT NULL THEN
-                pace.first_position := least(in_order.lowest_position, pace.settled_position);
-            END IF;
+            has_moved_on := (in_order.pace).key_cursor <> pace.key_cursor;
+            pace := in_order.pace;
         ELSE
             picked := picked || functions.due_rows(target, true, 'epoch', now(), room - cardinality(picked));
         END IF;
@@ -92,11 +91,11 @@ BEGIN
         PERFORM FROM endpoints WHERE key = target FOR NO KEY UPDATE SKIP LOCKED;
         is_locked := FOUND AND (functions.read_pace(target)).turn = pace.turn;
     END IF;
-    IF is_locked AND (cardinality(picked) > 0 OR ordered AND pace.key_cursor <> (functions.read_pace(target)).key_cursor) THEN
-        IF oldest <> '{}' THEN
+    IF is_locked AND (cardinality(picked) > 0 OR has_moved_on) THEN
+        IF oldest IS NOT NULL THEN
             -- A second's margin leaves in view the rows that were made earlier and commit later.
-            SELECT least(w.due_at - interval '1 us', now() - interval '1 s') INTO pace.due_after
-            FROM waiting w WHERE w.ctid = oldest[cardinality(oldest)];
+            pace.due_after := least(now() - interval '1 s',
+                (SELECT w.due_at - interval '1 us' FROM waiting w WHERE w.ctid = oldest[cardinality(oldest)]));
         END IF;
         IF is_full_search THEN
             pace.full_search_at := now() + greatest(interval '1 s', 20 * (clock_timestamp() - began));

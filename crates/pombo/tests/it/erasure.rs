@@ -34,7 +34,7 @@ async fn erasing_a_subject_leaves_no_trace_of_it_and_spares_everyone_else() {
 
     let erasure = scene.api.post(ERASURES, json!({"subject": "ana-souza"})).await.expect(202);
 
-    assert_eq!(erasure, json!({"erased": 2, "finished": true}));
+    assert_eq!(erasure, json!({"erased": 2, "finished": true, "messages": 0}));
     assert_eq!(scene.deployment.tables_holding("ana-souza").await, [""; 0]);
     assert!(!scene.deployment.tables_holding("bia-lima").await.is_empty());
     scene.api.wait_for_status("acme", "behind", "canceled").await;

@@ -71,7 +71,7 @@ const ROUTES: &[(&str, &str, &[&str])] = &[
     ("POST T/deliveries/{id}/resend", "", MANAGERS),
     ("POST T/endpoints/{id}/replay", "", MANAGERS),
     ("POST /v1/replay", TENANT, ADMINS),
-    ("POST /v1/replay", "", FLEET_ADMINS),
+    ("POST /v1/replay", "{}", FLEET_ADMINS),
     ("GET T/replays", "", READERS),
     ("GET T/replays/{id}", "", READERS),
     ("POST T/replays/{id}/cancel", "", MANAGERS),
@@ -86,7 +86,7 @@ const ROUTES: &[(&str, &str, &[&str])] = &[
     ("DELETE T/connections/{id}", "", MANAGERS),
     ("GET /v1/event-types", "", ANY_READERS),
     ("GET /v1/event-types/{name}", "", ANY_READERS),
-    ("PUT /v1/event-types/{name}", "", FLEET_ADMINS),
+    ("PUT /v1/event-types/{name}", "{}", FLEET_ADMINS),
     ("DELETE /v1/event-types/{name}", "", FLEET_ADMINS),
     ("POST /v1/keys", r#"{"name": "new", "role": "viewer", "tenant": "acme"}"#, FLEET_ADMINS),
     ("GET /v1/keys", "", FLEET_ADMINS),
@@ -95,13 +95,13 @@ const ROUTES: &[(&str, &str, &[&str])] = &[
     ("GET /v1/pause?tenant=acme", "", READERS),
     ("POST /v1/pause", TENANT, ADMINS),
     ("POST /v1/resume", TENANT, ADMINS),
-    ("POST /v1/pause", "", FLEET_ADMINS),
-    ("POST /v1/resume", "", FLEET_ADMINS),
+    ("POST /v1/pause", "{}", FLEET_ADMINS),
+    ("POST /v1/resume", "{}", FLEET_ADMINS),
     ("GET /v1/backlog", "", FLEET_READERS),
     ("GET /v1/rejected", "", FLEET_READERS),
     ("GET /v1/rejected/{id}", "", FLEET_READERS),
-    ("POST /v1/rejected/requeue", "", FLEET_ADMINS),
-    ("POST /v1/rejected/discard", "", FLEET_ADMINS),
+    ("POST /v1/rejected/requeue", r#"{"ids": []}"#, FLEET_ADMINS),
+    ("POST /v1/rejected/discard", "{}", FLEET_ADMINS),
     ("GET /v1/retention", "", FLEET_READERS),
     ("PUT /v1/retention", r#"{"retention": "30d"}"#, FLEET_ADMINS),
 ];
@@ -109,7 +109,7 @@ const ROUTES: &[(&str, &str, &[&str])] = &[
 /// One of each thing that a path can name, all of `acme`.
 struct Things {
     url: String,
-    ids: [(&'static str, String); 6],
+    ids: [(&'static str, String); 7],
 }
 
 impl Things {
@@ -119,7 +119,10 @@ impl Things {
         let event = api.send(event(&name.replace(' ', "-"))).await;
         let deliveries = format!("{ACME}/deliveries?endpoint={}", text(&endpoint["id"]));
         api.put("/v1/event-types/order.paid", json!({})).await.expect(200);
+        scene.api.post("/v1/rejected/discard", json!({})).await.expect(200);
+        scene.deployment.amqp().await.publish("order.paid", "bad").await;
         let things = [
+            ("rejected", scene.rejected(1).await.remove(0)),
             ("deliveries", api.list(&deliveries).await.remove(0)),
             ("replays", api.post(&(endpoint_path(&endpoint) + "/replay"), json!({})).await.expect(202)),
             ("connections", api.post(&format!("{ACME}/connections"), json!({"name": "a"})).await.expect(201)),
