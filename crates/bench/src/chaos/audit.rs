@@ -10,6 +10,8 @@ use super::record::{Arrival, Endpoint, Injected, MAX_IN_FLIGHT, NARROW_DELAY, RA
 const IN_FLIGHT: Duration = Duration::from_millis(2500);
 /// A rate is judged over this many seconds, with one second's worth more allowed as a burst.
 const RATE_SECONDS: usize = 2;
+/// How long an event may wait while the broker is away. A silent broker takes a while to be given up on.
+const WAIT_WITHOUT_BROKER: Duration = Duration::from_secs(15);
 
 /// A broken promise. Events are named by their numbers.
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
@@ -28,10 +30,23 @@ pub enum Finding {
     TooFast { at: Duration },
     #[error("attempt spent: event {event} has {logged} failed attempts, and was refused {refused} times")]
     AttemptSpent { event: u64, logged: usize, refused: usize },
+    #[error("misdated: event {0} was signed with the time of a wrong clock")]
+    Misdated(u64),
+    #[error("stopped: an event waited {waited:.1?} for the broker during {fault}")]
+    WaitedForBroker { fault: Fault, waited: Duration },
 }
 
 pub fn audit(record: &Record) -> Vec<Finding> {
-    let checks = [undelivered, duplicated, out_of_order, too_many_at_once, too_fast, attempts_spent];
+    let checks = [
+        undelivered,
+        duplicated,
+        out_of_order,
+        too_many_at_once,
+        too_fast,
+        attempts_spent,
+        misdated,
+        waited_for_broker,
+    ];
     checks.iter().flat_map(|check| check(record)).collect()
 }
 
@@ -52,7 +67,13 @@ pub fn repeats(record: &Record) -> Vec<(&Arrival, &Arrival)> {
 pub fn explains(fault: &Injected, first: &Arrival, again: &Arrival) -> bool {
     let near = |arrival: &Arrival, moment: Duration| arrival.at.abs_diff(moment) <= IN_FLIGHT;
     match fault.fault {
-        Fault::ScaleWorkers | Fault::KillApi => false,
+        Fault::ScaleWorkers
+        | Fault::KillApi
+        | Fault::ClockAhead
+        | Fault::ClockBehind
+        | Fault::SilenceDns
+        | Fault::FailDns
+        | Fault::OpenSnapshot => false,
         // A thawed worker finishes the requests that it had begun, which another has made since.
         Fault::FreezeWorker if near(again, fault.ended) && first.at >= fault.began => true,
         _ => near(first, fault.began) && again.at >= fault.began,
@@ -122,6 +143,19 @@ fn attempts_spent(record: &Record) -> Vec<Finding> {
         (logged > refused).then_some(Finding::AttemptSpent { event: sent.number, logged, refused })
     });
     spent.collect()
+}
+
+fn misdated(record: &Record) -> Vec<Finding> {
+    record.misdated.iter().copied().map(Finding::Misdated).collect()
+}
+
+fn waited_for_broker(record: &Record) -> Vec<Finding> {
+    let outages = record.faults.iter().filter(|injected| injected.fault.takes_broker_away());
+    let stops = outages.filter_map(|injected| {
+        let waited = record.longest_wait_during(injected);
+        (waited > WAIT_WITHOUT_BROKER).then_some(Finding::WaitedForBroker { fault: injected.fault, waited })
+    });
+    stops.collect()
 }
 
 #[cfg(test)]

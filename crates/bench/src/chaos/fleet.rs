@@ -2,13 +2,16 @@
 
 use std::path::Path;
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 use futures_util::future::join_all;
 use pombo_devstack::{Postgres, RabbitMq, free_port};
-use pombo_testkit::{ADMIN_KEY, Amqp, Api, Deployment, Launch, Process, Proxy};
+use pombo_testkit::{ADMIN_KEY, Amqp, Api, Deployment, Dns, Launch, Process, Proxy};
 use tempfile::TempDir;
 
 pub const RETRY_QUEUE: &str = "retry.1s";
+/// The one name that the fleet's resolver knows. It stands for loopback.
+pub const RECEIVER_NAME: &str = "receiver.chaos.example";
+const CLUSTER_NODES: usize = 3;
 const PROFILE: &str =
     "[profiles.brisk]\nextends = 'standard'\ntimeout = '5s'\nretry = ['1s', '1s', '1s', '1s']";
 const ROLES: [Role; 6] = [Role::Ingest, Role::Ingest, Role::Api, Role::Worker, Role::Worker, Role::Worker];
@@ -21,6 +24,17 @@ pub enum Role {
     Worker,
 }
 
+/// The servers of a fleet.
+#[derive(Clone, Copy, PartialEq, strum::Display, strum::VariantArray)]
+#[strum(serialize_all = "snake_case")]
+pub enum Layout {
+    Single,
+    /// Postgres has a replica, which is the second host of the fleet's URL.
+    Replica,
+    /// The broker has several nodes.
+    Cluster,
+}
+
 /// A place in the fleet. It keeps its port when its process is replaced.
 struct Post {
     role: Role,
@@ -31,17 +45,20 @@ struct Post {
 // Fields drop in this order, so the processes end before their servers.
 pub struct Fleet {
     posts: Vec<Post>,
-    deployment: Deployment,
+    pub deployment: Deployment,
+    pub dns: Dns,
     pub postgres_link: Proxy,
     pub broker_links: Vec<Proxy>,
     pub postgres: Postgres,
+    pub replica: Option<Postgres>,
     pub brokers: Vec<RabbitMq>,
     _dir: TempDir,
 }
 
 impl Fleet {
     /// The processes are spread over the broker's nodes, and the first node leads every queue.
-    pub async fn start(binary: &Path, nodes: usize) -> Result<Self> {
+    pub async fn start(binary: &Path, layout: Layout) -> Result<Self> {
+        let nodes = if layout == Layout::Cluster { CLUSTER_NODES } else { 1 };
         let dir = TempDir::with_prefix("pombo-chaos-")?;
         let (postgres_dir, broker_dir) = (dir.path().join("postgres"), dir.path().join("rabbitmq"));
         let (postgres, brokers) =
@@ -50,14 +67,36 @@ impl Fleet {
         let broker_links = join_all(brokers.iter().map(async |node| Proxy::before(&node.url()).await)).await;
 
         let deployment = Deployment::on(binary, postgres_link.url(), broker_links[0].url()).await;
-        let deployment = deployment.with(|all| all.toml(PROFILE).env("POMBO_DEFAULT_PROFILE", "brisk"));
+        let dns = Dns::start().await;
+        dns.add(RECEIVER_NAME, "127.0.0.1");
+        let mut deployment = deployment.with(|all| {
+            all.toml(PROFILE).env("POMBO_DEFAULT_PROFILE", "brisk").env("POMBO_DNS_SERVERS", dns.address())
+        });
+        let mut replica = None;
+        if layout == Layout::Replica {
+            let port = replica.insert(postgres.start_replica(&dir.path().join("replica")).await?).port();
+            let (first, database) =
+                deployment.database_url.rsplit_once('/').context("the URL has no path")?;
+            let both = format!("{first},127.0.0.1:{port}/{database}?target_session_attrs=read-write");
+            deployment = deployment.with(|all| all.env("POMBO_DATABASE_URL", both));
+        }
         deployment.injects_faults();
         let migration = deployment.launch("migrate").run().await;
         anyhow::ensure!(migration.status.success(), "pombo migrate failed: {}", migration.stderr);
 
         let vacancy = |role| Ok(Post { role, port: free_port()?, process: None });
         let posts = ROLES.into_iter().map(vacancy).collect::<Result<_>>()?;
-        let mut fleet = Self { posts, deployment, postgres_link, broker_links, postgres, brokers, _dir: dir };
+        let mut fleet = Self {
+            posts,
+            deployment,
+            dns,
+            postgres_link,
+            broker_links,
+            postgres,
+            replica,
+            brokers,
+            _dir: dir,
+        };
         fleet.mend().await?;
         Ok(fleet)
     }
@@ -68,12 +107,23 @@ impl Fleet {
             node.restart().await?;
         }
         for index in 0..self.posts.len() {
-            if let Post { role, port, process: None } = self.posts[index] {
-                let launch = self.launch(role, index).env("POMBO_LISTEN", format!("127.0.0.1:{port}"));
-                self.posts[index].process = Some(launch.start().await);
+            if self.posts[index].process.is_none() {
+                self.fill(index, |launch| launch).await;
             }
         }
         Ok(())
+    }
+
+    /// Stops one of the processes of a role, and starts another in its post with a `change`.
+    pub async fn replace(&mut self, role: Role, pick: usize, change: impl FnOnce(Launch) -> Launch) {
+        self.take(role, pick).stop().await;
+        self.fill(self.pick(role, pick), change).await;
+    }
+
+    async fn fill(&mut self, index: usize, change: impl FnOnce(Launch) -> Launch) {
+        let Post { role, port, .. } = self.posts[index];
+        let launch = self.launch(role, index).env("POMBO_LISTEN", format!("127.0.0.1:{port}"));
+        self.posts[index].process = Some(change(launch).start().await);
     }
 
     /// The process is given every node, and tries `node` first.
@@ -128,6 +178,9 @@ impl Fleet {
     /// Waits for the servers to end, or they would write to their folder while it is being removed.
     pub async fn stop(mut self) {
         self.posts.clear();
+        if let Some(replica) = &mut self.replica {
+            replica.stop().await;
+        }
         tokio::join!(self.postgres.stop(), join_all(self.brokers.iter_mut().map(RabbitMq::kill)));
     }
 }

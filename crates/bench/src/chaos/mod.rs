@@ -24,11 +24,12 @@ use indicatif::ProgressBar;
 use rand::rngs::StdRng;
 use rand::seq::SliceRandom;
 use rand::{RngExt, SeedableRng};
+use strum::VariantArray;
 use tokio::time::{Instant, sleep};
 
 use crate::progress;
 pub use fault::Fault;
-use fleet::Fleet;
+use fleet::{Fleet, Layout};
 use record::{AFTERMATH, Record};
 pub use report::Report;
 use traffic::Traffic;
@@ -38,7 +39,6 @@ const PATIENCE: Duration = Duration::from_secs(90);
 const POLL: Duration = Duration::from_millis(250);
 /// Plain traffic before each fault.
 const CALM: Duration = Duration::from_secs(3);
-const CLUSTER_NODES: usize = 3;
 
 #[derive(clap::Args)]
 pub struct Options {
@@ -46,7 +46,7 @@ pub struct Options {
     pub faults: Vec<Fault>,
     #[arg(long, default_value_t = 1)]
     pub seed: u64,
-    /// The longest that a fault lasts. The shortest is half of it, and a freeze takes three times as long
+    /// The longest that a fault lasts. The shortest is half of it, a freeze takes three times as long, and the broker is away four times as long
     #[arg(long, default_value = "10s", value_parser = humantime::parse_duration)]
     pub outage: Duration,
     /// Injects each fault without waiting for recovery from the last
@@ -64,19 +64,18 @@ pub async fn run(binary: &Path, options: &Options) -> Result<Report> {
     faults.shuffle(&mut rng);
     let progress = progress::bar(faults.len());
 
-    let (on_cluster, on_one): (Vec<_>, _) =
-        faults.into_iter().partition(|&fault| fault == Fault::LoseBrokerNode);
     let mut records = Vec::new();
-    for (nodes, faults) in [(1, on_one), (CLUSTER_NODES, on_cluster)] {
+    for &layout in Layout::VARIANTS {
+        let faults: Vec<_> = faults.iter().copied().filter(|fault| fault.layout() == layout).collect();
         if faults.is_empty() {
             continue;
         }
         progress.set_message("starting the servers");
-        let mut fleet = Fleet::start(binary, nodes).await?;
+        let mut fleet = Fleet::start(binary, layout).await?;
         let record = endure(&mut fleet, &faults, options, &mut rng, &progress).await;
         if let Some(folder) = &options.logs {
             fs::create_dir_all(folder)?;
-            fs::write(folder.join(format!("{nodes}-node.log")), fleet.logs())?;
+            fs::write(folder.join(format!("{layout}.log")), fleet.logs())?;
         }
         fleet.stop().await;
         records.push(record?);

@@ -10,7 +10,8 @@ use super::fault::Fault;
 #[strum(serialize_all = "snake_case")]
 pub enum Endpoint {
     Plain,
-    /// Refuses some first attempts, so that there are always retries in the delay queues.
+    /// Refuses some first attempts, so that there are always retries in the delay queues. It is reached by
+    /// name and keeps no connection, so each of its attempts needs the resolver.
     Flaky,
     /// Flaky too, so that order has to hold through retries.
     Ordered,
@@ -20,6 +21,8 @@ pub enum Endpoint {
     Narrow,
 }
 
+/// The last one publishes to the exchange. An event's number, modulo this, is its publisher's.
+pub const PUBLISHERS: u64 = 4;
 pub const RATE_LIMIT: usize = 20;
 pub const MAX_IN_FLIGHT: usize = 3;
 pub const NARROW_DELAY: Duration = Duration::from_millis(100);
@@ -65,6 +68,8 @@ pub struct Record {
     pub sent: Vec<Sent>,
     /// Oldest first.
     pub arrivals: Vec<Arrival>,
+    /// The events whose request was signed with a time far from the true one.
+    pub misdated: Vec<u64>,
     pub log: HashMap<u64, Logged>,
     pub faults: Vec<Injected>,
 }
@@ -79,6 +84,21 @@ impl Record {
     pub fn all_arrived(&self) -> bool {
         let delivered_at = self.delivered_at();
         self.sent.iter().all(|sent| delivered_at.contains_key(&sent.number))
+    }
+
+    /// The longest that an event for the plain endpoint, posted over HTTP during a fault, waited while the fault
+    /// lasted.
+    pub fn longest_wait_during(&self, fault: &Injected) -> Duration {
+        let delivered_at = self.delivered_at();
+        let counts = |sent: &&Sent| {
+            let is_posted = sent.number % PUBLISHERS != PUBLISHERS - 1;
+            sent.endpoint == Endpoint::Plain && is_posted && sent.at >= fault.began
+        };
+        let wait = |sent: &Sent| {
+            let until = delivered_at.get(&sent.number).map_or(fault.ended, |&at| at.min(fault.ended));
+            until.saturating_sub(sent.at)
+        };
+        self.sent.iter().filter(counts).map(wait).max().unwrap_or_default()
     }
 
     /// The time from the end of a fault until everything offered until then had reached the

@@ -28,8 +28,15 @@ impl Report {
 
 impl Display for Report {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
-        let head =
-            ["Fault", "at s", "lasted s", "recovery s, plain", "recovery s, all endpoints", "duplicates"];
+        let head = [
+            "Fault",
+            "at s",
+            "lasted s",
+            "longest wait s, plain",
+            "recovery s, plain",
+            "recovery s, all endpoints",
+            "duplicates",
+        ];
         let rows =
             self.records.iter().flat_map(|record| record.faults.iter().map(|fault| row(record, fault)));
         table::write(f, &head, rows)?;
@@ -45,6 +52,7 @@ fn row(record: &Record, fault: &Injected) -> Vec<String> {
         fault.fault.to_string(),
         seconds(Some(fault.began)),
         seconds(Some(fault.ended - fault.began)),
+        seconds(Some(record.longest_wait_during(fault))),
         seconds(record.recovery(fault, |endpoint| endpoint == Endpoint::Plain)),
         seconds(record.recovery(fault, |_| true)),
         duplicates.to_string(),

@@ -2,10 +2,10 @@
 
 use std::collections::HashSet;
 use std::sync::Arc;
-use std::time::{Duration, Instant};
+use std::time::{Duration, Instant, SystemTime};
 
 use parking_lot::Mutex;
-use pombo_testkit::{Api, Receiver, Reply, until};
+use pombo_testkit::{Api, Receiver, Reply, Request, until};
 use rand::rngs::StdRng;
 use rand::seq::IndexedRandom;
 use rand::{RngExt, SeedableRng};
@@ -16,17 +16,17 @@ use tokio::task::JoinSet;
 use tokio::time::{sleep, timeout};
 use tokio_util::sync::CancellationToken;
 
-use super::fleet::{Fleet, Role};
+use super::fleet::{Fleet, RECEIVER_NAME, Role};
 use super::publisher::{LastPublished, Publisher};
-use super::record::{Arrival, Endpoint, MAX_IN_FLIGHT, NARROW_DELAY, RATE_LIMIT, Record, Sent};
+use super::record::{Arrival, Endpoint, MAX_IN_FLIGHT, NARROW_DELAY, PUBLISHERS, RATE_LIMIT, Record, Sent};
 
 pub const TENANT: &str = "chaos";
-/// The last one publishes to the exchange.
-const PUBLISHERS: u64 = 4;
 const KEYS_A_PUBLISHER: u8 = 4;
 const PAUSE_BETWEEN_EVENTS: Duration = Duration::from_millis(25);
 /// A first rush to each limited endpoint, so that the limits bind with or without a fault.
 const RUSH: u64 = 25;
+/// More than a worker is frozen for, and less than a wrong clock is off by.
+const TOLERANCE: Duration = Duration::from_mins(4);
 const FINISH_WITHIN: Duration = Duration::from_secs(60);
 
 pub struct Traffic {
@@ -126,18 +126,27 @@ async fn subscribe(api: &Api, endpoint: Endpoint, record: Arc<Mutex<Record>>, st
         let flaky = matches!(endpoint, Endpoint::Flaky | Endpoint::Ordered);
         let refused = flaky && number.is_multiple_of(7) && seen.insert(number);
         record.lock().arrivals.push(Arrival { number, endpoint, at: start.elapsed(), refused });
-        Reply::status(if refused { 500 } else { 200 }).after(delay(endpoint, number))
+        record.lock().misdated.extend(is_misdated(request).then_some(number));
+        let reply = Reply::status(if refused { 500 } else { 200 }).after(delay(endpoint, number));
+        if endpoint == Endpoint::Flaky { reply.header("Connection", "close") } else { reply }
     });
 
     let mut settings = json!({"url": receiver.url(), "event_types": [endpoint.to_string()]});
     match endpoint {
-        Endpoint::Plain | Endpoint::Flaky => {}
+        Endpoint::Plain => {}
+        Endpoint::Flaky => settings["url"] = json!(receiver.url().replace("127.0.0.1", RECEIVER_NAME)),
         Endpoint::Ordered => settings["ordered"] = json!(true),
         Endpoint::Rated => settings["rate_limit"] = json!(RATE_LIMIT),
         Endpoint::Narrow => settings["max_in_flight"] = json!(MAX_IN_FLIGHT),
     }
     api.create_endpoint(TENANT, settings).await;
     receiver
+}
+
+fn is_misdated(request: &Request) -> bool {
+    let signed_at = request.header("webhook-timestamp").and_then(|seconds| seconds.parse().ok());
+    let now = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default();
+    signed_at.is_none_or(|seconds| Duration::from_secs(seconds).abs_diff(now) > TOLERANCE)
 }
 
 /// Answers take long enough that every fault finds requests in flight, some of them under a lease.

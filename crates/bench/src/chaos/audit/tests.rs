@@ -15,7 +15,7 @@ fn record(endpoint: Endpoint, events: u64, arrivals: impl IntoIterator<Item = (u
         sent: (0..events).map(|number| Sent { number, endpoint, key: key.clone(), at: ms(0) }).collect(),
         arrivals: arrivals.into_iter().map(arrive).collect(),
         log: (0..events).map(|number| (number, logged("delivered", 0))).collect(),
-        faults: Vec::new(),
+        ..Record::default()
     }
 }
 
@@ -99,4 +99,17 @@ fn recovery_ends_when_the_last_event_offered_during_the_fault_arrives() {
 
     record.arrivals.remove(1);
     assert_eq!(record.recovery(&fault, |_| true), None);
+}
+
+#[test]
+fn an_event_may_wait_for_postgres_but_not_for_the_broker() {
+    let findings = |fault, arrival| {
+        let faults = vec![injected(fault, 0, 20_000)];
+        audit(&Record { faults, ..record(Endpoint::Plain, 1, [(0, arrival)]) })
+    };
+    let waited = [Finding::WaitedForBroker { fault: Fault::CutBroker, waited: ms(20_000) }];
+
+    assert_eq!(findings(Fault::CutBroker, 21_000), waited);
+    assert_eq!(findings(Fault::CutBroker, 2000), []);
+    assert_eq!(findings(Fault::CutPostgres, 21_000), []);
 }
