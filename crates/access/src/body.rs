@@ -78,6 +78,12 @@ impl BodyBudget {
         Self { largest_body, small: Room::new(SMALL_ROOM_BYTES), large: Room::new(room.max(largest_body)) }
     }
 
+    /// Takes room for what was read under another budget.
+    pub async fn take_over(&self, earlier: &Reservation, owner: &str) -> Result<Reservation, Problem> {
+        let bytes = earlier.room.num_permits();
+        if bytes <= SMALL_BYTES { &self.small } else { &self.large }.reserve(Some(owner), bytes).await
+    }
+
     /// Reads a body, whatever its `Content-Type` says. `owner` is whose share it takes, if anyone's.
     pub async fn read(&self, mut body: Body, owner: Option<&str>) -> Result<(Vec<u8>, Reservation), Problem> {
         let outcome = self.try_read(&mut body, owner).await;

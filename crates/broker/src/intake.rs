@@ -49,7 +49,8 @@ impl Broker {
         let topology = &self.0.topology;
         if let Some(former) = self.unbind_former(source).await? {
             let mut intake = self.subscribe(former, Kind::Former { left: None }).await?;
-            let state = intake.queue.count(&intake.channel).await?;
+            // This consumer's own connection may be too full to hear the answer.
+            let state = intake.queue.count(&self.0.consuming.channel().await?).await?;
             // The count leaves out what the active consumer holds, and what was on its way to the queue.
             let left = state.message_count() as usize + 2 * usize::from(PREFETCH);
             intake.kind =
@@ -130,7 +131,6 @@ impl Intake {
                 }
             }
         }
-        // This consumer's own connection may be too full to hear the answer.
         self.queue.delete(&self.broker.0.consuming.channel().await?).await.map(|()| None)
     }
 

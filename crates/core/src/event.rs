@@ -36,7 +36,7 @@ impl Event {
 
     /// Whether another event with this id repeats this one, or conflicts with it.
     pub fn says_the_same_as(&self, other: &Self) -> bool {
-        self.event_type == other.event_type && self.data.node().same_as(&other.data.node())
+        self.event_type == other.event_type && self.data.same_as(&other.data)
     }
 }
 

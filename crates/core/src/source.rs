@@ -200,9 +200,13 @@ impl Source {
         Ok(Self { settings, fields })
     }
 
+    pub fn takes(&self, routing_key: &str) -> bool {
+        self.settings.bindings.iter().any(|binding| is_bound(binding, routing_key))
+    }
+
     pub fn event(&self, message: &Published<'_>, retention: Duration) -> Result<NewEvent, Invalid> {
         // A binding outlives the settings that made it, and so do the messages that came through it.
-        if !self.settings.bindings.iter().any(|binding| is_bound(binding, &message.routing_key)) {
+        if !self.takes(&message.routing_key) {
             return Err(Invalid::new("routing_key", "matches none of the source's `bindings`"));
         }
         let document = self.document(message, |name, value| value.map_err(|error| error.within(name)))?;

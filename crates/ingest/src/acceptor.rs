@@ -16,7 +16,7 @@ use pombo_store::{Db, Directory, Error, Store};
 use pombo_tasks::Parts;
 
 use crate::matcher::Matcher;
-use crate::plan::{Facts, Holder, Planner, Refusal, Submission, Verdict};
+use crate::plan::{Facts, Holder, Planner, Refusal, Submission, Verdict, is_repeat};
 
 /// Each try learns something or loses a race to another replica, so a group needs few.
 const MAX_TRIES: usize = 100;
@@ -89,14 +89,13 @@ impl Acceptor {
         Ok(verdicts)
     }
 
-    /// The same for events that no other tenant's are waiting behind, whatever their cost.
+    /// The same for lone events that no other tenant's are waiting behind, whatever their cost. Takes at least one,
+    /// and leaves as over budget those that would make this a long turn.
     pub async fn accept_apart(&self, submissions: &mut [Submission]) -> Result<Vec<Verdict>, Error> {
-        let tenants = self.matcher.tenants_of(submissions).await?;
-        for submission in submissions.iter_mut() {
-            // Only a batch can be refused here, and it would then be refused below.
-            self.matcher.run(&tenants, submission).await.ok();
-        }
-        self.accept(submissions, &mut HashSet::new()).await
+        let matched = self.matcher.run_briefly(submissions).await?;
+        let mut verdicts = self.accept(&mut submissions[..matched], &mut HashSet::new()).await?;
+        verdicts.resize_with(submissions.len(), || Err(Refusal::OverBudget));
+        Ok(verdicts)
     }
 
     async fn accept_together(
@@ -184,7 +183,7 @@ async fn compare_with_stored(
         let rivals = submitted.get(&(&stored.tenant, stored.id.as_str())).map_or(&[][..], Vec::as_slice);
         let holder = match stored.event {
             None => Holder::Erased,
-            Some(event) if rivals.iter().any(|rival| rival.says_the_same_as(&event)) => Holder::Known(event),
+            Some(event) if rivals.iter().any(|rival| is_repeat(&event, rival)) => Holder::Known(event),
             Some(_) => Holder::Other,
         };
         ((stored.tenant, stored.id), holder)

@@ -36,7 +36,7 @@ pub async fn receive(
 ) -> Answer<Accepted> {
     let (ingest, counts) = (&doors.0.ingest, &doors.0.inbound_counts);
     ingest.authenticator.limit_stranger(Caller::address(&parts))?;
-    let connection = ingest.store.db().await?.inbound_connection(&id).await?;
+    let connection = ingest.management.db().await?.inbound_connection(&id).await?;
     let connection = connection.ok_or_else(|| Problem::unauthorized("there is no such connection"))?;
     let profile = ingest.profiles.get(connection.profile.as_ref().unwrap_or(&ingest.default_profile))?;
     let (body, memory) = doors.0.inbound_bodies.read(body, Some(connection.tenant.as_str())).await?;

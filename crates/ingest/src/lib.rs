@@ -39,6 +39,8 @@ pub use http::{Doors, routes};
 
 pub struct Ingest {
     pub store: Store,
+    /// With a pool apart from the delivery path's, for what a stranger can ask for.
+    pub management: Store,
     pub directory: Directory,
     pub broker: Broker,
     pub authenticator: Authenticator,
@@ -69,10 +71,10 @@ impl Ingest {
             };
             supervisor.spawn("consume an intake queue", consumer.run());
         }
-        supervisor.spawn(
-            "take parked messages",
-            parked::run(acceptor.clone(), readers, deferred, supervisor.stop()),
-        );
+        for _ in 0..matcher::THREADS {
+            let taking = parked::run(acceptor.clone(), readers.clone(), deferred.clone(), supervisor.stop());
+            supervisor.spawn("take parked messages", taking);
+        }
         supervisor.spawn(
             "raise notices",
             notices::relay(acceptor.clone(), metrics.source("notice"), supervisor.stop()),

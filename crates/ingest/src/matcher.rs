@@ -1,9 +1,10 @@
 //! Matches the events of a tenant that is over its budget, off the runtime, where only that tenant waits for it.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
+use pombo_core::event::NewEvent;
 use pombo_core::tenant::Tenant;
 use pombo_core::{Fault, Invalid, TenantId};
 use pombo_store::{Directory, Error};
@@ -12,12 +13,15 @@ use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 
 use crate::plan::{Matches, Submission};
 
-const THREADS: usize = 2;
+pub const THREADS: usize = 2;
 /// After this long on a thread, a tenant lets the next have it.
 const SLICE: Duration = Duration::from_millis(20);
 /// A batch that would take longer is refused, once its pace is known. A lone event never is.
 const LONGEST_BATCH: Duration = Duration::from_secs(60);
 const PACE_KNOWN_AFTER: Duration = Duration::from_millis(500);
+/// [`Matcher::run_briefly`] stops once it has passed either.
+const BRIEF_TIME: Duration = Duration::from_millis(100);
+const BRIEF_DELIVERIES: usize = 50_000;
 
 pub struct Matcher {
     directory: Directory,
@@ -28,21 +32,50 @@ pub struct Matcher {
 /// Some tenants, as they were after their events had arrived.
 pub struct Tenants(HashMap<TenantId, Arc<Tenant>>);
 
+impl Tenants {
+    pub fn costliest(&self, submission: &Submission) -> TenantId {
+        let cost = |new: &&NewEvent| self.0[&new.tenant].cost.for_event(&new.event);
+        submission.events.iter().max_by_key(cost).map_or_else(TenantId::platform, |new| new.tenant.clone())
+    }
+
+    fn matches(&self, new: &NewEvent) -> Matches {
+        Matches::find(&self.0[&new.tenant], &new.event)
+    }
+}
+
 impl Matcher {
     pub fn new(directory: Directory) -> Self {
         Self { directory, turns: Shares::new(1), threads: Semaphore::new(THREADS) }
     }
 
     pub async fn tenants_of(&self, submissions: &[Submission]) -> Result<Tenants, Error> {
-        let ids: Vec<_> = submissions.iter().flat_map(|each| &each.events).map(|new| &new.tenant).collect();
-        self.directory.current_tenants(&ids).await.map(Tenants)
+        let ids: HashSet<_> =
+            submissions.iter().flat_map(|each| &each.events).map(|new| &new.tenant).collect();
+        self.directory.current_tenants(&Vec::from_iter(ids)).await.map(Tenants)
     }
 
-    /// Waits until the costliest tenant of the submission has no other being matched.
-    pub async fn turn(&self, tenants: &Tenants, submission: &Submission) -> Option<OwnedSemaphorePermit> {
-        let costliest =
-            submission.events.iter().max_by_key(|new| tenants.0[&new.tenant].cost.for_event(&new.event))?;
-        Some(self.turns.take(&costliest.tenant, 1).await)
+    /// Waits until the tenant has no other submission being matched.
+    pub async fn turn(&self, tenant: &TenantId) -> OwnedSemaphorePermit {
+        self.turns.take(tenant, 1).await
+    }
+
+    /// Gives the first few of these lone events their `matches`, and returns how many those are.
+    pub async fn run_briefly(&self, submissions: &mut [Submission]) -> Result<usize, Error> {
+        let tenants = self.tenants_of(submissions).await?;
+        let _thread = self.threads.acquire().await;
+        let (began, mut matched, mut deliveries) = (Instant::now(), 0, 0);
+        tokio::task::block_in_place(|| {
+            for submission in submissions {
+                let matches: Vec<_> = submission.events.iter().map(|new| tenants.matches(new)).collect();
+                deliveries += matches.iter().map(Matches::count).sum::<usize>();
+                submission.matches = Some(matches);
+                matched += 1;
+                if began.elapsed() > BRIEF_TIME || deliveries > BRIEF_DELIVERIES {
+                    break;
+                }
+            }
+        });
+        Ok(matched)
     }
 
     /// Gives the submission its `matches`.
@@ -60,7 +93,7 @@ impl Matcher {
             let began = Instant::now();
             tokio::task::block_in_place(|| {
                 for new in &events[matches.len()..] {
-                    matches.push(Matches::find(&tenants.0[&new.tenant], &new.event));
+                    matches.push(tenants.matches(new));
                     if began.elapsed() > SLICE {
                         break;
                     }

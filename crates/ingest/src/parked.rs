@@ -1,6 +1,8 @@
 //! Makes events of the messages that wait in Postgres: those that were requeued, and those whose tenant was over its
-//! budget. Tenants take turns, and each one's messages keep their order.
+//! budget. Tenants take short turns, and each one's messages keep their order. Several of these tasks run at once, so
+//! that one slow message holds up only its own tenant.
 
+use std::slice;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -14,7 +16,7 @@ use crate::reader::{Fate, Readers, new_id};
 
 const LOOK_EVERY: Duration = Duration::from_millis(500);
 /// One tenant's turn.
-const TURN_MESSAGES: i64 = 64;
+const TURN_MESSAGES: i64 = 256;
 const TURN_BYTES: i64 = 2 << 20;
 
 pub async fn run(
@@ -38,7 +40,11 @@ async fn round(acceptor: &Acceptor, readers: &Readers, stop: &CancellationToken)
     let tenants = acceptor.store.db().await?.tenants_with_waiting_messages().await?;
     let mut found_any = false;
     for tenant in tenants.iter().take_while(|_| !stop.is_cancelled()) {
-        found_any |= turn(acceptor, readers, tenant).await?;
+        match turn(acceptor, readers, tenant).await {
+            Ok(found) => found_any |= found,
+            Err(error) if error.is_outage() => return Err(error),
+            Err(error) => tracing::warn!(%error, tenant, "could not take a tenant's waiting messages"),
+        }
     }
     Ok(found_any)
 }
@@ -57,7 +63,15 @@ async fn turn(acceptor: &Acceptor, readers: &Readers, tenant: &str) -> Result<bo
             continue;
         };
         let message = Message::from_parts(parked.routing_key, &parked.properties, parked.body);
-        read.push((parked.id, reader, reader.read(&message, acceptor.store.retention(), &mut submissions)));
+        let reader = reader.as_bound_now(&acceptor.store, slice::from_ref(&message)).await?;
+        let pending = reader.read(&message, acceptor.store.retention(), &mut submissions);
+        // The events commit before this turn does, so a turn that is repeated must make up the same ids.
+        for new in submissions.last_mut().into_iter().flat_map(|last| &mut last.events) {
+            if std::mem::take(&mut new.id_is_generated) {
+                new.event.id = parked.id.replacen("rej_", "evt_", 1);
+            }
+        }
+        read.push((parked.id, reader, pending));
     }
 
     let mut verdicts = acceptor.accept_apart(&mut submissions).await?.into_iter();

@@ -195,7 +195,7 @@ impl<'a> Planner<'a> {
         let id = (&new.tenant, new.event.id.as_str());
         match self.holders.get(&id) {
             Some(Holder::Erased) => Ok(false),
-            Some(Holder::Known(holder)) if holder.says_the_same_as(&new.event) => Ok(false),
+            Some(Holder::Known(holder)) if is_repeat(holder, &new.event) => Ok(false),
             Some(Holder::Known(_) | Holder::Other) => {
                 let cause = format!("`{}` belongs to an earlier event with another `type` or `data`", id.1);
                 Err(Invalid::new("id", cause).because(Fault::Conflict))
@@ -277,6 +277,17 @@ impl<'a> Planner<'a> {
             event,
         };
         self.hints.push((Destination::Now(lane), Hint::Due(due)));
+    }
+}
+
+pub fn is_repeat(earlier: &Event, later: &Event) -> bool {
+    /// To compare more would hold up the runtime's other tasks.
+    const INLINE_BYTES: usize = 64 << 10;
+    let compare = || earlier.says_the_same_as(later);
+    if earlier.size() + later.size() > INLINE_BYTES {
+        tokio::task::block_in_place(compare)
+    } else {
+        compare()
     }
 }
 

@@ -83,10 +83,12 @@ impl Consumer {
         group: Vec<Message>,
         over_budget: &mut Option<HashSet<TenantId>>,
     ) -> Option<Vec<(Parked, About)>> {
-        let retention = self.acceptor.store.retention();
+        let store = &self.acceptor.store;
+        let bound = persist("read a source's bindings", || reader.as_bound_now(store, &group));
+        let reader = self.stop.run_until_cancelled(bound).await?;
         let mut submissions = Vec::with_capacity(group.len());
         let pending: Vec<_> =
-            group.iter().map(|message| reader.read(message, retention, &mut submissions)).collect();
+            group.iter().map(|message| reader.read(message, store.retention(), &mut submissions)).collect();
         let mut verdicts = self.store(&mut submissions, over_budget).await?.into_iter();
         let park = |(message, pending)| match reader.conclude(pending, &mut verdicts) {
             Fate::Stored => None,

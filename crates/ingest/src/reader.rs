@@ -1,5 +1,6 @@
 //! Makes an event of a broker message, or else a parked message.
 
+use std::borrow::Cow;
 use std::slice;
 use std::time::Duration;
 
@@ -8,6 +9,7 @@ use pombo_core::event::NewEvent;
 use pombo_core::source::{About, Source};
 use pombo_core::{Invalid, Time, ids};
 use pombo_store::parked::Parked;
+use pombo_store::{Error, Store};
 use pombo_traces::{Accepting, Via};
 
 use crate::metrics::{Counts, Metrics};
@@ -57,6 +59,17 @@ impl Reader {
         self.source.as_ref().map(|source| source.settings.name.as_str())
     }
 
+    /// In a rolling restart, a newer process may have bound more keys than this one's settings name.
+    pub async fn as_bound_now(&self, store: &Store, messages: &[Message]) -> Result<Cow<'_, Self>, Error> {
+        let takes_all = |source: &Source| messages.iter().all(|message| source.takes(&message.routing_key));
+        let Some(mut source) = self.source.as_ref().filter(|source| !takes_all(source)).cloned() else {
+            return Ok(Cow::Borrowed(self));
+        };
+        let current = store.db().await?.current_bindings(&source.settings).await?;
+        source.settings.bindings.extend(current);
+        Ok(Cow::Owned(Self { source: Some(source), counts: self.counts.clone() }))
+    }
+
     /// Adds the message's event to `submissions`, if it has one.
     pub fn read(&self, message: &Message, retention: Duration, submissions: &mut Vec<Submission>) -> Pending {
         let published = message.published();
@@ -84,7 +97,8 @@ impl Reader {
             }
             Err(Refusal::Invalid { cause, .. }) => Fate::Rejected(self.reject(&cause.to_string())),
             Err(Refusal::Unstorable(cause)) => Fate::Rejected(self.reject(&cause)),
-            Err(Refusal::OverBudget | Refusal::KeyRevoked) => Fate::Deferred,
+            Err(Refusal::OverBudget) => Fate::Deferred,
+            Err(Refusal::KeyRevoked) => unreachable!("a broker message comes with no key"),
         }
     }
 

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use axum::http::StatusCode;
-use pombo_access::{Problem, Reservation};
+use pombo_access::{BodyBudget, Problem, Reservation};
 use pombo_core::TenantId;
 use pombo_tasks::{Grouped, Grouping, Shares, Supervisor, grouped};
 use tokio::sync::OwnedSemaphorePermit;
@@ -24,6 +24,8 @@ const HEAVY_SHARE: u32 = 8 << 20;
 /// A submission that has waited this long for its turn is refused. While Postgres hangs they would otherwise pile
 /// up, and be stored long after their callers had given up and sent them again.
 const LONGEST_WAIT: Duration = Duration::from_secs(10);
+const LONGEST_MOVE: Duration = Duration::from_secs(2);
+const COSTLY_ROOM_BYTES: usize = 24 << 20;
 
 type Outcome = Result<Verdict, Problem>;
 
@@ -31,6 +33,7 @@ pub(crate) struct Writer {
     acceptor: Arc<Acceptor>,
     light: Line,
     heavy: Line,
+    costly_bodies: BodyBudget,
 }
 
 struct Line {
@@ -57,7 +60,12 @@ impl Writer {
                 .spawn("store events", groups.serve(weigh, move |group| store(acceptor.clone(), group)));
             Line { calls, shares: Shares::new(share) }
         };
-        Self { acceptor: acceptor.clone(), light: line(LIGHT_SHARE), heavy: line(HEAVY_SHARE) }
+        Self {
+            acceptor: acceptor.clone(),
+            light: line(LIGHT_SHARE),
+            heavy: line(HEAVY_SHARE),
+            costly_bodies: BodyBudget::new(0, COSTLY_ROOM_BYTES),
+        }
     }
 
     pub async fn write(&self, submission: Submission, memory: Reservation) -> Outcome {
@@ -71,10 +79,16 @@ impl Writer {
     async fn write_costly(&self, mut submission: Submission, memory: Reservation) -> Outcome {
         let matcher = &self.acceptor.matcher;
         let tenants = matcher.tenants_of(std::slice::from_ref(&submission)).await?;
-        let turn = timeout(LONGEST_WAIT, matcher.turn(&tenants, &submission)).await.map_err(|_| {
+        let tenant = tenants.costliest(&submission);
+        let too_costly = || {
             let detail = "the tenant's earlier events are still being matched against its filters";
             Problem::new(StatusCode::TOO_MANY_REQUESTS, detail).retry_after(Duration::from_secs(2))
-        })?;
+        };
+        // The room that its body was read in is every tenant's, so it waits in another.
+        let moved = timeout(LONGEST_MOVE, self.costly_bodies.take_over(&memory, tenant.as_str())).await;
+        drop(memory);
+        let memory = moved.map_err(|_| too_costly())??;
+        let turn = timeout(LONGEST_WAIT, matcher.turn(&tenant)).await.map_err(|_| too_costly())?;
         matcher.run(&tenants, &mut submission).await?;
         drop(turn);
         self.wait_in_line(submission, memory).await?.0

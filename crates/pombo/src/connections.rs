@@ -1,12 +1,15 @@
 //! A limit on a listener's open connections, each of which takes memory.
 //!
-//! At the limit, those that have gone longest without a request are closed. To refuse new ones instead would let a
-//! stranger shut everyone out with connections that say nothing.
+//! At the limit, those that have been idle longest are closed, and then the oldest requests. To refuse new ones
+//! instead would let a stranger shut everyone out with connections that say nothing.
 
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, Weak};
 
 use tokio_util::sync::CancellationToken;
+
+/// Set in `used_at` while a request is under way, which sorts it after every idle connection.
+const BUSY: u64 = 1 << 63;
 
 pub struct Connections {
     limit: usize,
@@ -36,7 +39,7 @@ impl Connections {
             used_at: 0.into(),
             evicted: CancellationToken::new(),
         });
-        connection.note_request();
+        connection.note_idle();
         self.open.push(Arc::downgrade(&connection));
         connection
     }
@@ -53,6 +56,10 @@ impl Connections {
 
 impl Connection {
     pub fn note_request(&self) {
+        self.used_at.store(self.clock.fetch_add(1, Relaxed) | BUSY, Relaxed);
+    }
+
+    pub fn note_idle(&self) {
         self.used_at.store(self.clock.fetch_add(1, Relaxed), Relaxed);
     }
 }
@@ -64,10 +71,11 @@ mod tests {
     #[test]
     fn at_the_limit_the_connection_that_has_been_silent_longest_is_closed() {
         let mut connections = Connections::new(3);
-        let (busy, silent) = (connections.admit(), connections.admit());
+        let busy = connections.admit();
+        busy.note_request();
+        let silent = connections.admit();
         drop(connections.admit());
         let newer = connections.admit();
-        busy.note_request();
         assert!(!silent.evicted.is_cancelled());
 
         let newest = connections.admit();

@@ -186,7 +186,9 @@ impl Wiring<'_> {
 
         let mut router = Router::new().route("/openapi.json", get(async || document));
         if roles.ingest {
-            let doors = self.ingest(authenticator.clone()).start(&self.registry, &self.supervisor)?;
+            let doors = self
+                .ingest(management.clone(), authenticator.clone())
+                .start(&self.registry, &self.supervisor)?;
             router = router.merge(ingest_routes.with_state(doors));
         }
         if roles.api {
@@ -202,10 +204,11 @@ impl Wiring<'_> {
             .with_state(()))
     }
 
-    fn ingest(&self, authenticator: Authenticator) -> Ingest {
+    fn ingest(&self, management: Store, authenticator: Authenticator) -> Ingest {
         let Self { settings, services, .. } = self;
         Ingest {
             store: services.store.clone(),
+            management,
             directory: self.directory.clone(),
             broker: services.broker.clone(),
             authenticator,

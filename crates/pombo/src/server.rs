@@ -55,7 +55,12 @@ pub async fn serve(
             admitted.note_request();
             let client = client(peer.ip(), request.headers(), &proxies);
             request.extensions_mut().insert(ConnectInfo(SocketAddr::new(client, peer.port())));
-            router.clone().call(request)
+            let (answering, admitted) = (router.clone().call(request), admitted.clone());
+            async move {
+                let response = answering.await;
+                admitted.note_idle();
+                response
+            }
         });
         connections.spawn(evicted.run_until_cancelled_owned(async move {
             let mut http = http1::Builder::new();

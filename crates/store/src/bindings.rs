@@ -17,6 +17,13 @@ impl Db {
         self.execute(sql, &[&source.name, &source.exchange, &source.bindings]).await.map(drop)
     }
 
+    /// The routing keys that the source is bound to now, on its exchange.
+    pub async fn current_bindings(&mut self, source: &SourceSettings) -> Result<Vec<String>> {
+        let sql =
+            "SELECT routing_key FROM source_bindings WHERE (source, exchange) = ($1, $2) AND NOT is_retired";
+        Ok(self.all(sql, &[&source.name, &source.exchange]).await?.iter().map(|row| row.get(0)).collect())
+    }
+
     pub async fn retired_bindings(&mut self) -> Result<Vec<Binding>> {
         let rows = self
             .all("SELECT source, exchange, routing_key FROM source_bindings WHERE is_retired", &[])

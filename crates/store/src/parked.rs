@@ -177,12 +177,14 @@ impl Db {
         if !self.one(sql, &[&tenant]).await?.get::<_, bool>(0) {
             return Ok(Vec::new());
         }
-        // Matching a costly tenant's events can take a while.
-        self.script("SET LOCAL idle_in_transaction_session_timeout = '2min'").await?;
+        // One large message can take minutes to match against the costliest filters.
+        self.script("SET LOCAL idle_in_transaction_session_timeout = '30min'").await?;
+        // The rows' locks make an erasure wait for the events that they are about to become.
         let sql = format!(
             "SELECT {COLUMNS} FROM (
                  SELECT *, sum(size + length(properties)) OVER (ORDER BY position) - size - length(properties) AS earlier_bytes
-                 FROM (SELECT * FROM parked_messages WHERE reason IS NULL AND tenant = $2 ORDER BY position LIMIT $3) oldest
+                 FROM (SELECT * FROM parked_messages WHERE reason IS NULL AND tenant = $2
+                       ORDER BY position LIMIT $3 FOR UPDATE) oldest
              ) summed WHERE earlier_bytes < $4 ORDER BY position"
         );
         Ok(self

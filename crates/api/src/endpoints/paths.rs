@@ -24,7 +24,7 @@ pub(super) fn check_paths(old: Option<&Settings>, new: &Settings, format: &Forma
 
 /// By value, since the portal sends both back with its own indentation.
 fn is_same(old: &Option<Json>, new: &Option<Json>) -> bool {
-    old.as_ref().zip(new.as_ref()).is_some_and(|(old, new)| old.node().same_as(&new.node()))
+    old.as_ref().zip(new.as_ref()).is_some_and(|(old, new)| old.same_as(new))
 }
 
 fn check_each(field: &str, paths: Vec<&Path>, profile: &Profile) -> Result<(), Invalid> {

@@ -4,6 +4,7 @@
 //! stay text ([`Json`]), and are read through [`Node`], which only points into that text.
 
 mod compare;
+mod digest;
 mod node;
 mod patch;
 mod scan;

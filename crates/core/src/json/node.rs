@@ -13,7 +13,7 @@ use super::{Json, first_items, first_members};
 /// Up to this many members, a search is quicker than building an index.
 const FEW_MEMBERS: usize = 32;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Kind {
     Null,
     Boolean,

@@ -5,7 +5,9 @@ use super::*;
 use crate::samples::{json, nested, parsed, refusal, repeated, value};
 
 fn are_same(a: &str, b: &str) -> bool {
-    json(a).node().same_as(&json(b).node())
+    let (a, b) = (json(a), json(b));
+    assert_eq!(a.same_as(&b), a.node().same_as(&b.node()), "{a:?} and {b:?}");
+    a.same_as(&b)
 }
 
 fn merged(target: &str, patch: &str) -> String {
@@ -65,6 +67,7 @@ fn values_are_compared_exactly_whatever_their_spelling() {
     assert!(are_same(r#"["\ud800", 1e99999]"#, r#"["\ud800",1e99999]"#));
     let different = [
         ("9007199254740993", "9007199254740992"),
+        ("[[1], 2]", "[[1, 2]]"),
         ("0.1", "0.10000000000000000000001"),
         ("1e99999", "2e99999"),
         ("1", r#""1""#),

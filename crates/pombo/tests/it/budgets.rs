@@ -77,6 +77,24 @@ async fn large_messages_stay_in_the_broker_while_postgres_is_away() {
 }
 
 #[tokio::test]
+async fn comparing_a_large_repeat_with_its_original_takes_little_memory() {
+    let deployment = deployment().await;
+    let ingest = deployment.start("ingest").await;
+    let post = async |innermost: &str| {
+        let nested = format!("{}{innermost}{}", "[".repeat(98), "]".repeat(98));
+        let event = event_with_data("e1", &format!("[{}]", vec![nested; 4000].join(",")));
+        ingest.api().post_raw("/v1/events", event).await.expect(202)["duplicate"].clone()
+    };
+    assert_eq!(post("").await, false);
+    let before = memory_mib(&ingest);
+
+    assert_eq!(post(" ").await, true);
+
+    let grown = memory_mib(&ingest).saturating_sub(before);
+    assert!(grown < 40, "{grown} MiB");
+}
+
+#[tokio::test]
 async fn bodies_that_a_template_makes_large_count_against_the_workers_slots() {
     const ENDPOINTS: usize = 40;
     let scene = Scene::on(brisk_deployment().await.with(|all| all.env("POMBO_MAX_IN_FLIGHT", "200"))).await;

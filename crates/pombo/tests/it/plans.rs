@@ -119,6 +119,9 @@ async fn taking_held_rows_does_not_read_the_ended_ones_that_an_open_snapshot_kee
         ("(n % 5)::text", "true, false, true, NULL, NULL"),
     ] {
         let read = reads_while_draining(&sql, ordering_key, limits).await;
-        assert!(read < 100 * 200, "{read} rows and pages for a hundred deliveries of key {ordering_key}, with {limits}");
+        assert!(
+            read < 100 * 200,
+            "{read} rows and pages for a hundred deliveries of key {ordering_key}, with {limits}"
+        );
     }
 }

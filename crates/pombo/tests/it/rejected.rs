@@ -1,9 +1,9 @@
 //! The broker messages that could not become events.
 
-use pombo_testkit::Proxy;
+use pombo_testkit::{Proxy, until};
 use serde_json::{Value, json};
 
-use crate::support::{Scene, deployment, event, merged, text};
+use crate::support::{Scene, count, deployment, event, merged, text};
 
 #[tokio::test]
 async fn rejected_messages_are_listed_and_requeued_by_id_or_all_at_once() {
@@ -68,6 +68,35 @@ async fn an_erasure_reaches_rejected_messages_and_an_operator_discards_the_rest(
     assert_eq!(discard(json!({})).await, 1);
     let audit = scene.api.list("/v1/audit").await;
     assert_eq!(audit.iter().filter(|entry| entry["action"] == "rejected.discarded").count(), 2);
+}
+
+#[tokio::test]
+async fn an_erasure_reaches_a_message_that_is_just_becoming_an_event() {
+    let scene = Scene::start().await;
+    scene.endpoint(json!({"paused": true})).await;
+    scene.api.put("/v1/event-types/order.paid", json!({"schema": {"type": "null"}})).await.expect(200);
+    let personal = merged(event("e1"), json!({"subjects": ["customer-7"], "data": "Ana Souza"}));
+    scene.deployment.amqp().await.publish("order.paid", personal.to_string()).await;
+    scene.rejected(1).await;
+    scene.api.delete("/v1/event-types/order.paid").await.expect(204);
+    let sql = scene.deployment.sql().await;
+    let waits_for = async |kind| {
+        let locks = format!("SELECT count(*) FROM pg_locks WHERE NOT granted AND locktype = '{kind}' AND pid IN (
+            SELECT pid FROM pg_locks WHERE database = (SELECT oid FROM pg_database WHERE datname = current_database()))");
+        until(kind, async || count(&sql, &locks).await > 0).await;
+    };
+    sql.batch_execute("BEGIN; LOCK event_ids IN SHARE MODE").await.unwrap();
+    scene.api.post("/v1/rejected/requeue", json!({})).await.expect(202);
+    waits_for("relation").await;
+
+    let (erasure, ()) =
+        tokio::join!(scene.api.post("/v1/tenants/acme/erasures", json!({"subject": "customer-7"})), async {
+            waits_for("transactionid").await;
+            sql.batch_execute("COMMIT").await.unwrap();
+        });
+
+    assert_eq!(erasure.expect(202)["erased"], 1);
+    assert!(scene.deployment.tables_holding("Ana Souza").await.is_empty());
 }
 
 #[tokio::test]

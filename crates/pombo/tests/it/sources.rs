@@ -144,6 +144,21 @@ async fn a_narrowed_source_takes_only_what_it_names_and_a_removed_one_is_reporte
 }
 
 #[tokio::test]
+async fn in_a_rolling_restart_the_old_process_takes_what_the_new_one_has_bound() {
+    let deployment = deployment().await;
+    let (amqp, api) = tokio::join!(declare_shop(&deployment), deployment.start("api"));
+    let ingest =
+        |binding| deployment.launch("ingest").toml(&source(&amqp, binding, r#", "id": "{{message_id}}""#));
+    let _old = ingest("order.#").start().await;
+    amqp.wait_for_consumers("intake-2.orders", 1).await;
+    let _new = ingest("#").start().await;
+
+    publish(&amqp, "invoice.paid", "e1", r#"{"account":"acme","order":1}"#).await;
+
+    until("the event", async || api.api().get("/v1/tenants/acme/events/e1").await.status == 200).await;
+}
+
+#[tokio::test]
 async fn a_timestamp_is_the_true_time_in_seconds_or_milliseconds_and_as_a_header() {
     const SECONDS: u64 = 1_792_765_800;
     let times = r#", "created_at": "{{timestamp}}", "context": {"contato": "{{headers.sent}}"}"#;

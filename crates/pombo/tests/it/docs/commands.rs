@@ -44,13 +44,15 @@ async fn the_tools_send_verify_replay_and_list_as_their_page_says() {
 }
 
 #[tokio::test]
-async fn an_operator_pauses_resumes_and_replays() {
+async fn an_operator_pauses_resumes_replays_and_shortens_the_retention() {
     let scene = Scene::start().await;
     scene.endpoint(json!({})).await;
-    let [_upkeep, pause_and_resume, replay, _dump, _restore] = blocks("operating", "sh");
+    let [_upkeep, shorten, pause_and_resume, replay, _dump, _restore] = blocks("operating", "sh");
     let run = async |line: &str| {
         let line = line.replace("curl localhost:8080", &format!("curl --fail {}", scene.pombo.url()));
-        output_of(script("sh", &line).env("KEY", ADMIN_KEY)).await
+        let mut shell = script("sh", &line.replace("pombo retention", &format!("'{BINARY}' retention")));
+        shell.envs([("KEY", ADMIN_KEY), ("POMBO_API_KEY", ADMIN_KEY), ("POMBO_URL", &scene.pombo.url())]);
+        output_of(&mut shell).await
     };
     let (pause, resume) = pause_and_resume.split_once('\n').unwrap();
 
@@ -60,4 +62,6 @@ async fn an_operator_pauses_resumes_and_replays() {
     run(resume).await;
     scene.delivered("e1").await;
     run(&replay).await;
+    run(&shorten).await;
+    assert_eq!(scene.api.get("/v1/retention").await.expect(200)["retention"], "7d");
 }
