@@ -5,8 +5,7 @@ use std::time::Duration;
 use axum::Json as Reply;
 use axum::extract::State;
 use pombo_access::{Need, Principal, Problem};
-use pombo_store::backlog::{Backlog, EndpointBacklog};
-use pombo_store::stats::LaggingEndpoint;
+use pombo_store::backlog::{Backlog, LaggingEndpoint};
 use serde::Serialize;
 use utoipa::ToSchema;
 use utoipa_axum::router::OpenApiRouter;
@@ -31,9 +30,7 @@ pub struct FleetBacklog {
     pub intake: Option<u64>,
     /// Messages that could not become events.
     pub rejected: i64,
-    /// The 20 endpoints that have the most deliveries due.
-    pub largest: Vec<EndpointBacklog>,
-    /// The 20 endpoints that have the oldest events waiting, for whatever reason.
+    /// 20 endpoints: first those with many deliveries long due, and then those with many waiting for any reason.
     pub furthest_behind: Vec<LaggingEndpoint>,
 }
 
@@ -44,9 +41,7 @@ impl Api {
             tokio::time::timeout(BROKER_PATIENCE, self.broker.intake_depth()).await.ok().and_then(Result::ok);
         let mut db = self.store.db().await?;
         let Backlog { due, retrying, held, oldest_due_seconds, .. } = db.backlog().await?;
-        let largest = if due > 0 { db.largest_backlogs(ENDPOINTS_NAMED).await? } else { Vec::new() };
         let parked = db.count_parked().await?;
-        drop(db);
         Ok(FleetBacklog {
             due,
             retrying,
@@ -54,8 +49,7 @@ impl Api {
             oldest_due_seconds,
             intake: in_broker.map(|messages| messages + parked.waiting.unsigned_abs()),
             rejected: parked.rejected,
-            largest,
-            furthest_behind: self.store.snapshot().await?.furthest_behind(ENDPOINTS_NAMED).await?,
+            furthest_behind: db.furthest_behind(ENDPOINTS_NAMED).await?,
         })
     }
 }

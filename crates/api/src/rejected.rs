@@ -14,7 +14,7 @@ use pombo_core::ids::check_name;
 use pombo_core::{Invalid, Json, Time};
 use pombo_store::Db;
 use pombo_store::parked::Parked;
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Deserializer, Serialize};
 use utoipa::ToSchema;
 use utoipa_axum::router::OpenApiRouter;
 use utoipa_axum::routes;
@@ -74,6 +74,20 @@ pub struct WhichRejected {
     /// Left out, every message.
     #[schema(max_items = 1000)]
     pub ids: Option<Vec<String>>,
+}
+
+/// A null is refused, since a script makes one of an empty list, and a discard cannot be undone.
+#[derive(Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+struct WhichToDiscard {
+    /// Left out, every message.
+    #[serde(default, deserialize_with = "not_null")]
+    #[schema(max_items = 1000, nullable = false)]
+    ids: Option<Vec<String>>,
+}
+
+fn not_null<'de, D: Deserializer<'de>>(ids: D) -> Result<Option<Vec<String>>, D::Error> {
+    Vec::deserialize(ids).map(Some)
 }
 
 impl WhichRejected {
@@ -187,12 +201,12 @@ async fn requeue_rejected(
 }
 
 /// Delete rejected messages for good
-#[utoipa::path(post, path = "/v1/rejected/discard", tag = "Operations", request_body = WhichRejected,
+#[utoipa::path(post, path = "/v1/rejected/discard", tag = "Operations", request_body = WhichToDiscard,
     responses((status = 200, body = Discarded)))]
 async fn discard_rejected(
     State(api): State<Api>,
     who: Principal,
-    JsonBody(which): JsonBody<WhichRejected>,
+    JsonBody(WhichToDiscard { ids }): JsonBody<WhichToDiscard>,
 ) -> Result<Reply<Discarded>, Problem> {
-    api.discard(&who, &which).await.map(Reply)
+    api.discard(&who, &WhichRejected { ids }).await.map(Reply)
 }

@@ -41,6 +41,8 @@ struct RetentionChange {
     /// The deliveries of those events that have not ended.
     waiting_deliveries: i64,
     rejected_messages: i64,
+    /// When the last of those events is due to go. They go by whole periods, which a longer retention made longer.
+    dropped_by: Option<Time>,
 }
 
 impl Api {
@@ -61,6 +63,10 @@ impl Api {
             events: older.events,
             waiting_deliveries: older.waiting_deliveries,
             rejected_messages: older.rejected_messages,
+            dropped_by: older
+                .period_ends
+                .filter(|_| older.events > 0)
+                .map(|ends| Time::now().max(ends + retention)),
         };
         if change.applied && change.retention != change.previous {
             db.set_retention(retention).await?;

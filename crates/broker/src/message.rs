@@ -55,10 +55,16 @@ impl Message {
             headers: headers
                 .filter_map(|(name, value)| Some((name.to_string(), header_text(value)?)))
                 .collect(),
-            // The protocol says seconds, and many publishers write milliseconds.
-            timestamp: self.properties.timestamp().map(Time::from_unix),
+            // Some clients send a zero for none.
+            timestamp: self.properties.timestamp().filter(|count| *count > 0).map(timestamp_text),
         }
     }
+}
+
+/// The protocol says seconds, and many publishers write milliseconds. What is no time stays a number, which no field
+/// takes for one.
+fn timestamp_text(count: u64) -> String {
+    Time::from_unix(count).map_or_else(|| count.to_string(), |time| time.to_string())
 }
 
 /// Clients differ in the type that they pick for a string or a number.
@@ -80,7 +86,7 @@ pub(crate) fn header_text(value: &AMQPValue) -> Option<String> {
         AMQPValue::DecimalValue(decimal) => {
             (f64::from(decimal.value) / 10_f64.powi(decimal.scale.into())).to_string()
         }
-        AMQPValue::Timestamp(count) => Time::from_unix(*count).to_string(),
+        AMQPValue::Timestamp(count) => timestamp_text(*count),
         AMQPValue::FieldArray(_) | AMQPValue::FieldTable(_) | AMQPValue::Void => return None,
     })
 }

@@ -53,7 +53,7 @@ pub struct Published<'a> {
     pub routing_key: String,
     pub message_id: Option<String>,
     pub headers: BTreeMap<String, String>,
-    pub timestamp: Option<crate::Time>,
+    pub timestamp: Option<String>,
 }
 
 impl Published<'_> {
@@ -143,7 +143,9 @@ impl Field {
     /// The field's value, as JSON text. A null is a field that is left out.
     fn render(&self, scope: &Node<'_>) -> Result<String, Invalid> {
         let is_absent = |path: &&Path| path.find(scope).is_none_or(|found| found.kind() == Kind::Null);
-        let is_whole = |template: &&Template| !template.paths().any(|path| is_absent(&path));
+        let is_blank = |path: &Path| path.find(scope).is_some_and(|found| found.raw() == r#""""#);
+        let is_whole =
+            |template: &&Template| !template.paths().any(|path| is_absent(&path) || is_blank(path));
         let render = |template: &Template| template.render(scope).map(Json::into_string);
         let (template, lacking) = match self {
             Self::Identity(template) => (template, template.paths().find(is_absent)),
@@ -179,6 +181,13 @@ impl Source {
             return Err(Invalid::new("bindings", "must list one or more routing keys of at most 255 bytes"));
         }
 
+        if let Some(binding) = bindings.iter().find(|binding| is_mistyped(binding)) {
+            let message = format!(
+                "`{binding}` must be one routing key, with no blank at its ends, in which `*` and `#` are whole words"
+            );
+            return Err(Invalid::new("bindings", message));
+        }
+
         let within_event = |error: Invalid| error.within("event");
         let json = Json::parse(event.as_bytes()).map_err(within_event)?;
         let template = Template::compile(&json).map_err(within_event)?;
@@ -194,9 +203,20 @@ impl Source {
         if node.child("id").is_some() == *generate_ids {
             return Err(within_event(Invalid::new("id", "give either this or `generate_ids = true`")));
         }
-        let fields = (node.members().iter())
+        let fields: Vec<_> = (node.members().iter())
             .map(|member| Ok((member.name.to_string(), Field::compile(&member.name, &member.value)?)))
             .collect::<Result<_, Invalid>>()?;
+        for (name, field) in &fields {
+            let Field::Identity(template) = field else { continue };
+            // With one id for all, every message after the first would be dropped as a duplicate.
+            let wants_path = name == "id" || node.child(name).is_some_and(|value| value.raw().contains('{'));
+            if wants_path && template.paths().next().is_none() {
+                return Err(within_event(Invalid::new(
+                    name,
+                    "has no path; write one in double braces, as `{{message_id}}`",
+                )));
+            }
+        }
         Ok(Self { settings, fields })
     }
 
@@ -239,6 +259,11 @@ impl Source {
             .collect::<Result<_, Invalid>>()?;
         Ok(Json::trusted(format!("{{{}}}", members.join(","))))
     }
+}
+
+/// The broker would take such a binding letter for letter, and route nothing through it.
+fn is_mistyped(binding: &str) -> bool {
+    binding.trim() != binding || binding.split('.').any(|word| word.len() > 1 && word.contains(['*', '#']))
 }
 
 /// Whether a topic exchange would route the key through the binding: `*` is one word, and `#` any number of them.

@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 use std::fmt::{self, Display};
-use std::ops::{Add, RangeInclusive, Sub};
+use std::ops::{Add, Range, RangeInclusive, Sub};
 use std::str::FromStr;
 use std::time::{Duration, SystemTime};
 
@@ -20,14 +20,15 @@ pub struct Time(Timestamp);
 impl Time {
     pub const EPOCH: Self = Self(Timestamp::UNIX_EPOCH);
 
-    /// Reads a Unix time that does not state its unit. From 1973 to 5138 a count of seconds, milliseconds,
-    /// microseconds or nanoseconds cannot be taken for another.
-    pub fn from_unix(count: u64) -> Self {
-        const TOO_MANY_SECONDS: u64 = 100_000_000_000;
+    /// Reads a Unix time that does not state its unit. `None` unless it is from 1980 to 2200 in seconds,
+    /// milliseconds, microseconds or nanoseconds, so that a zero or a date in digits does not pass for one.
+    pub fn from_unix(count: u64) -> Option<Self> {
+        const PLAUSIBLE_SECONDS: Range<u64> = 315_532_800..7_258_118_400;
         let readings =
-            [Duration::from_secs, Duration::from_millis, Duration::from_micros].map(|unit| unit(count));
-        let plausible = readings.into_iter().find(|reading| reading.as_secs() < TOO_MANY_SECONDS);
-        Self::EPOCH + plausible.unwrap_or(Duration::from_nanos(count))
+            [Duration::from_secs, Duration::from_millis, Duration::from_micros, Duration::from_nanos]
+                .map(|unit| unit(count));
+        let plausible = readings.into_iter().find(|reading| PLAUSIBLE_SECONDS.contains(&reading.as_secs()));
+        plausible.map(|reading| Self::EPOCH + reading)
     }
 
     pub fn unix_seconds(self) -> i64 {
@@ -175,8 +176,12 @@ mod tests {
     #[test]
     fn a_unix_time_is_read_in_whichever_unit_it_was_written() {
         for per_second in [1, 1000, 1_000_000, 1_000_000_000] {
-            assert_eq!(Time::from_unix(1_792_765_800 * per_second).to_string(), "2026-10-23T14:30:00.000Z");
+            assert_eq!(
+                Time::from_unix(1_792_765_800 * per_second).unwrap().to_string(),
+                "2026-10-23T14:30:00.000Z"
+            );
         }
+        assert_eq!([0, 20_270_102_132_100].map(Time::from_unix), [None, None]);
     }
 
     #[test]

@@ -565,7 +565,6 @@ none-disabled = No endpoint is disabled.
 streak = Failures in a row
 waiting = Waiting
 furthest-behind = Furthest behind
-largest-backlogs = Most deliveries due
 oldest-waiting = Oldest event waiting
 none-behind = Nothing is waiting.
 tenants = Tenants

@@ -565,7 +565,6 @@ none-disabled = Nenhum destino está desativado.
 streak = Falhas seguidas
 waiting = Em espera
 furthest-behind = Mais atrasados
-largest-backlogs = Mais entregas na fila
 oldest-waiting = Evento mais antigo em espera
 none-behind = Nada está esperando.
 tenants = Clientes

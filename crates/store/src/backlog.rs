@@ -1,7 +1,8 @@
 //! How much is waiting across the fleet.
 
-use pombo_core::TenantId;
+use pombo_core::{Stamp, TenantId, Time};
 use serde::Serialize;
+use tokio_postgres::Row;
 use utoipa::ToSchema;
 
 use crate::{Db, Result};
@@ -10,10 +11,12 @@ use crate::{Db, Result};
 const CLASSED: &str = "
     WITH counted AS (
         SELECT endpoint, place, due_at > now() AS later, failures > 0 AS has_failed, count(*) AS n,
+               min(stamp) FILTER (WHERE resend = 0) AS oldest,
                min(due_at) FILTER (WHERE NOT manual) AS since
         FROM waiting GROUP BY 1, 2, 3, 4
     ), classed AS (
-        SELECT e.tenant, e.id, n, place IN ('live', 'bulk') AS queued, place = 'held' AND e.failing AS stalled,
+        SELECT e.tenant, e.id, e.deleted_at, n, oldest,
+               place IN ('live', 'bulk') AS queued, place = 'held' AND e.failing AS stalled,
                CASE WHEN place IN ('leased', 'paced') THEN 'due'
                     WHEN later AND (place <> 'held' OR has_failed) THEN 'retrying'
                     WHEN place = 'held' AND (later OR g.closed OR g.paced) THEN 'held'
@@ -38,11 +41,15 @@ pub struct Backlog {
 }
 
 #[derive(Serialize, ToSchema)]
-pub struct EndpointBacklog {
+pub struct LaggingEndpoint {
     pub tenant: TenantId,
-    /// The endpoint's id.
-    pub endpoint: String,
+    pub endpoint_id: String,
+    /// Its deliveries that have not ended.
+    pub waiting: i64,
+    /// Those of them that are neither held on purpose nor waiting to be retried.
     pub due: i64,
+    /// When the oldest event that waits for it was accepted.
+    pub waiting_since: Time,
 }
 
 impl Db {
@@ -68,16 +75,25 @@ impl Db {
         })
     }
 
-    /// The endpoints that have the most deliveries due, largest first.
-    pub async fn largest_backlogs(&mut self, most: i64) -> Result<Vec<EndpointBacklog>> {
+    /// Ranked by how many deliveries are due times how long the oldest has been, so that neither a busy endpoint's
+    /// requests in flight nor one old retry come first. Then by how many wait for any reason.
+    pub async fn furthest_behind(&mut self, most: i64) -> Result<Vec<LaggingEndpoint>> {
         let sql = format!(
-            "{CLASSED} SELECT tenant, id, sum(n)::bigint FROM classed WHERE state = 'due' AND id IS NOT NULL
-             GROUP BY 1, 2 ORDER BY 3 DESC, 1, 2 LIMIT $1"
+            "{CLASSED}, summed AS (
+                 SELECT tenant, id, sum(n)::bigint AS waiting, min(oldest) AS oldest,
+                        coalesce(sum(n) FILTER (WHERE state = 'due'), 0)::bigint AS due,
+                        greatest(0, date_part('epoch', now() - min(since) FILTER (WHERE state = 'due'))) AS seconds
+                 FROM classed WHERE id IS NOT NULL AND deleted_at IS NULL GROUP BY 1, 2
+             )
+             SELECT * FROM summed WHERE oldest IS NOT NULL ORDER BY due * seconds DESC, waiting DESC, oldest LIMIT $1"
         );
-        let rows = self.all(&sql, &[&most]).await?;
-        Ok(rows
-            .iter()
-            .map(|row| EndpointBacklog { tenant: row.get(0), endpoint: row.get(1), due: row.get(2) })
-            .collect())
+        let lagging = |row: &Row| LaggingEndpoint {
+            tenant: row.get("tenant"),
+            endpoint_id: row.get("id"),
+            waiting: row.get("waiting"),
+            due: row.get("due"),
+            waiting_since: row.get::<_, Stamp>("oldest").time(),
+        };
+        Ok(self.all(&sql, &[&most]).await?.iter().map(lagging).collect())
     }
 }

@@ -59,6 +59,24 @@ fn parked(row: &Row) -> Parked {
     }
 }
 
+/// How a name may stand in a message that is not valid JSON: in either quote, escaped, or in another encoding.
+fn spellings(name: &str) -> Vec<Vec<u8>> {
+    let json = Json::of(name).into_string();
+    let escape = |unit: u16| match u8::try_from(unit) {
+        Ok(ascii @ ..128) => char::from(ascii).to_string(),
+        _ => format!("\\u{unit:04x}"),
+    };
+    let mut all = vec![json.encode_utf16().map(escape).collect::<String>().into_bytes()];
+    for text in [json, format!("'{name}'")] {
+        all.push(text.encode_utf16().flat_map(u16::to_le_bytes).collect());
+        // Latin-1, if the name fits it.
+        all.extend(text.chars().map(|each| u8::try_from(each).ok()).collect::<Option<Vec<_>>>());
+        all.push(text.into_bytes());
+    }
+    all.dedup();
+    all
+}
+
 impl Db {
     /// Keeps the messages in this order. One whose id is there already is left as it is.
     pub async fn park(&mut self, messages: &[(Parked, About)]) -> Result<()> {
@@ -125,18 +143,20 @@ impl Db {
     }
 
     /// Deletes what may hold the data that is being erased, and returns how many messages that was. A message is
-    /// often parked because it could not be read, so its text is searched too, for the names as JSON strings.
+    /// often parked because it could not be read, so its text is searched too, for the names in quotes.
     pub async fn erase_parked(&mut self, tenant: &TenantId, which: Erasing<'_>) -> Result<u64> {
         self.take_as_long_as_needed().await?;
+        let [names_tenant, names_it] = ["$2", "$4"]
+            .map(|list| format!("EXISTS (SELECT FROM unnest({list}) text WHERE position(text IN body) > 0)"));
         let (condition, name) = match which {
-            Erasing::Event(id) => ("event_id = $3 OR event_id IS NULL AND position($4 IN body) > 0", id),
-            Erasing::Subject(subject) => ("$3 = ANY (subjects) OR position($4 IN body) > 0", subject),
-            Erasing::All => ("true", ""),
+            Erasing::Event(id) => (format!("event_id = $3 OR event_id IS NULL AND {names_it}"), id),
+            Erasing::Subject(subject) => (format!("$3 = ANY (subjects) OR {names_it}"), subject),
+            Erasing::All => ("true".to_owned(), ""),
         };
         let sql = format!(
-            "DELETE FROM parked_messages WHERE (tenant = $1 OR tenant = '' AND position($2 IN body) > 0) AND ({condition})"
+            "DELETE FROM parked_messages WHERE (tenant = $1 OR tenant = '' AND {names_tenant}) AND ({condition})"
         );
-        self.execute(&sql, &[tenant, &Json::of(tenant), &name, &Json::of(name)]).await
+        self.execute(&sql, &[tenant, &spellings(tenant.as_str()), &name, &spellings(name)]).await
     }
 
     /// For the rest of the transaction, since nothing bounds how many messages a faulty publisher has sent.

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use pombo_core::{EndpointKey, Stamp, TenantId, Time};
+use pombo_core::{EndpointKey, TenantId, Time};
 use serde::Serialize;
 use tokio_postgres::Row;
 use utoipa::ToSchema;
@@ -37,35 +37,7 @@ pub struct EndpointTally {
     pub tally: Tally,
 }
 
-#[derive(Serialize, ToSchema)]
-pub struct LaggingEndpoint {
-    pub tenant: TenantId,
-    pub endpoint_id: String,
-    /// When the oldest event that waits for it was accepted.
-    pub waiting_since: Time,
-}
-
 impl Db {
-    /// Across the fleet, the endpoints with the oldest events waiting. It reads one index entry for each that has any.
-    pub async fn furthest_behind(&mut self, most: i64) -> Result<Vec<LaggingEndpoint>> {
-        let sql = "
-            WITH RECURSIVE oldest (endpoint, stamp) AS (
-                SELECT 0::bigint, NULL::bigint
-                UNION ALL
-                SELECT next.* FROM oldest, LATERAL (
-                    SELECT endpoint, stamp FROM waiting WHERE endpoint > oldest.endpoint AND resend = 0
-                    ORDER BY endpoint, stamp LIMIT 1) next
-            )
-            SELECT e.tenant, e.id, stamp FROM oldest JOIN endpoints e ON e.key = oldest.endpoint
-            WHERE e.deleted_at IS NULL ORDER BY stamp LIMIT $1";
-        let lagging = |row: &Row| LaggingEndpoint {
-            tenant: row.get("tenant"),
-            endpoint_id: row.get("id"),
-            waiting_since: row.get::<_, Stamp>("stamp").time(),
-        };
-        Ok(self.all(sql, &[&most]).await?.iter().map(lagging).collect())
-    }
-
     /// The whole, and every bucket that overlaps the time, oldest first. Buckets are aligned to midnight in UTC.
     pub async fn endpoint_stats(
         &mut self,

@@ -101,7 +101,8 @@ async fn list(client: &Client, limit: u16, output: Output) -> Result<Exit> {
 
 async fn act(client: &Client, verb: &str, which: Which, output: Output) -> Result<Exit> {
     let ids = (!which.all).then(|| BTreeSet::from_iter(which.ids));
-    let done: Done = client.post(&["rejected", verb], &json!({"ids": ids})).await?;
+    let body = ids.as_ref().map_or(json!({}), |ids| json!({"ids": ids}));
+    let done: Done = client.post(&["rejected", verb], &body).await?;
     output.show(&done);
     let (Done::Requeued(found) | Done::Discarded(found)) = done;
     let missing = ids.map_or(0, |ids| (ids.len() as u64).saturating_sub(found));

@@ -42,6 +42,7 @@ struct Change {
     events: u64,
     waiting_deliveries: u64,
     rejected_messages: u64,
+    dropped_by: Option<String>,
 }
 
 pub async fn run(options: Options) -> Result<Exit> {
@@ -66,11 +67,12 @@ impl Display for Change {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let Self { previous, retention, .. } = self;
         let older = format!(
-            "{}{}, {} and {}",
+            "{}{}, {} and {}{}",
             if self.events >= MOST_COUNTED { "at least " } else { "" },
             counted(self.events, "event", "events"),
             counted(self.waiting_deliveries, "waiting delivery", "waiting deliveries"),
             counted(self.rejected_messages, "rejected message", "rejected messages"),
+            self.dropped_by.as_ref().map(|time| format!(", the last of them at {time}")).unwrap_or_default(),
         );
         if self.applied {
             writeln!(

@@ -23,6 +23,17 @@ fn every_query_value_is_hidden_with_or_without_a_name() {
 }
 
 #[test]
+fn a_secret_with_an_emoji_or_a_backslash_is_hidden_when_it_is_escaped() {
+    for (secret, spelling) in [
+        ("password😀12", r"password\ud83d\ude0012"),
+        (r"pass\=word12", r"pass\\\u003dword12"),
+        (r"pass\u de1word", "pass%5C%5Cu+de1word"),
+    ] {
+        assert_eq!(shown(&format!("<{spelling}>"), false, secret), "<***>", "{spelling}");
+    }
+}
+
+#[test]
 fn a_secret_is_hidden_whole_in_every_spelling_and_wherever_it_is_cut() {
     for spelling in [
         TOKEN,

@@ -18,9 +18,7 @@ impl Unescaped {
             bytes.push(*byte);
             starts.push(start);
             // What one escape stands for can complete another, as in `%5C%2F`.
-            while let Some(open) = last_opener(&bytes[..bytes.len() - 1])
-                && let Some(meaning) = meaning(&bytes[open..])
-            {
+            while let Some((open, meaning)) = last_escape(&bytes) {
                 let start = starts[open];
                 bytes.splice(open.., meaning);
                 starts.truncate(open);
@@ -36,7 +34,11 @@ impl Unescaped {
         }
         // A form writes a space as a plus, and whoever reads a query takes a plus for a space.
         bytes.iter_mut().filter(|byte| **byte == b'+').for_each(|byte| *byte = b' ');
+        // Each layer of JSON doubles a backslash, so they are left out, and count as part of the next byte.
+        let (mut was_backslash, mut each) = (false, bytes.iter());
         starts.push(text.len());
+        starts.retain(|_| !std::mem::replace(&mut was_backslash, each.next() == Some(&b'\\')));
+        bytes.retain(|byte| *byte != b'\\');
         Self { bytes, starts }
     }
 
@@ -44,6 +46,18 @@ impl Unescaped {
     pub fn origin(&self, place: Range<usize>) -> Range<usize> {
         self.starts[place.start]..self.starts[place.end]
     }
+}
+
+/// Where the escape that ends the text starts, and what it stands for.
+fn last_escape(text: &[u8]) -> Option<(usize, Vec<u8>)> {
+    let open = last_opener(&text[..text.len() - 1])?;
+    meaning(&text[open..]).map(|meaning| (open, meaning)).or_else(|| {
+        // JSON spells an emoji as two escapes, neither of which means anything alone.
+        let open = open.checked_sub(r"\uD83D".len())?;
+        let [b'\\', b'u', _, _, _, _, b'\\', b'u', _, _, _, _] = text[open..] else { return None };
+        let pair: String = serde_json::from_slice(&[b"\"", &text[open..], b"\""].concat()).ok()?;
+        Some((open, pair.into_bytes()))
+    })
 }
 
 fn last_opener(text: &[u8]) -> Option<usize> {
@@ -60,7 +74,10 @@ fn is_unfinished(escape: &[u8]) -> bool {
 }
 
 fn meaning(escape: &[u8]) -> Option<Vec<u8>> {
-    let number = |digits: &[u8], radix| u32::from_str_radix(str::from_utf8(digits).ok()?, radix).ok();
+    let number = |digits: &[u8], radix| {
+        u32::from_str_radix(str::from_utf8(digits).ok().filter(|digits| !digits.starts_with('+'))?, radix)
+            .ok()
+    };
     let character = match escape {
         [b'%', digits @ ..] if digits.len() == 2 => return hex::decode(digits).ok(),
         [b'\\', b'u', digits @ ..] if digits.len() == 4 => char::from_u32(number(digits, 16)?)?,

@@ -81,6 +81,21 @@ fn an_optional_field_or_a_subject_that_lacks_a_path_is_left_out() {
 }
 
 #[test]
+fn an_optional_field_that_is_empty_is_left_out() {
+    let source = edited(r#""data""#, r#""key": "{{body.order}}", "data""#).unwrap();
+    assert_eq!(source.event(&message(r#"{"account": 7, "order": ""}"#), RETENTION).unwrap().key, None);
+}
+
+#[test]
+fn a_slip_that_would_drop_or_miss_messages_is_refused() {
+    refusal(edited("{{message_id}}", "{message_id}"), "event.id", "double braces");
+    refusal(edited("{{body.account}}", "{body.account}"), "event.tenant", "double braces");
+    for binding in ["order.#, refund.*", "pay.# ", "ship*"] {
+        refusal(source(|settings| settings.bindings = vec![binding.into()]), "bindings", binding);
+    }
+}
+
+#[test]
 fn a_binding_takes_the_keys_that_a_topic_exchange_would_give_it() {
     for (binding, taken, left) in [
         (

@@ -57,7 +57,7 @@ fn server(found: &Inspection) -> Check {
     if version < OLDEST_VERSION {
         failure("is too old.", &format!("Upgrade to {OLDEST_VERSION} or later."))
     } else if found.is_read_only {
-        failure("is read-only.", "Point POMBO_DATABASE_URL at the primary.")
+        failure("is read-only.", "Point POMBO_DATABASE_URL at the primary, or end its read-only mode.")
     } else if !found.may_create {
         failure(
             "does not let this user create tables and schemas.",

@@ -2,7 +2,9 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::Display;
+use std::io;
 use std::str::FromStr;
+use std::sync::OnceLock;
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use serde::de::DeserializeOwned;
@@ -124,7 +126,9 @@ fn read_variables() -> Result<Table> {
 }
 
 fn read_file(path: &str) -> Result<Table> {
-    let contents = std::fs::read_to_string(path)?;
+    // The settings are gathered twice, and a pipe can be read only once.
+    static CONTENTS: OnceLock<io::Result<String>> = OnceLock::new();
+    let contents = CONTENTS.get_or_init(|| std::fs::read_to_string(path)).as_ref()?;
     contents.parse().map_err(|error: toml::de::Error| {
         // The parser's own message shows the line, which may hold a password.
         let before = error.span().and_then(|span| contents.get(..span.start)).unwrap_or_default();

@@ -1,47 +1,9 @@
 //! Deliveries through the operator's proxy.
 
-use std::sync::{Arc, Mutex};
-
-use pombo_testkit::{Authority, Receiver};
+use pombo_testkit::{Authority, Receiver, Tunnel};
 use serde_json::json;
-use tokio::io::{AsyncBufReadExt, AsyncWriteExt, BufReader, copy_bidirectional};
-use tokio::net::{TcpListener, TcpStream};
 
 use crate::support::{Scene, deployment, event, of_attempts};
-
-/// Records the first line of each request, and tunnels to one receiver whatever that line says.
-struct Tunnel {
-    url: String,
-    lines: Arc<Mutex<Vec<String>>>,
-}
-
-impl Tunnel {
-    async fn to(receiver: &Receiver) -> Self {
-        let listener = TcpListener::bind("127.0.0.1:0").await.unwrap();
-        let tunnel =
-            Self { url: format!("http://{}", listener.local_addr().unwrap()), lines: Arc::default() };
-        let (port, lines) = (receiver.port(), tunnel.lines.clone());
-        tokio::spawn(async move {
-            while let Ok((client, _)) = listener.accept().await {
-                tokio::spawn(relay(BufReader::new(client), port, lines.clone()));
-            }
-        });
-        tunnel
-    }
-
-    fn lines(&self) -> Vec<String> {
-        self.lines.lock().unwrap().clone()
-    }
-}
-
-async fn relay(mut client: BufReader<TcpStream>, port: u16, lines: Arc<Mutex<Vec<String>>>) {
-    let mut head = (&mut client).lines();
-    let first = head.next_line().await.unwrap().unwrap();
-    lines.lock().unwrap().push(first);
-    while !head.next_line().await.unwrap().unwrap().is_empty() {}
-    client.write_all(b"HTTP/1.1 200 OK\r\n\r\n").await.unwrap();
-    copy_bidirectional(&mut client, &mut TcpStream::connect(("127.0.0.1", port)).await.unwrap()).await.ok();
-}
 
 #[tokio::test]
 async fn the_proxy_is_asked_for_the_vetted_address_and_never_for_the_name() {

@@ -5,7 +5,7 @@ use pombo_testkit::{Proxy, Receiver, Reply, until};
 use serde_json::json;
 
 use crate::support::{Scene, deployment, event, merged, wait_for_metric};
-use crate::traffic::{scene_without_workers, send_numbered};
+use crate::traffic::scene_without_workers;
 
 #[tokio::test]
 async fn every_role_answers_its_probes_logs_json_and_stops_cleanly() {
@@ -164,10 +164,19 @@ async fn the_backlog_names_the_endpoint_with_the_most_due_however_many_have_olde
         scene.api.create_endpoint(&tenant, json!({"url": scene.receiver.url()})).await;
         ingest.api().send(merged(event("old"), json!({"tenant": tenant}))).await;
     }
-    send_numbered(&ingest.api(), 0..30).await;
+    scene.api.create_endpoint("paused", json!({"url": scene.receiver.url(), "paused": true})).await;
+    for (tenant, count) in [("paused", 3), ("acme", 1000)] {
+        let events =
+            Vec::from_iter((0..count).map(|n| merged(event(&format!("e{n}")), json!({"tenant": tenant}))));
+        ingest.api().post("/v1/events/batch", json!({"events": events})).await.expect(202);
+    }
+    let named = async || scene.api.get("/v1/backlog").await.expect(200)["furthest_behind"][0].take();
 
-    let backlog = scene.api.get("/v1/backlog").await.expect(200);
+    until("the largest backlog to come first", async || named().await["due"] == 1000).await;
 
-    let endpoint = &scene.api.list("/v1/tenants/acme/endpoints").await[0]["id"];
-    assert_eq!(backlog["largest"][0], json!({"tenant": "acme", "endpoint": endpoint, "due": 30}));
+    assert_eq!(named().await["tenant"], "acme");
+    scene.deployment.sql().await.batch_execute("UPDATE waiting SET place = 'held'").await.unwrap();
+    scene.api.post("/v1/pause", json!({})).await.expect(200);
+    let held = scene.api.get("/v1/backlog").await.expect(200)["furthest_behind"].take();
+    assert_eq!([&held[0]["waiting"], &held[1]["waiting"]], [1000, 3]);
 }

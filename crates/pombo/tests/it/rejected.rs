@@ -42,17 +42,22 @@ async fn an_erasure_reaches_rejected_messages_and_an_operator_discards_the_rest(
         bad("by-id", json!({})),
         bad("by-subject", json!({"subjects": ["customer-7"]})),
         r#"{"tenant": "acme", "subjects": ["customer-7"], "data": "#.to_owned(),
+        "{'tenant': 'acme', 'subjects': ['customer-7']}".to_owned(),
+        r#"{"tenant": "acme", "subjects": ["jo\u00e3o"], "data": "#.to_owned(),
         bad("by-tenant", json!({"subjects": ["customer-77"]})),
         bad("first", json!({"tenant": "globex", "subjects": ["customer-7"]})),
         bad("second", json!({"tenant": "globex"})),
     ] {
         amqp.publish("order.paid", body).await;
     }
-    scene.rejected(6).await;
+    scene.rejected(8).await;
 
-    for (which, messages) in
-        [(json!({"event": "by-id"}), 1), (json!({"subject": "customer-7"}), 2), (json!({"all": true}), 1)]
-    {
+    for (which, messages) in [
+        (json!({"event": "by-id"}), 1),
+        (json!({"subject": "customer-7"}), 3),
+        (json!({"subject": "joão"}), 1),
+        (json!({"all": true}), 1),
+    ] {
         assert_eq!(
             scene.api.post("/v1/tenants/acme/erasures", which).await.expect(202)["messages"],
             messages
@@ -62,6 +67,7 @@ async fn an_erasure_reaches_rejected_messages_and_an_operator_discards_the_rest(
 
     let discard =
         async |body| scene.api.post("/v1/rejected/discard", body).await.expect(200)["discarded"].take();
+    scene.api.post("/v1/rejected/discard", json!({"ids": null})).await.expect(422);
     let one = json!({"ids": [scene.rejected(2).await[0]["id"]]});
     assert_eq!([discard(one.clone()).await, discard(one).await], [1, 0]);
     assert!(text(&scene.rejected(1).await[0]["body"]).contains("first"));

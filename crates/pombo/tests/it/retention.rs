@@ -96,7 +96,13 @@ async fn a_shorter_setting_drops_nothing_and_only_the_command_shortens_the_reten
     mistyped.stop().await;
 
     assert!(dry_run.contains("would drop 5000 events, 5000 waiting deliveries"), "{dry_run}");
+    assert!(dry_run.contains("the last of them at"), "{dry_run}");
     assert_eq!(command(&[]).await, "Events are kept for 30d.\n");
+    scene.deployment.launch("worker").env("POMBO_RETENTION", "40d").start().await.stop().await;
+    assert_eq!(
+        scene.api.list("/v1/audit").await[0]["detail"],
+        json!({"previous": "30d", "retention": "40d"})
+    );
     assert_eq!(count(&sql, "SELECT count(*) FROM waiting").await, 5000);
 
     // No statement may take all of the rows, as under a `statement_timeout`. The log is in use, as by a dump.

@@ -6,6 +6,7 @@
 //! what was due well before a marker was published should have come out ahead of it. A wrong guess costs nothing,
 //! since the row's generation moves on and the late job then loses its claim.
 
+use std::pin::pin;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -15,6 +16,7 @@ use pombo_core::job::Lane;
 use pombo_store::{Error, Store};
 use pombo_tasks::{Supervisor, every, persist};
 use tokio::sync::watch;
+use tokio::time::timeout;
 use tokio_util::sync::CancellationToken;
 
 use crate::Services;
@@ -53,12 +55,15 @@ impl Sweeper {
 pub async fn send_markers(store: Store, broker: Broker, sweepers: [Sweeper; 2], stop: CancellationToken) {
     every("send markers", MARK_EVERY, &stop, || async {
         let now = store.db().await?.now().await?;
-        let sent = broker.send_markers(now).await;
-        if sent.is_err() {
-            // The jobs that the broker has may not come for a long time, and held rows need no broker.
-            sweepers.iter().for_each(|sweeper| sweeper.passed(now));
+        // The jobs of a broker that fails or hangs may not come for a long time, and held rows need no broker.
+        let sweep_without_markers = || sweepers.iter().for_each(|sweeper| sweeper.passed(Time::now()));
+        let mut sending = pin!(broker.send_markers(now));
+        loop {
+            match timeout(MARK_EVERY, &mut sending).await {
+                Ok(sent) => return anyhow::Ok(sent.inspect_err(|_| sweep_without_markers())?),
+                Err(_) => sweep_without_markers(),
+            }
         }
-        anyhow::Ok(sent?)
     })
     .await;
 }

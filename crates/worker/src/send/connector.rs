@@ -5,6 +5,7 @@
 
 use std::io;
 use std::net::{IpAddr, SocketAddr};
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Arc, OnceLock};
 use std::task::{Context, Poll};
 use std::time::Duration;
@@ -46,6 +47,8 @@ tokio::task_local! {
 
 #[derive(Default)]
 pub struct Progress {
+    /// The request needed a new connection, and so a lookup.
+    pub has_dialled: AtomicBool,
     /// Set once the name is resolved.
     pub addresses: OnceLock<Vec<IpAddr>>,
 }
@@ -222,6 +225,7 @@ impl Connector {
         let (host, is_https) =
             (uri.host().unwrap_or_default().trim_matches(['[', ']']), uri.scheme_str() == Some("https"));
         let port = uri.port_u16().unwrap_or(if is_https { 443 } else { 80 });
+        progress.has_dialled.store(true, Relaxed);
         let addresses = self.dialler.allowed_addresses(self.owner, host, port, is_https).await?;
         progress.addresses.get_or_init(|| addresses.clone());
         let (tcp, peer) = self.dialler.reach(host, &addresses, port).await?;

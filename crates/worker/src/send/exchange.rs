@@ -1,6 +1,7 @@
 //! Makes one request within a deadline, and works out whose fault it is if no response comes.
 
 use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
 use std::time::Duration;
 
 use bytes::Bytes;
@@ -89,6 +90,10 @@ impl Client {
         let (timeout, dialler, began) = (deadline.missed(), &self.dialler, deadline.began);
         match (connection, progress.addresses.get()) {
             _ if timeout.ours.is_some() => timeout,
+            // The lookup may have left the receiver too little of the time.
+            _ if progress.has_dialled.load(Relaxed) && dialler.resolver.was_down(began).await => {
+                Resolver::outage()
+            }
             (Some(connection), _) => dialler.outage(&[connection.peer], began).await.unwrap_or(timeout),
             (None, Some(addresses)) => {
                 dialler.outage(addresses, began).await.unwrap_or(Failure::connect_timeout(deadline.allowed))
