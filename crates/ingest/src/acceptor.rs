@@ -130,7 +130,18 @@ impl Acceptor {
         let wanted: Vec<_> = (submissions.iter().flat_map(|submission| &submission.events))
             .map(|new| (&new.tenant, round.reloaded.get(&new.tenant).copied().unwrap_or(0)))
             .collect();
-        round.facts.tenants = self.directory.tenants(&wanted).await?;
+        round.facts.tenants = self.directory.tenants_at_hand(&wanted).await?;
+        // A tenant that is not at hand is over its budget, unless its events have been through that already.
+        let matched = submissions.iter().filter(|submission| submission.matches.is_some());
+        for new in matched.flat_map(|submission| &submission.events) {
+            if !round.facts.tenants.contains_key(&new.tenant) {
+                let version = round.reloaded.get(&new.tenant).copied().unwrap_or(0);
+                round
+                    .facts
+                    .tenants
+                    .insert(new.tenant.clone(), self.directory.tenant(&new.tenant, version).await?);
+            }
+        }
         let mut db = self.store.db().await?;
 
         let mut planner = Planner::new(&round.facts, &self.jobs);

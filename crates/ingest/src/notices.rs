@@ -11,6 +11,7 @@ use tokio_util::sync::CancellationToken;
 
 use crate::acceptor::Acceptor;
 use crate::metrics::Counts;
+use crate::plan::Refusal;
 
 const GROUP: i64 = 500;
 
@@ -31,12 +32,15 @@ async fn drain(acceptor: &Acceptor, counts: &Counts) -> Result<(), Error> {
                 NewEvent::raised(TenantId::platform(), notice.id, &notice.event_type, notice.data).into()
             })
             .collect();
-        for verdict in acceptor.accept_apart(&mut submissions).await? {
+        let mut done = Vec::new();
+        for (position, verdict) in positions.into_iter().zip(acceptor.accept_apart(&mut submissions).await?) {
             match verdict {
                 Ok(results) => counts.add(&results),
+                Err(Refusal::OverBudget) => break,
                 Err(refusal) => tracing::error!(?refusal, "dropped a notice that can never be stored"),
             }
+            done.push(position);
         }
-        acceptor.store.db().await?.delete_notices(&positions).await?;
+        acceptor.store.db().await?.delete_notices(&done).await?;
     }
 }

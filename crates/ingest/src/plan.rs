@@ -181,8 +181,9 @@ impl<'a> Planner<'a> {
     /// Charges the events to their tenants, and says whether all of those are still within their budgets.
     fn afford(&mut self, events: &'a [NewEvent]) -> bool {
         events.iter().all(|new| {
+            let Some(tenant) = self.facts.tenants.get(&new.tenant) else { return false };
             let spent = self.spent.entry(&new.tenant).or_default();
-            *spent += self.facts.tenants[&new.tenant].cost.for_event(&new.event);
+            *spent += tenant.cost.for_event(&new.event);
             *spent <= TENANT_BUDGET && !self.facts.over_budget.contains(&new.tenant)
         })
     }

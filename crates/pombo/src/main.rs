@@ -82,7 +82,9 @@ fn main() -> ExitCode {
 fn runtime() -> anyhow::Result<tokio::runtime::Runtime> {
     let spare_cores = std::thread::available_parallelism().map_or(1, |cores| cores.get() - 1).max(1);
     let threads = settings::threads().unwrap_or(spare_cores);
-    Ok(tokio::runtime::Builder::new_multi_thread().worker_threads(threads).enable_all().build()?)
+    let mut builder = tokio::runtime::Builder::new_multi_thread();
+    // Each thread has a heap of some MiB, and a burst of calls would otherwise start hundreds.
+    Ok(builder.worker_threads(threads).max_blocking_threads(threads + 16).enable_all().build()?)
 }
 
 async fn run(command: Command) -> anyhow::Result<ExitCode> {

@@ -25,6 +25,8 @@ const TENANT_BYTES: usize = 512;
 const ENDPOINT_BYTES: usize = 1536;
 /// To compile more than this in one go would hold up the runtime's other tasks.
 const INLINE_BYTES: usize = 64 << 10;
+/// A tenant with more settings than this to read is loaded alone, since other tenants should not wait that long.
+const LARGE_BYTES: i64 = 128 << 10;
 
 /// What [`Db::record`] reads, from `endpoints e` joined to its current `endpoint_revisions r`.
 pub(crate) const RECORD_COLUMNS: &str = "e.key, e.tenant, e.id, e.revision, e.credentials, e.paused, \
@@ -37,6 +39,7 @@ pub struct Directory {
     tenants: Cache<TenantId, Arc<Entry>>,
     /// One load of a tenant at a time. Whoever waited for it then finds the result in the cache.
     loads: Arc<Shares<TenantId>>,
+    large_loads: Arc<Shares<TenantId>>,
 }
 
 struct Entry {
@@ -68,14 +71,20 @@ impl Directory {
             // The default policy may refuse a new entry, which would then be loaded again and again.
             .eviction_policy(EvictionPolicy::lru())
             .build();
-        Self { store, profiles, tenants, loads: Arc::new(Shares::new(1)) }
+        Self {
+            store,
+            profiles,
+            tenants,
+            loads: Arc::new(Shares::new(1)),
+            large_loads: Arc::new(Shares::new(1)),
+        }
     }
 
     /// The tenant at `version` or later. One that was never registered has no endpoints.
     pub async fn tenant(&self, id: &TenantId, version: i64) -> Result<Arc<Tenant>> {
         match self.cached(id, version) {
             Some(tenant) => Ok(tenant),
-            None => Ok(Box::pin(self.load_once(vec![(id, version)])).await?.remove(0)),
+            None => Ok(Box::pin(self.tenants(&[(id, version)])).await?[id].clone()),
         }
     }
 
@@ -93,18 +102,33 @@ impl Directory {
         self.tenants(&column(&versions, |(id, version)| (id, *version))).await
     }
 
-    /// Many tenants, each at the highest version given for it or later, for at most one query.
+    /// Many tenants, each at the highest version given for it or later.
     pub async fn tenants(&self, wanted: &[(&TenantId, i64)]) -> Result<HashMap<TenantId, Arc<Tenant>>> {
-        let mut highest = BTreeMap::new();
-        for &(id, version) in wanted {
-            let so_far = highest.entry(id).or_default();
-            *so_far = version.max(*so_far);
+        let (mut found, large) = self.load_small(wanted).await?;
+        for (id, version) in large {
+            let _turn = self.large_loads.take(id, 1).await;
+            found.insert(id.clone(), self.load_large(id, version).await?);
         }
-        let (mut found, missing) = self.look_up(highest);
-        if !missing.is_empty() {
-            found.extend(self.load_once(missing).await?);
+        Ok(found)
+    }
+
+    /// The same for work that tenants share. One that would take long to load is left out, and is loaded meanwhile.
+    pub async fn tenants_at_hand(
+        &self,
+        wanted: &[(&TenantId, i64)],
+    ) -> Result<HashMap<TenantId, Arc<Tenant>>> {
+        let (found, large) = self.load_small(wanted).await?;
+        for (id, version) in large {
+            let Some(turn) = self.large_loads.try_take(id, 1) else { continue };
+            let (directory, id) = (self.clone(), id.clone());
+            tokio::spawn(async move {
+                if let Err(error) = directory.load_large(&id, version).await {
+                    tracing::warn!(%error, tenant = %id, "could not load a tenant");
+                }
+                drop(turn);
+            });
         }
-        Ok(found.into_iter().map(|tenant| (tenant.id.clone(), tenant)).collect())
+        Ok(found)
     }
 
     /// The tenant at `version` or later, if that takes no query.
@@ -127,29 +151,53 @@ impl Directory {
         (found, missing)
     }
 
-    /// `wanted` is in the order of the ids, so that two callers never wait for each other.
-    async fn load_once(&self, wanted: Vec<(&TenantId, i64)>) -> Result<Vec<Arc<Tenant>>> {
+    /// With at most one query. Also returns the wishes for tenants that are too large for it.
+    async fn load_small<'a>(
+        &self,
+        wanted: &[(&'a TenantId, i64)],
+    ) -> Result<(HashMap<TenantId, Arc<Tenant>>, Vec<(&'a TenantId, i64)>)> {
+        let mut highest = BTreeMap::new();
+        for &(id, version) in wanted {
+            let so_far = highest.entry(id).or_default();
+            *so_far = version.max(*so_far);
+        }
+        let (mut found, missing) = self.look_up(highest);
+        // In the order of the ids, so that two callers never wait for each other.
         let mut turns = Vec::new();
-        for (id, _) in &wanted {
+        for (id, _) in &missing {
             turns.push(self.loads.take(id, 1).await);
         }
-        let (mut found, missing) = self.look_up(wanted);
+        let (loaded_meanwhile, mut missing) = self.look_up(missing);
+        found.extend(loaded_meanwhile);
         if !missing.is_empty() {
-            found.extend(self.load(&column(&missing, |(id, _)| *id)).await?);
+            found.extend(self.load(&column(&missing, |(id, _)| *id), LARGE_BYTES).await?);
         }
-        Ok(found)
+        let found: HashMap<_, _> = found.into_iter().map(|tenant| (tenant.id.clone(), tenant)).collect();
+        missing.retain(|(id, _)| !found.contains_key(*id));
+        Ok((found, missing))
     }
 
-    /// One statement, so that a version and the endpoints at that version are read together.
-    async fn load(&self, ids: &[&TenantId]) -> Result<Vec<Arc<Tenant>>> {
+    /// The caller has the tenant's turn in `large_loads`.
+    async fn load_large(&self, id: &TenantId, version: i64) -> Result<Arc<Tenant>> {
+        match self.cached(id, version) {
+            Some(tenant) => Ok(tenant),
+            None => Ok(self.load(&[id], i64::MAX).await?.remove(0)),
+        }
+    }
+
+    /// One statement, so that a version and the endpoints at that version are read together. Leaves out a tenant
+    /// whose changed endpoints have more than `most_bytes` of settings.
+    async fn load(&self, ids: &[&TenantId], most_bytes: i64) -> Result<Vec<Arc<Tenant>>> {
         let earlier: Vec<_> = ids.iter().filter_map(|id| self.tenants.get(*id)).collect();
         let known: HashMap<i64, (&Arc<Endpoint>, RowSummary)> = (earlier.iter())
             .flat_map(|entry| entry.tenant.endpoints.iter().zip(&entry.rows))
             .map(|(endpoint, row)| (row.fingerprint, (endpoint, *row)))
             .collect();
         let sql = format!(
-            "SELECT wanted.id AS name, f.version + coalesce(t.version, 0) AS version,
-                    f.paused OR t.paused IS TRUE AS tenant_paused, fingerprint, {RECORD_COLUMNS}
+            "SELECT * FROM (
+             SELECT wanted.id AS name, f.version + coalesce(t.version, 0) AS version,
+                    f.paused OR t.paused IS TRUE AS tenant_paused, fingerprint, {RECORD_COLUMNS},
+                    coalesce(sum(octet_length(r.settings)) OVER (PARTITION BY wanted.id), 0) AS new_bytes
              FROM unnest($1) wanted (id)
              JOIN fleet f ON f.singleton
              LEFT JOIN tenants t ON t.id = wanted.id
@@ -158,10 +206,10 @@ impl Directory {
                                              e.circuit_opened_at, e.held_until, e.new_secret_last)::text, 0) fingerprint
              LEFT JOIN endpoint_revisions r
                     ON (r.endpoint, r.revision) = (e.key, e.revision) AND fingerprint <> ALL ($2)
-             ORDER BY 1, e.key"
+             ) found WHERE new_bytes <= $3 ORDER BY name, key"
         );
         let mut db = self.store.db().await?;
-        let rows = db.all(&sql, &[&ids, &Vec::from_iter(known.keys())]).await?;
+        let rows = db.all(&sql, &[&ids, &Vec::from_iter(known.keys()), &most_bytes]).await?;
         let build = || {
             let of_each_tenant = rows.chunk_by(|a, b| a.get::<_, &str>("name") == b.get::<_, &str>("name"));
             of_each_tenant.map(|rows| self.keep(self.entry(&db, rows, &known))).collect()

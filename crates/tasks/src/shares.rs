@@ -26,6 +26,11 @@ impl<K: Clone + Eq + Hash> Shares<K> {
         self.semaphore(owner).acquire_many_owned(amount).await.expect("the semaphore is never closed")
     }
 
+    /// `None` if that would mean waiting.
+    pub fn try_take(&self, owner: &K, amount: u32) -> Option<OwnedSemaphorePermit> {
+        self.semaphore(owner).try_acquire_many_owned(amount).ok()
+    }
+
     fn semaphore(&self, owner: &K) -> Arc<Semaphore> {
         let mut owners = self.owners.lock();
         if let Some(semaphore) = owners.get(owner).and_then(Weak::upgrade) {

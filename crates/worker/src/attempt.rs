@@ -98,7 +98,7 @@ async fn clear(services: &Services, job: &mut Job) -> Result<Cleared, Halt> {
     {
         return Err(Halt::Settle(Step::Skip));
     }
-    // The endpoint's template has changed since the job got its slots. It gets more when it is taken again.
+    // The job got its slots before its endpoint's template was known. It gets more when it is taken again.
     if slots_for(request_bytes(Some(&endpoint), job.bytes)) > slots_for(job.reserved_bytes) {
         return Err(Halt::Settle(Step::Hold));
     }

@@ -81,7 +81,7 @@ impl Consumer {
     /// One query for them all, where their attempts would each make their own.
     async fn load_tenants(&self, jobs: &mut [Job]) {
         let wanted: Vec<_> = jobs.iter().map(|job| (&job.tenant, job.version)).collect();
-        let tenants = persist("load tenants", || self.directory.tenants(&wanted)).await;
+        let tenants = persist("load tenants", || self.directory.tenants_at_hand(&wanted)).await;
         jobs.iter_mut().for_each(|job| job.reserve_for(tenants.get(&job.tenant)));
     }
 }

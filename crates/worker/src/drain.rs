@@ -49,9 +49,9 @@ pub async fn take(services: Arc<Services>, wants: Vec<Want>, signals: Signals) {
 async fn try_take(services: &Services, wants: &[Want]) -> Result<(Vec<bool>, Vec<Job>), Error> {
     let versions: Vec<_> =
         wants.iter().map(|Want { backlog, .. }| (&backlog.tenant, backlog.version)).collect();
-    let tenants = services.directory.tenants(&versions).await?;
+    let tenants = services.directory.tenants_at_hand(&versions).await?;
     let (asks, owners): (Vec<_>, Vec<_>) = (wants.iter())
-        .map(|want| (want, &tenants[&want.backlog.tenant]))
+        .filter_map(|want| Some((want, tenants.get(&want.backlog.tenant)?)))
         // The rows of an endpoint that this worker cannot use are left for another.
         .filter(|(want, tenant)| !tenant.unusable.contains(&want.backlog.endpoint))
         .map(|(want, tenant)| (ask(want, tenant), &tenant.id))

@@ -221,3 +221,37 @@ async fn many_jobs_load_a_changed_tenant_once_and_read_only_the_endpoint_that_ch
     assert!(Arc::ptr_eq(&before.endpoints[0], &loaded[0].endpoints[0]));
     assert!(loaded[0].endpoints[1].record.condition.paused);
 }
+
+#[tokio::test]
+async fn a_tenant_with_large_settings_is_loaded_apart_and_still_gets_its_events() {
+    let scene = Scene::start().await;
+    for _ in 0..3 {
+        scene.endpoint(json!({"template": {"padding": "x".repeat(60_000)}})).await;
+    }
+    let directory = Directory::new(store(&scene.deployment), Profiles::load(Default::default()).unwrap());
+    let [large, small] = ["acme", "globex"].map(|name| TenantId::customer(name).unwrap());
+
+    let at_hand = directory.tenants_at_hand(&[(&large, 0), (&small, 0)]).await.unwrap();
+
+    assert_eq!(Vec::from_iter(at_hand.keys()), [&small]);
+    until("the large tenant", async || directory.cached(&large, 0).is_some()).await;
+    let amqp = scene.deployment.amqp().await;
+    tokio::join!(scene.api.send(event("e1")), amqp.publish("order.paid", event("e2").to_string()));
+    scene.receiver.wait_for(6).await;
+}
+
+#[tokio::test]
+async fn no_notice_is_dropped_when_there_are_more_than_one_turn_takes() {
+    let scene = Scene::start().await;
+    let filter = json!({"data.tenant": {"$or": Vec::from_iter((0..99).map(|n| json!({"$contains": format!("x{n}")})))}});
+    for _ in 0..10 {
+        scene.api.create_endpoint("_platform", json!({"url": scene.receiver.url(), "filter": filter})).await;
+    }
+    let sql = scene.deployment.sql().await;
+
+    let raise = r#"INSERT INTO notices (id, type, data)
+                   SELECT n, 'pombo.endpoint.failing', '{"tenant": "acme"}' FROM generate_series(1, 500) n"#;
+    sql.batch_execute(raise).await.unwrap();
+
+    until("every notice", async || count(&sql, "SELECT count(*) FROM events").await == 500).await;
+}
