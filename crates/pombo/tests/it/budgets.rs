@@ -222,7 +222,7 @@ async fn many_jobs_load_a_changed_tenant_once_and_read_only_the_endpoint_that_ch
     assert!(loaded[0].endpoints[1].record.condition.paused);
 }
 
-#[tokio::test]
+#[tokio::test(flavor = "multi_thread")]
 async fn a_tenant_with_large_settings_is_loaded_apart_and_still_gets_its_events() {
     let scene = Scene::start().await;
     for _ in 0..3 {
