@@ -91,7 +91,7 @@ impl Neighbour {
             }
             Cost::ChangingTenant => {
                 let wide = Scenario { fan_out: count as usize, ..BATCH };
-                let backlog = Traffic::prepare(pombo, PREFIX, wide, progress).await?;
+                let backlog = Traffic::prepare_on(&neighbour.thread, pombo, PREFIX, wide, progress).await?;
                 backlog.fill(100).await?;
                 neighbour.backlog = Some(backlog);
                 neighbour.keep_editing(pombo, pombo.management.api(), 1, PAUSE_BETWEEN_EDITS).await;

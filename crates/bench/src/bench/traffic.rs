@@ -6,6 +6,7 @@ use std::time::Duration;
 use anyhow::Result;
 use indicatif::{HumanCount, ProgressBar};
 use pombo_testkit::Authority;
+use tokio::runtime::Handle;
 use tokio::time::{Instant, sleep};
 
 use super::ledger::{Ledger, Tally};
@@ -44,8 +45,22 @@ impl Traffic {
         scenario: Scenario,
         progress: &ProgressBar,
     ) -> Result<Self> {
+        Self::prepare_on(&Handle::current(), sender, prefix, scenario, progress).await
+    }
+
+    /// The same, with the receiver on this runtime.
+    pub async fn prepare_on(
+        runtime: &Handle,
+        sender: &impl Sender,
+        prefix: &str,
+        scenario: Scenario,
+        progress: &ProgressBar,
+    ) -> Result<Self> {
         let ledger = Arc::new(Ledger::new(scenario.fan_out));
-        let sink = Sink::start(scenario, ledger.clone(), sender.authority().filter(|_| scenario.https))?;
+        let sink = {
+            let _on = runtime.enter();
+            Sink::start(scenario, ledger.clone(), sender.authority().filter(|_| scenario.https))?
+        };
         let mut envelopes = Vec::new();
         for number in 0..scenario.tenants {
             let name = format!("{prefix}{number}");

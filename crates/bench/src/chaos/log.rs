@@ -14,7 +14,8 @@ const UNFINISHED: [&str; 3] = ["pending", "retrying", "held"];
 pub async fn is_settled(api: &Api) -> bool {
     for status in UNFINISHED {
         let page = api.get(&format!("/v1/tenants/{TENANT}/deliveries?limit=1&status={status}")).await;
-        if page.expect(200)["data"].get(0).is_some() {
+        // After a failover, the API may be the last to find the new primary.
+        if page.status == 503 || page.expect(200)["data"].get(0).is_some() {
             return false;
         }
     }
