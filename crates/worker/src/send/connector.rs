@@ -121,8 +121,13 @@ impl Dialler {
         let mut addresses = match host.parse() {
             Ok(address) => vec![address],
             Err(_) => {
-                let lookup = Box::pin(self.resolver.lookup(host, may_be_internal));
-                if_slow(lookup, self.resolver.is_down(Instant::now())).await?
+                let (lookup, began) = (Box::pin(self.resolver.lookup(host, may_be_internal)), Instant::now());
+                let addresses = if_slow(lookup, self.resolver.is_down(began)).await?;
+                // With what our outage has left of its time, the request might be sent and then cut off.
+                if began.elapsed() > SLOW && self.resolver.was_down(began).await {
+                    return Err(Resolver::outage());
+                }
+                addresses
             }
         };
         let mut refusal = Failure::new(Cause::Dns, format!("The name {host} has no address."));
