@@ -6,9 +6,12 @@ import { createServer } from "node:https";
 const options = JSON.parse(process.argv[2]);
 const server = createServer(options, (request, response) => {
   if (options.renegotiate) {
-    request.socket.renegotiate({ requestCert: true }, () => response.end());
+    const socket = /** @type {import("node:tls").TLSSocket} */ (request.socket);
+    socket.renegotiate({ requestCert: true }, () => response.end());
   } else {
     response.end();
   }
 });
-server.listen(0, "127.0.0.1", () => console.log(server.address().port));
+server.listen(0, "127.0.0.1", () =>
+  console.log(/** @type {import("node:net").AddressInfo} */ (server.address()).port),
+);
