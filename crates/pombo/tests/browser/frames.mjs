@@ -54,7 +54,8 @@ async function assertEnded(page) {
 /** @param {import("playwright-core").Frame} frame */
 async function reload(frame) {
   await frame.evaluate("window.isOld = true; setTimeout(() => location.reload())");
-  await frame.waitForFunction("!window.isOld");
+  // A function, since a text would be evaluated at each look, which the portal's policy forbids.
+  await frame.waitForFunction(() => !("isOld" in window));
 }
 
 for (const { name, browser, site } of [
