@@ -100,8 +100,7 @@ impl Doors {
     ) -> Result<(Vec<NewEvent>, Reservation), Problem> {
         let (body, memory) = budget.read(body, principal.tenant.as_ref().map(TenantId::as_str)).await?;
         let parse = || parse(&body, self.0.ingest.store.retention());
-        let events =
-            if body.len() > INLINE_PARSE_BYTES { tokio::task::block_in_place(parse) } else { parse() }?;
+        let events = pombo_tasks::set_aside_if(body.len() > INLINE_PARSE_BYTES, parse)?;
         Ok((events, memory))
     }
 

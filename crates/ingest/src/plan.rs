@@ -284,12 +284,9 @@ impl<'a> Planner<'a> {
 pub fn is_repeat(earlier: &Event, later: &Event) -> bool {
     /// To compare more would hold up the runtime's other tasks.
     const INLINE_BYTES: usize = 64 << 10;
-    let compare = || earlier.says_the_same_as(later);
-    if earlier.size() + later.size() > INLINE_BYTES {
-        tokio::task::block_in_place(compare)
-    } else {
-        compare()
-    }
+    pombo_tasks::set_aside_if(earlier.size() + later.size() > INLINE_BYTES, || {
+        earlier.says_the_same_as(later)
+    })
 }
 
 fn check_fan_out(deliveries: usize) -> Result<(), Invalid> {

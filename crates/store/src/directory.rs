@@ -96,7 +96,7 @@ impl Directory {
     pub async fn current_tenants(&self, ids: &[&TenantId]) -> Result<HashMap<TenantId, Arc<Tenant>>> {
         let sql =
             "SELECT wanted.id, f.version + coalesce((SELECT version FROM tenants WHERE id = wanted.id), 0)
-                   FROM (SELECT DISTINCT unnest($1)) wanted (id), fleet f";
+                   FROM unnest($1) wanted (id), fleet f";
         let rows = self.store.db().await?.all(sql, &[&ids]).await?;
         let versions: Vec<(TenantId, i64)> = column(&rows, |row| (row.get(0), row.get(1)));
         self.tenants(&column(&versions, |(id, version)| (id, *version))).await
@@ -215,7 +215,7 @@ impl Directory {
             of_each_tenant.map(|rows| self.keep(self.entry(&db, rows, &known))).collect()
         };
         let new_bytes: usize = rows.iter().filter_map(stored_bytes).sum();
-        Ok(if new_bytes > INLINE_BYTES { tokio::task::block_in_place(build) } else { build() })
+        Ok(pombo_tasks::set_aside_if(new_bytes > INLINE_BYTES, build))
     }
 
     fn entry(&self, db: &Db, rows: &[Row], known: &HashMap<i64, (&Arc<Endpoint>, RowSummary)>) -> Entry {

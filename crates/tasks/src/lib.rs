@@ -26,6 +26,11 @@ pub fn backoff() -> impl Iterator<Item = Duration> + Send {
         .build()
 }
 
+/// Runs `work` now. If it is long, the runtime's other tasks move to another thread meanwhile.
+pub fn set_aside_if<T>(is_long: bool, work: impl FnOnce() -> T) -> T {
+    if is_long { tokio::task::block_in_place(work) } else { work() }
+}
+
 /// Repeats `work` until it succeeds, for work that an outage may delay but not drop.
 pub async fn persist<T, E: Display, F: Future<Output = Result<T, E>>>(
     what: &str,
