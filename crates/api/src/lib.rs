@@ -40,7 +40,7 @@ use pombo_access::Authenticator;
 use pombo_broker::Broker;
 use pombo_core::address::AddressRules;
 use pombo_core::profile::Profiles;
-use pombo_store::{Directory, Store};
+use pombo_store::{Store, TenantCache};
 use url::Url;
 use utoipa_axum::router::OpenApiRouter;
 
@@ -70,7 +70,7 @@ pub use turns::{Turns, set_aside};
 pub struct Api {
     pub store: Store,
     pub broker: Broker,
-    pub directory: Directory,
+    pub tenant_cache: TenantCache,
     pub authenticator: Authenticator,
     pub profiles: Profiles,
     pub default_profile: String,

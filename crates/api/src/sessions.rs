@@ -81,7 +81,8 @@ impl Api {
             role: <&str>::from(new.role).to_owned(),
             locale: new.locale,
         };
-        let (token, link) = (Token::generate(Token::SESSION_PREFIX), Token::generate(""));
+        let token = Token::generate(Token::SESSION_PREFIX);
+        let link = Token::generate("");
         let key_id = match &who.credential {
             Credential::Key { id } => Some(id.as_str()),
             Credential::AdminKey | Credential::Portal { .. } => None,

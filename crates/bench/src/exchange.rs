@@ -25,7 +25,8 @@ impl Exchange {
         let publish = async |body: &Vec<u8>| {
             let options = BasicPublishOptions { mandatory: true, immediate: false };
             let properties = BasicProperties::default().with_delivery_mode(PERSISTENT);
-            let (exchange, routing_key) = (self.name.as_str().into(), routing_key.into());
+            let exchange = self.name.as_str().into();
+            let routing_key = routing_key.into();
             self.channel.basic_publish(exchange, routing_key, options, body, properties).await?.await
         };
         let confirmations = futures_util::future::try_join_all(bodies.iter().map(publish)).await?;

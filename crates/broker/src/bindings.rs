@@ -10,7 +10,8 @@ use crate::{Result, in_time};
 
 impl Queue {
     async fn bind(&self, channel: &Channel, Binding { exchange, routing_key, .. }: &Binding) -> Result<()> {
-        let (exchange, routing_key) = (exchange.as_str().into(), routing_key.as_str().into());
+        let exchange = exchange.as_str().into();
+        let routing_key = routing_key.as_str().into();
         let options = QueueBindOptions::default();
         in_time(channel.queue_bind(self.name.clone(), exchange, routing_key, options, FieldTable::default()))
             .await
@@ -22,7 +23,8 @@ impl Queue {
         channel: &Channel,
         Binding { exchange, routing_key, .. }: &Binding,
     ) -> Result<()> {
-        let (exchange, routing_key) = (exchange.as_str().into(), routing_key.as_str().into());
+        let exchange = exchange.as_str().into();
+        let routing_key = routing_key.as_str().into();
         in_time(channel.queue_unbind(self.name.clone(), exchange, routing_key, FieldTable::default())).await
     }
 }

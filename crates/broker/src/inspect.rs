@@ -22,7 +22,8 @@ pub struct Inspection {
 
 impl Broker {
     pub async fn inspect(&self) -> Result<Inspection> {
-        let (topology, mut found) = (&self.0.topology, Inspection::default());
+        let topology = &self.0.topology;
+        let mut found = Inspection::default();
         if !self.has_exchange(&topology.exchange()).await? {
             found.missing.push(topology.exchange());
         }

@@ -63,7 +63,8 @@ impl Broker {
 
     /// Subscribes to the messages that [`Intake::dead_letter`] reads.
     pub async fn dead_letters(&self) -> Result<Intake> {
-        let (former, current) = (self.0.topology.former_rejected(), self.0.topology.dead_letters());
+        let former = self.0.topology.former_rejected();
+        let current = self.0.topology.dead_letters();
         if self.find_queue(&former).await?.is_some() {
             return self.subscribe(former, Kind::Former { left: None }).await;
         }
@@ -91,7 +92,8 @@ impl Intake {
     pub async fn next_group(&mut self) -> Result<Option<Vec<Message>>> {
         let first = if self.is_former() { self.next_of_former().await? } else { Some(self.next().await?) };
         let Some(mut delivery) = first else { return Ok(None) };
-        let (mut group, mut bytes) = (Vec::new(), 0);
+        let mut group = Vec::new();
+        let mut bytes = 0;
         loop {
             bytes += delivery.data.len();
             group.push(Message::take_from(&mut delivery));

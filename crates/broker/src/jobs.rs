@@ -138,7 +138,8 @@ impl Broker {
             jobs: usize,
             bytes: usize,
         }
-        let (mut open, mut full) = (BTreeMap::<Destination, Open>::new(), Vec::new());
+        let mut open = BTreeMap::<Destination, Open>::new();
+        let mut full = Vec::new();
         for (destination, hint) in hints {
             let message = open.entry(destination).or_default();
             message.jobs += hint.jobs();

@@ -37,8 +37,10 @@ mod tests {
 
     #[test]
     fn only_the_bursting_tenant_takes_the_bulk_lane_and_only_while_it_bursts() {
-        let (loud, quiet) = (TenantId::customer("loud").unwrap(), TenantId::customer("quiet").unwrap());
-        let (mut lanes, now) = (Lanes::default(), Instant::now());
+        let loud = TenantId::customer("loud").unwrap();
+        let quiet = TenantId::customer("quiet").unwrap();
+        let mut lanes = Lanes::default();
+        let now = Instant::now();
         assert_eq!(lanes.choose(&loud, 1000, now), Lane::Live);
         assert_eq!(lanes.choose(&loud, 200_000, now), Lane::Bulk);
         assert_eq!(lanes.choose(&quiet, 1, now), Lane::Live);

@@ -102,8 +102,8 @@ struct Inner {
 impl Broker {
     /// `urls` is one URL, or those of a cluster's nodes with commas between. Connects only when first needed.
     pub fn new(urls: &str, topology: Topology) -> Result<Self> {
-        let (publishing, consuming) =
-            (Link::new(urls, "pombo publisher")?, Link::new(urls, "pombo consumer")?);
+        let publishing = Link::new(urls, "pombo publisher")?;
+        let consuming = Link::new(urls, "pombo consumer")?;
         Ok(Self(Arc::new(Inner { topology, publishing, consuming })))
     }
 

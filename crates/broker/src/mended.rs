@@ -145,8 +145,9 @@ mod tests {
         let sent = [message(b"a\xE9\0"), message("aé".as_bytes().try_into().unwrap())].concat();
         let expected = [message(b"a\x1A\x1A"), message(b"a\xC3\xA9")].concat();
         for step in 1..=sent.len() {
-            let (mut stream, mut read, mut out) =
-                (Mended::new(Trickle(&sent, step), None), Vec::new(), [0; 10]);
+            let mut stream = Mended::new(Trickle(&sent, step), None);
+            let mut read = Vec::new();
+            let mut out = [0; 10];
             let mut cx = Context::from_waker(Waker::noop());
             while let Poll::Ready(Ok(count @ 1..)) = Pin::new(&mut stream).poll_read(&mut cx, &mut out) {
                 read.extend_from_slice(&out[..count]);

@@ -32,7 +32,8 @@ async fn greeting(node: &Node) -> lapin::Result<Option<Start>> {
     let mut socket = pin!(node.dial().await?);
     poll_fn(|cx| socket.as_mut().poll_write(cx, PROTOCOL_HEADER)).await?;
     poll_fn(|cx| socket.as_mut().poll_flush(cx)).await?;
-    let (mut frame, mut filled) = (vec![0; MAX_GREETING_BYTES], 0);
+    let mut frame = vec![0; MAX_GREETING_BYTES];
+    let mut filled = 0;
     while let count @ 1.. = poll_fn(|cx| socket.as_mut().poll_read(cx, &mut frame[filled..])).await? {
         filled += count;
         let payload = frame.get(HEAD_BYTES..filled).unwrap_or_default();
@@ -48,8 +49,8 @@ impl Broker {
     /// to a queue that does not exist.
     pub async fn try_publishing(&self) -> Result<()> {
         let channel = Publisher::new(self).channel().await?;
-        let (nowhere, properties) =
-            (format!("{}.nowhere", self.0.topology.namespace), BasicProperties::default());
+        let nowhere = format!("{}.nowhere", self.0.topology.namespace);
+        let properties = BasicProperties::default();
         // With no body, the message would be through before the block.
         let published = in_time(confirmed(&channel, "", vec![(&nowhere, b"?", &properties)]));
         let blocked = async {

@@ -63,7 +63,8 @@ impl Queue {
     pub async fn count(&self, channel: &Channel) -> Result<lapin::Queue> {
         let options = QueueDeclareOptions { passive: true, ..Default::default() };
         for _ in 0..RECOUNTS {
-            let (asked, state) = (Instant::now(), self.ask(channel, options).await?);
+            let asked = Instant::now();
+            let state = self.ask(channel, options).await?;
             if state.message_count() > 0 || state.consumer_count() > 0 || asked.elapsed() < COUNT_WITHIN {
                 return Ok(state);
             }

@@ -39,7 +39,8 @@ pub struct Receipt {
 
 impl Drop for Receipt {
     fn drop(&mut self) {
-        let (acker, channel) = (self.acker.clone(), self.channel.clone());
+        let acker = self.acker.clone();
+        let channel = self.channel.clone();
         // If the ack is lost the message comes again, and its jobs then lose their claims.
         tokio::spawn(async move {
             acker.ack(BasicAckOptions::default()).await.ok();
@@ -55,7 +56,8 @@ impl Broker {
             Lane::Live => 1024,
             Lane::Bulk => 128,
         };
-        let (channel, queue) = (self.0.consuming.channel().await?, self.0.topology.work(lane));
+        let channel = self.0.consuming.channel().await?;
+        let queue = self.0.topology.work(lane);
         queue.declare(&channel).await?;
         let consumer = consume(&channel, &queue, prefetch).await?;
         Ok(WorkQueue { consumer: consumer.fuse(), channel: Arc::new(channel), prefetch })
@@ -64,7 +66,8 @@ impl Broker {
 
 pub(crate) async fn consume(channel: &Channel, queue: &Queue, prefetch: u16) -> Result<Consumer> {
     in_time(channel.basic_qos(prefetch, BasicQosOptions::default())).await?;
-    let (options, arguments) = (BasicConsumeOptions::default(), FieldTable::default());
+    let options = BasicConsumeOptions::default();
+    let arguments = FieldTable::default();
     in_time(channel.basic_consume(queue.name.clone(), "".into(), options, arguments)).await
 }
 

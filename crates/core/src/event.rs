@@ -172,7 +172,8 @@ pub fn check_type(field: &str, event_type: &str) -> Result<(), Invalid> {
 
 /// The values of [`FIELDS`]. A null is as good as absent, except in `data`.
 fn fields(document: &[u8]) -> Result<[Option<Node<'_>>; FIELDS.len()], Invalid> {
-    let (mut values, mut seen) = ([const { None }; FIELDS.len()], [false; FIELDS.len()]);
+    let mut values = [const { None }; FIELDS.len()];
+    let mut seen = [false; FIELDS.len()];
     // One more than there are fields is sure to be unknown or repeated.
     for member in first_members(json::text(document)?, FIELDS.len() + 1)? {
         let index = field_index(&member.name)?;

@@ -109,7 +109,8 @@ impl Stamp {
     }
 
     fn new_uuid(self) -> Uuid {
-        let (millis, nanos) = ((self.0 / NANOS_A_MILLI) as u128, (self.0 % NANOS_A_MILLI) as u128);
+        let millis = (self.0 / NANOS_A_MILLI) as u128;
+        let nanos = (self.0 % NANOS_A_MILLI) as u128;
         let random = u128::from(rand::random::<u64>() >> 10);
         // The version and the variant have fixed places, and the 20 bits of nanoseconds go around the second.
         let bits = millis << 80 | 7 << 76 | (nanos >> 8) << 64 | 2 << 62 | (nanos & 0xff) << 54 | random;

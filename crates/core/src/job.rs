@@ -108,9 +108,12 @@ mod tests {
     /// If this fails, jobs that wait in a queue during an upgrade could no longer be read.
     #[test]
     fn the_format_is_pinned() {
-        let (tenant, version) = (TenantId::customer("acme").unwrap(), 3);
+        let tenant = TenantId::customer("acme").unwrap();
+        let version = 3;
         let created_at = "1970-01-01T00:00:01Z".parse().unwrap();
-        let (data, context, traceparent) = (json("1.10"), Some(json("{}")), Some("tp".into()));
+        let data = json("1.10");
+        let context = Some(json("{}"));
+        let traceparent = Some("tp".into());
         let event = Some(
             Event { id: "e1".into(), event_type: "a.b".into(), created_at, data, context, traceparent }
                 .into(),

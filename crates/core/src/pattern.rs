@@ -45,7 +45,8 @@ fn matches(pattern: &str, event_type: &str) -> bool {
     if !pattern.contains('*') {
         return pattern == event_type;
     }
-    let (mut wanted, mut segments) = (pattern.split('.'), event_type.split('.'));
+    let mut wanted = pattern.split('.');
+    let mut segments = event_type.split('.');
     // After a mismatch the latest `*` takes one more segment. An earlier one never needs to.
     let mut after_star = None;
     while let Some(segment) = segments.next() {

@@ -121,7 +121,8 @@ impl Template {
 
     pub fn render(&self, scope: &Node<'_>) -> Result<Json, Invalid> {
         // Gathered first, so that a large payload is copied once.
-        let (mut pieces, mut length) = (Vec::with_capacity(self.0.len()), 0);
+        let mut pieces = Vec::with_capacity(self.0.len());
+        let mut length = 0;
         for part in &self.0 {
             let piece: Cow<'_, str> = match part {
                 Part::Literal(text) => text.into(),

@@ -95,7 +95,8 @@ impl Tenant {
     }
 
     pub fn gate(&self, endpoint: &Endpoint, now: Time) -> Gate {
-        let (condition, settings) = (&endpoint.record.condition, &endpoint.record.settings);
+        let condition = &endpoint.record.condition;
+        let settings = &endpoint.record.settings;
         if condition.disabled {
             Gate::Closed(HoldReason::Disabled)
         } else if self.paused || condition.paused {

@@ -127,8 +127,10 @@ mod tests {
 
     #[test]
     fn a_previous_key_opens_but_does_not_seal() {
-        let (old, new) = (key(), key());
-        let (before, during) = (Vault::new(old.clone(), Vec::new()), Vault::new(new.clone(), vec![old]));
+        let old = key();
+        let new = key();
+        let before = Vault::new(old.clone(), Vec::new());
+        let during = Vault::new(new.clone(), vec![old]);
         let after = Vault::new(new, Vec::new());
         let [by_old, by_new] = [&before, &during].map(|vault| vault.seal(&TenantId::platform(), &"a"));
         assert_eq!(

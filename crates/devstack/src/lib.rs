@@ -37,7 +37,8 @@ impl Stack {
             Err(TryLockError::WouldBlock) => bail!("{} is in use by another running Pombo", dir.display()),
             other => other.with_context(|| format!("cannot lock {}", dir.display()))?,
         }
-        let (postgres_dir, rabbitmq_dir) = (dir.join("postgres"), dir.join("rabbitmq"));
+        let postgres_dir = dir.join("postgres");
+        let rabbitmq_dir = dir.join("rabbitmq");
         let (postgres, rabbitmq) =
             tokio::try_join!(Postgres::start(&postgres_dir), RabbitMq::start(&rabbitmq_dir))?;
         Ok(Self { postgres, rabbitmq, _lock: lock })

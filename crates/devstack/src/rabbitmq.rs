@@ -171,7 +171,8 @@ struct Host {
 
 impl Host {
     async fn start(dir: &Path) -> Result<Self> {
-        let (programs, erlang) = (locate::rabbitmq()?, locate::erlang()?);
+        let programs = locate::rabbitmq()?;
+        let erlang = locate::erlang()?;
         let dir = folder::create(dir)?;
         let password = kept_secret(&dir.join("password"), random_password)?;
         kept_secret(&dir.join(".erlang.cookie"), random_password)?;

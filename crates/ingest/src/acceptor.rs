@@ -12,7 +12,7 @@ use pombo_core::catalogue::Catalogue;
 use pombo_core::event::{Event, NewEvent};
 use pombo_core::{Stamp, TenantId};
 use pombo_store::accept::{Obstacle, StoredEvent};
-use pombo_store::{Db, Directory, Error, Store};
+use pombo_store::{Db, Error, Store, TenantCache};
 use pombo_tasks::Parts;
 
 use crate::matcher::Matcher;
@@ -24,7 +24,7 @@ const MAX_TRIES: usize = 100;
 pub struct Acceptor {
     pub store: Store,
     pub matcher: Matcher,
-    directory: Directory,
+    tenant_cache: TenantCache,
     jobs: Jobs,
     /// With the fleet's version at which it was read.
     catalogue: Mutex<(i64, Arc<Catalogue>)>,
@@ -40,11 +40,11 @@ struct Round {
 }
 
 impl Acceptor {
-    pub fn new(store: Store, directory: Directory, jobs: Jobs) -> Self {
+    pub fn new(store: Store, tenant_cache: TenantCache, jobs: Jobs) -> Self {
         Self {
             store,
-            matcher: Matcher::new(directory.clone()),
-            directory,
+            matcher: Matcher::new(tenant_cache.clone()),
+            tenant_cache,
             jobs,
             catalogue: Mutex::new((-1, Arc::default())),
         }
@@ -55,7 +55,8 @@ impl Acceptor {
         const EVENT_ROWS: usize = 1024;
         const NANOS_A_BYTE: usize = 10;
         let weigh = |new: &NewEvent| {
-            let cost = self.directory.cached(&new.tenant, 0).map(|tenant| tenant.cost.for_event(&new.event));
+            let cost =
+                self.tenant_cache.cached(&new.tenant, 0).map(|tenant| tenant.cost.for_event(&new.event));
             new.event.size() + EVENT_ROWS + cost.unwrap_or_default().as_nanos() as usize / NANOS_A_BYTE
         };
         submission.events.iter().map(weigh).sum()
@@ -130,7 +131,7 @@ impl Acceptor {
         let wanted: Vec<_> = (submissions.iter().flat_map(|submission| &submission.events))
             .map(|new| (&new.tenant, round.reloaded.get(&new.tenant).copied().unwrap_or(0)))
             .collect();
-        round.facts.tenants = self.directory.tenants_at_hand(&wanted).await?;
+        round.facts.tenants = self.tenant_cache.tenants_unless_large(&wanted).await?;
         // A tenant that is not at hand is over its budget, unless its events have been through that already.
         let matched = submissions.iter().filter(|submission| submission.matches.is_some());
         for new in matched.flat_map(|submission| &submission.events) {
@@ -139,7 +140,7 @@ impl Acceptor {
                 round
                     .facts
                     .tenants
-                    .insert(new.tenant.clone(), self.directory.tenant(&new.tenant, version).await?);
+                    .insert(new.tenant.clone(), self.tenant_cache.tenant(&new.tenant, version).await?);
             }
         }
         let mut db = self.store.db().await?;
@@ -165,7 +166,8 @@ impl Acceptor {
                 Obstacle::IdTaken { tenant, by } => taken.push((tenant, by)),
                 Obstacle::CatalogueChanged => {
                     let (version, catalogue) = db.catalogue().await?;
-                    (round.fleet_version, round.facts.catalogue) = (None, Arc::new(catalogue));
+                    round.fleet_version = None;
+                    round.facts.catalogue = Arc::new(catalogue);
                     *self.catalogue.lock() = (version, round.facts.catalogue.clone());
                 }
             }

@@ -36,7 +36,7 @@ pub(crate) type Answer<T> = Result<(StatusCode, axum::Json<T>), Problem>;
 
 /// The state of the routes.
 #[derive(Clone)]
-pub struct Doors(pub(crate) Arc<Inner>);
+pub struct HttpState(pub(crate) Arc<Inner>);
 
 pub(crate) struct Inner {
     pub ingest: Ingest,
@@ -62,14 +62,14 @@ impl<S: Sync> FromRequestParts<S> for Traceparent {
     }
 }
 
-pub fn routes() -> OpenApiRouter<Doors> {
+pub fn routes() -> OpenApiRouter<HttpState> {
     OpenApiRouter::new()
         .routes(routes!(publish))
         .routes(routes!(publish_batch))
         .routes(routes!(inbound::receive))
 }
 
-impl Doors {
+impl HttpState {
     pub(crate) fn new(ingest: Ingest, writer: Writer, metrics: &Metrics) -> Self {
         Self(Arc::new(Inner {
             ingest,
@@ -196,15 +196,15 @@ struct BatchAccepted {
 #[utoipa::path(post, path = "/v1/events", tag = "Publishing", request_body = EventForm,
     responses((status = 202, description = "Stored", body = Accepted)))]
 async fn publish(
-    State(doors): State<Doors>,
+    State(state): State<HttpState>,
     caller: Caller,
     trace: Traceparent,
     body: Body,
 ) -> Answer<Accepted> {
-    let principal = doors.publisher(caller).await?;
+    let principal = state.publisher(caller).await?;
     let parse = |body: &[u8], retention| Ok(vec![NewEvent::parse(body, DEFAULTS, retention)?]);
-    let events = doors.read_events(&doors.0.single_bodies, &principal, body, parse).await;
-    let mut results = doors.submit((caller, principal, trace), events, |_, cause| cause).await?;
+    let events = state.read_events(&state.0.single_bodies, &principal, body, parse).await;
+    let mut results = state.submit((caller, principal, trace), events, |_, cause| cause).await?;
     Ok((StatusCode::ACCEPTED, axum::Json(results.remove(0))))
 }
 
@@ -214,15 +214,15 @@ async fn publish(
 #[utoipa::path(post, path = "/v1/events/batch", tag = "Publishing", request_body = Batch,
     responses((status = 202, description = "Stored", body = BatchAccepted)))]
 async fn publish_batch(
-    State(doors): State<Doors>,
+    State(state): State<HttpState>,
     caller: Caller,
     trace: Traceparent,
     body: Body,
 ) -> Answer<BatchAccepted> {
-    let principal = doors.publisher(caller).await?;
+    let principal = state.publisher(caller).await?;
     let parse = |body: &[u8], retention| NewEvent::parse_batch(body, DEFAULTS, retention);
-    let events = doors.read_events(&doors.0.batch_bodies, &principal, body, parse).await;
+    let events = state.read_events(&state.0.batch_bodies, &principal, body, parse).await;
     let place = |index, cause: Invalid| cause.within(format!("events[{index}]"));
-    let results = doors.submit((caller, principal, trace), events, place).await?;
+    let results = state.submit((caller, principal, trace), events, place).await?;
     Ok((StatusCode::ACCEPTED, axum::Json(BatchAccepted { results })))
 }

@@ -15,7 +15,7 @@ use pombo_core::{Json, TenantId, Time};
 use pombo_signature::Received;
 use sha2::{Digest, Sha256};
 
-use crate::http::{Answer, Doors, conclude};
+use crate::http::{Answer, HttpState, conclude};
 use crate::plan::Accepted;
 
 /// Requests a second, for each connection.
@@ -29,22 +29,23 @@ pub const CONNECTION_RATE: u32 = 100;
 #[utoipa::path(post, path = "/in/{connection}", tag = "Publishing", request_body = Json, security(()),
     params(("connection" = String, Path)), responses((status = 202, description = "Stored", body = Accepted)))]
 pub async fn receive(
-    State(doors): State<Doors>,
+    State(state): State<HttpState>,
     Path(id): Path<String>,
     parts: Parts,
     body: Body,
 ) -> Answer<Accepted> {
-    let (ingest, counts) = (&doors.0.ingest, &doors.0.inbound_counts);
+    let ingest = &state.0.ingest;
+    let counts = &state.0.inbound_counts;
     ingest.authenticator.limit_stranger(Caller::address(&parts))?;
     let connection = ingest.management.db().await?.inbound_connection(&id).await?;
     let connection = connection.ok_or_else(|| Problem::unauthorized("there is no such connection"))?;
     let profile = ingest.profiles.get(connection.profile.as_ref().unwrap_or(&ingest.default_profile))?;
-    let (body, memory) = doors.0.inbound_bodies.read(body, Some(connection.tenant.as_str())).await?;
+    let (body, memory) = state.0.inbound_bodies.read(body, Some(connection.tenant.as_str())).await?;
 
     let identity =
         verify(profile, &connection.secret, &parts.headers, &body).inspect_err(|_| counts.rejected.inc())?;
     // After the signature, so that a stranger who knows the URL cannot use up the connection's rate.
-    doors.0.connection_rate.check(&id)?;
+    state.0.connection_rate.check(&id)?;
     let body = Json::parse(&body).inspect_err(|_| counts.rejected.inc())?;
     check_depth("", body.as_str())?;
 
@@ -53,7 +54,7 @@ pub async fn receive(
     let mut event = NewEvent::raised(TenantId::platform(), identity.event_id(&id), INBOUND_RECEIVED, data);
     // So that erasing the tenant finds it.
     event.subjects = vec![connection.tenant.to_string()];
-    let mut results = conclude(doors.0.writer.write(event.into(), memory).await?, counts, |_, cause| cause)?;
+    let mut results = conclude(state.0.writer.write(event.into(), memory).await?, counts, |_, cause| cause)?;
     Ok((StatusCode::ACCEPTED, axum::Json(results.remove(0))))
 }
 

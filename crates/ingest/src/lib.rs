@@ -24,7 +24,7 @@ use pombo_access::Authenticator;
 use pombo_broker::Broker;
 use pombo_core::profile::Profiles;
 use pombo_core::source::Source;
-use pombo_store::{Directory, Store};
+use pombo_store::{Store, TenantCache};
 use pombo_tasks::Supervisor;
 use prometheus::Registry;
 use tokio::sync::Notify;
@@ -35,13 +35,13 @@ use queue::Queue;
 use reader::Readers;
 use writer::Writer;
 
-pub use http::{Doors, routes};
+pub use http::{HttpState, routes};
 
 pub struct Ingest {
     pub store: Store,
     /// With a pool apart from the delivery path's, for what a stranger can ask for.
     pub management: Store,
-    pub directory: Directory,
+    pub tenant_cache: TenantCache,
     pub broker: Broker,
     pub authenticator: Authenticator,
     pub profiles: Profiles,
@@ -52,11 +52,11 @@ pub struct Ingest {
 impl Ingest {
     /// Starts the consumers, and returns the state for [`routes`]. The tasks end after the stop, once that state is
     /// dropped and its last jobs are published.
-    pub fn start(self, registry: &Registry, supervisor: &Supervisor) -> prometheus::Result<Doors> {
+    pub fn start(self, registry: &Registry, supervisor: &Supervisor) -> prometheus::Result<HttpState> {
         let metrics = Metrics::new(registry)?;
         let (jobs, publishing) = self.broker.jobs();
         supervisor.spawn("publish jobs", publishing);
-        let acceptor = Arc::new(Acceptor::new(self.store.clone(), self.directory.clone(), jobs));
+        let acceptor = Arc::new(Acceptor::new(self.store.clone(), self.tenant_cache.clone(), jobs));
 
         let readers = Arc::new(Readers::new(&self.sources, &metrics));
         let deferred = Arc::new(Notify::new());
@@ -79,6 +79,6 @@ impl Ingest {
             "raise notices",
             notices::relay(acceptor.clone(), metrics.source("notice"), supervisor.stop()),
         );
-        Ok(Doors::new(self, Writer::start(&acceptor, supervisor), &metrics))
+        Ok(HttpState::new(self, Writer::start(&acceptor, supervisor), &metrics))
     }
 }

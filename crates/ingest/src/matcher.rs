@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 use pombo_core::event::NewEvent;
 use pombo_core::tenant::Tenant;
 use pombo_core::{Fault, Invalid, TenantId};
-use pombo_store::{Directory, Error};
+use pombo_store::{Error, TenantCache};
 use pombo_tasks::Shares;
 use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 
@@ -24,7 +24,7 @@ const BRIEF_TIME: Duration = Duration::from_millis(100);
 const BRIEF_DELIVERIES: usize = 50_000;
 
 pub struct Matcher {
-    directory: Directory,
+    tenant_cache: TenantCache,
     turns: Shares<TenantId>,
     threads: Semaphore,
 }
@@ -44,14 +44,14 @@ impl Tenants {
 }
 
 impl Matcher {
-    pub fn new(directory: Directory) -> Self {
-        Self { directory, turns: Shares::new(1), threads: Semaphore::new(THREADS) }
+    pub fn new(tenant_cache: TenantCache) -> Self {
+        Self { tenant_cache, turns: Shares::new(1), threads: Semaphore::new(THREADS) }
     }
 
     pub async fn tenants_of(&self, submissions: &[Submission]) -> Result<Tenants, Error> {
         let ids: HashSet<_> =
             submissions.iter().flat_map(|each| &each.events).map(|new| &new.tenant).collect();
-        self.directory.current_tenants(&Vec::from_iter(ids)).await.map(Tenants)
+        self.tenant_cache.current_tenants(&Vec::from_iter(ids)).await.map(Tenants)
     }
 
     /// Waits until the tenant has no other submission being matched.
@@ -63,7 +63,9 @@ impl Matcher {
     pub async fn run_briefly(&self, submissions: &mut [Submission]) -> Result<usize, Error> {
         let tenants = self.tenants_of(submissions).await?;
         let _thread = self.threads.acquire().await;
-        let (began, mut matched, mut deliveries) = (Instant::now(), 0, 0);
+        let began = Instant::now();
+        let mut matched = 0;
+        let mut deliveries = 0;
         tokio::task::block_in_place(|| {
             for submission in submissions {
                 let matches: Vec<_> = submission.events.iter().map(|new| tenants.matches(new)).collect();
@@ -81,7 +83,8 @@ impl Matcher {
     /// Gives the submission its `matches`.
     pub async fn run(&self, tenants: &Tenants, submission: &mut Submission) -> Result<(), Invalid> {
         let events = &submission.events;
-        let (mut matches, mut spent) = (Vec::with_capacity(events.len()), Duration::ZERO);
+        let mut matches = Vec::with_capacity(events.len());
+        let mut spent = Duration::ZERO;
         while matches.len() < events.len() {
             if spent > PACE_KNOWN_AFTER && spent / matches.len() as u32 * events.len() as u32 > LONGEST_BATCH
             {

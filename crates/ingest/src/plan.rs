@@ -151,7 +151,8 @@ impl<'a> Planner<'a> {
             return Err(Refusal::OverBudget);
         }
         // For each event, the endpoints that want it if it is new.
-        let (mut routes, mut deliveries) = (Vec::with_capacity(submission.events.len()), 0);
+        let mut routes = Vec::with_capacity(submission.events.len());
+        let mut deliveries = 0;
         for (index, new) in submission.events.iter().enumerate() {
             let outcome = self.admit(new).and_then(|is_new| {
                 let route = is_new.then(|| match &submission.matches {

@@ -8,7 +8,7 @@ use pombo_core::TenantId;
 use pombo_core::source::About;
 use pombo_store::Error;
 use pombo_store::parked::Parked;
-use pombo_tasks::{backoff, persist};
+use pombo_tasks::{backoff, retry_forever};
 use tokio::sync::Notify;
 use tokio_util::sync::CancellationToken;
 
@@ -35,7 +35,7 @@ impl Consumer {
     pub async fn run(self) {
         let mut waits = backoff();
         while let Some(mut intake) =
-            self.stop.run_until_cancelled(persist("consume an intake queue", || self.subscribe())).await
+            self.stop.run_until_cancelled(retry_forever("consume an intake queue", || self.subscribe())).await
         {
             if let Err(error) = self.consume(&mut intake).await {
                 tracing::warn!(%error, "lost an intake queue; subscribing again");
@@ -84,7 +84,7 @@ impl Consumer {
         over_budget: &mut Option<HashSet<TenantId>>,
     ) -> Option<Vec<(Parked, About)>> {
         let store = &self.acceptor.store;
-        let bound = persist("read a source's bindings", || reader.as_bound_now(store, &group));
+        let bound = retry_forever("read a source's bindings", || reader.as_bound_now(store, &group));
         let reader = self.stop.run_until_cancelled(bound).await?;
         let mut submissions = Vec::with_capacity(group.len());
         let pending: Vec<_> =
@@ -135,7 +135,7 @@ impl Consumer {
         let park = || async { self.acceptor.store.db().await?.park(messages).await };
         // The first try is made also during a stop, or the group's stored events would come again.
         if park().await.is_err() {
-            self.stop.run_until_cancelled(persist("park messages", park)).await?;
+            self.stop.run_until_cancelled(retry_forever("park messages", park)).await?;
         }
         if messages.iter().any(|(message, _)| message.reason.is_none()) {
             self.deferred.notify_one();

@@ -104,7 +104,8 @@ async fn run(command: Command) -> anyhow::Result<ExitCode> {
 }
 
 async fn serve(roles: Roles) -> anyhow::Result<()> {
-    let (settings, stop) = (configure()?, shutdown::on_signal()?);
+    let settings = configure()?;
+    let stop = shutdown::on_signal()?;
     roles.start(&settings, &stop).await?.finish().await
 }
 

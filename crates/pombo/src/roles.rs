@@ -12,7 +12,7 @@ use pombo_access::{Authenticator, Problem};
 use pombo_api::Api;
 use pombo_broker::Broker;
 use pombo_ingest::Ingest;
-use pombo_store::{Directory, Store};
+use pombo_store::{Store, TenantCache};
 use pombo_tasks::Supervisor;
 use pombo_worker::{Limits, Worker};
 use prometheus::Registry;
@@ -48,7 +48,7 @@ pub struct Running {
 struct Wiring<'a> {
     settings: &'a Settings,
     services: Services,
-    directory: Directory,
+    tenant_cache: TenantCache,
     registry: Registry,
     supervisor: Supervisor,
 }
@@ -74,11 +74,11 @@ impl Roles {
         let metrics_address = probes.local_addr()?;
         tracing::info!(listen = address.map(tracing::field::display), metrics = %metrics_address, "listening");
 
-        let directory = Directory::new(services.store.clone(), settings.profiles.clone());
+        let tenant_cache = TenantCache::new(services.store.clone(), settings.profiles.clone());
         let wiring = Wiring {
             settings,
             services,
-            directory,
+            tenant_cache,
             registry: monitor::registry(self)?,
             supervisor: Supervisor::new(stop.clone()),
         };
@@ -164,7 +164,7 @@ impl Wiring<'_> {
         }
         let worker = Worker {
             store: services.store.clone(),
-            directory: self.directory.clone(),
+            tenant_cache: self.tenant_cache.clone(),
             broker: services.broker.clone(),
             profiles: settings.profiles.clone(),
             egress: settings.egress.clone(),
@@ -186,10 +186,10 @@ impl Wiring<'_> {
 
         let mut router = Router::new().route("/openapi.json", get(async || document));
         if roles.ingest {
-            let doors = self
+            let state = self
                 .ingest(management.clone(), authenticator.clone())
                 .start(&self.registry, &self.supervisor)?;
-            router = router.merge(ingest_routes.with_state(doors));
+            router = router.merge(ingest_routes.with_state(state));
         }
         if roles.api {
             let api = self.api(management, authenticator, address)?;
@@ -209,7 +209,7 @@ impl Wiring<'_> {
         Ingest {
             store: services.store.clone(),
             management,
-            directory: self.directory.clone(),
+            tenant_cache: self.tenant_cache.clone(),
             broker: services.broker.clone(),
             authenticator,
             profiles: settings.profiles.clone(),
@@ -223,7 +223,7 @@ impl Wiring<'_> {
         Ok(Api {
             store,
             broker: services.broker.clone(),
-            directory: self.directory.clone(),
+            tenant_cache: self.tenant_cache.clone(),
             authenticator,
             profiles: settings.profiles.clone(),
             default_profile: settings.default_profile.clone(),

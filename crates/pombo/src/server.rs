@@ -48,14 +48,17 @@ pub async fn serve(
     let mut limit = Connections::new(MAX_CONNECTIONS);
     while let Some((stream, peer)) = stop.run_until_cancelled(Listener::accept(&mut listener)).await {
         stream.set_nodelay(true).ok();
-        let (router, proxies, stop) = (router.clone(), proxies.clone(), stop.child_token());
+        let router = router.clone();
+        let proxies = proxies.clone();
+        let stop = stop.child_token();
         let admitted = limit.admit();
         let evicted = admitted.evicted.clone();
         let service = service_fn(move |mut request: hyper::Request<_>| {
             admitted.note_request();
             let client = client(peer.ip(), request.headers(), &proxies);
             request.extensions_mut().insert(ConnectInfo(SocketAddr::new(client, peer.port())));
-            let (answering, admitted) = (router.clone().call(request), admitted.clone());
+            let answering = router.clone().call(request);
+            let admitted = admitted.clone();
             async move {
                 let response = answering.await;
                 admitted.note_idle();

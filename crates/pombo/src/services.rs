@@ -7,7 +7,7 @@ use pombo_broker::{Broker, Topology};
 use pombo_core::format_retention;
 use pombo_store::schema::INDEXES;
 use pombo_store::{Error, Store};
-use pombo_tasks::{Supervisor, every, persist};
+use pombo_tasks::{Supervisor, every, retry_forever};
 
 use crate::settings::Settings;
 
@@ -114,9 +114,10 @@ impl Services {
             .spawn("follow the database", follow_database(self.store.with_own_pool(1), supervisor.clone()));
         supervisor.spawn("keep the topology", self.clone().keep_topology(is_ingest, supervisor.stop()));
 
-        let (store, stop) = (self.store.clone(), supervisor.stop());
+        let store = self.store.clone();
+        let stop = supervisor.stop();
         tokio::spawn(supervisor.guard("build indexes", async move {
-            stop.run_until_cancelled(persist("build indexes", || store.build_indexes(INDEXES))).await;
+            stop.run_until_cancelled(retry_forever("build indexes", || store.build_indexes(INDEXES))).await;
         }));
     }
 }

@@ -73,7 +73,8 @@ impl Chart {
         let most_ms = most(|tally| tally.mean_ms.unwrap_or_default());
         let start = buckets.first().map_or(Time::EPOCH, |first| first.starts_at);
 
-        let (mut latency, mut is_drawing) = (String::new(), false);
+        let mut latency = String::new();
+        let mut is_drawing = false;
         for (x, bucket) in buckets.iter().enumerate() {
             if let Some(mean) = bucket.tally.mean_ms {
                 // The empty stroke makes a dot of a point that stands alone.

@@ -21,7 +21,8 @@ pub fn indented(json: &Json) -> String {
 }
 
 fn lay_out(json: &Json, write: impl Fn(&str, &str) -> String) -> String {
-    let (mut text, mut depth) = (String::new(), 0);
+    let mut text = String::new();
+    let mut depth = 0;
     let new_line = |depth: usize| format!("\n{}", "  ".repeat(depth));
     let tokens = tokens(json);
     let mut tokens = tokens.iter().map(String::as_str).peekable();

@@ -54,8 +54,8 @@ fn signatures_are_those_that_nodes_crypto_module_makes() {
 
 #[test]
 fn a_public_key_verifies_and_cannot_sign() {
-    let (public, signature) =
-        (key(Scheme::Standard, PUBLIC_KEY), Scheme::Standard.sign(&[&private_key()], MESSAGE));
+    let public = key(Scheme::Standard, PUBLIC_KEY);
+    let signature = Scheme::Standard.sign(&[&private_key()], MESSAGE);
     let check = |received| verify_with(Scheme::Standard, &public, received, NOW);
     assert_eq!(private_key().public_key().unwrap(), PUBLIC_KEY);
     assert_eq!(check(received(&signature)), Ok(()));
@@ -77,7 +77,8 @@ fn a_standard_secret_needs_neither_prefix_nor_padding_but_must_decode() {
 #[test]
 fn either_of_two_keys_verifies_except_where_there_is_room_only_for_the_last() {
     for scheme in SCHEMES {
-        let (ours, other) = (key(scheme, SECRET), key(scheme, "whsec_b3RoZXI="));
+        let ours = key(scheme, SECRET);
+        let other = key(scheme, "whsec_b3RoZXI=");
         let accepts = |keys: &[&Key]| verify(scheme, received(&scheme.sign(keys, MESSAGE))).is_ok();
         assert!(accepts(&[&other, &ours]) && !accepts(&[&other]));
         assert_eq!(accepts(&[&ours, &other]), scheme != Scheme::Body);
@@ -95,7 +96,8 @@ fn the_tolerance_holds_in_both_directions() {
 
 #[test]
 fn a_refusal_says_what_is_missing_or_wrong() {
-    let (timestamped, standard) = (signed(Scheme::Timestamped), signed(Scheme::Standard));
+    let timestamped = signed(Scheme::Timestamped);
+    let standard = signed(Scheme::Standard);
     let (time, signature) = timestamped.split_once(',').unwrap();
     let check = |header: &str| verify(Scheme::Timestamped, received(header));
     assert_eq!(check(&format!(" v0=ab, {signature} , {time}")), Ok(()));

@@ -141,7 +141,8 @@ impl Db {
         most_bytes: usize,
     ) -> Result<Vec<StoredEvent>> {
         let most_bytes = i32::try_from(most_bytes).unwrap_or(i32::MAX);
-        let (tenants, stamps) = (column(keys, |key| &key.0), column(keys, |key| key.1));
+        let tenants = column(keys, |key| &key.0);
+        let stamps = column(keys, |key| key.1);
         let rows = self
             .call("load_events", &[("e_tenant", &tenants), ("e_stamp", &stamps), ("most_bytes", &most_bytes)])
             .await?;

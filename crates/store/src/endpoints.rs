@@ -1,4 +1,4 @@
-//! Reads endpoints for the people who manage them. Delivery reads them through the [`crate::Directory`].
+//! Reads endpoints for the people who manage them. Delivery reads them through the [`crate::TenantCache`].
 
 use pombo_core::endpoint::Record;
 use pombo_core::{EndpointKey, TenantId, Time};
@@ -7,7 +7,7 @@ use strum::IntoStaticStr;
 use tokio_postgres::Row;
 use utoipa::ToSchema;
 
-use crate::directory::RECORD_COLUMNS;
+use crate::tenant_cache::RECORD_COLUMNS;
 use crate::{Db, Result};
 
 /// How an endpoint is doing. The first that applies of: disabled, paused, failing, active.

@@ -98,11 +98,11 @@ impl Error {
 }
 
 /// Repeats `work` until it succeeds, or fails in a way that [`Error::is_permanent`].
-pub async fn through_outages<T, F: Future<Output = Result<T>>>(
+pub async fn retry_outages<T, F: Future<Output = Result<T>>>(
     what: &str,
     mut work: impl FnMut() -> F,
 ) -> Result<T> {
-    pombo_tasks::persist(what, || {
+    pombo_tasks::retry_forever(what, || {
         let attempt = work();
         async {
             match attempt.await {

@@ -41,17 +41,21 @@ impl Store {
                 RETURNING stamp, resend
             )
             SELECT count(*) FILTER (WHERE resend = 0), min(stamp), max(stamp) FROM ended HAVING count(*) > 0";
-        let (mut deliveries, mut oldest, mut newest) = (0, Stamp::MAX, Stamp::MIN);
+        let mut deliveries = 0;
+        let mut oldest = Stamp::MAX;
+        let mut newest = Stamp::MIN;
         while let Some(row) = db.optional(sql, &[&key, &newest, &cutoff, &BATCH]).await? {
             deliveries += row.get::<_, i64>(0);
             oldest = oldest.min(row.get(1));
             newest = row.get(2);
         }
         if deliveries > 0 {
-            let (oldest, newest) = (oldest.time(), newest.time());
+            let oldest = oldest.time();
+            let newest = newest.time();
             let summary = Json::of(&Expired { tenant, endpoint_id: id, deliveries, oldest, newest });
             db.notify(tenant, "pombo.delivery.expired", &summary).await?;
-            let (tenant, action) = (Some(tenant), "deliveries.expired");
+            let tenant = Some(tenant);
+            let action = "deliveries.expired";
             db.audit(NewAuditEntry {
                 tenant,
                 actor: "pombo",

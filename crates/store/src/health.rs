@@ -157,9 +157,11 @@ impl Db {
             return Ok(false);
         };
         if matches!(reaction.change, Change::DisableAsGone | Change::DisableAsFailing) {
-            let (tenant, detail) = (Some(&reaction.tenant), row.get::<_, Json>(1));
+            let tenant = Some(&reaction.tenant);
+            let detail = row.get::<_, Json>(1);
             self.notify(&reaction.tenant, "pombo.endpoint.disabled", &detail).await?;
-            let (action, target) = ("endpoint.disabled", Some(row.get(0)));
+            let action = "endpoint.disabled";
+            let target = Some(row.get(0));
             self.audit(NewAuditEntry { tenant, actor: "pombo", action, target, detail: Some(detail) })
                 .await?;
         }

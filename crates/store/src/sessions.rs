@@ -26,7 +26,8 @@ impl Db {
             INSERT INTO portal_sessions (hash, link_hash, tenant, user_name, role, locale, key_id, expires_at)
             SELECT $1, $2, $3, $4, $5, $6, $7, now() + $8 * interval '1 s'
             WHERE $7 IS NULL OR EXISTS (SELECT FROM api_keys WHERE id = $7 FOR KEY SHARE) RETURNING expires_at";
-        let (SessionHolder { tenant, user, role, locale }, seconds) = (holder, lifetime.as_secs_f64());
+        let SessionHolder { tenant, user, role, locale } = holder;
+        let seconds = lifetime.as_secs_f64();
         let row =
             self.optional(sql, &[&hash, &link_hash, tenant, user, role, locale, &key_id, &seconds]).await?;
         Ok(row.map(|row| row.get(0)))

@@ -79,7 +79,8 @@ impl Db {
 
 fn tally(row: &Row) -> Tally {
     let sum = |column| row.get::<_, Option<i64>>(column).unwrap_or(0);
-    let (succeeded, failed) = (sum("succeeded"), sum("failed"));
+    let succeeded = sum("succeeded");
+    let failed = sum("failed");
     let share = |amount: i64| (succeeded + failed > 0).then(|| amount as f64 / (succeeded + failed) as f64);
     Tally {
         succeeded,

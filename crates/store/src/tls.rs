@@ -26,7 +26,8 @@ impl Tls {
     /// Also returns the rest of the URL, for the driver.
     pub fn take_from(url: &str) -> (Self, String) {
         let Some((base, query)) = url.split_once('?') else { return (Self::default(), url.to_owned()) };
-        let (mut tls, mut rest) = (Self::default(), Vec::new());
+        let mut tls = Self::default();
+        let mut rest = Vec::new();
         let path = |value| Some(percent_decode_str(value).decode_utf8_lossy().into_owned());
         for pair in query.split('&').filter(|pair| !pair.is_empty()) {
             match pair.split_once('=') {

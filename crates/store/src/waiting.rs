@@ -83,7 +83,9 @@ pub struct Ask {
 impl Ask {
     /// For an endpoint with no limits of its own.
     pub fn open(endpoint: EndpointKey, room: u32, lease: Duration) -> Self {
-        let (max_in_flight, rate_limit, probe_every) = (None, None, None);
+        let max_in_flight = None;
+        let rate_limit = None;
+        let probe_every = None;
         Self {
             endpoint,
             room,
@@ -122,7 +124,8 @@ impl Db {
         let mut tenants = column(jobs, |(tenant, _)| *tenant);
         tenants.sort_unstable();
         tenants.dedup();
-        let (endpoints, stamps) = (column(jobs, |(_, key)| key.endpoint), column(jobs, |(_, key)| key.stamp));
+        let endpoints = column(jobs, |(_, key)| key.endpoint);
+        let stamps = column(jobs, |(_, key)| key.stamp);
         let rows = self
             .call(
                 "vouch",

@@ -85,7 +85,8 @@ impl<I, O: Send + 'static> Groups<I, O> {
                 tokio::time::sleep(gather).await;
             }
             let mut weight = weigh(&input);
-            let (mut inputs, mut replies) = (vec![input], vec![reply]);
+            let mut inputs = vec![input];
+            let mut replies = vec![reply];
             while weight < capacity
                 && let Ok((input, reply)) = self.calls.try_recv()
             {
@@ -126,7 +127,8 @@ mod tests {
 
     /// Makes `calls` at once, and returns the groups that are being served when nothing more can start.
     async fn started(grouping: Grouping, calls: u32) -> Vec<Vec<u32>> {
-        let ((caller, groups), (seen, mut log)) = (grouped(grouping), mpsc::unbounded_channel());
+        let (caller, groups) = grouped(grouping);
+        let (seen, mut log) = mpsc::unbounded_channel();
         let gate = CancellationToken::new();
         let closed = gate.clone();
         let server = tokio::spawn(groups.serve(

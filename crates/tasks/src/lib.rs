@@ -32,7 +32,7 @@ pub fn set_aside_if<T>(is_long: bool, work: impl FnOnce() -> T) -> T {
 }
 
 /// Repeats `work` until it succeeds, for work that an outage may delay but not drop.
-pub async fn persist<T, E: Display, F: Future<Output = Result<T, E>>>(
+pub async fn retry_forever<T, E: Display, F: Future<Output = Result<T, E>>>(
     what: &str,
     mut work: impl FnMut() -> F,
 ) -> T {

@@ -45,7 +45,8 @@ impl Amqp {
         body: impl AsRef<[u8]>,
         properties: BasicProperties,
     ) {
-        let (exchange, routing_key) = (exchange.into(), routing_key.into());
+        let exchange = exchange.into();
+        let routing_key = routing_key.into();
         let sent =
             self.channel.basic_publish(exchange, routing_key, Default::default(), body.as_ref(), properties);
         assert!(matches!(sent.await.unwrap().await.unwrap(), Confirmation::Ack(None)));

@@ -72,7 +72,8 @@ impl Api {
 
     /// Every item of a list, through all of its pages.
     pub async fn list(&self, path: &str) -> Vec<Value> {
-        let (mut items, mut request) = (Vec::new(), self.request(Method::GET, path));
+        let mut items = Vec::new();
+        let mut request = self.request(Method::GET, path);
         loop {
             let page = Answer::to(request).await.expect(200);
             items.extend_from_slice(page["data"].as_array().unwrap());
@@ -127,7 +128,8 @@ pub struct Answer {
 impl Answer {
     pub async fn to(request: RequestBuilder) -> Self {
         let response = request.send().await.unwrap();
-        let (status, headers) = (response.status().as_u16(), response.headers().clone());
+        let status = response.status().as_u16();
+        let headers = response.headers().clone();
         Self { status, headers, text: String::from_utf8(response.bytes().await.unwrap().into()).unwrap() }
     }
 

@@ -122,7 +122,8 @@ async fn accept(listener: TcpListener, tls: Option<TlsAcceptor>, state: Arc<Stat
     loop {
         let (stream, _) = listener.accept().await.unwrap();
         state.accepts.fetch_add(1, Relaxed);
-        let (tls, state) = (tls.clone(), state.clone());
+        let tls = tls.clone();
+        let state = state.clone();
         connections.spawn(async move {
             match tls {
                 Some(tls) => state.serve(tls.accept(stream).await?).await,

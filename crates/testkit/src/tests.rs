@@ -30,7 +30,8 @@ async fn a_receiver_records_requests_and_follows_its_script() {
 
 #[tokio::test]
 async fn a_mutual_tls_receiver_wants_a_certificate_from_its_clients_authority() {
-    let (servers, clients) = (Authority::generate(), Authority::generate());
+    let servers = Authority::generate();
+    let clients = Authority::generate();
     let receiver = Receiver::mutual_tls(&servers, &clients).await;
 
     for (authority, admitted) in [(&clients, true), (&servers, false)] {
@@ -46,7 +47,8 @@ async fn a_mutual_tls_receiver_wants_a_certificate_from_its_clients_authority() 
 #[tokio::test]
 async fn a_cut_proxy_passes_nothing_until_it_is_restored() {
     let receiver = Receiver::start().await;
-    let (proxy, client) = (Proxy::before(&receiver.url()).await, http());
+    let proxy = Proxy::before(&receiver.url()).await;
+    let client = http();
     let passes = async || client.post(proxy.url()).send().await.is_ok();
 
     assert!(passes().await);
@@ -94,7 +96,8 @@ async fn a_promoted_replica_has_all_that_its_primary_committed() {
     let mut primary = Postgres::start(&dir.path().join("primary")).await.unwrap();
     let mut replica = primary.start_replica(&dir.path().join("replica")).await.unwrap();
     connect(&primary.url()).await.batch_execute("CREATE TABLE kept AS SELECT 1").await.unwrap();
-    let (sql, write) = (connect(&replica.url()).await, "DELETE FROM kept");
+    let sql = connect(&replica.url()).await;
+    let write = "DELETE FROM kept";
     assert!(sql.execute(write, &[]).await.is_err());
 
     primary.kill().await;

@@ -107,7 +107,8 @@ impl Client {
         url: Url,
         body: Option<Json>,
     ) -> Result<T, Error> {
-        let (began, mut waits) = (Instant::now(), pombo_tasks::backoff());
+        let began = Instant::now();
+        let mut waits = pombo_tasks::backoff();
         let origin = url.origin().ascii_serialization();
         loop {
             let mut request = Request::new(method.clone(), url.clone());
@@ -132,7 +133,8 @@ impl Client {
     async fn exchange(&self, request: Request) -> reqwest::Result<Reply> {
         let response = self.http.execute(request).await?;
         let seconds = response.headers().get(RETRY_AFTER).and_then(|value| value.to_str().ok()?.parse().ok());
-        let (status, retry_after) = (response.status(), seconds.map(Duration::from_secs));
+        let status = response.status();
+        let retry_after = seconds.map(Duration::from_secs);
         Ok(Reply { status, retry_after, body: response.bytes().await?.into() })
     }
 }

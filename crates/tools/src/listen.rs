@@ -64,7 +64,8 @@ pub async fn run(options: Options, profiles: &Profiles) -> Result<Exit> {
 
     let receiver = Receiver { verifier, fail_first, delay: delay.unwrap_or_default() };
     let (mut arrivals, serving) = receiver.start(listener);
-    let (mut seen, mut all_verified) = (0, true);
+    let mut seen = 0;
+    let mut all_verified = true;
     while let Some(arrival) = arrivals.recv().await {
         output.show(&arrival);
         all_verified &= arrival.signature.is_none_or(|verdict| verdict.verified);

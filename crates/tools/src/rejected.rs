@@ -118,8 +118,8 @@ async fn act(client: &Client, verb: &str, which: Which, output: Output) -> Resul
 impl Display for Message {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let Self { id, rejected_at, reason, source, routing_key, body, .. } = self;
-        let (at, source) =
-            (rejected_at.as_deref().unwrap_or_default(), source.as_deref().unwrap_or("the exchange"));
+        let at = rejected_at.as_deref().unwrap_or_default();
+        let source = source.as_deref().unwrap_or("the exchange");
         let shown: String = body.chars().take(BODY_CHARACTERS_SHOWN).collect();
         let more = if shown.len() < body.len() { "…" } else { "" };
         writeln!(f, "{id}  {at}  from {source}, with the routing key {routing_key:?}")?;

@@ -145,7 +145,8 @@ impl Replay {
 
 impl Display for Replay {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let (id, count) = (&self.id, self.count());
+        let id = &self.id;
+        let count = self.count();
         match self.status {
             Status::Running => {
                 write!(f, "The replay {id} is running, at {:.0}%: {count}.", self.progress * 100.0)

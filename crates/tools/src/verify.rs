@@ -47,7 +47,8 @@ pub struct Options {
 
 pub fn run(options: Options, profiles: &Profiles) -> Result<Exit> {
     let verifier = Verifier::new(&options.secret, options.profile.as_deref(), profiles)?;
-    let (headers, body) = (read_headers(&options.headers)?, read_body(options.body)?);
+    let headers = read_headers(&options.headers)?;
+    let body = read_body(options.body)?;
     let received_at = options.at.unwrap_or_else(Time::now);
     let verdict = verifier.check(Webhook { headers: &headers, body: &body, received_at });
     options.output.show(&verdict);

@@ -83,7 +83,8 @@ async fn clear(services: &Services, job: &mut Job) -> Result<Cleared, Halt> {
             let claim = services.ledger.claim(job.ticket, lease_for(&endpoint));
             let (claim, event) = tokio::join!(claim, services.ledger.event(job));
             let (claimed, leased_at) = claim.ok_or(Halt::Forget)?;
-            (job.ticket, job.version) = (job.ticket.next(), claimed.version);
+            job.ticket = job.ticket.next();
+            job.version = claimed.version;
             job.release_receipt();
             (endpoint, trigger) = check_gate(&*tenant(services, job).await?, job)?;
             (event, claimed.failures, leased_at + START_WITHIN, None)
@@ -110,7 +111,7 @@ async fn clear(services: &Services, job: &mut Job) -> Result<Cleared, Halt> {
 }
 
 async fn tenant(services: &Services, job: &Job) -> Result<Arc<Tenant>, Halt> {
-    services.directory.tenant(&job.tenant, job.version).await.map_err(|error| {
+    services.tenant_cache.tenant(&job.tenant, job.version).await.map_err(|error| {
         tracing::warn!(%error, tenant = %job.tenant, "could not load a tenant; the sweeper will recover its job");
         Halt::Forget
     })
@@ -210,7 +211,8 @@ fn trace(
     attempt: &Attempt,
 ) {
     let &Attempt { at, duration, status_code, ref failure, .. } = attempt;
-    let (delivery, cause) = (job.ticket.delivery, failure.as_ref().map(|(cause, _)| *cause));
+    let delivery = job.ticket.delivery;
+    let cause = failure.as_ref().map(|(cause, _)| *cause);
     pombo_traces::Attempt { event, endpoint, delivery, trigger, failures, at, duration, status_code, cause }
         .trace();
 }

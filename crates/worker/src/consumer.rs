@@ -7,8 +7,8 @@ use pombo_broker::{Broker, Receipt, Work, WorkQueue};
 use pombo_core::DeliveryKey;
 use pombo_core::job::{Hint, Lane, Message};
 use pombo_store::waiting::{Backlogged, Ticket};
-use pombo_store::{Directory, Store};
-use pombo_tasks::persist;
+use pombo_store::{Store, TenantCache};
+use pombo_tasks::retry_forever;
 use tokio::sync::mpsc;
 use tokio_util::sync::CancellationToken;
 
@@ -24,7 +24,7 @@ pub struct Consumer {
     pub lane: Lane,
     pub broker: Broker,
     pub store: Store,
-    pub directory: Directory,
+    pub tenant_cache: TenantCache,
     pub inlet: mpsc::Sender<Arrivals>,
     pub sweeper: Sweeper,
 }
@@ -32,7 +32,8 @@ pub struct Consumer {
 impl Consumer {
     pub async fn run(self, stop: CancellationToken) {
         let subscribe = || self.broker.work(self.lane);
-        while let Some(mut queue) = stop.run_until_cancelled(persist("consume a work queue", subscribe)).await
+        while let Some(mut queue) =
+            stop.run_until_cancelled(retry_forever("consume a work queue", subscribe)).await
         {
             while let Some(Some(work)) = stop.run_until_cancelled(queue.next()).await {
                 self.dispatch(work, &mut queue).await;
@@ -57,7 +58,9 @@ impl Consumer {
 
     /// Takes with the message those that have already arrived, so that a backlog shares its queries.
     async fn dispatch(&self, first: Work, queue: &mut WorkQueue) {
-        let (mut arrivals, mut untouched, mut markers) = (Arrivals::default(), Vec::new(), Vec::new());
+        let mut arrivals = Arrivals::default();
+        let mut untouched = Vec::new();
+        let mut markers = Vec::new();
         let mut next = Some(first);
         while let Some(Work { message, redelivered, receipt }) = next {
             match message {
@@ -81,7 +84,7 @@ impl Consumer {
     /// One query for them all, where their attempts would each make their own.
     async fn load_tenants(&self, jobs: &mut [Job]) {
         let wanted: Vec<_> = jobs.iter().map(|job| (&job.tenant, job.version)).collect();
-        let tenants = persist("load tenants", || self.directory.tenants_at_hand(&wanted)).await;
+        let tenants = retry_forever("load tenants", || self.tenant_cache.tenants_unless_large(&wanted)).await;
         jobs.iter_mut().for_each(|job| job.reserve_for(tenants.get(&job.tenant)));
     }
 }

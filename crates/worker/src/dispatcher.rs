@@ -78,7 +78,8 @@ pub fn start(
     limits: Limits,
     supervisor: &Supervisor,
 ) -> ([mpsc::Sender<Arrivals>; 2], Signals) {
-    let ((live_inlet, live), (bulk_inlet, bulk)) = (mpsc::channel(16), mpsc::channel(1));
+    let (live_inlet, live) = mpsc::channel(16);
+    let (bulk_inlet, bulk) = mpsc::channel(1);
     let (signals, inbox) = mpsc::unbounded_channel();
     let dispatcher = Dispatcher {
         services,
@@ -101,9 +102,11 @@ impl Dispatcher {
         mut bulk: mpsc::Receiver<Arrivals>,
         mut inbox: mpsc::UnboundedReceiver<Signal>,
     ) {
-        let (mut ticks, mut tidying) = (interval(TICK), interval(Duration::from_secs(10)));
+        let mut ticks = interval(TICK);
+        let mut tidying = interval(Duration::from_secs(10));
         ticks.set_missed_tick_behavior(MissedTickBehavior::Delay);
-        let (mut live_is_open, mut bulk_is_open) = (true, true);
+        let mut live_is_open = true;
+        let mut bulk_is_open = true;
         while live_is_open || bulk_is_open || self.takes > 0 || !self.deferred.is_empty() {
             let is_saturated = self.is_saturated();
             tokio::select! {
@@ -161,11 +164,12 @@ impl Dispatcher {
             return self.scheduler.spilled.extend(jobs);
         }
         // While results pile up, it is they that keep the messages, and holds would only add to Postgres's work.
-        let (now, can_free_messages) =
-            (Instant::now(), self.services.ledger.unrecorded() < MAX_UNRECORDED / 4);
+        let now = Instant::now();
+        let can_free_messages = self.services.ledger.unrecorded() < MAX_UNRECORDED / 4;
         for job in jobs {
-            let (tenant, endpoint, bytes) =
-                (job.tenant.clone(), job.ticket.delivery.endpoint, job.reserved_bytes);
+            let tenant = job.tenant.clone();
+            let endpoint = job.ticket.delivery.endpoint;
+            let bytes = job.reserved_bytes;
             let patience = match job.origin {
                 // Late, it would bunch up with the next slot of the rate.
                 Origin::Held { is_paced: true, .. } => Duration::ZERO,

@@ -26,7 +26,8 @@ const PROBE_EVERY: (Duration, Duration) = (Duration::from_secs(2), Duration::fro
 pub async fn discover(store: Store, signals: Signals, stop: CancellationToken) {
     pombo_tasks::every("look for held deliveries", LOOK_EVERY, &stop, || async {
         let mut db = store.db().await?;
-        let (began, backlogs) = (Instant::now(), db.backlogged().await?);
+        let began = Instant::now();
+        let backlogs = db.backlogged().await?;
         drop(db);
         signals.send(Signal::Backlogs(backlogs)).ok();
         // With very many endpoints held, looking must not become the database's main work.
@@ -49,7 +50,7 @@ pub async fn take(services: Arc<Services>, wants: Vec<Want>, signals: Signals) {
 async fn try_take(services: &Services, wants: &[Want]) -> Result<(Vec<bool>, Vec<Job>), Error> {
     let versions: Vec<_> =
         wants.iter().map(|Want { backlog, .. }| (&backlog.tenant, backlog.version)).collect();
-    let tenants = services.directory.tenants_at_hand(&versions).await?;
+    let tenants = services.tenant_cache.tenants_unless_large(&versions).await?;
     let (asks, owners): (Vec<_>, Vec<_>) = (wants.iter())
         .filter_map(|want| Some((want, tenants.get(&want.backlog.tenant)?)))
         // The rows of an endpoint that this worker cannot use are left for another.
@@ -63,7 +64,8 @@ async fn try_take(services: &Services, wants: &[Want]) -> Result<(Vec<bool>, Vec
     let mut db = services.store.db().await?;
     let leased_at = Instant::now();
     let rows = db.take(&asks).await?;
-    let (mut jobs, now) = (Vec::with_capacity(rows.len()), Instant::now());
+    let mut jobs = Vec::with_capacity(rows.len());
+    let now = Instant::now();
     drop(db);
     for row in rows {
         let Some((ask, tenant, count)) = tally.get_mut(&row.ticket.delivery.endpoint) else { continue };
@@ -99,7 +101,8 @@ fn ask(want: &Want, tenant: &Tenant) -> Ask {
     let plain = Ask::open(want.backlog.endpoint, want.now + want.ahead, START_WITHIN);
     // A deleted endpoint's rows are taken only to be canceled.
     let Some(endpoint) = tenant.endpoint(plain.endpoint) else { return plain };
-    let (settings, now) = (&endpoint.record.settings, Time::now());
+    let settings = &endpoint.record.settings;
+    let now = Time::now();
     let gate = tenant.gate(endpoint, now);
     let opened_at =
         endpoint.record.condition.circuit_opened_at.filter(|_| gate == Gate::Paced(HoldReason::CircuitOpen));

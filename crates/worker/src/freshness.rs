@@ -32,7 +32,9 @@ const ANSWER_WITHIN: Duration = Duration::from_millis(250);
 
 /// Takes jobs that no worker can have had. One that it leaves as it was claims its row, which is always safe.
 pub async fn vouch_for(store: &Store, untouched: &mut [Job]) {
-    let (asked_at, now, mut aged) = (Instant::now(), Time::now(), Vec::new());
+    let asked_at = Instant::now();
+    let now = Time::now();
+    let mut aged = Vec::new();
     for job in untouched {
         let accepted = job.ticket.delivery.stamp.time();
         match now.since(accepted) {

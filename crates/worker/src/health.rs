@@ -10,7 +10,7 @@ use pombo_core::delivery::Cause;
 use pombo_core::endpoint::Endpoint;
 use pombo_store::health::{Change, Reaction, Tally};
 use pombo_store::waiting::Attempt;
-use pombo_store::{Directory, Store, through_outages};
+use pombo_store::{Store, TenantCache, retry_outages};
 use pombo_tasks::{Grouped, Grouping, Parts, Supervisor, grouped};
 use tokio_util::sync::{CancellationToken, DropGuard};
 
@@ -30,17 +30,19 @@ pub struct Health {
 }
 
 impl Health {
-    pub fn start(store: &Store, directory: &Directory, supervisor: &Supervisor) -> Self {
-        let ((reactions, groups), tallies, done) =
-            (grouped(Grouping::up_to(1000)), Tallies::default(), CancellationToken::new());
+    pub fn start(store: &Store, tenant_cache: &TenantCache, supervisor: &Supervisor) -> Self {
+        let (reactions, groups) = grouped(Grouping::up_to(1000));
+        let tallies = Tallies::default();
+        let done = CancellationToken::new();
         supervisor.spawn(
             "report attempts",
             report(store.clone(), tallies.clone(), reactions.clone(), done.clone()),
         );
-        let (store, directory) = (store.clone(), directory.clone());
+        let store = store.clone();
+        let tenant_cache = tenant_cache.clone();
         supervisor.spawn(
             "change conditions",
-            groups.serve(|_| 1, move |group| react(store.clone(), directory.clone(), group)),
+            groups.serve(|_| 1, move |group| react(store.clone(), tenant_cache.clone(), group)),
         );
         Self { tallies, outage_streaks: Mutex::default(), reactions, _last_report: done.drop_guard() }
     }
@@ -52,9 +54,12 @@ impl Health {
             tally.total += attempt.duration;
             tally.longest = tally.longest.max(attempt.duration);
             if attempt.failure.is_none() {
-                (tally.succeeded, tally.streak, tally.exhausted) = (tally.succeeded + 1, 0, false);
+                tally.succeeded = tally.succeeded + 1;
+                tally.streak = 0;
+                tally.exhausted = false;
             } else {
-                (tally.failed, tally.streak) = (tally.failed + 1, tally.streak + 1);
+                tally.failed = tally.failed + 1;
+                tally.streak = tally.streak + 1;
             }
         }
         tally.exhausted |= is_exhausted;
@@ -63,7 +68,8 @@ impl Health {
 
     /// What the last answer calls for, as far as the endpoint's profile allows.
     pub fn changes(&self, endpoint: &Endpoint, sent: &Sent, last: &Attempt) -> Vec<Change> {
-        let (profile, condition) = (&endpoint.profile().definition, &endpoint.record.condition);
+        let profile = &endpoint.profile().definition;
+        let condition = &endpoint.record.condition;
         let mut changes = Vec::new();
         match (last.status_code, sent.retry_after) {
             (Some(410), _) if profile.disable_on_gone => changes.push(Change::DisableAsGone),
@@ -76,7 +82,8 @@ impl Health {
             changes.push(Change::SignWithNewSecretLast(sent.new_secret_last));
         }
 
-        let (key, mut streaks) = (endpoint.record.key, self.outage_streaks.lock());
+        let key = endpoint.record.key;
+        let mut streaks = self.outage_streaks.lock();
         match (condition.circuit_opened_at.is_some(), is_outage(last) && profile.circuit_breaker) {
             (false, true) => {
                 let streak = streaks.entry(key).or_default();
@@ -95,7 +102,9 @@ impl Health {
     pub async fn apply(&self, endpoint: &Endpoint, changes: Vec<Change>) {
         let record = &endpoint.record;
         for change in changes {
-            let (tenant, endpoint, revision) = (record.tenant.clone(), record.key, record.revision);
+            let tenant = record.tenant.clone();
+            let endpoint = record.key;
+            let revision = record.revision;
             self.reactions.call(Reaction { tenant, endpoint, revision, change }).await.ok();
         }
     }
@@ -110,13 +119,13 @@ fn is_outage(attempt: &Attempt) -> bool {
     })
 }
 
-async fn react(store: Store, directory: Directory, mut reactions: Vec<Reaction>) -> Vec<()> {
+async fn react(store: Store, tenant_cache: TenantCache, mut reactions: Vec<Reaction>) -> Vec<()> {
     let answers = vec![(); reactions.len()];
     reactions.sort_unstable();
     reactions.dedup();
     for reactions in reactions.chunk_by(|a, b| a.tenant == b.tenant) {
         let tenant = &reactions[0].tenant;
-        let stored = async { store.react(tenant, reactions).await.and(directory.current(tenant).await) };
+        let stored = async { store.react(tenant, reactions).await.and(tenant_cache.current(tenant).await) };
         // Not retried: the endpoint's next answer will call for the same change.
         if let Err(error) = stored.await {
             tracing::warn!(%error, %tenant, "could not record a change in an endpoint's condition");
@@ -137,7 +146,7 @@ async fn report(store: Store, tallies: Tallies, reactions: Grouped<Reaction, ()>
         for chunk in batch.chunks(1000) {
             let mut parts = Parts::new(chunk.len());
             while let Some(part) = parts.next() {
-                match through_outages("report attempts", || store.report(&chunk[part.clone()])).await {
+                match retry_outages("report attempts", || store.report(&chunk[part.clone()])).await {
                     Ok(overdue) => overdue.into_iter().for_each(|reaction| drop(reactions.call(reaction))),
                     Err(_) if parts.split(&part) => {}
                     Err(error) => {

@@ -14,8 +14,8 @@ use pombo_core::job::MAX_INLINE_BYTES;
 use pombo_core::{Json, Stamp, TenantId};
 use pombo_store::accept::StoredEvent;
 use pombo_store::waiting::{Attempt, Claimed, Move, Ticket};
-use pombo_store::{Error, Store, through_outages};
-use pombo_tasks::{Grouped, Grouping, Parts, Supervisor, grouped, persist};
+use pombo_store::{Error, Store, retry_outages};
+use pombo_tasks::{Grouped, Grouping, Parts, Supervisor, grouped, retry_forever};
 use tokio_util::task::TaskTracker;
 
 use crate::job::{Job, Origin};
@@ -130,14 +130,15 @@ fn serve<I: Send + 'static, O: Send + 'static, F: Future<Output = Vec<O>> + Send
     weigh: fn(&I) -> usize,
     answer: impl Fn(Store, Vec<I>) -> F + Send + 'static,
 ) -> Grouped<I, O> {
-    let ((calls, groups), store) = (grouped(grouping), store.clone());
+    let (calls, groups) = grouped(grouping);
+    let store = store.clone();
     supervisor
         .spawn("read and record deliveries", groups.serve(weigh, move |group| answer(store.clone(), group)));
     calls
 }
 
 async fn claim(store: Store, claims: Vec<(Ticket, Duration)>) -> Vec<Option<(Claimed, Instant)>> {
-    persist("claim deliveries", || async {
+    retry_forever("claim deliveries", || async {
         let mut db = store.db().await?;
         let began = Instant::now();
         let claimed = db.claim(&claims).await?;
@@ -152,7 +153,7 @@ async fn read(store: Store, wanted: Vec<(EventKey, usize)>) -> Vec<Result<Arc<Ev
     let mut parts = Parts::new(keys.len());
     while let Some(part) = parts.next() {
         let keys = &keys[part.clone()];
-        match through_outages("load events", || load(&store, keys.to_vec(), usize::MAX)).await {
+        match retry_outages("load events", || load(&store, keys.to_vec(), usize::MAX)).await {
             Ok(loaded) => {
                 events.extend(
                     keys.iter()

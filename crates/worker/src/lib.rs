@@ -28,7 +28,7 @@ use std::sync::Arc;
 use pombo_broker::Broker;
 use pombo_core::job::Lane;
 use pombo_core::profile::Profiles;
-use pombo_store::{Directory, Store};
+use pombo_store::{Store, TenantCache};
 use pombo_tasks::Supervisor;
 use prometheus::Registry;
 
@@ -37,7 +37,7 @@ pub use send::Egress;
 
 pub struct Worker {
     pub store: Store,
-    pub directory: Directory,
+    pub tenant_cache: TenantCache,
     pub broker: Broker,
     pub profiles: Profiles,
     pub egress: Egress,
@@ -47,7 +47,7 @@ pub struct Worker {
 /// What every attempt works with. The writers behind it stop when the last attempt lets go of it.
 struct Services {
     store: Store,
-    directory: Directory,
+    tenant_cache: TenantCache,
     sender: send::Sender,
     ledger: ledger::Ledger,
     health: health::Health,
@@ -57,16 +57,16 @@ struct Services {
 impl Worker {
     /// After the stop, the tasks end once every request in flight is answered and recorded.
     pub async fn start(self, registry: &Registry, supervisor: &Supervisor) -> anyhow::Result<()> {
-        let Self { store, directory, broker, .. } = &self;
+        let Self { store, tenant_cache, broker, .. } = &self;
         let (jobs, publishing) = broker.jobs();
         supervisor.spawn("publish jobs", publishing);
         let services = Arc::new(Services {
             sender: send::Sender::new(self.egress.clone(), &self.profiles, registry).await?,
             ledger: ledger::Ledger::start(store, jobs, supervisor),
-            health: health::Health::start(store, directory, supervisor),
+            health: health::Health::start(store, tenant_cache, supervisor),
             metrics: metrics::Metrics::new(registry, self.limits)?,
             store: store.clone(),
-            directory: directory.clone(),
+            tenant_cache: tenant_cache.clone(),
         });
 
         let stop = || supervisor.stop();
@@ -77,7 +77,7 @@ impl Worker {
                 lane,
                 broker: broker.clone(),
                 store: store.clone(),
-                directory: directory.clone(),
+                tenant_cache: tenant_cache.clone(),
                 inlet,
                 sweeper,
             };
@@ -90,7 +90,7 @@ impl Worker {
         );
         supervisor.spawn("look for expired leases", chores::sweep::recover_leases(services, stop()));
         supervisor.spawn("apply the retention", chores::retention::run(store.clone(), stop()));
-        supervisor.spawn("advance replays", chores::replay::run(store.clone(), directory.clone(), stop()));
+        supervisor.spawn("advance replays", chores::replay::run(store.clone(), tenant_cache.clone(), stop()));
         supervisor.spawn("erase events", chores::erase::run(store.clone(), stop()));
         supervisor.spawn("vacuum", chores::vacuum(store.clone(), stop()));
         Ok(())

@@ -6,7 +6,7 @@ use pombo_broker::{Destination, Jobs};
 use pombo_core::delivery::Place;
 use pombo_core::job::{Due, Hint, Lane};
 use pombo_store::waiting::{Move, Ticket};
-use pombo_store::{Error, Store, through_outages};
+use pombo_store::{Error, Store, retry_outages};
 use pombo_tasks::Parts;
 use tokio_util::task::task_tracker::TaskTrackerToken;
 
@@ -67,7 +67,7 @@ async fn write(store: &Store, group: &mut [Settlement]) -> Vec<bool> {
 
 async fn try_writing(store: &Store, part: &[Settlement]) -> Result<Vec<bool>, Error> {
     let moves: Vec<&Move> = part.iter().map(|each| &each.change).collect();
-    through_outages("record attempts", || async { store.db().await?.settle(&moves).await }).await
+    retry_outages("record attempts", || async { store.db().await?.settle(&moves).await }).await
 }
 
 /// Changes a result that Postgres refuses until it can be written, so that its request is not made again.
@@ -79,7 +79,7 @@ async fn repair(store: &Store, settlement: &mut Settlement, mut error: Error) ->
             if std::mem::take(&mut change.attempts).is_empty() && change.notice.take().is_none() {
                 break;
             }
-        } else if let Ok(true) = through_outages("look for an attempt", || async {
+        } else if let Ok(true) = retry_outages("look for an attempt", || async {
             store.db().await?.is_settled(&change.ticket).await
         })
         .await

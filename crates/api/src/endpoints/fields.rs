@@ -54,7 +54,8 @@ pub struct EndpointFields {
 impl EndpointFields {
     /// The fields that would leave the endpoint as it is. They hold no credential.
     pub(super) fn of(record: &Record) -> Self {
-        let (settings, credentials) = (record.settings.clone(), record.credentials.clone());
+        let settings = record.settings.clone();
+        let credentials = record.credentials.clone();
         let mut url = record.url.clone();
         if credentials.basic.is_some() {
             url.set_username(MASK).expect("an HTTP URL has a host");

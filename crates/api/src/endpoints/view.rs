@@ -85,7 +85,8 @@ pub struct Health {
 
 impl Api {
     pub(super) fn view(&self, who: &Principal, stored: StoredEndpoint) -> EndpointView {
-        let (record, now) = (&stored.record, Time::now());
+        let record = &stored.record;
+        let now = Time::now();
         let fields = EndpointFields::of(record);
         let shown = |url: String| Url::parse(&url).map_or(url, |url| shown_url(who, &record.tenant, &url));
         EndpointView {

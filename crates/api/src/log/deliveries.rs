@@ -97,7 +97,9 @@ impl Api {
         paging: &Paging,
     ) -> Result<Page<Delivery>, Problem> {
         who.require(Need::Read, Some(tenant))?;
-        let (search, before, rows) = (filter.search()?, paging.after()?, paging.rows()?);
+        let search = filter.search()?;
+        let before = paging.after()?;
+        let rows = paging.rows()?;
         let mut db = self.store.snapshot().await?;
         let found = db.search_deliveries(tenant, search, before, rows).await?;
         let logged = db.deliveries(tenant, &found.keys).await?;
@@ -132,7 +134,8 @@ impl Api {
         logged: Vec<LoggedDelivery>,
     ) -> Result<Vec<Delivery>, Problem> {
         let Some(first) = logged.first() else { return Ok(Vec::new()) };
-        let (tenant, now) = (self.directory.tenant(tenant, first.version).await?, Time::now());
+        let tenant = self.tenant_cache.tenant(tenant, first.version).await?;
+        let now = Time::now();
         Ok(logged.into_iter().map(|logged| Delivery::new(logged, &tenant, now)).collect())
     }
 

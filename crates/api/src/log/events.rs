@@ -75,7 +75,9 @@ impl Api {
         paging: &Paging,
     ) -> Result<Page<EventSummary>, Problem> {
         who.require(Need::Read, Some(tenant))?;
-        let (search, before, rows) = (filter.search()?, paging.after()?.map(Stamp), paging.rows()?);
+        let search = filter.search()?;
+        let before = paging.after()?.map(Stamp);
+        let rows = paging.rows()?;
         let mut db = self.store.snapshot().await?;
         let found = db.search_events(tenant, search, before, rows).await?;
         let events = db.event_summaries(tenant, &found.keys).await?;

@@ -84,13 +84,15 @@ impl Api {
         id: &str,
     ) -> Result<Request, Problem> {
         who.require(Need::Manage, Some(tenant))?;
-        let current = self.directory.current(tenant).await?;
+        let current = self.tenant_cache.current(tenant).await?;
         let mut db = self.store.db().await?;
         let key = find_delivery(&mut db, tenant, id).await?.key;
         let endpoint = current.endpoint(key.endpoint).ok_or_else(endpoint_is_deleted)?;
         let event = &event_of(&mut db, tenant, key).await?.ok_or_else(event_is_erased)?;
 
-        let (record, profile, now) = (&endpoint.record, endpoint.profile(), Time::now());
+        let record = &endpoint.record;
+        let profile = endpoint.profile();
+        let now = Time::now();
         let body =
             endpoint.format.body(tenant, event).map_err(|error| error.within("template"))?.into_string();
         let signature = endpoint.sign(event, body.as_bytes(), now, record.condition.new_secret_last);

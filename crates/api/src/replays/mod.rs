@@ -67,7 +67,8 @@ impl Api {
             let detail = format!("{MAX_RUNNING} replays are running already; cancel one, or wait");
             return Err(Problem::new(StatusCode::CONFLICT, detail));
         }
-        let (only, now) = (range.only.unwrap_or(Selection::Failed), Time::now());
+        let only = range.only.unwrap_or(Selection::Failed);
+        let now = Time::now();
         let until = range.until.unwrap_or(now).clamp(Time::EPOCH, now);
         let id = db.start_replay(NewReplay { tenant, endpoint_id, only, since: range.since, until }).await?;
         audit(&mut db, who, tenant, "replay.started", Some(&id), Some(Json::of(&range))).await?;

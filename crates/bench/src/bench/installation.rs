@@ -38,7 +38,8 @@ pub struct Installation {
 
 impl Installation {
     pub async fn start(binary: &Path, scenario: &Scenario) -> Self {
-        let (servers, authority) = (Servers::start().await, Authority::generate());
+        let servers = Servers::start().await;
+        let authority = Authority::generate();
         let deployment = Deployment::on(binary, &servers.database_url(), &servers.amqp_url()).await;
         // A rescue under overload is reported among the complaints, and must not cost the run its figures.
         deployment.injects_faults();
@@ -114,8 +115,8 @@ impl Installation {
     /// Waits until no delivery of the tenants with this prefix could be sent again, and counts their logged attempts.
     pub async fn logged_attempts(&self, prefix: &str) -> Result<u64> {
         const THEIRS: &str = "endpoint IN (SELECT key FROM endpoints WHERE starts_with(tenant, $1))";
-        let (sql, waiting) =
-            (self.deployment.sql().await, format!("SELECT FROM waiting WHERE {THEIRS} LIMIT 1"));
+        let sql = self.deployment.sql().await;
+        let waiting = format!("SELECT FROM waiting WHERE {THEIRS} LIMIT 1");
         let ended =
             async || sql.query(&waiting, &[&prefix]).await.is_ok_and(|rows| rows.is_empty()).then_some(());
         eventually_within(LAST_RESULTS_WITHIN, "every delivery to be recorded", ended).await;

@@ -20,10 +20,12 @@ pub struct Call {
 pub async fn time(api: &Api, tenant: &str) -> Result<Vec<Call>> {
     let get = async |path: &str| api.get(&format!("/v1/tenants/{tenant}/{path}")).await.expect(200);
     let text = |value: &Value| value.as_str().map(str::to_owned).context("a list lacks a field");
-    let (events, deliveries) = (get("events").await, get("deliveries").await);
+    let events = get("events").await;
+    let deliveries = get("deliveries").await;
     let newest = &deliveries["data"][0];
-    let (delivery, event, endpoint) =
-        (text(&newest["id"])?, text(&newest["event_id"])?, text(&newest["endpoint_id"])?);
+    let delivery = text(&newest["id"])?;
+    let event = text(&newest["event_id"])?;
+    let endpoint = text(&newest["endpoint_id"])?;
     let now = text(&events["data"][0]["created_at"])?;
     let earlier = humantime::format_rfc3339(humantime::parse_rfc3339(&now)? - Duration::from_secs(30));
 
@@ -66,7 +68,8 @@ pub async fn time(api: &Api, tenant: &str) -> Result<Vec<Call>> {
 }
 
 async fn call(api: &Api, name: &'static str, path: &str) -> Result<Call> {
-    let (mut times, mut rows) = (Vec::new(), 0);
+    let mut times = Vec::new();
+    let mut rows = 0;
     for _ in 0..REPEATS {
         let start = Instant::now();
         let answer = api.get(path).await;

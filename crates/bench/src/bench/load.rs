@@ -78,7 +78,8 @@ impl Load {
             connections.push(Connection::open(&self.door).await?);
         }
         self.ledger.start_clock();
-        let (start, first) = (Instant::now(), self.ledger.issue(0).start);
+        let start = Instant::now();
+        let first = self.ledger.issue(0).start;
         let mut senders = JoinSet::new();
         for mut connection in connections {
             let load = self.clone();

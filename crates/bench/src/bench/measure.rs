@@ -91,7 +91,8 @@ async fn conclude(
     traffic.drain().await;
     let usage = meters.each_ref().map(Meter::read);
     if traffic.ledger.outstanding() == 0 {
-        let (logged, seen) = (pombo.logged_attempts(TENANTS).await?, traffic.ledger.requests());
+        let logged = pombo.logged_attempts(TENANTS).await?;
+        let seen = traffic.ledger.requests();
         let has_expired = scenario.setting == Setting::ShortRetention;
         ensure!(logged == seen || has_expired, "the receiver saw {seen} requests, and {logged} were logged");
     }
@@ -144,9 +145,11 @@ async fn sample(
     [ingest, worker, ..]: &[Meter; 6],
     duration: Duration,
 ) -> Result<Vec<Sample>> {
-    let (start, mut samples) = (Instant::now(), Vec::new());
+    let start = Instant::now();
+    let mut samples = Vec::new();
     for _ in 0..SAMPLES {
-        let (since, before) = (Instant::now(), traffic.ledger.delivered());
+        let since = Instant::now();
+        let before = traffic.ledger.delivered();
         sleep(duration / SAMPLES).await;
         samples.push(Sample {
             at: start.elapsed(),

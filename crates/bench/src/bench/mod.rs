@@ -60,7 +60,8 @@ pub async fn run(binary: &Path, options: &Options) -> Result<Report> {
     };
 
     let progress = progress::bar(scenarios.len());
-    let (mut measurements, mut on_svix) = (Vec::new(), HashMap::new());
+    let mut measurements = Vec::new();
+    let mut on_svix = HashMap::new();
     for scenario in scenarios {
         progress.set_prefix(scenario.name);
         let measured = measure::measure(binary, sized(scenario), &progress).await;

@@ -107,7 +107,8 @@ impl Neighbour {
 
     fn idle() -> Result<Self> {
         let runtime = Builder::new_current_thread().enable_all().build()?;
-        let (thread, stop) = (runtime.handle().clone(), CancellationToken::new());
+        let thread = runtime.handle().clone();
+        let stop = CancellationToken::new();
         let stopped = stop.clone().cancelled_owned();
         std::thread::spawn(move || runtime.block_on(stopped));
         Ok(Self { backlog: None, answers: Arc::default(), sink: None, thread, _stop: stop.drop_guard() })
@@ -125,7 +126,9 @@ impl Neighbour {
             format!("POST /in/anything HTTP/1.1\r\nHost: {address}\r\nContent-Length: {LENGTH}\r\n\r\n");
         let request = Bytes::from(head + &" ".repeat(LENGTH - 1));
         for _ in 0..connections {
-            let (address, request, answers) = (address.clone(), request.clone(), self.answers.clone());
+            let address = address.clone();
+            let request = request.clone();
+            let answers = self.answers.clone();
             self.thread.spawn(async move {
                 while let Ok(mut stream) = TcpStream::connect(&address).await {
                     if stream.write_all(&request).await.is_ok() {
@@ -161,7 +164,8 @@ impl Neighbour {
     ) -> Result<()> {
         let hanging = Scenario { fan_out: count as usize, delay: Duration::from_hours(1), ..BATCH };
         let start = async move { Sink::start(hanging, Ledger::new(hanging.fan_out).into(), None) };
-        let (sink, client) = (self.thread.spawn(start).await??, self.client(pombo.api.clone()));
+        let sink = self.thread.spawn(start).await??;
+        let client = self.client(pombo.api.clone());
         for (number, url) in sink.urls().enumerate() {
             let mut endpoint = settings(number);
             endpoint["url"] = url.into();
@@ -175,7 +179,8 @@ impl Neighbour {
         let listed = pombo.api.get(ENDPOINTS).await.expect(200);
         let path = format!("{ENDPOINTS}/{}", listed["data"][0]["id"].as_str().unwrap_or_default());
         for editor in 0..editors {
-            let (client, path) = (self.client(through.clone()), path.clone());
+            let client = self.client(through.clone());
+            let path = path.clone();
             self.thread.spawn(async move {
                 for edit in 0u64.. {
                     let change = json!({"description": format!("edit {edit} by {editor}")});

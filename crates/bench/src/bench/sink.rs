@@ -84,7 +84,8 @@ async fn accept(listener: TcpListener, tls: Option<TlsAcceptor>, state: Arc<Stat
     loop {
         let (stream, _) = listener.accept().await.inspect_err(|error| eprintln!("the receiver: {error}"))?;
         state.accepts.fetch_add(1, Relaxed);
-        let (tls, state) = (tls.clone(), state.clone());
+        let tls = tls.clone();
+        let state = state.clone();
         while connections.try_join_next().is_some() {}
         connections.spawn(async move {
             stream.set_nodelay(true)?;
@@ -135,7 +136,8 @@ impl State {
 
 /// Reads the whole body, but keeps it only as far as the stamp.
 async fn read_stamp(mut body: Incoming) -> hyper::Result<Option<Stamp>> {
-    let (mut start, mut stamp) = (Bytes::new(), None);
+    let mut start = Bytes::new();
+    let mut stamp = None;
     while let Some(frame) = body.frame().await {
         if let (Ok(data), None) = (frame?.into_data(), stamp) {
             start = if start.is_empty() { data } else { [start, data].concat().into() };

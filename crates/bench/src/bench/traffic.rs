@@ -99,7 +99,8 @@ impl Traffic {
     }
 
     pub async fn drained(&self) {
-        let (mut left, mut since) = (self.ledger.outstanding(), Instant::now());
+        let mut left = self.ledger.outstanding();
+        let mut since = Instant::now();
         while left > 0 && since.elapsed() < SILENCE {
             sleep(POLL).await;
             if std::mem::replace(&mut left, self.ledger.outstanding()) != left {

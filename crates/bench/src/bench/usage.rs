@@ -20,7 +20,8 @@ impl Process {
         // The command's name comes in brackets, and may hold spaces and brackets of its own.
         let fields: Vec<_> = stat.rsplit_once(") ")?.1.split(' ').collect();
         let field = |index: usize| fields.get(index)?.parse::<u32>().ok();
-        let (ticks, child_ticks) = (field(11)? + field(12)?, field(13)? + field(14)?);
+        let ticks = field(11)? + field(12)?;
+        let child_ticks = field(13)? + field(14)?;
         Some(Self { pid: pid.parse().ok()?, parent: field(1)?, ticks, child_ticks })
     }
 

@@ -60,7 +60,8 @@ impl Fleet {
     pub async fn start(binary: &Path, layout: Layout) -> Result<Self> {
         let nodes = if layout == Layout::Cluster { CLUSTER_NODES } else { 1 };
         let dir = TempDir::with_prefix("pombo-chaos-")?;
-        let (postgres_dir, broker_dir) = (dir.path().join("postgres"), dir.path().join("rabbitmq"));
+        let postgres_dir = dir.path().join("postgres");
+        let broker_dir = dir.path().join("rabbitmq");
         let (postgres, brokers) =
             tokio::try_join!(Postgres::start(&postgres_dir), RabbitMq::start_cluster(&broker_dir, nodes))?;
         let postgres_link = Proxy::before(&postgres.url()).await;

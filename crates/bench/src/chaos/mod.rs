@@ -116,7 +116,8 @@ async fn endure(
         all_arrived && log::is_settled(&api).await
     };
     // A backlog that is still draining is late, which the recovery times show, and not lost.
-    let (arrivals, mut seen) = (|| traffic.record.lock().arrivals.len(), 0);
+    let arrivals = || traffic.record.lock().arrivals.len();
+    let mut seen = 0;
     while !is_done().await && std::mem::replace(&mut seen, arrivals()) < seen {
         wait(is_done).await;
     }

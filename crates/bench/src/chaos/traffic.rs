@@ -40,12 +40,14 @@ pub struct Traffic {
 
 impl Traffic {
     pub async fn start(fleet: &Fleet, rng: &mut StdRng) -> Self {
-        let (record, start) = (Arc::default(), Instant::now());
+        let record = Arc::default();
+        let start = Instant::now();
         let mut receivers = Vec::new();
         for &endpoint in Endpoint::VARIANTS {
             receivers.push(subscribe(&fleet.api(), endpoint, Arc::clone(&record), start).await);
         }
-        let (last_published, stop) = (LastPublished::default(), CancellationToken::new());
+        let last_published = LastPublished::default();
+        let stop = CancellationToken::new();
         let mut publishers = JoinSet::new();
         for index in 0..PUBLISHERS {
             let publisher = if index + 1 < PUBLISHERS {

@@ -140,7 +140,8 @@ fn headers(credentials: &Credentials, profile: &Profile) -> Result<HeaderMap, In
     }
     let mut headers = HeaderMap::new();
     let mut add = |spelling: &str, text: &str| {
-        let (name, mut value) = (header_name(spelling)?, header_value(text)?);
+        let name = header_name(spelling)?;
+        let mut value = header_value(text)?;
         if profile.headers.iter().any(|header| header.name == name && !header.is_replaceable()) {
             return Err(Invalid::new("", format!("is set by the profile `{}`", profile.name)));
         }

@@ -30,7 +30,8 @@ impl Node<'_> {
                 ours.len() == theirs.len() && ours.iter().zip(theirs).all(|(a, b)| a.same_as(b))
             }
             (Contents::Object(ours), Contents::Object(theirs)) => {
-                let (ours, theirs) = (ours.sorted(), theirs.sorted());
+                let ours = ours.sorted();
+                let theirs = theirs.sorted();
                 ours.len() == theirs.len()
                     && ours.zip(theirs).all(|(a, b)| a.name == b.name && a.value.same_as(&b.value))
             }

@@ -40,7 +40,8 @@ impl<'de> Visitor<'de> for Members {
         let mut members = Vec::new();
         while let Some((name, value)) = map.next_entry::<&RawValue, &RawValue>()? {
             if members.len() < self.most {
-                let (raw_name, value) = (name.get(), Node::new(value.get()));
+                let raw_name = name.get();
+                let value = Node::new(value.get());
                 members.push(Member {
                     raw_name,
                     name: Node::new(raw_name).text().unwrap_or_default(),

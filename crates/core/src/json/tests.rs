@@ -5,7 +5,8 @@ use super::*;
 use crate::samples::{json, nested, parsed, refusal, repeated, value};
 
 fn are_same(a: &str, b: &str) -> bool {
-    let (a, b) = (json(a), json(b));
+    let a = json(a);
+    let b = json(b);
     assert_eq!(a.same_as(&b), a.node().same_as(&b.node()), "{a:?} and {b:?}");
     a.same_as(&b)
 }

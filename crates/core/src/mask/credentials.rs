@@ -78,7 +78,8 @@ pub fn signing_secrets_in(text: &[u8]) -> Vec<Secret<'_>> {
     let is_of_key = |byte: &&u8| byte.is_ascii_alphanumeric() || br"+/=_-%\&#;".contains(byte);
     let mut starts: Vec<usize> = SIGNING_PREFIXES.iter().flat_map(|it| memmem::find_iter(text, it)).collect();
     starts.sort_unstable();
-    let (mut secrets, mut end) = (Vec::new(), 0);
+    let mut secrets = Vec::new();
+    let mut end = 0;
     for start in starts {
         if start >= end {
             end = start + text[start..].iter().take_while(is_of_key).count();

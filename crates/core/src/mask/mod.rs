@@ -94,7 +94,8 @@ fn find(secret: &[u8], text: &[u8], is_cut_short: bool) -> Vec<Range<usize>> {
     }
 
     let is_word = |byte: Option<&u8>| byte.is_some_and(u8::is_ascii_alphanumeric);
-    let (mut places, mut matched) = (Vec::new(), 0);
+    let mut places = Vec::new();
+    let mut matched = 0;
     for (byte, end) in text.iter().zip(1..).skip(skipped) {
         matched = advance(&fallbacks, matched, byte);
         let start = end - matched;
@@ -111,7 +112,8 @@ fn find(secret: &[u8], text: &[u8], is_cut_short: bool) -> Vec<Range<usize>> {
 /// Places that touch or overlap get one mask.
 fn covered(text: &[u8], mut places: Vec<Range<usize>>) -> Vec<u8> {
     places.sort_by_key(|place| place.start);
-    let (mut shown, mut done) = (Vec::with_capacity(text.len()), 0);
+    let mut shown = Vec::with_capacity(text.len());
+    let mut done = 0;
     for place in places {
         if place.start > done || shown.is_empty() {
             shown.extend([&text[done..place.start], MASK.as_bytes()].concat());

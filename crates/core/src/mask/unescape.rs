@@ -13,7 +13,8 @@ pub struct Unescaped {
 
 impl Unescaped {
     pub fn new(text: &[u8], is_cut_short: bool) -> Self {
-        let (mut bytes, mut starts) = (Vec::with_capacity(text.len()), Vec::with_capacity(text.len() + 1));
+        let mut bytes = Vec::with_capacity(text.len());
+        let mut starts = Vec::with_capacity(text.len() + 1);
         for (start, byte) in text.iter().enumerate() {
             bytes.push(*byte);
             starts.push(start);
@@ -35,7 +36,8 @@ impl Unescaped {
         // A form writes a space as a plus, and whoever reads a query takes a plus for a space.
         bytes.iter_mut().filter(|byte| **byte == b'+').for_each(|byte| *byte = b' ');
         // Each layer of JSON doubles a backslash, so they are left out, and count as part of the next byte.
-        let (mut was_backslash, mut each) = (false, bytes.iter());
+        let mut was_backslash = false;
+        let mut each = bytes.iter();
         starts.push(text.len());
         starts.retain(|_| !std::mem::replace(&mut was_backslash, each.next() == Some(&b'\\')));
         bytes.retain(|byte| *byte != b'\\');

@@ -112,7 +112,8 @@ fn a_stored_definition_gives_the_same_profile_again() {
 fn accept_is_sent_once_unless_the_stored_definition_had_none() {
     let profiles = load("own = { extends = 'capivara', headers.accept = 'text/plain' }").unwrap();
     let accept = |profile: &Profile| -> Vec<HeaderValue> {
-        let (tenant, event) = (TenantId::customer("acme").unwrap(), event());
+        let tenant = TenantId::customer("acme").unwrap();
+        let event = event();
         let all = profile.header_values(&[], &tenant, &event, NOW, "SIGNED");
         all.filter(|(header, _)| header.name == ACCEPT).map(|(_, value)| value).collect()
     };

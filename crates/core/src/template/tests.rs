@@ -127,7 +127,8 @@ proptest! {
     #[test]
     fn no_output_is_larger_than_its_bound(input in crate::samples::value(), paths in r"([ab0](\.[ab0]){0,2} ?,){1,6}") {
         let items: Vec<_> = paths.split_terminator(',').map(|path| format!("{{{{{}}}}}{}", path.trim(), &path[path.trim().len()..])).collect();
-        let (template, input) = (Template::compile(&Json::of(&items)).unwrap(), Json::of(&input));
+        let template = Template::compile(&Json::of(&items)).unwrap();
+        let input = Json::of(&input);
         let output = template.render(&input.node()).unwrap();
         prop_assert!(output.as_str().len() <= template.growth().largest_output(input.as_str().len()));
     }

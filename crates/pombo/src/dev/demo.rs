@@ -131,7 +131,8 @@ impl Demo {
 
 /// Returns its id.
 async fn publish_sample(settings: &Settings) -> Result<String> {
-    let (id, broker) = (ids::generate("evt"), Services::new(settings)?.broker);
+    let id = ids::generate("evt");
+    let broker = Services::new(settings)?.broker;
     let data = json!({"order": "A-1001", "total": 197});
     let event = Json::of(&json!({"tenant": TENANT, "type": SAMPLE_TYPE, "id": id, "data": data}));
     broker.event_publisher().publish([(SAMPLE_TYPE, &event)].into_iter()).await?;

@@ -21,8 +21,8 @@ impl Welcome {
         if address.ip().is_unspecified() {
             address.set_ip(Ipv4Addr::LOCALHOST.into());
         }
-        let (url, key) =
-            (format!("http://{address}"), settings.admin_key.clone().context("there is no admin key")?);
+        let url = format!("http://{address}");
+        let key = settings.admin_key.clone().context("there is no admin key")?;
         let has_moved = address.port() != LISTEN_PORT
             && std::net::TcpListener::bind((address.ip(), LISTEN_PORT)).is_err();
         let aside = if has_moved { format!(" (port {LISTEN_PORT} is taken)") } else { String::new() };
@@ -47,7 +47,8 @@ impl Welcome {
 
     /// A command that posts `body` when it is pasted into a shell.
     pub fn curl(&self, path: &str, body: &str) -> String {
-        let (url, header) = (format!("{}{path}", self.url), format!("Authorization: Bearer {}", self.key));
+        let url = format!("{}{path}", self.url);
+        let header = format!("Authorization: Bearer {}", self.key);
         format!("curl -w '\\n' {} -H {} -d {}", quoted(&url), quoted(&header), quoted(body))
     }
 }

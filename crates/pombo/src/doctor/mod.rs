@@ -74,10 +74,11 @@ pub async fn run(options: Options) -> ExitCode {
     });
     checks.iter().for_each(|check| options.output.show(check));
     let count = |status| checks.iter().filter(|check| check.status == status).count() as u64;
-    let (failures, warnings) = (count(Status::Failure), count(Status::Warning));
+    let failures = count(Status::Failure);
+    let warnings = count(Status::Warning);
     if !options.output.json {
-        let (failures, warnings) =
-            (counted(failures, "failure", "failures"), counted(warnings, "warning", "warnings"));
+        let failures = counted(failures, "failure", "failures");
+        let warnings = counted(warnings, "warning", "warnings");
         output::say(format_args!("\n{failures}, {warnings}."));
     }
     Exit::from_answer(failures == 0 && !(options.strict && warnings > 0)).into()

@@ -72,9 +72,12 @@ fn server(found: &Inspection) -> Check {
 }
 
 async fn clock(db: &mut Db) -> Result<Check> {
-    let (before, theirs, after) = (Time::now(), db.now().await?, Time::now());
+    let before = Time::now();
+    let theirs = db.now().await?;
+    let after = Time::now();
     // Whatever falls within the round trip is no drift.
-    let (ahead, behind) = (before.since(theirs), theirs.since(after));
+    let ahead = before.since(theirs);
+    let behind = theirs.since(after);
     let (drift, way) = if ahead > behind { (ahead, "ahead of") } else { (behind, "behind") };
     let detail = format!("This machine is {:.1} s {way} the database.", drift.as_secs_f64());
     let fix = "Keep both clocks in time with NTP. Signatures carry the database's time.";

@@ -14,7 +14,8 @@ fn default_rules(launch: Launch) -> Launch {
 #[tokio::test]
 async fn loopback_is_refused_by_default_however_it_is_written() {
     let scene = Scene::on(deployment().await.with(default_rules)).await;
-    let (ipv4, port) = (&scene.receiver, scene.receiver.port());
+    let ipv4 = &scene.receiver;
+    let port = scene.receiver.port();
     // A machine without IPv6 has no such port to protect.
     let ipv6 = TcpListener::bind(("::1", port)).ok();
 
@@ -41,8 +42,10 @@ async fn only_https_is_allowed_by_default() {
 
 #[tokio::test]
 async fn the_rules_are_applied_again_at_every_attempt() {
-    let (deployment, authority) = (deployment().await, Authority::generate());
-    let (receiver, plain) = (Receiver::https(&authority).await, Receiver::start().await);
+    let deployment = deployment().await;
+    let authority = Authority::generate();
+    let receiver = Receiver::https(&authority).await;
+    let plain = Receiver::start().await;
     let (management, ingest, _strict_worker) = tokio::join!(
         deployment.start("api"),
         deployment.start("ingest"),
@@ -67,13 +70,15 @@ async fn the_rules_are_applied_again_at_every_attempt() {
 
 #[tokio::test]
 async fn no_proxy_is_taken_from_the_environment() {
-    let (proxy, authority) = (Receiver::start().await, Authority::generate());
+    let proxy = Receiver::start().await;
+    let authority = Authority::generate();
     let variables = ["HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY", "http_proxy", "https_proxy", "all_proxy"];
     let deployment = deployment().await.with(|all| {
         let all = all.env("SSL_CERT_FILE", authority.file());
         variables.iter().fold(all, |all, name| all.env(name, format!("http://127.0.0.1:{}", proxy.port())))
     });
-    let (scene, secure) = (Scene::on(deployment).await, Receiver::https(&authority).await);
+    let scene = Scene::on(deployment).await;
+    let secure = Receiver::https(&authority).await;
 
     for (name, url) in [("http", scene.receiver.url()), ("https", secure.url())] {
         assert_eq!(scene.first_attempt(name, json!({"url": url})).await["status"], "delivered");

@@ -9,7 +9,8 @@ use crate::support::{Scene, deployment, event, text};
 /// An installation whose queues exist under this policy, and in which nothing runs.
 async fn stopped_under(policy: Value) -> Deployment {
     let deployment = deployment().await;
-    let (name, policy) = (deployment.namespace.as_str(), policy.to_string());
+    let name = deployment.namespace.as_str();
+    let policy = policy.to_string();
     let set_policy = ["set_policy", "--apply-to", "queues", name, &format!("^{name}"), &policy];
     Servers::shared().await.rabbitmq.rabbitmqctl(&set_policy).await.unwrap();
     assert!(deployment.launch("migrate").run().await.status.success());
@@ -43,7 +44,8 @@ async fn under_a_limit_on_length_every_confirmed_message_is_stored() {
     let mut confirmed = Vec::new();
     for id in (10..30).map(|id| id.to_string()) {
         let body = event(&id).to_string();
-        let (options, properties) = (Default::default(), BasicProperties::default());
+        let options = Default::default();
+        let properties = BasicProperties::default();
         let sent =
             amqp.channel.basic_publish(amqp.name("events"), "".into(), options, body.as_bytes(), properties);
         confirmed.extend(matches!(sent.await.unwrap().await.unwrap(), Confirmation::Ack(None)).then_some(id));

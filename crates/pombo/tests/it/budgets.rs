@@ -5,7 +5,7 @@ use std::sync::Arc;
 use futures_util::future::join_all;
 use pombo_core::TenantId;
 use pombo_core::profile::Profiles;
-use pombo_store::Directory;
+use pombo_store::TenantCache;
 use pombo_testkit::{ADMIN_KEY, Process, Proxy, Receiver, Reply, until};
 use serde_json::{Value, json};
 use tokio::io::AsyncWriteExt;
@@ -41,7 +41,8 @@ async fn post_unfinished(process: &Process, path: &str, body: &[u8]) -> TcpStrea
 async fn unfinished_bodies_take_little_memory_and_keep_out_no_small_one() {
     let scene = Scene::start().await;
     let sender = Sender::connect(&scene, "acme").await;
-    let (before, body) = (memory_mib(&scene.pombo), vec![b' '; MIB - 1]);
+    let before = memory_mib(&scene.pombo);
+    let body = vec![b' '; MIB - 1];
 
     let mut open = Vec::new();
     for path in ["/in/unknown", &format!("/in/{}", sender.id), "/v1/events", "/v1/events/batch"] {
@@ -62,7 +63,8 @@ async fn large_messages_stay_in_the_broker_while_postgres_is_away() {
     let ingest = deployment.launch("ingest").env("POMBO_DATABASE_URL", postgres.url()).start().await;
     let (amqp, sql) = tokio::join!(deployment.amqp(), deployment.sql());
     amqp.wait_for_consumers("intake-2", 1).await;
-    let (before, data) = (memory_mib(&ingest), format!("\"{}\"", "x".repeat(MIB - 100)));
+    let before = memory_mib(&ingest);
+    let data = format!("\"{}\"", "x".repeat(MIB - 100));
 
     postgres.cut();
     for id in 0..MESSAGES {
@@ -107,7 +109,8 @@ async fn bodies_that_a_template_makes_large_count_against_the_workers_slots() {
 
     scene.api.send(merged(event("large"), json!({"data": "x".repeat(8000)}))).await;
 
-    let (sql, held) = (scene.deployment.sql().await, "SELECT count(*) FROM waiting WHERE place = 'held'");
+    let sql = scene.deployment.sql().await;
+    let held = "SELECT count(*) FROM waiting WHERE place = 'held'";
     until("most deliveries to be held", async || count(&sql, held).await >= 30).await;
     scene.api.send(merged(event("small"), json!({"tenant": "globex"}))).await;
     bystander.wait_for(1).await;
@@ -205,16 +208,17 @@ async fn a_burst_of_retries_waits_in_a_delay_queue_that_leads_to_the_bulk_lane()
 #[tokio::test]
 async fn many_jobs_load_a_changed_tenant_once_and_read_only_the_endpoint_that_changed() {
     let scene = Scene::start().await;
-    let directory = Directory::new(store(&scene.deployment), Profiles::load(Default::default()).unwrap());
+    let tenant_cache =
+        TenantCache::new(store(&scene.deployment), Profiles::load(Default::default()).unwrap());
     let tenant = TenantId::customer("globex").unwrap();
     let fields = json!({"url": scene.receiver.url(), "profile": "standard"});
     scene.api.create_endpoint("globex", fields.clone()).await;
     let changed = scene.api.create_endpoint("globex", fields).await;
-    let before = directory.current(&tenant).await.unwrap();
+    let before = tenant_cache.current(&tenant).await.unwrap();
     let path = format!("/v1/tenants/globex/endpoints/{}", changed["id"].as_str().unwrap());
     scene.api.patch(&path, json!({"paused": true})).await.expect(200);
 
-    let loaded = join_all((0..50).map(|_| directory.tenant(&tenant, before.version + 1))).await;
+    let loaded = join_all((0..50).map(|_| tenant_cache.tenant(&tenant, before.version + 1))).await;
 
     let loaded: Vec<_> = loaded.into_iter().map(Result::unwrap).collect();
     assert!(loaded.iter().all(|each| Arc::ptr_eq(each, &loaded[0])));
@@ -228,13 +232,14 @@ async fn a_tenant_with_large_settings_is_loaded_apart_and_still_gets_its_events(
     for _ in 0..3 {
         scene.endpoint(json!({"template": {"padding": "x".repeat(60_000)}})).await;
     }
-    let directory = Directory::new(store(&scene.deployment), Profiles::load(Default::default()).unwrap());
+    let tenant_cache =
+        TenantCache::new(store(&scene.deployment), Profiles::load(Default::default()).unwrap());
     let [large, small] = ["acme", "globex"].map(|name| TenantId::customer(name).unwrap());
 
-    let at_hand = directory.tenants_at_hand(&[(&large, 0), (&small, 0)]).await.unwrap();
+    let loaded = tenant_cache.tenants_unless_large(&[(&large, 0), (&small, 0)]).await.unwrap();
 
-    assert_eq!(Vec::from_iter(at_hand.keys()), [&small]);
-    until("the large tenant", async || directory.cached(&large, 0).is_some()).await;
+    assert_eq!(Vec::from_iter(loaded.keys()), [&small]);
+    until("the large tenant", async || tenant_cache.cached(&large, 0).is_some()).await;
     let amqp = scene.deployment.amqp().await;
     tokio::join!(scene.api.send(event("e1")), amqp.publish("order.paid", event("e2").to_string()));
     scene.receiver.wait_for(6).await;

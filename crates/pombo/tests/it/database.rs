@@ -22,7 +22,8 @@ async fn alter_database(deployment: &Deployment, sql: &tokio_postgres::Client, c
 #[tokio::test]
 async fn a_database_that_is_read_only_or_full_counts_as_down_until_it_takes_writes() {
     let scene = Scene::start().await;
-    let (pombo, sql) = (&scene.pombo, scene.deployment.sql().await);
+    let pombo = &scene.pombo;
+    let sql = scene.deployment.sql().await;
     let accepted = async |id| {
         until("an event", async || scene.api.post("/v1/events", event(id)).await.status == 202).await
     };

@@ -36,7 +36,8 @@ async fn processes() -> Vec<(String, String)> {
 
 /// Signals `pombo`, and waits until it and every process below it have ended. Returns whether it ended well.
 async fn end_with(mut pombo: Process, signal: Signal) -> bool {
-    let (all, mut family) = (processes().await, vec![pombo.pid().to_string()]);
+    let all = processes().await;
+    let mut family = vec![pombo.pid().to_string()];
     while let Some((child, _)) =
         all.iter().find(|(pid, parent)| family.contains(parent) && !family.contains(pid))
     {

@@ -31,7 +31,8 @@ fn pages_in(folder: &str) -> impl Iterator<Item = PathBuf> {
 
 #[track_caller]
 fn blocks<const N: usize>(page: &str, language: &str) -> [String; N] {
-    let (text, opening) = (read(format!("docs/{page}.md")), format!("{language}\n"));
+    let text = read(format!("docs/{page}.md"));
+    let opening = format!("{language}\n");
     let fenced = text.split("```").skip(1).step_by(2);
     let found: Vec<_> = fenced.filter_map(|block| block.strip_prefix(&opening).map(str::to_owned)).collect();
     found.try_into().expect("the page has another number of such blocks")

@@ -23,7 +23,8 @@ async fn the_proxy_is_asked_for_the_vetted_address_and_never_for_the_name() {
 
 #[tokio::test]
 async fn the_proxy_is_not_asked_for_an_address_that_the_rules_refuse() {
-    let (deployment, receiver) = (deployment().await, Receiver::start().await);
+    let deployment = deployment().await;
+    let receiver = Receiver::start().await;
     let tunnel = Tunnel::to(&receiver).await;
     let url = format!("http://localhost:{}/", receiver.port());
     deployment.start("api").await.api().create_endpoint("acme", json!({"url": url})).await;

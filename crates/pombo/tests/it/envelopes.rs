@@ -36,7 +36,8 @@ async fn publish(scene: &Scene, messages: impl IntoIterator<Item = (String, Chan
     let mut publisher = RawPublisher::connect(&scene.deployment.amqp_url).await;
     for (body, change) in messages {
         let headers = vec![(b"tenant".into(), RawMessage::sized(b'S', b"acme"))];
-        let (routing_key, message_id) = (b"order.paid".into(), b"m1".into());
+        let routing_key = b"order.paid".into();
+        let message_id = b"m1".into();
         let mut message = RawMessage { routing_key, headers, message_id, body, ..Default::default() };
         change(&mut message);
         publisher.publish(&exchange, &message).await;

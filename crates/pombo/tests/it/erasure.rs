@@ -69,7 +69,8 @@ async fn an_ordered_endpoint_does_not_remember_an_erased_key() {
 
 #[tokio::test]
 async fn a_response_that_arrives_after_the_erasure_is_not_stored() {
-    let (scene, gate) = (Scene::start().await, Gate::default());
+    let scene = Scene::start().await;
+    let gate = Gate::default();
     let reply = quoting("ana-souza").behind(&gate);
     scene.receiver.answer(move |_| reply.clone());
     scene.endpoint(json!({})).await;

@@ -32,7 +32,8 @@ async fn make_overdue(scene: &Scene) {
 async fn while_postgres_is_away_http_is_told_to_retry_and_messages_and_results_wait() {
     let (scene, postgres) = scene_behind_proxy("POMBO_DATABASE_URL", |of| &of.database_url).await;
     scene.deployment.injects_faults();
-    let (amqp, gate) = (scene.deployment.amqp().await, Gate::default());
+    let amqp = scene.deployment.amqp().await;
+    let gate = Gate::default();
     scene.receiver.answer({
         let gate = gate.clone();
         move |_| Reply::status(200).behind(&gate)

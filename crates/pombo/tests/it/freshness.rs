@@ -23,8 +23,8 @@ async fn a_cancel_and_a_pause_reach_the_jobs_that_are_already_queued() {
     let paused = scene.endpoint(json!({})).await;
     send_numbered(&ingest.api(), 2..3).await;
     scene.api.patch(&endpoint_path(&paused), json!({"paused": true})).await.expect(200);
-    let (sql, young) =
-        (scene.deployment.sql().await, "SELECT FROM waiting WHERE due_at > now() - interval '1 s'");
+    let sql = scene.deployment.sql().await;
+    let young = "SELECT FROM waiting WHERE due_at > now() - interval '1 s'";
     until("the jobs to be too old to go unasked", async || sql.query(young, &[]).await.unwrap().is_empty())
         .await;
 
@@ -42,7 +42,8 @@ async fn a_cancel_and_a_pause_reach_the_jobs_that_are_already_queued() {
 async fn postgres_vouches_only_for_a_young_row_that_nothing_has_touched() {
     let (scene, ingest) = scene_without_workers().await;
     send_numbered(&ingest.api(), 0..4).await;
-    let (sql, mut db) = (scene.deployment.sql().await, store(&scene.deployment).db().await.unwrap());
+    let sql = scene.deployment.sql().await;
+    let mut db = store(&scene.deployment).db().await.unwrap();
     let rows = sql.query("SELECT endpoint, stamp FROM waiting ORDER BY stamp", &[]).await.unwrap();
     let acme = TenantId::customer("acme").unwrap();
     let jobs: Vec<_> =

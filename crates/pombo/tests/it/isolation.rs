@@ -58,7 +58,8 @@ async fn one_tenants_hanging_endpoints_cannot_take_all_of_a_workers_slots() {
 #[tokio::test]
 async fn what_overflowed_a_slow_endpoint_drains_within_its_limit_once_it_answers() {
     const LIMIT: usize = 8;
-    let (scene, gate) = (scene_with("POMBO_ENDPOINT_MAX_IN_FLIGHT", LIMIT).await, Gate::default());
+    let scene = scene_with("POMBO_ENDPOINT_MAX_IN_FLIGHT", LIMIT).await;
+    let gate = Gate::default();
     let reply = Reply::status(200).behind(&gate);
     scene.receiver.answer(move |_| reply.clone());
     scene.endpoint(json!({"profile": "patient"})).await;

@@ -83,7 +83,8 @@ async fn metrics_count_events_and_attempts_and_name_no_tenant() {
 async fn the_backlog_is_visible_with_no_worker_running() {
     let deployment = deployment().await;
     let (api, ingest) = tokio::join!(deployment.start("api"), deployment.start("ingest"));
-    let (receiver, amqp) = (Receiver::start().await, deployment.amqp().await);
+    let receiver = Receiver::start().await;
+    let amqp = deployment.amqp().await;
     api.api().create_endpoint("acme", json!({"url": receiver.url()})).await;
 
     for id in ["a", "b"] {

@@ -19,7 +19,8 @@ async fn order_holds_through_retries_over_replicas_and_by_every_way_in() {
     const KEYS: usize = 3;
     let (scene, _workers) = scene_with_three_workers().await;
     let ingest = scene.deployment.start("ingest").await;
-    let (replicas, amqp) = ([scene.api.clone(), ingest.api()], scene.deployment.amqp().await);
+    let replicas = [scene.api.clone(), ingest.api()];
+    let amqp = scene.deployment.amqp().await;
     let is_refused_once = |number: usize| number % 10 == 3;
     let mut seen = HashSet::new();
     scene.receiver.answer(move |request| {

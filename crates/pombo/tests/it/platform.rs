@@ -10,7 +10,8 @@ use crate::support::{Scene, deployment, event, text};
 /// A scene, and the receiver of an endpoint of `_platform`.
 async fn with_platform() -> (Scene, Receiver) {
     let deployment = deployment().await.with(|all| all.env("POMBO_PLATFORM_NETWORKS", "127.0.0.0/8"));
-    let (scene, platform) = (Scene::on(deployment).await, Receiver::start().await);
+    let scene = Scene::on(deployment).await;
+    let platform = Receiver::start().await;
     scene.api.create_endpoint("_platform", json!({"url": platform.url(), "profile": "quick"})).await;
     (scene, platform)
 }
@@ -55,7 +56,8 @@ impl Sender {
 async fn a_signed_notice_reaches_the_platform_once_and_any_other_is_refused() {
     let (scene, platform) = with_platform().await;
     let sender = Sender::connect(&scene, "acme").await;
-    let (body, now) = (r#"{"z":1.10,"a":"ação"}"#, Timestamp::now().as_second());
+    let body = r#"{"z":1.10,"a":"ação"}"#;
+    let now = Timestamp::now().as_second();
 
     sender.send_as(body, "{}", now).await.expect(401);
     sender.send_as(body, body, now - 600).await.expect(401);

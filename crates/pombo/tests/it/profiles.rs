@@ -127,7 +127,8 @@ async fn receivers_in_node_python_and_php_accept_both_providers_and_only_the_rig
     {
         for language in ["node", "python3", "php"] {
             let (_receiver, url) = customer_receiver(language, header, tolerance, secret).await;
-            let (right, wrong) = (format!("{profile}.{language}"), format!("{profile}.{language}.wrong"));
+            let right = format!("{profile}.{language}");
+            let wrong = format!("{profile}.{language}.wrong");
             let endpoint = json!({"url": url, "profile": profile, "event_types": [right], "secret": secret});
             scene.endpoint(endpoint).await;
 

@@ -31,7 +31,8 @@ async fn verified_request(fields: Value, key_field: &str) -> Request {
 
     let request = scene.receiver.wait_for(1).await.remove(0);
     let forgery = Request { body: request.body.replace("197", "198"), ..request.clone() };
-    let (profile, key) = (text(&endpoint["profile"]), text(&endpoint[key_field]));
+    let profile = text(&endpoint["profile"]);
+    let key = text(&endpoint[key_field]);
     assert!(accepts(profile, key, &request).await);
     assert!(!accepts(profile, key, &forgery).await);
     request

@@ -36,7 +36,8 @@ async fn credentials_in_the_url_become_basic_authentication_and_are_never_shown(
 
 #[tokio::test]
 async fn an_oauth2_token_is_reused_until_the_receiver_refuses_it() {
-    let (scene, server) = (Scene::start().await, token_server().await);
+    let scene = Scene::start().await;
+    let server = token_server().await;
     scene.endpoint(json!({"oauth2": oauth2(&server)})).await;
     let deliver = async |id| {
         scene.api.send(event(id)).await;
@@ -59,7 +60,8 @@ async fn an_oauth2_token_is_reused_until_the_receiver_refuses_it() {
 
 #[tokio::test]
 async fn without_a_token_the_receiver_is_not_called_and_the_log_says_why() {
-    let (scene, server) = (Scene::start().await, Receiver::start().await);
+    let scene = Scene::start().await;
+    let server = Receiver::start().await;
     let refusal = json!({"error": "invalid_scope", "error_description": "not for hush, or cG9tYm86aHVzaA=="});
     server.answer(move |_| Reply::status(400).body(refusal.to_string()));
 
@@ -101,7 +103,8 @@ fn expired_token() -> Reply {
 
 #[tokio::test]
 async fn the_token_url_is_under_the_address_rules() {
-    let (deployment, server) = (deployment().await, token_server().await);
+    let deployment = deployment().await;
+    let server = token_server().await;
     let receiver = Receiver::https(&Authority::generate()).await;
     let endpoint = json!({"url": receiver.url(), "oauth2": oauth2(&server)});
 
@@ -122,8 +125,11 @@ async fn the_token_url_is_under_the_address_rules() {
 
 #[tokio::test]
 async fn a_private_ca_and_a_client_certificate_serve_only_their_own_endpoint() {
-    let (scene, servers, clients) = (Scene::start().await, Authority::generate(), Authority::generate());
-    let (plain, mutual) = (Receiver::https(&servers).await, Receiver::mutual_tls(&servers, &clients).await);
+    let scene = Scene::start().await;
+    let servers = Authority::generate();
+    let clients = Authority::generate();
+    let plain = Receiver::https(&servers).await;
+    let mutual = Receiver::mutual_tls(&servers, &clients).await;
     let certificate = |authority: &Authority| {
         let identity = authority.issue();
         json!({"certificate": identity.certificate, "private_key": identity.key})

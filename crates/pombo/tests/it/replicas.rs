@@ -55,7 +55,8 @@ async fn fifty_parallel_requests_with_one_id_make_one_event_over_two_replicas() 
 async fn an_event_sees_the_endpoint_change_that_another_process_has_just_answered() {
     let deployment = deployment().await;
     let roles = join_all(["api", "ingest", "worker"].map(|role| deployment.start(role))).await;
-    let (api, ingest) = (roles[0].api(), roles[1].api());
+    let api = roles[0].api();
+    let ingest = roles[1].api();
     let receiver = Receiver::start().await;
     assert_eq!(ingest.send(event("before")).await["deliveries"], 0);
 
@@ -81,7 +82,8 @@ async fn workers_share_the_load_and_deliver_each_event_once() {
     let deployment = deployment().await;
     let roles =
         join_all(["api", "ingest", "worker", "worker", "worker"].map(|role| deployment.start(role))).await;
-    let (receiver, ingest) = (Receiver::start().await, roles[1].api());
+    let receiver = Receiver::start().await;
+    let ingest = roles[1].api();
     roles[0].api().create_endpoint("acme", json!({"url": receiver.url(), "profile": "capivara"})).await;
     deployment.amqp().await.wait_for_consumers("deliver", 3).await;
 
@@ -104,7 +106,8 @@ async fn sigterm_finishes_what_is_in_flight_and_causes_no_duplicate() {
     const EVENTS: usize = 100;
     let deployment = deployment().await;
     let mut roles = join_all(["api", "ingest", "worker"].map(|role| deployment.start(role))).await;
-    let (api, worker) = (roles[0].api(), roles.remove(2));
+    let api = roles[0].api();
+    let worker = roles.remove(2);
     let receiver = Receiver::start().await.scripted([Reply::status(200).after(Duration::from_secs(1))]);
     api.create_endpoint("acme", json!({"url": receiver.url(), "profile": "capivara"})).await;
     let events: Vec<_> = (0..EVENTS).map(|n| event(&format!("e{n}"))).collect();

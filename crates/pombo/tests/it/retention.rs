@@ -19,7 +19,8 @@ async fn scene() -> Scene {
 #[tokio::test]
 async fn what_has_passed_retention_is_in_no_table_and_leaves_a_summary_if_it_was_waiting() {
     let scene = scene().await;
-    let (notices, amqp) = (Notices::subscribe(&scene.api).await, scene.deployment.amqp().await);
+    let notices = Notices::subscribe(&scene.api).await;
+    let amqp = scene.deployment.amqp().await;
     scene.receiver.answer(|_| Reply::status(200).body(MARKER));
     scene.endpoint(json!({"event_types": ["order.paid"]})).await;
     let paused = scene.endpoint(json!({"event_types": ["order.held"], "paused": true})).await;

@@ -69,8 +69,9 @@ async fn an_index_is_built_on_the_partitions_while_events_come_in() {
     const INDEX: [Index; 1] = [Index { name: "events_by_id", table: "events", definition: "(id)" }];
     let scene = Scene::start().await;
     scene.api.send(event("before")).await;
-    let (snapshot, sql, store) =
-        (scene.deployment.sql().await, scene.deployment.sql().await, store(&scene.deployment));
+    let snapshot = scene.deployment.sql().await;
+    let sql = scene.deployment.sql().await;
+    let store = store(&scene.deployment);
     until("the start's own build", async || store.build_indexes(pombo_store::schema::INDEXES).await.unwrap())
         .await;
     // A concurrent build waits for this, and so lasts as long as the test likes.

@@ -31,7 +31,9 @@ async fn every_filter_narrows_both_lists_across_their_pages() {
         wait_for_many(&scene.api, status, 3).await;
     }
     let third = scene.api.get("/v1/tenants/acme/events/3").await.expect(200);
-    let (third, all, failing) = (text(&third["accepted_at"]), text(&all["id"]), text(&failing["id"]));
+    let third = text(&third["accepted_at"]);
+    let all = text(&all["id"]);
+    let failing = text(&failing["id"]);
 
     let cases = [
         (String::new(), "54321", "55543332111"),

@@ -54,7 +54,8 @@ async fn a_bad_missing_or_unknown_setting_stops_the_start_by_name() {
 #[tokio::test]
 async fn the_environment_overrides_the_file_and_a_secret_can_come_from_a_file() {
     let dir = tempfile::tempdir().unwrap();
-    let (config, key) = (dir.path().join("pombo.toml"), dir.path().join("key"));
+    let config = dir.path().join("pombo.toml");
+    let key = dir.path().join("key");
     fs::write(&config, "default_profile = \"capivara\"\nallow_http = false\n").unwrap();
     fs::write(&key, format!("{ADMIN_KEY}\n")).unwrap();
     let deployment = pombo_testkit::Deployment::new(BINARY).await.with(|all| {

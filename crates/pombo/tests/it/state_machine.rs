@@ -148,7 +148,8 @@ async fn each_delivery_follows_its_schedule_once_and_ends_whatever_becomes_of_it
     let deployment = deployment().await;
     let (api, ingest) = tokio::join!(deployment.start("api"), deployment.start("ingest"));
     api.api().create_endpoint("acme", json!({"url": "http://127.0.0.1:1/"})).await;
-    let (store, sql) = (store(&deployment), deployment.sql().await);
+    let store = store(&deployment);
+    let sql = deployment.sql().await;
     let mut endings = HashSet::new();
 
     for seed in 0..SEEDS {
@@ -176,8 +177,8 @@ async fn each_delivery_follows_its_schedule_once_and_ends_whatever_becomes_of_it
         let ending = "SELECT status, (SELECT count(*) FROM attempts WHERE stamp = $1) FROM deliveries WHERE stamp = $1";
         let whole_schedule = [Step::Retry(SCHEDULE[0]), Step::Retry(SCHEDULE[1]), Step::Exhaust];
         for key in keys {
-            let (history, row) =
-                (&world.histories[&key], sql.query_one(ending, &[&key.stamp]).await.unwrap());
+            let history = &world.histories[&key];
+            let row = sql.query_one(ending, &[&key.stamp]).await.unwrap();
             let status = if history.succeeded { "delivered" } else { "exhausted" };
             assert_eq!((row.get(0), row.get(1)), (status, history.requests), "seed {seed}");
             assert!(whole_schedule.starts_with(&history.failures), "seed {seed}: {:?}", history.failures);

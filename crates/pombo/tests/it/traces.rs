@@ -120,10 +120,11 @@ async fn a_trace_follows_an_event_from_either_way_in_to_each_attempt() {
     assert!(!is_error(&accept) && !format!("{accept:?}{attempts:?}").contains("confidential"));
     assert_eq!(flaky.requests()[0].header("traceparent"), None);
 
-    let (amqp, mut headers) = (scene.deployment.amqp().await, FieldTable::default());
+    let amqp = scene.deployment.amqp().await;
+    let mut headers = FieldTable::default();
     headers.insert("traceparent".into(), AMQPValue::LongString(traceparent(2, "01").into()));
-    let (body, properties) =
-        (merged(event("held"), json!({"type": "held"})), BasicProperties::default().with_headers(headers));
+    let body = merged(event("held"), json!({"type": "held"}));
+    let properties = BasicProperties::default().with_headers(headers);
     amqp.publish_to(amqp.name("events").as_str(), "held", body.to_string(), properties).await;
     collector.trace(2, 0).await;
     scene.api.patch(&endpoint_path(&held), json!({"paused": false})).await.expect(200);
@@ -182,12 +183,14 @@ async fn nothing_is_stored_while_traces_are_off_and_a_hanging_collector_holds_up
 
 /// The URL of a proxy that ends TLS in front of a plain server.
 async fn behind_tls(url: &str, authority: &Authority) -> String {
-    let (server, listener) = (url.replace("http://", ""), TcpListener::bind("127.0.0.1:0").await.unwrap());
+    let server = url.replace("http://", "");
+    let listener = TcpListener::bind("127.0.0.1:0").await.unwrap();
     let url = format!("https://{}", listener.local_addr().unwrap());
     let acceptor = TlsAcceptor::from(Arc::new(authority.server_config(None)));
     tokio::spawn(async move {
         while let Ok((client, _)) = listener.accept().await {
-            let (client, mut server) = (acceptor.accept(client), TcpStream::connect(&server).await.unwrap());
+            let client = acceptor.accept(client);
+            let mut server = TcpStream::connect(&server).await.unwrap();
             tokio::spawn(async move { copy_bidirectional(&mut client.await?, &mut server).await });
         }
     });
@@ -196,8 +199,9 @@ async fn behind_tls(url: &str, authority: &Authority) -> String {
 
 #[tokio::test]
 async fn a_tool_reaches_pombo_and_pombo_its_collector_over_https() {
-    let (collector, authority, stranger) =
-        (Collector::start().await, Authority::generate(), Authority::generate());
+    let collector = Collector::start().await;
+    let authority = Authority::generate();
+    let stranger = Authority::generate();
     let deployment = deployment().await.with(|all| all.env("SSL_CERT_FILE", authority.file()));
     let serve =
         deployment.launch("serve").env("POMBO_OTLP_ENDPOINT", behind_tls(&collector.url, &authority).await);

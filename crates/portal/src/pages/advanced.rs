@@ -16,7 +16,8 @@ use crate::templates::encoded;
 pub fn filled(endpoint: &EndpointView) -> Form {
     let headers: Vec<_> = endpoint.headers.iter().map(|(name, value)| format!("{name}: {value}")).collect();
     let basic = endpoint.url.contains(&masked_user()).then_some(MASK);
-    let (oauth2, client) = (endpoint.oauth2.as_ref(), endpoint.client_certificate.as_ref());
+    let oauth2 = endpoint.oauth2.as_ref();
+    let client = endpoint.client_certificate.as_ref();
     Form::default()
         .with("headers", Some(headers.join("\n")))
         .with("filter", endpoint.filter.as_ref().map(json::indented))

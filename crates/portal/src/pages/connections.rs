@@ -29,7 +29,9 @@ pub async fn delete(visit: TenantVisit) -> Reply {
 }
 
 async fn page(visit: &TenantVisit, mistake: Option<Mistake>) -> Reply {
-    let (api, who, tenant) = (visit.api(), &visit.who, &visit.tenant);
+    let api = visit.api();
+    let who = &visit.who;
+    let tenant = &visit.tenant;
     let mut secret = None;
     if let Some(id) = visit.query.optional("reveal") {
         secret = Some(api.reveal_connection_secret(who, tenant, &id).await?.secret);

@@ -60,7 +60,9 @@ pub async fn cancel(visit: TenantVisit) -> Reply {
 }
 
 async fn page(visit: &TenantVisit, signed: Option<Request>) -> Reply {
-    let (api, who, tenant) = (visit.api(), &visit.who, &visit.tenant);
+    let api = visit.api();
+    let who = &visit.who;
+    let tenant = &visit.tenant;
     let delivery = api.delivery(who, tenant, visit.segment("id")).await?;
     let endpoint = match api.endpoint(who, tenant, &delivery.delivery.endpoint_id).await {
         // The id of a deleted endpoint can be given to another.

@@ -15,7 +15,9 @@ use crate::visit::{EndpointVisit, TenantVisit};
 use crate::visitor::Reply;
 
 pub async fn list(visit: TenantVisit) -> Reply {
-    let (api, who, tenant) = (visit.api(), &visit.who, &visit.tenant);
+    let api = visit.api();
+    let who = &visit.who;
+    let tenant = &visit.tenant;
     let page = api.endpoints(who, Some(tenant), None, &visit.paging()).await?.map(Endpoint::from);
     let shown: Vec<_> = page.data.iter().map(|endpoint| endpoint.view.key).collect();
     let stats = api.tenant_stats(who, tenant, Some(&shown)).await?.endpoints;
@@ -24,7 +26,10 @@ pub async fn list(visit: TenantVisit) -> Reply {
 }
 
 pub async fn overview(visit: EndpointVisit) -> Reply {
-    let (api, who, tenant, now) = (visit.api(), &visit.who, &visit.tenant, Time::now());
+    let api = visit.api();
+    let who = &visit.who;
+    let tenant = &visit.tenant;
+    let now = Time::now();
     let span = Span::choose(visit.query.text("span"), now.since(visit.endpoint.view.created_at));
     let chart = Chart::new(span, api.endpoint_stats(who, tenant, visit.id(), span.query(now)).await?);
     let (page, mistake) = Mistake::split(deliveries::search(&visit, Some(visit.id())).await)?;

@@ -12,7 +12,8 @@ use crate::visit::{Visit, tenant_path};
 use crate::visitor::Reply;
 
 pub async fn overview(visit: Visit) -> Reply {
-    let (api, who) = (visit.api(), &visit.who);
+    let api = visit.api();
+    let who = &visit.who;
     let state = if visit.query.has("disabled") { EndpointState::Disabled } else { EndpointState::Failing };
     let page = data! {
         backlog => api.backlog(who).await?,

@@ -9,7 +9,8 @@ use crate::visit::EndpointVisit;
 use crate::visitor::Reply;
 
 pub async fn show(visit: EndpointVisit) -> Reply {
-    let (api, endpoint) = (visit.api(), &visit.endpoint.view);
+    let api = visit.api();
+    let endpoint = &visit.endpoint.view;
     let mut secret = None;
     if visit.query.has("reveal") {
         secret = Some(api.reveal_endpoint_secret(&visit.who, &visit.tenant, visit.id()).await?.secret);

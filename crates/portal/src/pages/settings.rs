@@ -35,7 +35,8 @@ pub async fn create(visit: TenantVisit) -> Reply {
             encoded(&endpoint.id)
         )),
         Err(problem) => {
-            let (mistake, types) = (Mistake::of(problem)?, catalogue::types(&visit).await?);
+            let mistake = Mistake::of(problem)?;
+            let types = catalogue::types(&visit).await?;
             visit.show_form("new_endpoint", &visit.form, Some(mistake), data! { types })
         }
     }

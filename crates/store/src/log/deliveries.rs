@@ -55,7 +55,8 @@ impl Db {
                  FROM attempts WHERE {SAME}) tried
              ORDER BY k.n"
         );
-        let (endpoints, stamps) = (column(keys, |key| key.endpoint), column(keys, |key| key.stamp));
+        let endpoints = column(keys, |key| key.endpoint);
+        let stamps = column(keys, |key| key.stamp);
         Ok(self.all(&sql, &[tenant, &endpoints, &stamps]).await?.iter().map(delivery).collect())
     }
 }

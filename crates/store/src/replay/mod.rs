@@ -71,7 +71,9 @@ impl Db {
             INSERT INTO replay_cursors (replay, endpoint, position)
             SELECT $1, e.key, job.since FROM job, endpoints e
             WHERE e.deleted_at IS NULL AND ($2 IS NULL OR e.tenant = $2) AND ($3 IS NULL OR e.id = $3)";
-        let (id, since, until) = (ids::generate("rpl"), new.since.map(Stamp::from), Stamp::from(new.until));
+        let id = ids::generate("rpl");
+        let since = new.since.map(Stamp::from);
+        let until = Stamp::from(new.until);
         self.execute(sql, &[&id, &new.tenant, &new.endpoint_id, &new.only, &since, &until]).await?;
         Ok(id)
     }

@@ -117,7 +117,8 @@ struct BatchAccepted {
 /// One event can refuse a batch, for its schema or its id, and a proxy can for its size. Halving finds what is at fault
 /// and keeps the order.
 async fn post(client: &Client, events: &[Event]) -> Result<Vec<Outcome>, Error> {
-    let (mut outcomes, mut waiting) = (Vec::new(), vec![events]);
+    let mut outcomes = Vec::new();
+    let mut waiting = vec![events];
     while let Some(events) = waiting.pop() {
         let batch = Batch { events: events.iter().map(|event| &event.json).collect() };
         match client.post(&["events", "batch"], &batch).await {

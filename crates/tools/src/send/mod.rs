@@ -88,7 +88,8 @@ async fn send_single(door: &mut Door, single: &Single, output: Output) -> Result
 
 async fn send_file(door: &mut Door, file: Option<PathBuf>, output: Output) -> Result<Exit> {
     let (input, progress) = open(file)?;
-    let (mut records, mut tally) = (Records::new(progress.wrap_read(input)), Tally::default());
+    let mut records = Records::new(progress.wrap_read(input));
+    let mut tally = Tally::default();
     while let Some(group) = records.next_group()? {
         let stopped = || format!("stopped at line {}, after {tally}", group[0].line);
         let reports = send(door, &group).await.with_context(stopped)?;
@@ -136,7 +137,9 @@ fn open(file: Option<PathBuf>) -> Result<(Box<dyn Read>, ProgressBar)> {
 
 /// One report for each record, in the order of their lines.
 async fn send(door: &mut Door, records: &[Record]) -> Result<Vec<Report>> {
-    let (mut reports, mut lines, mut events) = (Vec::new(), Vec::new(), Vec::new());
+    let mut reports = Vec::new();
+    let mut lines = Vec::new();
+    let mut events = Vec::new();
     for record in records {
         match Event::read(record) {
             Ok(event) => {

@@ -109,7 +109,9 @@ fn indentation(text: &[u8]) -> usize {
 
 /// How many more brackets a line opens than it closes. No string goes on past its line.
 fn nesting(line: &[u8]) -> isize {
-    let (mut depth, mut is_quoted, mut bytes) = (0, false, line.iter());
+    let mut depth = 0;
+    let mut is_quoted = false;
+    let mut bytes = line.iter();
     while let Some(byte) = bytes.next() {
         match byte {
             b'"' => is_quoted = !is_quoted,

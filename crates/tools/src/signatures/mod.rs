@@ -92,7 +92,8 @@ impl Verifier {
             );
             findings.insert(0, Cause::WrongProfile.because(explanation));
         }
-        let (id, profile) = (webhook.event_id(profile), Some(profile.name.clone()));
+        let id = webhook.event_id(profile);
+        let profile = Some(profile.name.clone());
         Verdict { verified: findings.is_empty(), profile, id, findings }
     }
 

@@ -13,7 +13,8 @@ const PREFIX: &str = "whsec_";
 /// The keys that `secret` may have been meant as, itself first.
 pub fn keys(scheme: Scheme, secret: &str) -> Vec<(Key, Option<Finding>)> {
     let bare = secret.trim_matches(|c: char| c.is_whitespace() || "\"'\u{feff}".contains(c));
-    let (prefixed, unprefixed) = (format!("{PREFIX}{bare}"), bare.strip_prefix(PREFIX).unwrap_or(bare));
+    let prefixed = format!("{PREFIX}{bare}");
+    let unprefixed = bare.strip_prefix(PREFIX).unwrap_or(bare);
     let (other_scheme, encoding) = match scheme {
         Scheme::Standard => {
             (Scheme::Body, "The sender signed with the secret's text, and not its decoded base64.")
@@ -122,7 +123,8 @@ pub fn bodies(body: &[u8]) -> Vec<(Vec<u8>, Vec<Finding>)> {
 
 /// Changes the text between a JSON document's strings, and each string with its quotes. The blanks around it stay.
 fn rewrite(body: &[u8], between: fn(&str) -> String, string: fn(String) -> String) -> Option<Vec<u8>> {
-    let (whole, json) = (str::from_utf8(body).ok()?, Json::parse(body).ok()?);
+    let whole = str::from_utf8(body).ok()?;
+    let json = Json::parse(body).ok()?;
     let rewritten = pieces(json.as_str()).map(|piece| match piece {
         Piece::Bare(text) => between(text),
         Piece::Quoted(text) => string(format!("\"{text}\"")),

@@ -9,7 +9,7 @@ use pombo_core::{Stamp, TenantId, Time};
 use pombo_store::accept::StoredEvent;
 use pombo_store::log::test_event_id;
 use pombo_store::replay::cursor::{Candidate, Cursor};
-use pombo_store::{Db, Directory, Error, Store};
+use pombo_store::{Db, Error, Store, TenantCache};
 use tokio_util::sync::CancellationToken;
 
 /// The most due rows that a replay leaves an endpoint with, and the most events that one turn looks at.
@@ -20,20 +20,21 @@ const IDLE: Duration = Duration::from_millis(200);
 /// How long to leave an endpoint that is full and takes nothing for now.
 const CLOSED_REST: Duration = Duration::from_secs(2);
 
-pub async fn run(store: Store, directory: Directory, stop: CancellationToken) {
+pub async fn run(store: Store, tenant_cache: TenantCache, stop: CancellationToken) {
     pombo_tasks::every("advance replays", IDLE, &stop, || async {
-        while take_turn(&store, &directory).await? {}
+        while take_turn(&store, &tenant_cache).await? {}
         Ok::<_, Error>(())
     })
     .await;
 }
 
 /// Returns false if no turn was due.
-async fn take_turn(store: &Store, directory: &Directory) -> Result<bool, Error> {
+async fn take_turn(store: &Store, tenant_cache: &TenantCache) -> Result<bool, Error> {
     let mut db = store.begin().await?;
     let Some(mut cursor) = db.due_replay_cursor().await? else { return Ok(false) };
-    let tenant = directory.tenant(&cursor.tenant, cursor.version).await?;
-    let (mut reopened, mut rest) = (0, Duration::ZERO);
+    let tenant = tenant_cache.tenant(&cursor.tenant, cursor.version).await?;
+    let mut reopened = 0;
+    let mut rest = Duration::ZERO;
     if let Some(endpoint) = tenant.endpoint(cursor.endpoint) {
         let window = window(&endpoint.record.settings);
         let due = db.count_due(cursor.endpoint, window).await?;
@@ -88,7 +89,8 @@ async fn choose(
     candidates: &[Candidate],
 ) -> Result<Vec<Stamp>, Error> {
     let format = &endpoint.format;
-    let (mut chosen, mut to_filter) = (Vec::new(), Vec::new());
+    let mut chosen = Vec::new();
+    let mut to_filter = Vec::new();
     for event in candidates.iter().filter(|event| !event.is_unfit && event.id != test_event_id(event.stamp)) {
         match (event.has_ended, &format.filter) {
             (true, _) if selection == Selection::Missing => {}

@@ -14,7 +14,7 @@ use pombo_broker::Broker;
 use pombo_core::Time;
 use pombo_core::job::Lane;
 use pombo_store::{Error, Store};
-use pombo_tasks::{Supervisor, every, persist};
+use pombo_tasks::{Supervisor, every, retry_forever};
 use tokio::sync::watch;
 use tokio::time::timeout;
 use tokio_util::sync::CancellationToken;
@@ -32,7 +32,8 @@ pub struct Sweeper(watch::Sender<Time>);
 
 impl Sweeper {
     pub fn start(lane: Lane, services: &Arc<Services>, supervisor: &Supervisor) -> Self {
-        let ((sender, mut markers), services) = (watch::channel(Time::EPOCH), services.clone());
+        let (sender, mut markers) = watch::channel(Time::EPOCH);
+        let services = services.clone();
         supervisor.spawn("sweep", async move {
             while markers.changed().await.is_ok() {
                 let due_before = *markers.borrow_and_update() - GRACE;
@@ -74,7 +75,7 @@ pub async fn recover_leases(services: Arc<Services>, stop: CancellationToken) {
         let outcome = recover(&services, batch).await;
         if outcome.is_err() {
             // Leases run out while Postgres is away. Their holders get a moment to record what they sent.
-            persist("reach Postgres", || async { services.store.db().await?.now().await }).await;
+            retry_forever("reach Postgres", || async { services.store.db().await?.now().await }).await;
             tokio::time::sleep(Duration::from_secs(2)).await;
         }
         outcome

@@ -197,7 +197,8 @@ impl<J> Scheduler<J> {
         let Offer { job, bytes, patience } = offer;
         let line = self.lines.entry(endpoint).or_insert_with(|| Line::new(tenant, now));
         let slots = slots_for(bytes);
-        (line.used_at, line.slots_per_job) = (now, slots);
+        line.used_at = now;
+        line.slots_per_job = slots;
         if line.waiting.is_empty() && self.load.room(line, slots) > 0 {
             self.started.push((job, self.load.occupy(endpoint, line, slots)));
         } else if patience.is_zero() {
@@ -282,7 +283,8 @@ impl<J> Scheduler<J> {
 
     /// Room for held rows of about `most` slots in all. Each want must be answered with [`Self::answered`].
     pub fn wants(&mut self, most: u32) -> Vec<Want> {
-        let (mut wants, mut budget) = (Vec::new(), most.min(self.load.free()));
+        let mut wants = Vec::new();
+        let mut budget = most.min(self.load.free());
         self.backlogged.retain(|endpoint| {
             let Some(line) = self.lines.get_mut(endpoint) else { return false };
             let window = (self.load.window(line) / width(line.slots_per_job)).max(1);
@@ -296,7 +298,8 @@ impl<J> Scheduler<J> {
             }
             budget = budget.saturating_sub((now + ahead) * line.slots_per_job);
             line.is_asking = true;
-            let (tenant, version) = (line.tenant.clone(), line.backlog.take().unwrap_or_default());
+            let tenant = line.tenant.clone();
+            let version = line.backlog.take().unwrap_or_default();
             wants.push(Want { backlog: Backlogged { endpoint: *endpoint, tenant, version }, now, ahead });
             false
         });

@@ -114,7 +114,8 @@ proptest! {
         limit in 1..20u32,
         turns in prop::collection::vec((0..4, 0..6i64, 1..30usize), 0..80),
     ) {
-        let (mut bench, mut ended) = (Bench::new(total, limit), Vec::new());
+        let mut bench = Bench::new(total, limit);
+        let mut ended = Vec::new();
         for (action, endpoint, amount) in turns {
             match action {
                 0 => bench.offer(["acme", "globex"][endpoint as usize % 2], endpoint, amount),

@@ -32,7 +32,8 @@ impl Casings {
     }
 
     pub async fn of(&self, endpoint: &Endpoint) -> Extensions {
-        let (profile, own_names) = (endpoint.profile(), &endpoint.record.settings.header_names);
+        let profile = endpoint.profile();
+        let own_names = &endpoint.record.settings.header_names;
         if own_names.is_empty() {
             return self.of_profiles.get(&profile.fingerprint).cloned().unwrap_or_default();
         }

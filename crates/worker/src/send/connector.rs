@@ -73,7 +73,8 @@ pub struct Dialler {
 impl Dialler {
     pub fn new(egress: Egress) -> anyhow::Result<Self> {
         let tunnel = |mut url: Url| {
-            let (credentials, mut tcp) = (take_basic(&mut url), HttpConnector::new());
+            let credentials = take_basic(&mut url);
+            let mut tcp = HttpConnector::new();
             tcp.set_nodelay(true);
             tcp.set_connect_timeout(Some(Duration::from_secs(2)));
             let tunnel = Tunnel::new(url.as_str().parse()?, tcp);
@@ -121,7 +122,8 @@ impl Dialler {
         let mut addresses = match host.parse() {
             Ok(address) => vec![address],
             Err(_) => {
-                let (lookup, began) = (Box::pin(self.resolver.lookup(host, may_be_internal)), Instant::now());
+                let lookup = Box::pin(self.resolver.lookup(host, may_be_internal));
+                let began = Instant::now();
                 let addresses = if_slow(lookup, self.resolver.is_down(began)).await?;
                 // With what our outage has left of its time, the request might be sent and then cut off.
                 if began.elapsed() > SLOW && self.resolver.was_down(began).await {
@@ -180,7 +182,8 @@ impl Dialler {
         addresses: &[IpAddr],
         port: u16,
     ) -> Result<(TcpStream, IpAddr), Failure> {
-        let (watch, began) = (self.routes.watch(addresses[0]), Instant::now());
+        let watch = self.routes.watch(addresses[0]);
+        let began = Instant::now();
         let is_witness = watch.dialling(host);
         match if_slow(self.dial_any(addresses, port), self.outage(addresses, began)).await {
             Ok((stream, address)) => {
@@ -227,8 +230,8 @@ pub struct Connector {
 
 impl Connector {
     async fn connect(self, uri: Uri, progress: Arc<Progress>) -> Result<TokioIo<Tap>, Failure> {
-        let (host, is_https) =
-            (uri.host().unwrap_or_default().trim_matches(['[', ']']), uri.scheme_str() == Some("https"));
+        let host = uri.host().unwrap_or_default().trim_matches(['[', ']']);
+        let is_https = uri.scheme_str() == Some("https");
         let port = uri.port_u16().unwrap_or(if is_https { 443 } else { 80 });
         progress.has_dialled.store(true, Relaxed);
         let addresses = self.dialler.allowed_addresses(self.owner, host, port, is_https).await?;
@@ -255,7 +258,8 @@ impl Service<Uri> for Connector {
     }
 
     fn call(&mut self, uri: Uri) -> Self::Future {
-        let (connector, progress) = (self.clone(), PROGRESS.try_with(Arc::clone).unwrap_or_default());
+        let connector = self.clone();
+        let progress = PROGRESS.try_with(Arc::clone).unwrap_or_default();
         Box::pin(async {
             timeout(GIVE_UP_AFTER, connector.connect(uri, progress))
                 .await

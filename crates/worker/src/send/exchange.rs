@@ -87,7 +87,9 @@ impl Client {
         connection: Option<Arc<Notes>>,
         deadline: Deadline,
     ) -> Failure {
-        let (timeout, dialler, began) = (deadline.missed(), &self.dialler, deadline.began);
+        let timeout = deadline.missed();
+        let dialler = &self.dialler;
+        let began = deadline.began;
         match (connection, progress.addresses.get()) {
             _ if timeout.ours.is_some() => timeout,
             // The lookup may have left the receiver too little of the time.

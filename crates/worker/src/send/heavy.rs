@@ -58,11 +58,13 @@ mod tests {
 
     #[tokio::test(flavor = "multi_thread", worker_threads = 1)]
     async fn large_work_leaves_the_runtime_free_and_takes_turns() {
-        let (heavy, tenant) = (Arc::new(Heavy::new()), TenantId::customer("acme").unwrap());
+        let heavy = Arc::new(Heavy::new());
+        let tenant = TenantId::customer("acme").unwrap();
         let (started, has_started) = tokio::sync::oneshot::channel();
         let (release, is_released) = mpsc::channel();
         let blocked = tokio::spawn({
-            let (heavy, tenant) = (heavy.clone(), tenant.clone());
+            let heavy = heavy.clone();
+            let tenant = tenant.clone();
             let work = move || started.send(()).map(|()| is_released.recv_timeout(Duration::from_secs(60)));
             async move { heavy.run(&tenant, HEAVY_BYTES, Instant::now() + Duration::from_secs(60), work).await }
         });

@@ -90,7 +90,8 @@ impl Sender {
     }
 
     pub async fn send(&self, endpoint: &Endpoint, event: &Event, trigger: Trigger, failures: usize) -> Sent {
-        let (start_by, record) = (Instant::now() + REPEAT_WITHIN, &endpoint.record);
+        let start_by = Instant::now() + REPEAT_WITHIN;
+        let record = &endpoint.record;
         let mut may_swap = endpoint.signature_order_matters(Time::now());
         let mut may_renew = record.credentials.oauth2.is_some();
         let mut connection = Connection::Pooled;
@@ -140,7 +141,8 @@ impl Sender {
                 None if is_stale => connection = Connection::New,
                 Some(401) if may_repeat && may_renew => may_renew = false,
                 Some(400 | 401 | 403) if may_repeat && may_swap => {
-                    (may_swap, sent.new_secret_last) = (false, !sent.new_secret_last);
+                    may_swap = false;
+                    sent.new_secret_last = !sent.new_secret_last;
                 }
                 _ => return sent,
             }
@@ -160,7 +162,8 @@ impl Sender {
             let body = endpoint.format.body(tenant, event).map_err(|error| {
                 Failure::new(Cause::Template, format!("The body could not be made: {error}."))
             })?;
-            let (at, body) = (Time::now(), Bytes::from(body.into_string()));
+            let at = Time::now();
+            let body = Bytes::from(body.into_string());
             Ok(Signed { at, signature: endpoint.sign(event, &body, at, new_secret_last), body })
         };
         self.heavy.run(tenant, largest_bytes, start_by, work).await?
@@ -174,9 +177,11 @@ impl Sender {
         token: Option<&HeaderValue>,
     ) -> Request<Full<Bytes>> {
         let casing = self.casings.of(endpoint).await;
-        let (profile, record) = (endpoint.profile(), &endpoint.record);
+        let profile = endpoint.profile();
+        let record = &endpoint.record;
         let mut headers = HeaderMap::with_capacity(profile.headers.len() + endpoint.headers.len() + 3);
-        let (timestamp, own_names) = (signed.at.unix_seconds(), &record.settings.header_names);
+        let timestamp = signed.at.unix_seconds();
+        let own_names = &record.settings.header_names;
         let values = profile.header_values(own_names, &record.tenant, event, timestamp, &signed.signature);
         headers.extend(values.map(|(header, value)| (header.name.clone(), value)));
         headers.extend(endpoint.headers.iter().map(|(name, value)| (name.clone(), value.clone())));
@@ -200,7 +205,8 @@ impl Sender {
         signed: &Signed,
         connection: Connection,
     ) -> Result<Reply, Failure> {
-        let (client, record) = (self.clients.of(endpoint), &endpoint.record);
+        let client = self.clients.of(endpoint);
+        let record = &endpoint.record;
         let deadline = Deadline::after(endpoint.profile().definition.timeout);
         let token = match &record.credentials.oauth2 {
             Some(grant) => Some(Box::pin(self.tokens.get(record.key, grant, &client, deadline)).await?),

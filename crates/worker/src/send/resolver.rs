@@ -141,7 +141,8 @@ impl Resolver {
 
     /// Asks for both families at once. A good answer in one outweighs the other's failure, unless it is IPv6 alone.
     async fn ask(&self, name: &Name) -> Answer {
-        let (a, aaaa) = (pin!(self.query(name, RecordType::A)), pin!(self.query(name, RecordType::AAAA)));
+        let a = pin!(self.query(name, RecordType::A));
+        let aaaa = pin!(self.query(name, RecordType::AAAA));
         let (mut ipv4, ipv6) = match select(a, aaaa).await {
             Either::Left((ipv4, _)) if ipv4.is_absent => return ipv4,
             Either::Left((ipv4, aaaa)) => {

@@ -95,7 +95,8 @@ impl Hosts {
 impl Watch {
     /// Anything came back from `host`, be it only a refusal.
     pub fn heard(&self, host: &str) {
-        let (mut hosts, now) = (self.0.lock(), Instant::now());
+        let mut hosts = self.0.lock();
+        let now = Instant::now();
         hosts.last_heard = Some(now);
         hosts.silent.clear();
         if let Some(heard) = hosts.heard.get_mut(host) {

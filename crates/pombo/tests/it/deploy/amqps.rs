@@ -11,9 +11,12 @@ use crate::support::{BINARY, Scene, event};
 
 #[tokio::test]
 async fn amqps_checks_the_certificate_and_carries_events_and_jobs() {
-    let (dir, port) = (tempfile::tempdir().unwrap(), free_port().unwrap());
-    let (authority, stranger) = (Authority::generate(), Authority::generate());
-    let (identity, pem) = (authority.issue_for(["localhost"]), dir.path().join("server.pem"));
+    let dir = tempfile::tempdir().unwrap();
+    let port = free_port().unwrap();
+    let authority = Authority::generate();
+    let stranger = Authority::generate();
+    let identity = authority.issue_for(["localhost"]);
+    let pem = dir.path().join("server.pem");
     fs::write(&pem, identity.certificate + &identity.key).unwrap();
     let settings = format!(
         "listeners.ssl.1 = 127.0.0.1:{port}\nssl_options.certfile = {0}\nssl_options.keyfile = {0}\n",

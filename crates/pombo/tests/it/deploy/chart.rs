@@ -60,7 +60,8 @@ impl Release {
             let files = self.get("ConfigMap", name)["data"].as_object().unwrap();
             return files.iter().map(|(name, contents)| (name.clone(), text(contents).into())).collect();
         }
-        let (mut secret, previous_key) = (secrets(deployment), format!("{}=", "A".repeat(43)));
+        let mut secret = secrets(deployment);
+        let previous_key = format!("{}=", "A".repeat(43));
         secret.extend([("previous_encryption_keys", previous_key.as_str()), ("ca.pem", "")]);
         let file = |item: &Value| (text(&item["path"]).into(), format!("{}\n", secret[text(&item["key"])]));
         items(&volume["secret"]["items"]).iter().map(file).collect()
@@ -102,7 +103,8 @@ fn named<'a>(list: &'a Value, name: &Value) -> &'a Value {
 #[tokio::test]
 #[ignore = "needs Helm: make test-deploy"]
 async fn the_pods_deliver_as_processes_and_keda_counts_only_what_is_due() {
-    let (dir, deployment) = (tempfile::tempdir().unwrap(), Deployment::new(BINARY).await);
+    let dir = tempfile::tempdir().unwrap();
+    let deployment = Deployment::new(BINARY).await;
     let release = Release::render(&[EVERYTHING]);
     let start = |role| release.start(role, &deployment, dir.path());
     let (api_pod, ingest_pod, worker) = tokio::join!(start("api"), start("ingest"), start("worker"));
@@ -113,7 +115,9 @@ async fn the_pods_deliver_as_processes_and_keda_counts_only_what_is_due() {
     };
     let labels = json!({"namespace": "live", "service": service});
     let prometheus = Prometheus::start(&[&api_pod, &ingest_pod, &worker], labels).await;
-    let (api, ingest, failing) = (api_pod.api(), ingest_pod.api(), Receiver::start().await.scripted([500]));
+    let api = api_pod.api();
+    let ingest = ingest_pod.api();
+    let failing = Receiver::start().await.scripted([500]);
     assert_delivers(&api, &ingest).await;
 
     let of = |tenant, id| merged(event(id), json!({"tenant": tenant}));

@@ -61,7 +61,8 @@ fn container(services: &Value, role: &str, deployment: &Deployment) -> Container
 
 /// Caddy with the gateway's own file, and with a URL in the place of each role's address.
 async fn gateway(service: &Value, upstreams: &[(String, String)], dir: &Path) -> (Process, String) {
-    let (port, file) = (free_port().unwrap(), dir.join("Caddyfile"));
+    let port = free_port().unwrap();
+    let file = dir.join("Caddyfile");
     let mut settings = read(mounts(service).next().unwrap().0);
     for (address, url) in upstreams {
         assert!(settings.contains(address));
@@ -78,7 +79,8 @@ async fn gateway(service: &Value, upstreams: &[(String, String)], dir: &Path) ->
 #[tokio::test]
 #[ignore = "needs Compose and Caddy: make test-deploy"]
 async fn the_roles_and_the_gateway_deliver_with_the_commands_and_settings_of_the_file() {
-    let (dir, deployment) = (tempfile::tempdir().unwrap(), Deployment::new(BINARY).await);
+    let dir = tempfile::tempdir().unwrap();
+    let deployment = Deployment::new(BINARY).await;
     let services = services(dir.path());
     let [ingest, api, worker] = ROLES.map(|role| container(&services, role, &deployment));
     let launches = [&ingest, &api, &worker, &worker].map(|role| role.launch(&deployment, dir.path()));
@@ -110,7 +112,8 @@ async fn the_roles_and_the_gateway_deliver_with_the_commands_and_settings_of_the
 #[tokio::test]
 #[ignore = "needs Compose and Caddy: make test-deploy"]
 async fn behind_another_proxy_the_gateway_names_the_client_and_nothing_that_the_client_wrote() {
-    let (dir, role) = (tempfile::tempdir().unwrap(), Receiver::start().await);
+    let dir = tempfile::tempdir().unwrap();
+    let role = Receiver::start().await;
     let upstream = Url::parse(&role.url()).unwrap().origin().ascii_serialization();
     let upstreams = ["ingest:8080", "api:8080"].map(|address| (address.to_owned(), upstream.clone()));
     let (_caddy, url) = gateway(&services(dir.path())["gateway"], &upstreams, dir.path()).await;
@@ -124,7 +127,8 @@ async fn behind_another_proxy_the_gateway_names_the_client_and_nothing_that_the_
         (&[], "127.0.0.1"),
     ] {
         for path in ["/v1/events", "/portal"] {
-            let (request, earlier) = (http().post(format!("{url}{path}")).body("{}"), role.count());
+            let request = http().post(format!("{url}{path}")).body("{}");
+            let earlier = role.count();
             Answer::to(lines.iter().fold(request, |request, line| request.header("x-forwarded-for", *line)))
                 .await;
             assert_eq!(role.wait_for(earlier + 1).await[earlier].header("x-forwarded-for"), Some(client));

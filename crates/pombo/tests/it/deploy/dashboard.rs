@@ -92,7 +92,8 @@ async fn every_panel_and_alert_has_data_from_a_fleet_under_load_and_alerts_follo
     let deployment = deployment().await;
     let fleet = join_all(["api", "ingest", "worker", "worker"].map(|role| deployment.start(role))).await;
     let prometheus = Prometheus::start(&Vec::from_iter(&fleet), json!({})).await;
-    let (api, ingest) = (fleet[0].api(), fleet[1].api());
+    let api = fleet[0].api();
+    let ingest = fleet[1].api();
     let receivers = [Receiver::start().await, Receiver::start().await.scripted([500])];
     for receiver in &receivers {
         api.create_endpoint("acme", json!({"url": receiver.url(), "profile": "papeador"})).await;
@@ -122,7 +123,8 @@ async fn every_panel_and_alert_has_data_from_a_fleet_under_load_and_alerts_follo
 
 #[test]
 fn every_alert_has_a_runbook_entry_and_is_tested_both_quiet_and_firing() {
-    let (manual, tests) = (read("docs/monitoring.md"), yaml(&read("deploy/prometheus/alerts.test.yml")));
+    let manual = read("docs/monitoring.md");
+    let tests = yaml(&read("deploy/prometheus/alerts.test.yml"));
     let checks: Vec<_> =
         items(&tests["tests"]).iter().flat_map(|test| items(&test["alert_rule_test"])).collect();
 

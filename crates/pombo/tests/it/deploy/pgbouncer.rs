@@ -14,8 +14,10 @@ use crate::support::{deployment, endpoint_path, event};
 
 /// Returns the pooler, and the URL that leads through it.
 async fn pooler(database_url: &str, dir: &Path) -> (Process, Url) {
-    let (mut url, port) = (Url::parse(database_url).unwrap(), free_port().unwrap());
-    let (users, settings) = (dir.join("users"), dir.join("pgbouncer.ini"));
+    let mut url = Url::parse(database_url).unwrap();
+    let port = free_port().unwrap();
+    let users = dir.join("users");
+    let settings = dir.join("pgbouncer.ini");
     fs::write(&users, format!("\"{}\" \"{}\"\n", url.username(), url.password().unwrap())).unwrap();
     // Wiping the session after each transaction makes whatever leans on one fail every time, and not only by chance.
     let text = format!(
@@ -38,12 +40,15 @@ async fn pooler(database_url: &str, dir: &Path) -> (Process, Url) {
 
 #[tokio::test]
 async fn a_fleet_migrates_delivers_retries_replays_and_erases_through_a_transaction_pooler() {
-    let (dir, deployment) = (tempfile::tempdir().unwrap(), deployment().await);
+    let dir = tempfile::tempdir().unwrap();
+    let deployment = deployment().await;
     let (_pooler, url) = pooler(&deployment.database_url, dir.path()).await;
     let deployment = deployment.with(|all| all.env("POMBO_DATABASE_URL", url.as_str()));
     let fleet = join_all(["api", "ingest", "worker", "worker"].map(|role| deployment.start(role))).await;
-    let (api, ingest) = (fleet[0].api(), fleet[1].api());
-    let (plain, ordered) = (Receiver::start().await.scripted([500, 200]), Receiver::start().await);
+    let api = fleet[0].api();
+    let ingest = fleet[1].api();
+    let plain = Receiver::start().await.scripted([500, 200]);
+    let ordered = Receiver::start().await;
     let endpoint = api.create_endpoint("acme", json!({"url": plain.url(), "profile": "quick"})).await;
     api.create_endpoint("acme", json!({"url": ordered.url(), "ordered": true})).await;
 

@@ -25,7 +25,8 @@ struct Server {
 
 /// A provider gives no superuser. Returns the URL of a user that only owns the database.
 async fn mere_owner(deployment: &Deployment) -> String {
-    let (mut url, password) = (Url::parse(&deployment.database_url).unwrap(), random_password());
+    let mut url = Url::parse(&deployment.database_url).unwrap();
+    let password = random_password();
     let database = &deployment.namespace;
     let sql = format!("CREATE USER app PASSWORD '{password}'; ALTER DATABASE {database} OWNER TO app");
     deployment.sql().await.batch_execute(&sql).await.unwrap();
@@ -35,7 +36,8 @@ async fn mere_owner(deployment: &Deployment) -> String {
 
 impl Server {
     async fn start() -> Self {
-        let (dir, authority) = (tempfile::tempdir().unwrap(), Authority::generate());
+        let dir = tempfile::tempdir().unwrap();
+        let authority = Authority::generate();
         let postgres = Postgres::start(&dir.path().join("postgres")).await.unwrap();
         let mut deployment =
             Deployment::on(BINARY, &postgres.url(), &Servers::shared().await.amqp_url()).await;
@@ -122,10 +124,10 @@ impl Server {
 
     async fn a_self_signed_certificate_is_its_own_root_until_it_expires(&mut self) {
         for (until, expected) in [(2999, Ok(())), (2020, Err("expired"))] {
-            let (mut params, key) =
-                (CertificateParams::new([NAMED.into()]).unwrap(), KeyPair::generate().unwrap());
-            (params.is_ca, params.not_after) =
-                (IsCa::Ca(BasicConstraints::Unconstrained), date_time_ymd(until, 1, 1));
+            let mut params = CertificateParams::new([NAMED.into()]).unwrap();
+            let key = KeyPair::generate().unwrap();
+            params.is_ca = IsCa::Ca(BasicConstraints::Unconstrained);
+            params.not_after = date_time_ymd(until, 1, 1);
             let certificate = params.self_signed(&key).unwrap().pem();
             let query = format!("sslmode=verify-full&sslrootcert={}", self.save("own.pem", &certificate));
             self.demand_tls(&Identity { certificate, key: key.serialize_pem() }, "").await;

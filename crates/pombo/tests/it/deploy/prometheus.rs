@@ -30,7 +30,8 @@ impl Prometheus {
         job["dns_sd_configs"] = json!([]);
         job["static_configs"] = json!([{"targets": targets, "labels": labels}]);
 
-        let (dir, address) = (tempfile::tempdir().unwrap(), format!("127.0.0.1:{}", free_port().unwrap()));
+        let dir = tempfile::tempdir().unwrap();
+        let address = format!("127.0.0.1:{}", free_port().unwrap());
         let file = dir.path().join("prometheus.yml");
         fs::write(&file, configuration.to_string()).unwrap();
         fs::copy(in_repository("deploy/prometheus/alerts.yml"), dir.path().join("alerts.yml")).unwrap();

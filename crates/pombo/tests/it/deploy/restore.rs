@@ -12,7 +12,8 @@ use crate::support::{deployment, event, text};
 #[tokio::test]
 async fn a_dump_restored_beside_an_empty_broker_keeps_the_log_and_delivers_what_was_waiting() {
     let (old, new, receiver) = tokio::join!(deployment(), deployment(), Receiver::start());
-    let (dump, postgres) = (tempfile::NamedTempFile::new().unwrap(), &Servers::shared().await.postgres);
+    let dump = tempfile::NamedTempFile::new().unwrap();
+    let postgres = &Servers::shared().await.postgres;
     let pombo = old.start("serve").await;
     let endpoint = pombo.api().create_endpoint("acme", json!({"url": receiver.url()})).await;
     pombo.api().send(event("sent")).await;

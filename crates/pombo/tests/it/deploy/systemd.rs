@@ -34,7 +34,8 @@ fn systemd_has_no_remark_on_the_unit() {
 
 #[tokio::test]
 async fn the_command_and_settings_of_the_unit_deliver_with_every_secret_from_a_file() {
-    let (dir, deployment) = (tempfile::tempdir().unwrap(), Deployment::new(BINARY).await);
+    let dir = tempfile::tempdir().unwrap();
+    let deployment = Deployment::new(BINARY).await;
     let mut service = Container::default();
     service.files.insert("/etc/pombo/pombo.toml".into(), String::new());
     let mut grace = Duration::ZERO;

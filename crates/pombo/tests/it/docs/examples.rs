@@ -26,10 +26,11 @@ async fn each_way_of_publishing_delivers_its_event() {
         command.env("AMQP_URL", &deployment.amqp_url).env("DATABASE_URL", &deployment.database_url);
         command
     };
-    let ([whole], [curl], [outbox]) =
-        (blocks("publishing", "json"), blocks("publishing", "sh"), blocks("publishing", "sql"));
-    let ([fetch, amqplib, relay], [urllib, pika]) =
-        (blocks("publishing", "js"), blocks("publishing", "python"));
+    let [whole] = blocks("publishing", "json");
+    let [curl] = blocks("publishing", "sh");
+    let [outbox] = blocks("publishing", "sql");
+    let [fetch, amqplib, relay] = blocks("publishing", "js");
+    let [urllib, pika] = blocks("publishing", "python");
 
     scene.api.post_raw("/v1/events", whole).await.expect(202);
     for (language, code) in
@@ -52,11 +53,13 @@ async fn each_way_of_publishing_delivers_its_event() {
 
 #[tokio::test]
 async fn the_sample_settings_source_and_profile_work_together() {
-    let ([settings], [source], [profile]) =
-        (blocks("settings", "toml"), blocks("publishing", "toml"), blocks("profiles", "toml"));
+    let [settings] = blocks("settings", "toml");
+    let [source] = blocks("publishing", "toml");
+    let [profile] = blocks("profiles", "toml");
     let deployment = Deployment::new(BINARY).await;
     let amqp = deployment.amqp().await;
-    let (shop, kind) = (amqp.name("shop"), ExchangeKind::Topic);
+    let shop = amqp.name("shop");
+    let kind = ExchangeKind::Topic;
     amqp.channel.exchange_declare(shop.clone(), kind, Default::default(), Default::default()).await.unwrap();
     let source = source.replace("\"shop\"", &format!("\"{shop}\""));
     let scene = Scene::on(deployment.with(|all| all.toml(&settings).toml(&source).toml(&profile))).await;
@@ -87,7 +90,8 @@ async fn the_sample_template_and_filter_do_what_the_page_says() {
 
 #[tokio::test]
 async fn the_portal_pages_call_gives_a_link() {
-    let ([curl], deployment) = (blocks("portal", "sh"), deployment().await);
+    let [curl] = blocks("portal", "sh");
+    let deployment = deployment().await;
     let pombo = deployment.start("api").await;
 
     let session = output_of(&mut example("sh", &curl, &pombo, &deployment.namespace)).await;
@@ -97,7 +101,8 @@ async fn the_portal_pages_call_gives_a_link() {
 
 #[tokio::test]
 async fn the_api_pages_call_and_error_are_real() {
-    let ([curl], [problem]) = (blocks("api", "sh"), blocks("api", "json"));
+    let [curl] = blocks("api", "sh");
+    let [problem] = blocks("api", "json");
     // With no worker, so that nothing can be sent to the example's URL.
     let deployment = deployment().await;
     let pombo = deployment.start("api").await;

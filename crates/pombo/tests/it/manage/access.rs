@@ -4,7 +4,7 @@ use pombo_access::{Authenticator, Caller, Token};
 use pombo_broker::{Broker, Topology};
 use pombo_core::profile::Profiles;
 use pombo_core::vault::Vault;
-use pombo_store::{Directory, Store};
+use pombo_store::{Store, TenantCache};
 use pombo_testkit::{ADMIN_KEY, Answer, Api, Deployment, ENCRYPTION_KEY, eventually};
 use serde_json::json;
 use tokio::task::JoinSet;
@@ -18,7 +18,8 @@ async fn a_key_is_shown_once_and_every_process_refuses_it_as_soon_as_it_is_revok
     let ingest = scene.deployment.start("ingest").await;
     let created = scene.api.post("/v1/keys", json!({"name": "deploys", "role": "admin"})).await.expect(201);
     let key = text(&created["key"]);
-    let (here, elsewhere) = (scene.api.with_key(key), ingest.api().with_key(key));
+    let here = scene.api.with_key(key);
+    let elsewhere = ingest.api().with_key(key);
     here.send(event("e1")).await;
     elsewhere.send(event("e2")).await;
     let listed = here.list("/v1/keys").await;
@@ -77,7 +78,7 @@ fn operations(deployment: &Deployment) -> pombo_api::Api {
     pombo_api::Api {
         turns: pombo_api::Turns::for_changes(),
         broker: Broker::new(&deployment.amqp_url, topology).unwrap(),
-        directory: Directory::new(store.clone(), profiles.clone()),
+        tenant_cache: TenantCache::new(store.clone(), profiles.clone()),
         authenticator: Authenticator::new(store.clone(), ADMIN_KEY),
         store,
         profiles,
@@ -122,7 +123,8 @@ async fn revoking_a_key_ends_the_sessions_and_links_that_it_made_and_no_others()
         text(&session.expect(201)["url"]).rsplit('/').next().unwrap().to_owned()
     };
     let browser = scene.api.with_key(&operations.redeem_link(&link().await, None).await.unwrap().token);
-    let (unused, token) = (link().await, portal(&leaked, "admin", "acme").await);
+    let unused = link().await;
+    let token = portal(&leaked, "admin", "acme").await;
     let other = portal(&key(&scene.api, "admin", None).await, "admin", "acme").await;
 
     scene.api.delete(&format!("/v1/keys/{}", text(&created["id"]))).await.expect(204);

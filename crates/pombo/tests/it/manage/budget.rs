@@ -12,7 +12,8 @@ async fn a_tenants_settings_grow_to_16_mib_and_larger_ones_work_and_can_shrink()
     let scene = Scene::start().await;
     let template = |bytes| json!("x".repeat(bytes));
     let path = |id: &str| format!("{ACME}/endpoints/{id}");
-    let (url, large) = (scene.receiver.url(), template(TEMPLATE_BYTES));
+    let url = scene.receiver.url();
+    let large = template(TEMPLATE_BYTES);
     scene.api.put(&path("small"), json!({"url": url})).await.expect(201);
 
     let fields = json!({"url": url, "event_types": ["other"], "template": large});

@@ -23,7 +23,8 @@ async fn a_connection_takes_signed_notices_until_it_is_deleted() {
     let scene = Scene::start().await;
     scene.api.put(ACME, json!({"profile": "papeador"})).await.expect(200);
     let connection = scene.api.post(PATH, json!({"name": "shop"})).await.expect(201);
-    let (id, secret) = (text(&connection["id"]), text(&connection["secret"]));
+    let id = text(&connection["id"]);
+    let secret = text(&connection["secret"]);
 
     assert_eq!(connection["url"], format!("{}/in/{id}", scene.pombo.url()));
     notify(&scene, &connection).await.expect(202);

@@ -17,7 +17,8 @@ async fn count(scene: &Scene, rows: &str) -> i64 {
 #[tokio::test]
 async fn an_import_can_be_run_twice_and_a_replacement_keeps_only_the_secret_and_the_profile() {
     let scene = Scene::start().await;
-    let (path, url) = (format!("{PATH}/crm"), json!({"url": scene.receiver.url()}));
+    let path = format!("{PATH}/crm");
+    let url = json!({"url": scene.receiver.url()});
     let fields =
         merged(url.clone(), json!({"profile": "quick", "description": "CRM", "headers": {"X-A": "1"}}));
 
@@ -108,7 +109,8 @@ async fn a_new_url_or_a_resume_forgets_the_failures_and_only_a_resume_enables() 
 #[tokio::test]
 async fn a_deletion_cancels_the_backlog_wipes_the_credentials_and_frees_the_id() {
     let scene = Scene::start().await;
-    let (path, fields) = (format!("{PATH}/crm"), json!({"url": scene.receiver.url(), "paused": true}));
+    let path = format!("{PATH}/crm");
+    let fields = json!({"url": scene.receiver.url(), "paused": true});
     scene.api.put(&path, fields.clone()).await.expect(201);
     let batch = json!({"events": vec![json!({"tenant": "acme", "type": "a", "data": 1}); 1000]});
     for _ in 0..6 {

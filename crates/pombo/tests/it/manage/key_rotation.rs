@@ -44,7 +44,9 @@ async fn the_key_is_replaced_under_traffic_and_then_the_old_one_is_not_needed() 
     prepared.api().send(event("0")).await;
     prepared.stop().await;
 
-    let (api, is_done, mut sent) = (swapped.api(), Cell::new(false), 1);
+    let api = swapped.api();
+    let is_done = Cell::new(false);
+    let mut sent = 1;
     let traffic = async {
         while !is_done.get() {
             api.patch(&endpoint_path(&endpoint), json!({"description": sent.to_string()})).await.expect(200);

@@ -35,7 +35,8 @@ async fn a_misread_url_a_padded_credential_and_a_path_that_finds_nothing_are_ref
     }
     scene.api.put(ACME, json!({"profile": "papeador"})).await.expect(200);
     for secret in ["hush\n", "hush ", "\thush", "hush\u{a0}", "\u{feff}hush", "hush\u{200b}"] {
-        let (rotation, connection) = (json!({"secret": secret}), json!({"name": "shop", "secret": secret}));
+        let rotation = json!({"secret": secret});
+        let connection = json!({"name": "shop", "secret": secret});
         scene.api.post(&format!("{path}/secret/rotate"), rotation).await.expect_field("secret");
         scene.api.post(&format!("{ACME}/connections"), connection).await.expect_field("secret");
     }

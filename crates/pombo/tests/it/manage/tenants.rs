@@ -38,7 +38,8 @@ async fn the_profiles_are_listed_with_the_operators_own() {
 #[tokio::test]
 async fn the_pauses_of_a_tenant_and_of_the_fleet_each_hold_deliveries_until_both_have_ended() {
     let scene = Scene::start().await;
-    let (api, acme) = (&scene.api, json!({"tenant": "acme"}));
+    let api = &scene.api;
+    let acme = json!({"tenant": "acme"});
     let path = endpoint_path(&scene.endpoint(json!({})).await);
     api.create_endpoint("other", json!({"url": scene.receiver.url()})).await;
     let of_other = |id| merged(event(id), json!({"tenant": "other"}));

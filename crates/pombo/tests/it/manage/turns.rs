@@ -14,7 +14,8 @@ const CALLS: usize = 30;
 async fn a_tenants_calls_wait_in_line_without_a_connection_and_are_refused_after_a_while() {
     let scene = Scene::start().await;
     let path = endpoint_path(&scene.endpoint(json!({})).await);
-    let (locker, watcher) = (scene.deployment.sql().await, scene.deployment.sql().await);
+    let locker = scene.deployment.sql().await;
+    let watcher = scene.deployment.sql().await;
     let lock = "BEGIN; SELECT FROM tenants WHERE id = 'acme' FOR NO KEY UPDATE; LOCK connections";
     locker.batch_execute(lock).await.unwrap();
     let blocked = async || -> i64 {
@@ -24,7 +25,8 @@ async fn a_tenants_calls_wait_in_line_without_a_connection_and_are_refused_after
 
     let mut calls = JoinSet::new();
     for number in 0..CALLS {
-        let (api, path) = (scene.api.clone(), path.clone());
+        let api = scene.api.clone();
+        let path = path.clone();
         calls.spawn(async move {
             match number % 3 {
                 0 => api.patch(&path, json!({"description": number.to_string()})).await,

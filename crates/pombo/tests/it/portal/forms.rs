@@ -10,7 +10,8 @@ async fn a_mistake_is_marked_explained_in_portuguese_and_kept_as_typed() {
     let scene = Scene::start().await;
     let endpoint = scene.endpoint(json!({"headers": {"X-Key": "hush"}})).await;
     let admin = Reader::of_acme(&scene, json!({"locale": "pt-BR"})).await;
-    let (url, long) = (scene.receiver.url(), "x".repeat(1001));
+    let url = scene.receiver.url();
+    let long = "x".repeat(1001);
     let deep = "[".repeat(101) + &"]".repeat(101);
 
     for (tab, field, typed, message) in [
@@ -109,7 +110,8 @@ async fn a_pasted_url_keeps_the_user_and_password_but_does_not_take_them_elsewhe
     let url = scene.receiver.url();
     let endpoint = scene.endpoint(json!({"url": url.replace("//", "//ana:hush@")})).await;
     let admin = Reader::of_acme(&scene, json!({})).await;
-    let (path, pasted) = (page_of(&endpoint, "/settings"), format!("{url}/v2"));
+    let path = page_of(&endpoint, "/settings");
+    let pasted = format!("{url}/v2");
 
     let moved = admin.post(&path, &[("url", "http://localhost:1/"), ("events", "all")]).await;
     assert_shows(&moved.text, "may not follow the URL");

@@ -21,8 +21,8 @@ async fn a_sign_in_can_do_what_its_key_can_for_as_long_as_both_last() {
     scene.api.delete(&format!("/v1/keys/{}", text(&viewer_key["id"]))).await.expect(204);
     assert_eq!(viewer.get("/fleet").await.status, 401);
 
-    let (leaver, stayer) =
-        (Reader::with_key(&scene, ADMIN_KEY).await, Reader::with_key(&scene, ADMIN_KEY).await);
+    let leaver = Reader::with_key(&scene, ADMIN_KEY).await;
+    let stayer = Reader::with_key(&scene, ADMIN_KEY).await;
     assert!(!leaver.cookie.contains(ADMIN_KEY));
     leaver.submit("/sign-out", &[]).await;
     assert_eq!((leaver.get("/fleet").await.status, stayer.get("/fleet").await.status), (401, 200));

@@ -31,7 +31,8 @@ const CALLERS: [(&str, &str, &str); 3] = [
 
 /// What each of the page's snippets says to each case, as a line of 1s and 0s.
 async fn verdicts(page: &str, cases: &Value, edit: impl Fn(String) -> String) -> Vec<String> {
-    let (folder, mut verdicts) = (tempfile::tempdir().unwrap(), Vec::new());
+    let folder = tempfile::tempdir().unwrap();
+    let mut verdicts = Vec::new();
     for (index, (program, name, caller)) in CALLERS.into_iter().enumerate() {
         let path = folder.path().join(name);
         std::fs::write(&path, edit(code(page, &format!("snippet-{}", index + 1))) + "\n" + caller).unwrap();

@@ -50,7 +50,8 @@ async fn each_fault_is_found() {
     scene.endpoint(json!({"profile": "own"})).await;
     let Scene { deployment, pombo, .. } = scene;
     pombo.stop().await;
-    let (amqp, name) = (deployment.amqp().await, &deployment.namespace);
+    let amqp = deployment.amqp().await;
+    let name = &deployment.namespace;
     amqp.delete("retry.5s").await;
     let classic =
         amqp.channel.queue_declare(amqp.name("retry.5s"), QueueDeclareOptions::durable(), Default::default());

@@ -9,8 +9,8 @@ use crate::support::{Scene, event, text};
 #[tokio::test]
 async fn rejected_messages_are_listed_with_their_reasons_and_requeued_or_discarded() {
     let scene = Scene::start().await;
-    let (amqp, rejected) =
-        (scene.deployment.amqp().await, |args: &[&str]| client(&scene, &["rejected"]).args(args));
+    let amqp = scene.deployment.amqp().await;
+    let rejected = |args: &[&str]| client(&scene, &["rejected"]).args(args);
     scene.api.put("/v1/event-types/order.paid", json!({"schema": {"type": "string"}})).await.expect(200);
     for id in ["first", "second"] {
         amqp.publish("order.paid", event(id).to_string()).await;

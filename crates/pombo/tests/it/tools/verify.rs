@@ -17,7 +17,8 @@ impl Captured {
         let head = self.request.headers.iter().map(|(name, value)| format!("{name}: {value}\r\n"));
         // As Windows PowerShell saves it.
         let head = format!("\u{feff}POST / HTTP/1.1\r\n{}", head.collect::<String>());
-        let (head, body) = (file(Vec::from_iter(head.encode_utf16().flat_map(u16::to_le_bytes))), file(body));
+        let head = file(Vec::from_iter(head.encode_utf16().flat_map(u16::to_le_bytes)));
+        let body = file(body);
         let head = format!("@{}", head.path().display());
         let exit = tool(&["verify", "--json", "--secret", secret, "-H", &head])
             .args(more)
@@ -32,7 +33,8 @@ impl Captured {
 
 async fn capture(scene: &Scene, profile: &str) -> Captured {
     let endpoint = scene.endpoint(json!({"profile": profile, "event_types": [profile]})).await;
-    let (count, data) = (scene.receiver.count(), r#"{"name":"João da Silva","site":"a/b"}"#);
+    let count = scene.receiver.count();
+    let data = r#"{"name":"João da Silva","site":"a/b"}"#;
     let event = event_with_data(profile, data).replace("order.paid", profile);
     scene.api.post_raw("/v1/events", event).await.expect(202);
     let request = scene.receiver.wait_for(count + 1).await.remove(count);
@@ -48,7 +50,8 @@ async fn every_profile_verifies_and_each_slip_is_named() {
     }
 
     let sent = capture(&scene, "papeador").await;
-    let (body, secret) = (sent.request.body.as_str(), sent.secret.as_str());
+    let body = sent.request.body.as_str();
+    let secret = sent.secret.as_str();
     let spaced = body.replace("\":", "\": ").replace(",\"", ",\r\n  \"");
     let bodies: [(Vec<u8>, Value); 8] = [
         (format!("{body}\n").into(), json!(["trailing_newline"])),

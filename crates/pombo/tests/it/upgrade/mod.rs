@@ -139,7 +139,8 @@ async fn requeue_the_rejected(api: &Api, shown: &Shown) {
         Some(api.list("/v1/rejected").await).filter(|listed| listed.len() >= shown.rejected.len())
     })
     .await;
-    let (listed, before) = (json!(listed), json!(shown.rejected));
+    let listed = json!(listed);
+    let before = json!(shown.rejected);
     assert!(includes(&listed, &before), "{listed}\nwas\n{before}");
 
     api.delete("/v1/event-types/order.refunded").await.expect(204);

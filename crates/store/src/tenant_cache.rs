@@ -33,7 +33,7 @@ pub(crate) const RECORD_COLUMNS: &str = "e.key, e.tenant, e.id, e.revision, e.cr
     e.disabled_at, e.circuit_opened_at, e.held_until, e.new_secret_last, r.url, r.settings";
 
 #[derive(Clone)]
-pub struct Directory {
+pub struct TenantCache {
     store: Store,
     profiles: Profiles,
     tenants: Cache<TenantId, Arc<Entry>>,
@@ -63,7 +63,7 @@ impl Entry {
     }
 }
 
-impl Directory {
+impl TenantCache {
     pub fn new(store: Store, profiles: Profiles) -> Self {
         let tenants = Cache::builder()
             .max_capacity(CAPACITY_BYTES as u64)
@@ -113,16 +113,17 @@ impl Directory {
     }
 
     /// The same for work that tenants share. One that would take long to load is left out, and is loaded meanwhile.
-    pub async fn tenants_at_hand(
+    pub async fn tenants_unless_large(
         &self,
         wanted: &[(&TenantId, i64)],
     ) -> Result<HashMap<TenantId, Arc<Tenant>>> {
         let (found, large) = self.load_small(wanted).await?;
         for (id, version) in large {
             let Some(turn) = self.large_loads.try_take(id, 1) else { continue };
-            let (directory, id) = (self.clone(), id.clone());
+            let tenant_cache = self.clone();
+            let id = id.clone();
             tokio::spawn(async move {
-                if let Err(error) = directory.load_large(&id, version).await {
+                if let Err(error) = tenant_cache.load_large(&id, version).await {
                     tracing::warn!(%error, tenant = %id, "could not load a tenant");
                 }
                 drop(turn);
@@ -141,7 +142,8 @@ impl Directory {
         &self,
         wanted: impl IntoIterator<Item = (&'a TenantId, i64)>,
     ) -> (Vec<Arc<Tenant>>, Vec<(&'a TenantId, i64)>) {
-        let (mut found, mut missing) = (Vec::new(), Vec::new());
+        let mut found = Vec::new();
+        let mut missing = Vec::new();
         for (id, version) in wanted {
             match self.cached(id, version) {
                 Some(tenant) => found.push(tenant),
@@ -220,7 +222,9 @@ impl Directory {
 
     fn entry(&self, db: &Db, rows: &[Row], known: &HashMap<i64, (&Arc<Endpoint>, RowSummary)>) -> Entry {
         let id: TenantId = rows[0].get("name");
-        let (mut endpoints, mut summaries, mut unusable) = (Vec::new(), Vec::new(), Vec::new());
+        let mut endpoints = Vec::new();
+        let mut summaries = Vec::new();
+        let mut unusable = Vec::new();
         for row in rows {
             let Some(key) = row.get::<_, Option<EndpointKey>>("key") else { continue };
             let fingerprint = row.get("fingerprint");
