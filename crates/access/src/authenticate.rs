@@ -84,7 +84,7 @@ struct Inner {
     store: Store,
     admin_key: Token,
     seen: Cache<Token, Principal>,
-    /// Apart from the others, since only the portal takes them.
+    /// Sign-in tokens are cached apart from the other tokens, since only the portal takes them.
     seen_sign_ins: Cache<Token, Principal>,
     strangers: RateLimit<Option<IpAddr>>,
     tenants: RateLimit<(TenantId, Credential)>,
@@ -110,12 +110,13 @@ impl Authenticator {
         self.check(caller, &self.0.seen, self.look_up(caller.token)).await
     }
 
-    /// The same for a browser's token that stands for a key.
+    /// Like [`Self::authenticate`], for a browser's token that stands for a key.
     pub async fn authenticate_sign_in(&self, caller: Caller) -> Result<Principal, Problem> {
         self.check(caller, &self.0.seen_sign_ins, self.look_up_sign_in(caller.token)).await
     }
 
-    /// For intake, which checks in the statement that stores the events that the key still exists.
+    /// Skips Postgres for a token that has worked before. This is for intake, whose statement that stores the events
+    /// also checks that the key still exists.
     pub async fn authenticate_from_memory(&self, caller: Caller) -> Result<Principal, Problem> {
         match self.admin(caller.token).or_else(|| self.0.seen.get(&caller.token)) {
             Some(principal) => Ok(principal),

@@ -15,11 +15,11 @@ use tokio::time::{Instant, timeout, timeout_at};
 
 use crate::Problem;
 
-/// A body of up to this is read before it has room, as its connection's buffer could hold it anyway.
+/// A body of up to this size is read before room is reserved for it, as its connection's buffer could hold it anyway.
 const SMALL_BYTES: usize = 16 << 10;
 const SMALL_ROOM_BYTES: usize = 8 << 20;
 const ROOM_TIMEOUT: Duration = Duration::from_secs(10);
-/// For the whole body, and for each piece of it: a client that has gone quiet must not keep its room.
+/// Time limits for the whole body, and for each piece of it: a client that has gone quiet must not keep its room.
 const READ_TIMEOUT: Duration = Duration::from_secs(60);
 const PIECE_TIMEOUT: Duration = Duration::from_secs(10);
 
@@ -34,7 +34,7 @@ struct Room {
     shares: Shares<String>,
 }
 
-/// A body's room, which is free again once this is dropped. It belongs with whatever was made of the body.
+/// A body's room, which is free again once this is dropped. Keep the reservation with whatever was made of the body.
 pub struct Reservation {
     room: OwnedSemaphorePermit,
     share: Option<OwnedSemaphorePermit>,
@@ -73,7 +73,7 @@ impl Reservation {
 }
 
 impl BodyBudget {
-    /// For bodies of up to `largest_body` bytes, of which the large may take `room` together.
+    /// A budget for bodies of up to `largest_body` bytes. The large bodies may take `room` bytes together.
     pub fn new(largest_body: usize, room: usize) -> Self {
         Self { largest_body, small: Room::new(SMALL_ROOM_BYTES), large: Room::new(room.max(largest_body)) }
     }
@@ -81,7 +81,8 @@ impl BodyBudget {
     /// Takes room for what was read under another budget.
     pub async fn take_over(&self, earlier: &Reservation, owner: &str) -> Result<Reservation, Problem> {
         let bytes = earlier.room.num_permits();
-        if bytes <= SMALL_BYTES { &self.small } else { &self.large }.reserve(Some(owner), bytes).await
+        let room = if bytes <= SMALL_BYTES { &self.small } else { &self.large };
+        room.reserve(Some(owner), bytes).await
     }
 
     /// Reads a body, whatever its `Content-Type` says. `owner` is whose share it takes, if anyone's.

@@ -15,7 +15,7 @@ use crate::{BodyBudget, Problem};
 const MAX_BODY_BYTES: usize = 2 << 20;
 
 static CALLS: LazyLock<BodyBudget> = LazyLock::new(|| BodyBudget::new(MAX_BODY_BYTES, 16 << 20));
-/// Apart from the calls, since anyone can post the form that signs in.
+/// Forms have a budget apart from the calls, since anyone can post the form that signs in.
 static FORMS: LazyLock<BodyBudget> = LazyLock::new(|| BodyBudget::new(MAX_BODY_BYTES, 16 << 20));
 
 pub async fn read_form_body(body: Body) -> Result<Vec<u8>, Problem> {
@@ -44,7 +44,7 @@ impl<T: DeserializeOwned, S: Sync> FromRequest<S> for JsonBody<T> {
     }
 }
 
-/// The same for a call that has one target and harmless defaults, where no body is as good as `{}`.
+/// Like [`JsonBody`], for a call that has one target and harmless defaults, where no body is as good as `{}`.
 pub struct OptionalJsonBody<T>(pub T);
 
 impl<T: DeserializeOwned, S: Sync> FromRequest<S> for OptionalJsonBody<T> {

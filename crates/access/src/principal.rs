@@ -9,7 +9,7 @@ use crate::Problem;
 pub struct Principal {
     pub credential: Credential,
     pub role: Role,
-    /// `None` reaches every tenant.
+    /// The tenant that the caller is confined to. `None` reaches every tenant.
     pub tenant: Option<TenantId>,
 }
 
@@ -35,7 +35,7 @@ pub enum Role {
 }
 
 impl Role {
-    /// A name that this version does not know gets the least that it can do.
+    /// A name that this version does not know gets the least powerful role.
     pub(crate) fn named(name: &str) -> Self {
         match name {
             "owner" | "admin" => Self::Admin,

@@ -91,11 +91,13 @@ impl IntoResponse for Problem {
     fn into_response(self) -> Response {
         let content_type = [(CONTENT_TYPE, HeaderValue::from_static("application/problem+json"))];
         let mut response = (self.status_code(), content_type, Json::of(&self).into_string()).into_response();
-        response.headers_mut().extend(self.retry_after_seconds.map(|seconds| (RETRY_AFTER, seconds.into())));
+        if let Some(seconds) = self.retry_after_seconds {
+            response.headers_mut().insert(RETRY_AFTER, seconds.into());
+        }
         if self.status == StatusCode::UNAUTHORIZED {
             response.headers_mut().insert(WWW_AUTHENTICATE, HeaderValue::from_static("Bearer"));
         }
-        // For the portal, which makes a page of it.
+        // The portal takes the problem from here, and makes a page of it.
         response.extensions_mut().insert(self);
         response
     }

@@ -14,8 +14,8 @@ use utoipa_axum::routes;
 use crate::Api;
 
 const ENDPOINTS_NAMED: i64 = 20;
-/// The operator needs the rest most when the broker hangs.
-const BROKER_PATIENCE: Duration = Duration::from_secs(2);
+/// Short, since the operator needs the other figures most when the broker hangs.
+const BROKER_TIMEOUT: Duration = Duration::from_secs(2);
 
 #[derive(Serialize, ToSchema)]
 pub struct FleetBacklog {
@@ -38,7 +38,7 @@ impl Api {
     pub async fn backlog(&self, who: &Principal) -> Result<FleetBacklog, Problem> {
         who.require(Need::Read, None)?;
         let in_broker =
-            tokio::time::timeout(BROKER_PATIENCE, self.broker.intake_depth()).await.ok().and_then(Result::ok);
+            tokio::time::timeout(BROKER_TIMEOUT, self.broker.intake_depth()).await.ok().and_then(Result::ok);
         let mut db = self.store.db().await?;
         let Backlog { due, retrying, held, oldest_due_seconds, .. } = db.backlog().await?;
         let parked = db.count_parked().await?;

@@ -9,7 +9,7 @@ use pombo_store::Db;
 use crate::Api;
 use crate::turns::Turn;
 
-/// The fleet's line. No tenant has an empty id.
+/// The key under which changes to the fleet take turns. No tenant has an empty id.
 const FLEET: &str = "";
 
 /// A transaction in which the tenant exists, is locked, and has its next version.
@@ -19,7 +19,7 @@ pub(crate) struct Change {
 }
 
 impl Api {
-    /// `None` is the fleet.
+    /// Checks the permission, waits for the tenant's turn, and locks the tenant. `None` is the fleet.
     pub(crate) async fn begin_change<'a>(
         &self,
         who: &Principal,

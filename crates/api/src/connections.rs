@@ -165,5 +165,6 @@ async fn delete_connection(
     who: Principal,
     ItemPath(tenant, id): ItemPath,
 ) -> Result<StatusCode, Problem> {
-    api.delete_connection(&who, &tenant, &id).await.map(|()| StatusCode::NO_CONTENT)
+    api.delete_connection(&who, &tenant, &id).await?;
+    Ok(StatusCode::NO_CONTENT)
 }

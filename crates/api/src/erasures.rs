@@ -51,9 +51,13 @@ impl Api {
         who.require(Need::Administer, Some(tenant))?;
         let mut db = self.store.begin().await?;
         let which = match (&new.event, &new.subject, new.all) {
-            (Some(id), None, false) => check_name("event", id).map(|()| Erasing::Event(id))?,
+            (Some(id), None, false) => {
+                check_name("event", id)?;
+                Erasing::Event(id)
+            }
             (None, Some(subject), false) => {
-                check_label("subject", subject).map(|()| Erasing::Subject(subject))?
+                check_label("subject", subject)?;
+                Erasing::Subject(subject)
             }
             (None, None, true) => Erasing::All,
             _ => {

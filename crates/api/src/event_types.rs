@@ -50,9 +50,10 @@ impl Api {
         }
         let schema = fields.schema.as_ref().map(Schema::compile).transpose()?;
         if let Some(example) = &fields.example {
-            check_example(example)
-                .and_then(|()| schema.map_or(Ok(()), |schema| schema.check(&example.data)))
-                .map_err(|error| error.within("example"))?;
+            check_example(example).map_err(|error| error.within("example"))?;
+            if let Some(schema) = schema {
+                schema.check(&example.data).map_err(|error| error.within("example"))?;
+            }
         }
 
         let mut db = self.begin_change(who, Need::Administer, None).await?;
@@ -75,7 +76,7 @@ impl Api {
         Ok(paging.page(found, |it| Bookmark { created_at: it.created_at, name: it.name.clone() }))
     }
 
-    /// Events of the type are still accepted, with any data.
+    /// Events of a deleted type are still accepted, with any data.
     pub async fn delete_event_type(&self, who: &Principal, name: &str) -> Result<(), Problem> {
         let mut db = self.begin_change(who, Need::Administer, None).await?;
         if !db.delete_event_type(check_id("event type", name)?).await? {
@@ -147,5 +148,6 @@ async fn delete_event_type(
     who: Principal,
     Path(name): Path<String>,
 ) -> Result<StatusCode, Problem> {
-    api.delete_event_type(&who, &name).await.map(|()| StatusCode::NO_CONTENT)
+    api.delete_event_type(&who, &name).await?;
+    Ok(StatusCode::NO_CONTENT)
 }

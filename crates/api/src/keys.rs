@@ -69,7 +69,7 @@ impl Api {
         Ok(paging.page(found, |key| key.id.clone()))
     }
 
-    /// Every process refuses the key from now on, and the portal sessions and links that it made.
+    /// From now on every process refuses the key, and also the portal sessions and links that it made.
     pub async fn revoke_key(&self, who: &Principal, id: &str) -> Result<(), Problem> {
         who.require(Need::Administer, None)?;
         let mut db = self.store.begin().await?;
@@ -111,5 +111,6 @@ async fn revoke_key(
     who: Principal,
     Path(id): Path<String>,
 ) -> Result<StatusCode, Problem> {
-    api.revoke_key(&who, &id).await.map(|()| StatusCode::NO_CONTENT)
+    api.revoke_key(&who, &id).await?;
+    Ok(StatusCode::NO_CONTENT)
 }

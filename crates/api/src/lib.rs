@@ -3,6 +3,7 @@
 //! An operation is a method of [`Api`] that takes the caller's `Principal` and checks its own permission, so the
 //! portal, which calls the same methods, can do no more than the API. Beside each stands its route.
 
+mod api;
 mod audit;
 mod backlog;
 mod change;
@@ -32,18 +33,12 @@ mod turns;
 
 use std::sync::Arc;
 
-use axum::extract::FromRef;
 use axum::http::header::CACHE_CONTROL;
 use axum::middleware::{from_fn_with_state, map_response};
 use axum::response::{IntoResponse, Response};
-use pombo_access::Authenticator;
-use pombo_broker::Broker;
-use pombo_core::address::AddressRules;
-use pombo_core::profile::Profiles;
-use pombo_store::{Store, TenantCache};
-use url::Url;
 use utoipa_axum::router::OpenApiRouter;
 
+pub use api::Api;
 pub use backlog::FleetBacklog;
 pub use connections::{Connection, ConnectionSecret, NewConnection};
 pub use endpoints::{EndpointFields, EndpointSecret, EndpointView, Health, Rotation};
@@ -64,35 +59,7 @@ pub use replays::{ReplayRange, ReplayTarget};
 pub use sessions::{BrowserSession, NewSession, PortalRole, PortalSession};
 pub use stats::{EndpointStats, StatsQuery, TenantStats};
 pub use tenants::TenantFields;
-pub use turns::{Turns, set_aside};
-
-#[derive(Clone)]
-pub struct Api {
-    pub store: Store,
-    pub broker: Broker,
-    pub tenant_cache: TenantCache,
-    pub authenticator: Authenticator,
-    pub profiles: Profiles,
-    pub default_profile: String,
-    pub addresses: AddressRules,
-    pub public_url: Url,
-    /// The names of the sources, whose rejected messages can be requeued.
-    pub sources: Vec<String>,
-    pub turns: Turns,
-}
-
-impl Api {
-    /// The public address of a path. The public URL may have a path of its own.
-    fn link(&self, path: &str) -> String {
-        format!("{}{path}", self.public_url.as_str().trim_end_matches('/'))
-    }
-}
-
-impl FromRef<Api> for Authenticator {
-    fn from_ref(api: &Api) -> Self {
-        api.authenticator.clone()
-    }
-}
+pub use turns::{Turns, isolate_call};
 
 /// Every route, each with its part of the OpenAPI document.
 pub fn routes() -> OpenApiRouter<Api> {
@@ -119,7 +86,7 @@ pub fn routes() -> OpenApiRouter<Api> {
     let paths = Arc::new(routes.get_openapi().paths.clone());
     routes
         .route_layer(from_fn_with_state(paths, query::refuse_unknown))
-        .route_layer(from_fn_with_state(Turns::for_reads(), set_aside))
+        .route_layer(from_fn_with_state(Turns::for_reads(), isolate_call))
         .layer(map_response(forbid_caching))
 }
 

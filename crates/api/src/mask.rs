@@ -13,8 +13,8 @@ pub(crate) fn shown_url(who: &Principal, tenant: &TenantId, url: &Url) -> String
 
 /// Shows what a receiver said, without what one reader may not see.
 ///
-/// The worker has masked most of that already. This also covers the URL's query, credentials that are too short to
-/// mask for everyone, and whatever was logged before it became a credential or was known to be one.
+/// The worker has masked most credentials already. The censor also covers the URL's query, credentials that are too
+/// short to mask for everyone, and whatever was logged before it became a credential or was known to be one.
 pub(crate) struct Censor<'a> {
     is_viewer: bool,
     url: &'a Url,

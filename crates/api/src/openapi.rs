@@ -32,7 +32,9 @@ pub fn complete_document(document: &mut OpenApi) {
     let components = document.components.get_or_insert_default();
     components.add_security_scheme(BEARER, SecurityScheme::Http(Http::new(HttpAuthScheme::Bearer)));
     components.schemas.insert("Problem".into(), Problem::schema());
-    components.schemas.values_mut().for_each(unwrap_optional_json);
+    for schema in components.schemas.values_mut() {
+        unwrap_optional_json(schema);
+    }
     for (_, name, meaning) in PROBLEMS {
         let content = Content::new(Some(Ref::from_schema_name("Problem")));
         let response =
@@ -60,8 +62,16 @@ fn unwrap_optional_json(schema: &mut RefOr<Schema>) {
                 *schema = json.clone();
             }
         }
-        RefOr::T(Schema::Object(object)) => object.properties.values_mut().for_each(unwrap_optional_json),
-        RefOr::T(Schema::AllOf(parts)) => parts.items.iter_mut().for_each(unwrap_optional_json),
+        RefOr::T(Schema::Object(object)) => {
+            for property in object.properties.values_mut() {
+                unwrap_optional_json(property);
+            }
+        }
+        RefOr::T(Schema::AllOf(parts)) => {
+            for part in &mut parts.items {
+                unwrap_optional_json(part);
+            }
+        }
         RefOr::T(Schema::Array(array)) => {
             if let ArrayItems::RefOrSchema(item) = &mut array.items {
                 unwrap_optional_json(item);

@@ -59,7 +59,7 @@ pub struct Page<T> {
 }
 
 impl<T> Page<T> {
-    /// For a search that stopped at `cursor` before it could fill the page.
+    /// Sets `next` for a search that stopped at `cursor` before it could fill the page.
     pub(crate) fn or_next(self, cursor: Option<impl ToString>) -> Self {
         Self { next: self.next.or(cursor.map(|cursor| cursor.to_string())), ..self }
     }

@@ -23,7 +23,7 @@ pub struct Pause {
 }
 
 impl Api {
-    /// `None` is the fleet.
+    /// Pauses or resumes a tenant, or with `None` the fleet.
     pub async fn set_paused(
         &self,
         who: &Principal,

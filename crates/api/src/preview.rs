@@ -26,7 +26,7 @@ use crate::scope::{TenantPath, find_endpoint};
 
 const MAX_OFFERED_PATHS: usize = 500;
 const MAX_OFFERED_PATH_BYTES: usize = 255;
-/// Enough to show how an item is reached.
+/// How many items of each array are offered: enough to show how an item is reached.
 const OFFERED_ITEMS: usize = 3;
 
 /// Give `event`, or `type`, or `sample` with or without `type`.
@@ -97,7 +97,7 @@ impl Api {
             .map(ToString::to_string)
             .collect();
         Ok(Preview {
-            // Read again, since a key that is made of text can be the one that the parser reserves.
+            // The result is parsed again, since a key that is made of text can be the one that the parser reserves.
             result: Json::parse(format.body(tenant, &event)?.as_str().as_bytes())?,
             matches: format.wants(tenant, &event),
             missing_paths: missing.into_iter().collect(),
@@ -109,7 +109,9 @@ impl Api {
 
 async fn event_for(db: &mut Db, tenant: &TenantId, request: &PreviewRequest) -> Result<Event, Problem> {
     let event_type = request.event_type.as_deref();
-    event_type.map(|name| check_type("type", name)).transpose()?;
+    if let Some(name) = event_type {
+        check_type("type", name)?;
+    }
     let example = match (&request.event, event_type, &request.sample) {
         (Some(id), None, None) => return stored_event(db, tenant, id).await,
         (None, _, Some(sample)) => {
@@ -142,7 +144,8 @@ fn sample_event(event_type: &str, data: Json, context: Option<Json>) -> Event {
     }
 }
 
-/// Found level by level, so that the limit cuts off the deepest, and then put in the body's own order.
+/// The paths in a body. They are found level by level, so that the limit cuts off the deepest, and then put in the
+/// body's own order.
 fn offered_paths(root: &Node<'_>) -> Vec<String> {
     let mut found = Vec::new();
     let mut unvisited = VecDeque::from([(String::new(), root)]);

@@ -39,7 +39,7 @@ pub struct ProfileView {
 }
 
 impl Api {
-    /// In the order of their names.
+    /// Every profile, in the order of their names.
     pub fn profile_views(&self, who: &Principal) -> Result<Vec<ProfileView>, Problem> {
         who.require(Need::Read, who.tenant.as_ref())?;
         Ok(self.profiles.iter().map(|profile| self.profile_view(profile)).collect())

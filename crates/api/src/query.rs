@@ -1,5 +1,5 @@
-//! Refuses a query parameter that a call does not take. Passed over, `?event_id=` would list every delivery, and
-//! `?tenant=` would pause or replay the whole fleet.
+//! Refuses a query parameter that a call does not take. If they were ignored, `?event_id=` would list every delivery,
+//! and `?tenant=` would pause or replay the whole fleet.
 
 use std::sync::Arc;
 

@@ -1,4 +1,5 @@
-//! The broker messages that could not become events. They may be of any tenant, so only the operator sees them.
+//! The broker messages that could not become events. Such a message may be of any tenant, so only the operator sees
+//! them.
 
 use std::collections::BTreeMap;
 
@@ -51,7 +52,7 @@ struct WholeRejectedMessage {
 }
 
 impl RejectedMessage {
-    /// Also gives the message itself.
+    /// The summary of a parked message, and the message itself.
     fn of(parked: Parked) -> (Self, Message) {
         let message = Message::from_parts(parked.routing_key, &parked.properties, parked.body);
         let summary = Self {
@@ -96,7 +97,10 @@ impl WhichRejected {
         if ids.len() > MAX_IDS {
             return Err(Invalid::new("ids", format!("has more than {MAX_IDS} entries")));
         }
-        ids.iter().try_for_each(|id| check_name("ids", id)).map(|()| Some(ids.as_slice()))
+        for id in ids {
+            check_name("ids", id)?;
+        }
+        Ok(Some(ids))
     }
 }
 
@@ -138,14 +142,16 @@ impl Api {
         who.require(Need::Administer, None)?;
         let mut db = self.store.begin().await?;
         let requeued = db.requeue_rejected(which.checked_ids()?, &self.sources).await?;
-        commit_audited(db, who, "rejected.requeued", requeued).await.map(|()| Requeued { requeued })
+        commit_audited(db, who, "rejected.requeued", requeued).await?;
+        Ok(Requeued { requeued })
     }
 
     pub async fn discard(&self, who: &Principal, which: &WhichRejected) -> Result<Discarded, Problem> {
         who.require(Need::Administer, None)?;
         let mut db = self.store.begin().await?;
         let discarded = db.discard_rejected(which.checked_ids()?).await?;
-        commit_audited(db, who, "rejected.discarded", discarded).await.map(|()| Discarded { discarded })
+        commit_audited(db, who, "rejected.discarded", discarded).await?;
+        Ok(Discarded { discarded })
     }
 }
 

@@ -6,17 +6,17 @@ use pombo_core::json::{self, Member};
 use pombo_core::{Invalid, Json};
 use serde::de::DeserializeOwned;
 
-/// The fields that a `GET` shows and that a caller cannot set. The first names the thing.
+/// The fields that a `GET` shows and that a caller cannot set. The first field is the one that identifies the resource.
 pub(crate) struct ReadOnly(pub &'static [&'static str]);
 
 impl ReadOnly {
-    /// Reads a body. The fields are skipped if it names the thing at `id`, as one that was read does. Otherwise
-    /// they are refused as unknown, so that an attempt to set one does not pass for a success.
+    /// Reads a body. The read-only fields are skipped if the body names the resource `id`, as a body from a `GET` does.
+    /// Otherwise they are refused as unknown, so that an attempt to set one does not pass for a success.
     pub fn decode<T: DeserializeOwned>(&self, body: &Json, id: &str) -> Result<T, Invalid> {
         json::decode(self.strip(body, id, |_| false)?.as_str().as_bytes())
     }
 
-    /// The body without these fields, and without those that `is_needless` picks, if it was sent back.
+    /// If the body names the resource `id`, removes the read-only fields and the fields that `is_needless` picks.
     pub fn strip(
         &self,
         body: &Json,

@@ -74,7 +74,9 @@ impl Api {
     ) -> Result<PortalSession, Problem> {
         who.require(Need::Administer, Some(tenant))?;
         check_label("user", &new.user)?;
-        new.locale.as_deref().map(|locale| check_name("locale", locale)).transpose()?;
+        if let Some(locale) = &new.locale {
+            check_name("locale", locale)?;
+        }
         let holder = SessionHolder {
             tenant: TenantId::customer(tenant.as_str())?,
             user: new.user,
@@ -100,7 +102,8 @@ impl Api {
         Ok(PortalSession { url: self.link(&format!("/portal/enter/{link}")), token, expires_at })
     }
 
-    /// Takes the last segment of a session's URL, and the client's address for the rate limit.
+    /// Exchanges a link for a browser's token. `link` is the last segment of a session's URL, and `address` is the
+    /// client's, for the rate limit.
     pub async fn redeem_link(&self, link: &str, address: Option<IpAddr>) -> Result<BrowserSession, Problem> {
         self.authenticator.limit_stranger(address)?;
         let token = Token::generate(Token::SESSION_PREFIX);
@@ -132,7 +135,7 @@ impl Api {
         }
     }
 
-    /// Ends the sessions, tokens and unused links of `users`, or with `None` of all the tenant's.
+    /// Ends the sessions, tokens and unused links of `users`, or with `None` of all the tenant's users.
     pub async fn end_sessions(
         &self,
         who: &Principal,
@@ -140,7 +143,9 @@ impl Api {
         users: Option<&[String]>,
     ) -> Result<(), Problem> {
         who.require(Need::Administer, Some(tenant))?;
-        users.into_iter().flatten().try_for_each(|user| check_label("user", user))?;
+        for user in users.unwrap_or_default() {
+            check_label("user", user)?;
+        }
         self.end_and_audit(who, tenant, users).await
     }
 
@@ -201,7 +206,7 @@ async fn end_portal_sessions(
     RawQuery(query): RawQuery,
     OptionalJsonBody(body): OptionalJsonBody<Json>,
 ) -> Result<StatusCode, Problem> {
-    // Passed over, a user in the body would sign everyone out.
+    // If the body were ignored, a call that names its user there would sign everyone out.
     if !body.node().members().is_empty() {
         return Err(Invalid::new("", "this call takes no body; give `user` in the query").into());
     }
@@ -209,5 +214,6 @@ async fn end_portal_sessions(
     let query = query.unwrap_or_default();
     let with_spaces = url::form_urlencoded::parse(query.as_bytes()).map(|(_, user)| user.into_owned());
     let readings: Option<Vec<_>> = whose.user.map(|user| [user].into_iter().chain(with_spaces).collect());
-    api.end_sessions(&who, &tenant, readings.as_deref()).await.map(|()| StatusCode::NO_CONTENT)
+    api.end_sessions(&who, &tenant, readings.as_deref()).await?;
+    Ok(StatusCode::NO_CONTENT)
 }

@@ -1,4 +1,4 @@
-//! Tenants. One needs no registration, which only gives it a name and a profile.
+//! Tenants. A tenant needs no registration, which only gives it a name and a profile.
 
 use std::sync::Arc;
 
@@ -49,7 +49,9 @@ impl Api {
     ) -> Result<StoredTenant, Problem> {
         let mut db = self.begin_change(who, Need::Administer, tenant).await?;
         let name = fields.name.as_deref().filter(|name| !name.is_empty());
-        name.map(|name| check_label("name", name)).transpose()?;
+        if let Some(name) = name {
+            check_label("name", name)?;
+        }
         let profile = match &fields.profile {
             Some(given) => {
                 let profile = self.profiles.get(given.as_ref().unwrap_or(&self.default_profile))?;

@@ -1,6 +1,6 @@
 //! Keeps one tenant's management calls from delaying anyone else.
 //!
-//! Calls wait for their tenant's turn here, where waiting holds no connection of the pool. They compute beside the
+//! Calls wait for their tenant's turn here, where waiting holds no connection of the pool. The calls compute off the
 //! runtime's threads, which also accept and deliver events.
 
 use std::future::poll_fn;
@@ -23,12 +23,12 @@ const READS_AT_ONCE: u32 = 3;
 
 pub(crate) type Turn = OwnedSemaphorePermit;
 
-/// A line for each tenant, served in order of arrival.
+/// A queue for each tenant, served in order of arrival.
 #[derive(Clone)]
 pub struct Turns(Arc<Shares<String>>);
 
 impl Turns {
-    /// One at a time, as the lock on the tenant's row would have it.
+    /// One change at a time for each tenant, since the lock on the tenant's row allows no more.
     pub fn for_changes() -> Self {
         Self(Arc::new(Shares::new(1)))
     }
@@ -48,9 +48,9 @@ impl Turns {
     }
 }
 
-/// Stands before every route of the API and the portal. A read takes its turn here. A change or a preview takes its
-/// own once its body has arrived, so that a slow upload holds none.
-pub async fn set_aside(
+/// Middleware before every route of the API and the portal. A read takes its turn here. A change or a preview takes its
+/// turn once its body has arrived, so that a slow upload holds no turn.
+pub async fn isolate_call(
     State(reads): State<Turns>,
     path: Result<RawPathParams, RawPathParamsRejection>,
     request: Request,
@@ -60,11 +60,11 @@ pub async fn set_aside(
         Some((_, tenant)) if request.method().is_safe() => Some(reads.take(tenant).await?),
         _ => None,
     };
-    Ok(beside_the_runtime(next.run(request)).await)
+    Ok(off_the_runtime(next.run(request)).await)
 }
 
 /// The runtime's other tasks move to another thread while `work` computes. While `work` waits, it holds no thread.
-async fn beside_the_runtime<T>(work: impl Future<Output = T>) -> T {
+async fn off_the_runtime<T>(work: impl Future<Output = T>) -> T {
     let mut work = pin!(work);
     poll_fn(|context| block_in_place(|| work.as_mut().poll(context))).await
 }
@@ -75,7 +75,7 @@ mod tests {
 
     #[tokio::test(flavor = "multi_thread", worker_threads = 1)]
     async fn the_only_thread_serves_other_tasks_while_a_call_computes() {
-        let call = beside_the_runtime(async {
+        let call = off_the_runtime(async {
             let (sender, receiver) = std::sync::mpsc::channel();
             tokio::spawn(async move { sender.send(()) });
             receiver.recv_timeout(Duration::from_secs(60))

@@ -1,6 +1,6 @@
 //! Measures the real binary under load ([`bench`]), and audits it under faults ([`chaos`]).
 //!
-//! Both start servers of their own on loopback, and see Pombo only as its users do.
+//! Both modules start servers of their own on loopback, and see Pombo only as its users do.
 
 pub mod bench;
 pub mod chaos;

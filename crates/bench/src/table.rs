@@ -17,7 +17,9 @@ pub fn write(f: &mut Formatter<'_>, head: &[&str], rows: impl Iterator<Item = Ve
 
     for line in &lines {
         write!(f, "| {:<1$} |", line[0], widths[0])?;
-        line.iter().zip(&widths).skip(1).try_for_each(|(cell, &width)| write!(f, " {cell:>width$} |"))?;
+        for (cell, &width) in line.iter().zip(&widths).skip(1) {
+            write!(f, " {cell:>width$} |")?;
+        }
         writeln!(f)?;
     }
     writeln!(f)

@@ -17,7 +17,7 @@ impl Queue {
             .await
     }
 
-    /// Succeeds also if there is no such binding.
+    /// Removes a binding. Succeeds also if there is no such binding.
     pub async fn unbind(
         &self,
         channel: &Channel,
@@ -30,7 +30,7 @@ impl Queue {
 }
 
 impl Topology {
-    /// Those that the settings name for a source, or for Pombo's own exchange.
+    /// The bindings that the settings name for a source, or for Pombo's own exchange.
     pub(crate) fn bindings(&self, source: Option<&SourceSettings>) -> Vec<Binding> {
         match source {
             Some(source) => source.each_binding().collect(),
@@ -42,7 +42,7 @@ impl Topology {
         }
     }
 
-    /// A source's exchange is someone else's to declare, so this fails until they have.
+    /// A source's exchange is someone else's to declare, so this fails until that exchange exists.
     pub(crate) async fn declare_intake(
         &self,
         channel: &Channel,
@@ -62,7 +62,7 @@ impl Topology {
             ))
             .await?;
         }
-        // The new bindings come first, so that a key which both name is never without one.
+        // The new bindings come first, so that a routing key in both the new and the retired ones is never unbound.
         for binding in self.bindings(source).iter().filter(|binding| !retired.contains(binding)) {
             queue.bind(channel, binding).await?;
         }

@@ -8,10 +8,10 @@ use crate::{Broker, Intake, Message};
 
 pub struct DeadLetter {
     pub message: Message,
-    /// `None` for Pombo's own exchange.
+    /// The source whose queue the message left. `None` for Pombo's own exchange.
     pub source: Option<String>,
     pub reason: String,
-    /// Its id and time, if release 0.1.0 rejected it.
+    /// The message's id and time of rejection, if release 0.1.0 rejected it.
     pub rejected_as: Option<(String, Time)>,
 }
 
@@ -24,7 +24,7 @@ impl Intake {
 
 impl Broker {
     fn dropped(&self, mut message: Message) -> DeadLetter {
-        // The latest death comes first.
+        // The broker lists the latest death first.
         let deaths = message.header("x-death").and_then(AMQPValue::as_array);
         let death = deaths.and_then(|deaths| deaths.as_slice().first()?.as_field_table());
         let field = |name: &str| death?.inner().get(name);

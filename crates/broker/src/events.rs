@@ -23,7 +23,10 @@ impl EventPublisher {
         let channel = self.publisher.channel().await?;
         let json = BasicProperties::default().with_content_type("application/json".into());
         let messages = events.map(|(key, event)| (key, event.as_str().as_bytes(), &json)).collect();
-        in_time(confirmed(&channel, &self.exchange, messages)).await?.then_some(()).ok_or(Error::NotTaken)?;
+        let all_taken = in_time(confirmed(&channel, &self.exchange, messages)).await?;
+        if !all_taken {
+            return Err(Error::NotTaken);
+        }
         self.publisher.keep(channel);
         Ok(())
     }

@@ -35,7 +35,7 @@ impl Broker {
         }
     }
 
-    /// Returns the former queue, if there still is one.
+    /// Binds the successor, and unbinds the former queue. Returns the former queue, if there still is one.
     pub(crate) async fn unbind_former(&self, source: Option<&SourceSettings>) -> Result<Option<Queue>> {
         let topology = &self.0.topology;
         let former = topology.former_intake(source);
@@ -52,8 +52,9 @@ impl Broker {
 }
 
 impl Queue {
-    /// Whether it has no ready message, and no consumer but the one on this channel, which could hold some. Counting
-    /// that consumer also shows that the answer is no timeout's zeros.
+    /// Whether the queue has no ready message, and no consumer but the one on this channel, since another could hold
+    /// messages. A count of one consumer also shows that the answer is real, and not the zeros that the broker gives
+    /// when counting times out.
     pub async fn has_nothing_elsewhere(&self, channel: &Channel) -> Result<bool> {
         let state = self.count(channel).await?;
         Ok(state.message_count() == 0 && state.consumer_count() == 1)

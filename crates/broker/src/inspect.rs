@@ -10,9 +10,9 @@ use crate::{Broker, Result, in_time};
 
 #[derive(Default)]
 pub struct Inspection {
-    /// Pombo's own exchange and queues.
+    /// Whichever of Pombo's own exchange and queues do not exist.
     pub missing: Vec<String>,
-    /// The exchanges of sources, which are someone else's to declare.
+    /// The exchanges of sources that do not exist, which are someone else's to declare.
     pub missing_sources: Vec<String>,
     /// Queues that were declared otherwise than Pombo does, each with the broker's reason.
     pub different: Vec<(String, String)>,
@@ -54,7 +54,7 @@ impl Broker {
         Ok(found)
     }
 
-    /// A refusal closes its channel, so each question has its own.
+    /// A refusal closes its channel, so each question opens a channel of its own.
     async fn has_exchange(&self, name: &str) -> Result<bool> {
         let channel = self.0.consuming.channel().await?;
         let passive = ExchangeDeclareOptions { passive: true, ..Default::default() };
@@ -62,7 +62,8 @@ impl Broker {
             channel.exchange_declare(name.into(), ExchangeKind::Topic, passive, FieldTable::default());
         match in_time(asking).await {
             Err(error) if error.is_refusal(AMQPSoftError::NOTFOUND) => Ok(false),
-            declared => declared.map(|()| true),
+            Err(error) => Err(error),
+            Ok(()) => Ok(true),
         }
     }
 }

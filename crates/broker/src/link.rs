@@ -15,10 +15,10 @@ use crate::{Error, Result, in_time, transport};
 pub(crate) struct Link {
     name: &'static str,
     nodes: Vec<Node>,
-    /// The node that answered last, as an index modulo their number. It is tried first.
+    /// The node that answered last, as an index modulo their number. That node is tried first.
     turn: AtomicUsize,
     connection: Mutex<Option<Arc<Connection>>>,
-    /// That of the latest connection, for callers that cannot wait.
+    /// The status of the latest connection, for callers that cannot wait.
     status: parking_lot::Mutex<Option<ConnectionStatus>>,
 }
 

@@ -55,19 +55,19 @@ impl Message {
             headers: headers
                 .filter_map(|(name, value)| Some((name.to_string(), header_text(value)?)))
                 .collect(),
-            // Some clients send a zero for none.
+            // Some clients send a zero for no timestamp.
             timestamp: self.properties.timestamp().filter(|count| *count > 0).map(timestamp_text),
         }
     }
 }
 
-/// The protocol says seconds, and many publishers write milliseconds. What is no time stays a number, which no field
-/// takes for one.
+/// The protocol says seconds, and many publishers write milliseconds. A count that is no plausible time stays a number,
+/// which every time field refuses.
 fn timestamp_text(count: u64) -> String {
     Time::from_unix(count).map_or_else(|| count.to_string(), |time| time.to_string())
 }
 
-/// Clients differ in the type that they pick for a string or a number.
+/// A header's value as text. Clients differ in the type that they pick for a string or a number.
 pub(crate) fn header_text(value: &AMQPValue) -> Option<String> {
     Some(match value {
         AMQPValue::LongString(text) => String::from_utf8_lossy(text.as_bytes()).into_owned(),

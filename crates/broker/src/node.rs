@@ -11,7 +11,7 @@ use lapin::uri::{AMQPScheme, AMQPUri};
 
 use crate::{Error, Result};
 
-/// The broker gives a frozen process's messages to another after two or three of these.
+/// The broker gives a frozen process's messages to another after two or three missed heartbeats.
 const HEARTBEAT_SECONDS: u16 = 10;
 const CONNECT_TIMEOUT_MS: u64 = 3000;
 
@@ -29,7 +29,7 @@ impl Node {
         let node = |(index, rest): (usize, &str)| {
             Self::parse(&if index == 0 { rest.trim().to_owned() } else { format!("amqp{}", rest.trim()) })
         };
-        // A password may hold a comma, so only one before a scheme separates.
+        // A password may hold a comma, so only a comma before a scheme separates two URLs.
         urls.replace(", ", ",").split(",amqp").enumerate().map(node).collect()
     }
 
@@ -43,7 +43,7 @@ impl Node {
         uri.query.heartbeat.get_or_insert(HEARTBEAT_SECONDS);
         uri.query.connection_timeout.get_or_insert(CONNECT_TIMEOUT_MS);
 
-        // RabbitMQ's own name for more roots to trust, which the client skips.
+        // `cacertfile` is RabbitMQ's own parameter for more roots to trust. The client ignores it.
         let query = url.split_once('?').unwrap_or_default().1;
         let file = url::form_urlencoded::parse(query.as_bytes()).find(|(name, _)| name == "cacertfile");
         let roots = file.map(|(_, file)| read_roots(&uri, &file)).transpose().map_err(Error::CaFile)?;
@@ -52,8 +52,8 @@ impl Node {
 
     pub async fn dial(&self) -> io::Result<Socket> {
         let runtime = Runtime::tokio_current();
-        let patience = self.uri.query.connection_timeout().unwrap_or(Duration::MAX);
-        tokio::time::timeout(patience, self.uri.connect_with_config_async(self.tls.as_ref(), &runtime))
+        let connect_timeout = self.uri.query.connection_timeout().unwrap_or(Duration::MAX);
+        tokio::time::timeout(connect_timeout, self.uri.connect_with_config_async(self.tls.as_ref(), &runtime))
             .await?
     }
 }

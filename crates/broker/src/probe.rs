@@ -9,9 +9,9 @@ use lapin::BasicProperties;
 use lapin::protocol::connection::{AMQPMethod, Start};
 use lapin::protocol::{AMQPClass, parse_class};
 
-use crate::mended::HEAD_BYTES;
 use crate::node::Node;
 use crate::publish::{Publisher, confirmed};
+use crate::stream::HEAD_BYTES;
 use crate::{Broker, Result, in_time};
 
 const PROTOCOL_HEADER: &[u8] = b"AMQP\0\0\x09\x01";
@@ -45,13 +45,13 @@ async fn greeting(node: &Node) -> lapin::Result<Option<Start>> {
 }
 
 impl Broker {
-    /// Fails unless the broker takes messages. It tells only a publisher of an alarm, so this publishes one message,
-    /// to a queue that does not exist.
+    /// Fails unless the broker takes messages. The broker tells only a publisher of an alarm, so this publishes one
+    /// message, to a queue that does not exist.
     pub async fn try_publishing(&self) -> Result<()> {
         let channel = Publisher::new(self).channel().await?;
         let nowhere = format!("{}.nowhere", self.0.topology.namespace);
         let properties = BasicProperties::default();
-        // With no body, the message would be through before the block.
+        // With no body, the message would be through before the broker blocks the connection.
         let published = in_time(confirmed(&channel, "", vec![(&nowhere, b"?", &properties)]));
         let blocked = async {
             loop {

@@ -40,7 +40,8 @@ impl Publisher {
         let properties = BasicProperties::default();
         let routed =
             messages.iter().map(|each| (each.queue.name.as_str(), &*each.body, &properties)).collect();
-        // The client pins a return on whichever publish is confirmed next, so one fails them all.
+        // The client pins a returned message on whichever publish is confirmed next, so one return fails the whole
+        // batch.
         if !in_time(confirmed(&channel, "", routed)).await? {
             for message in messages {
                 message.queue.declare(&channel).await?;
@@ -51,14 +52,15 @@ impl Publisher {
         Ok(())
     }
 
-    /// A channel that confirms. It is used again only if it is given back, so one that failed never is.
+    /// A channel in confirm mode. A channel is reused only after [`Self::keep`], so one that failed is never reused.
     pub async fn channel(&mut self) -> Result<Channel> {
         self.broker.0.publishing.check_unblocked().await?;
         if let Some(channel) = self.channel.take().filter(|channel| channel.status().connected()) {
             return Ok(channel);
         }
         let channel = self.broker.0.publishing.channel().await?;
-        in_time(channel.confirm_select(ConfirmSelectOptions::default())).await.map(|()| channel)
+        in_time(channel.confirm_select(ConfirmSelectOptions::default())).await?;
+        Ok(channel)
     }
 
     pub fn keep(&mut self, channel: Channel) {

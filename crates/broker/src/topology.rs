@@ -9,21 +9,20 @@ use std::time::{Duration, Instant};
 
 use lapin::Channel;
 use lapin::options::QueueDeclareOptions;
-use lapin::protocol::AMQPSoftError;
 use lapin::types::{AMQPValue, FieldTable, ShortString};
 use pombo_core::job::Lane;
-use pombo_core::source::{Binding, SourceSettings};
+use pombo_core::source::SourceSettings;
 
-use crate::{Broker, Result, in_time};
+use crate::{Result, in_time};
 
 /// The broker gives a queue this long to count its messages and consumers, and then reports none of either.
 const COUNT_WITHIN: Duration = Duration::from_millis(250);
-/// Few, since a distant broker is always that slow.
+/// How often a slow count of zero is asked for again. Few times, since a distant broker is always that slow.
 const RECOUNTS: usize = 3;
 
 #[derive(Default)]
 pub struct Topology {
-    /// One that [`Self::check_namespace`] lets pass.
+    /// The prefix of every name, which must pass [`Self::check_namespace`].
     pub namespace: String,
     pub delays: BTreeSet<Duration>,
     pub sources: Vec<SourceSettings>,
@@ -40,7 +39,7 @@ impl Queue {
         self
     }
 
-    /// Has the broker move each message that it would drop to another queue, and keep it until that one has it.
+    /// Has the broker move each message that it would drop to another queue, and keep it until that queue has it.
     fn dead_lettering_to(self, target: &Self) -> Self {
         self.with("x-dead-letter-exchange", text(""))
             .with("x-dead-letter-routing-key", text(target.name.as_str()))
@@ -58,8 +57,8 @@ impl Queue {
         self.ask(channel, QueueDeclareOptions::durable()).await.map(drop)
     }
 
-    /// Its ready messages and its consumers. Asks again if the answer may only mean that the queue was slow to count.
-    /// If the queue is missing, the broker closes the channel.
+    /// Counts the queue's ready messages and consumers. Asks again if the answer may only mean that the queue was slow
+    /// to count. If the queue is missing, the broker closes the channel.
     pub async fn count(&self, channel: &Channel) -> Result<lapin::Queue> {
         let options = QueueDeclareOptions { passive: true, ..Default::default() };
         for _ in 0..RECOUNTS {
@@ -82,7 +81,7 @@ fn text(text: &str) -> AMQPValue {
 }
 
 impl Topology {
-    /// The limit on its length leaves every name within the protocol's 255 bytes.
+    /// The limit on a namespace's length leaves every name within the protocol's 255 bytes.
     pub fn check_namespace(name: &str) -> Result<String, &'static str> {
         let is_plain = name.chars().all(|c| c.is_ascii_alphanumeric() || matches!(c, '-' | '_' | '.'));
         // The broker keeps names that start with `amq.` for itself.
@@ -98,8 +97,8 @@ impl Topology {
     pub(crate) fn queue(&self, name: &str) -> Queue {
         Queue { name: format!("{}.{name}", self.namespace).into(), arguments: FieldTable::default() }
             .with("x-queue-type", text("quorum"))
-            // Every return of a message counts against this, and 4.x deletes it after 20 by default. On 3.x, -1
-            // would mean none at all. Having a limit also makes a returned message keep its place.
+            // Every return of a message counts against this limit, and by default RabbitMQ 4.x deletes a message after
+            // 20. On 3.x, -1 would allow no return at all. Having a limit also makes a returned message keep its place.
             .with("x-delivery-limit", AMQPValue::LongInt(i32::MAX))
     }
 
@@ -128,7 +127,7 @@ impl Topology {
         })
     }
 
-    /// Messages expire only at the head of a queue, so each delay has its own, for each lane.
+    /// Messages expire only at the head of a queue, so each delay has its own queue, for each lane.
     pub(crate) fn retry(&self, delay: Duration, lane: Lane) -> Queue {
         let suffix = if lane == Lane::Bulk { ".bulk" } else { "" };
         self.queue(&format!("retry.{}{suffix}", delay_name(delay)))
@@ -148,65 +147,13 @@ impl Topology {
     }
 }
 
-/// In the largest unit that divides it, up to hours: `5m`, `125m`, `24h`.
+/// A delay in the largest unit that divides it, up to hours: `5m`, `125m`, `24h`.
 fn delay_name(delay: Duration) -> String {
     let millis = delay.as_millis();
     let units = [(3_600_000, "h"), (60_000, "m"), (1000, "s")];
     let (length, unit) =
         units.into_iter().find(|(length, _)| millis.is_multiple_of(*length)).unwrap_or((1, "ms"));
     format!("{}{unit}", millis / length)
-}
-
-pub struct SourceQueue {
-    pub name: String,
-    pub messages: u32,
-    pub consumers: u32,
-}
-
-impl Broker {
-    /// Declares whatever is missing, and removes the bindings that are `retired`.
-    pub async fn declare(&self, retired: &[Binding]) -> Result<()> {
-        let topology = &self.0.topology;
-        let channel = self.0.consuming.channel().await?;
-        for queue in topology.inner_queues() {
-            queue.declare(&channel).await?;
-        }
-        topology.declare_intake(&channel, None, retired).await?;
-        for source in &topology.sources {
-            // A refusal closes the channel, and must not stop the next source.
-            let channel = self.0.consuming.channel().await?;
-            if let Err(error) = topology.declare_intake(&channel, Some(source), retired).await {
-                tracing::warn!(source = source.name, %error, "could not bind a source to its exchange");
-            }
-        }
-        Ok(())
-    }
-
-    /// How many messages are ready in the intake queues, and not yet handed to a consumer.
-    pub async fn intake_depth(&self) -> Result<u64> {
-        let mut depth = 0;
-        for queue in self.0.topology.intakes() {
-            depth += self.find_queue(&queue).await?.map_or(0, |found| u64::from(found.message_count()));
-        }
-        Ok(depth)
-    }
-
-    /// The queue of a source, which need not be in the settings.
-    pub async fn source_queue(&self, source: &str) -> Result<Option<SourceQueue>> {
-        let found = self.find_queue(&self.0.topology.intake(Some(source))).await?;
-        Ok(found.map(|queue| SourceQueue {
-            name: queue.name().to_string(),
-            messages: queue.message_count(),
-            consumers: queue.consumer_count(),
-        }))
-    }
-
-    pub(crate) async fn find_queue(&self, queue: &Queue) -> Result<Option<lapin::Queue>> {
-        match queue.count(&self.0.consuming.channel().await?).await {
-            Err(error) if error.is_refusal(AMQPSoftError::NOTFOUND) => Ok(None),
-            found => found.map(Some),
-        }
-    }
 }
 
 #[cfg(test)]

@@ -1,4 +1,4 @@
-//! Puts [`Mended`] between the client and its socket, above TLS.
+//! Puts [`SanitisedStream`] between the client and its socket, above TLS.
 
 use std::io::{self, Read, Write};
 use std::net::SocketAddr;
@@ -13,8 +13,8 @@ use futures_io::{AsyncRead, AsyncWrite};
 use futures_util::{Stream, TryFutureExt};
 use lapin::{AsyncTcpStream, Connection, ConnectionProperties};
 
-use crate::mended::Mended;
 use crate::node::{Node, Socket};
+use crate::stream::SanitisedStream;
 use crate::window::Window;
 
 pub(crate) async fn connect(
@@ -23,17 +23,18 @@ pub(crate) async fn connect(
     window: Option<Arc<Window>>,
 ) -> lapin::Result<Connection> {
     let uri = node.uri.clone();
-    let dial = async move |_, _| Ok(AsyncTcpStream::Plain(Mended::new(node.dial().await?, window.clone())));
-    let runtime = Runtime::new(RuntimeParts::new(Tokio::current(), Mending(Tokio::current())));
+    let dial =
+        async move |_, _| Ok(AsyncTcpStream::Plain(SanitisedStream::new(node.dial().await?, window.clone())));
+    let runtime = Runtime::new(RuntimeParts::new(Tokio::current(), SanitisingReactor(Tokio::current())));
     Connection::connector(uri, runtime, dial, properties).await
 }
 
-/// Tokio with another type of stream, since the client takes only its runtime's.
+/// Tokio's reactor with another type of stream, since the client takes only its runtime's stream type.
 #[derive(Clone, Debug)]
-struct Mending(Tokio);
+struct SanitisingReactor(Tokio);
 
-impl Reactor for Mending {
-    type TcpStream = Mended<Socket>;
+impl Reactor for SanitisingReactor {
+    type TcpStream = SanitisedStream<Socket>;
     type Sleep = <Tokio as Reactor>::Sleep;
 
     fn register<H: Read + Write + AsFd + AsRawFd + Send + 'static>(
@@ -55,6 +56,8 @@ impl Reactor for Mending {
         &self,
         address: SocketAddr,
     ) -> impl Future<Output = io::Result<Self::TcpStream>> + Send + 'static {
-        self.0.tcp_connect_addr(address).map_ok(|stream| Mended::new(AsyncTcpStream::Plain(stream), None))
+        self.0
+            .tcp_connect_addr(address)
+            .map_ok(|stream| SanitisedStream::new(AsyncTcpStream::Plain(stream), None))
     }
 }

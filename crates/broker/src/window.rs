@@ -11,8 +11,8 @@ use parking_lot::Mutex;
 use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 use tokio_util::sync::PollSemaphore;
 
-/// Twice the largest event. The broker may let through a hundred times this, so the queues of a process take turns
-/// at such messages.
+/// The size from which a message is oversized: twice the largest event. The broker may let through a hundred times
+/// this, so the queues of a process take turns at reading such messages.
 const OVERSIZED_BYTES: usize = 2 << 20;
 static OVERSIZED_TURNS: LazyLock<Arc<Semaphore>> = LazyLock::new(|| Arc::new(Semaphore::new(1)));
 
@@ -60,10 +60,13 @@ impl Window {
     pub fn release(&self, count: usize) {
         let state = &mut *self.state.lock();
         state.total -= state.messages.drain(..count.min(state.messages.len())).sum::<usize>();
-        // Also leaves the line for a turn, where a place that nobody polls would keep the others waiting.
+        // A new `PollSemaphore` also gives up this window's place among the waiters. A place that nobody polls would
+        // keep the other windows waiting.
         state.oversized_turns = PollSemaphore::new(OVERSIZED_TURNS.clone());
         state.oversized_turn = None;
-        state.reader.take().into_iter().for_each(Waker::wake);
+        if let Some(reader) = state.reader.take() {
+            reader.wake();
+        }
     }
 
     /// Nothing more will be released, so a full window ends the connection instead of waiting.
@@ -72,7 +75,7 @@ impl Window {
         self.release(0);
     }
 
-    /// Whether the connection may be read. False is its end.
+    /// Whether the connection may be read. False means that the connection must end.
     pub fn poll_room(&self, cx: &mut Context<'_>) -> Poll<bool> {
         let state = &mut *self.state.lock();
         // A lone message must arrive whole, however large, or nothing could ever be released.

@@ -25,7 +25,7 @@ pub struct AddressRules {
     pub allow_http: bool,
     pub allow_networks: Vec<IpNet>,
     pub platform_networks: Vec<IpNet>,
-    /// The one port that `pombo dev --demo` opens. No setting can.
+    /// The one port that `pombo dev --demo` opens. No setting can open it.
     pub demo_receiver: Option<SocketAddr>,
 }
 
@@ -46,7 +46,7 @@ impl From<&TenantId> for Owner {
 pub enum Blocked {
     #[error("must start with https://")]
     NotHttps,
-    // Without the address, which would tell a customer what an internal name resolves to.
+    // The message leaves out the address, which would tell a customer what an internal name resolves to.
     #[error("points to a private, loopback or link-local address, which is not allowed")]
     NotPublic,
 }
@@ -99,7 +99,7 @@ impl AddressRules {
 /// Reads a URL as it was typed or pasted.
 pub fn parse_url(field: &str, text: &str) -> Result<Url, Invalid> {
     let text = text.trim();
-    // The parser would drop these silently.
+    // The parser would drop control characters silently.
     if text.contains(char::is_control) {
         return Err(Invalid::new(field, "holds a line break or another control character"));
     }

@@ -19,7 +19,7 @@ impl Schema {
         }
         let schema: Value =
             serde_json::from_str(source.as_str()).map_err(|error| Invalid::new("schema", error))?;
-        // The linear-time engine, so that no pattern can stall intake.
+        // Patterns use the linear-time engine, so that no pattern can stall intake.
         let validator = jsonschema::options().with_pattern_options(PatternOptions::regex()).build(&schema);
         validator.map(Self).map_err(|error| Invalid::new(field("schema", &error), error))
     }
@@ -28,7 +28,7 @@ impl Schema {
         let value: Value = serde_json::from_str(data.as_str()).map_err(|error| {
             Invalid::new("data", format!("cannot be checked against its schema: {error}"))
         })?;
-        // Masked, because the reason is logged and the value may be personal.
+        // The value is masked, because the reason is logged and the value may be personal.
         self.0.validate(&value).map_err(|error| Invalid::new(field("data", &error), error.masked()))
     }
 }
@@ -37,7 +37,7 @@ fn field(root: &str, error: &jsonschema::ValidationError<'_>) -> String {
     root.to_owned() + &error.instance_path().as_str().replace('/', ".")
 }
 
-/// Schemas by event type. A type without one takes any data, and one whose schema does not compile takes none.
+/// Schemas by event type. A type without a schema takes any data, and a type whose schema does not compile takes none.
 #[derive(Default)]
 pub struct Catalogue(pub HashMap<String, Result<Schema, Invalid>>);
 

@@ -1,7 +1,7 @@
 //! The fleet's clock, which is the database's.
 //!
-//! A server process follows it: from then on [`Time::now`] is a reading of that clock plus the monotonic time since,
-//! so neither a wrong system clock nor a step of it changes what the process does. A tool keeps the system's.
+//! A server process follows that clock: from then on [`Time::now`] is a reading of that clock plus the monotonic time
+//! since, so neither a wrong system clock nor a step of it changes what the process does. A tool keeps the system's.
 
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicI64, Ordering};

@@ -25,7 +25,7 @@ pub struct Event {
     pub created_at: Time,
     pub data: Json,
     pub context: Option<Json>,
-    /// The span in which it was accepted, if that was traced.
+    /// The span in which the event was accepted, if that was traced.
     pub traceparent: Option<String>,
 }
 
@@ -174,7 +174,7 @@ pub fn check_type(field: &str, event_type: &str) -> Result<(), Invalid> {
 fn fields(document: &[u8]) -> Result<[Option<Node<'_>>; FIELDS.len()], Invalid> {
     let mut values = [const { None }; FIELDS.len()];
     let mut seen = [false; FIELDS.len()];
-    // One more than there are fields is sure to be unknown or repeated.
+    // Reading one more member than there are fields is sure to meet an unknown or repeated one.
     for member in first_members(json::text(document)?, FIELDS.len() + 1)? {
         let index = field_index(&member.name)?;
         if std::mem::replace(&mut seen[index], true) {
@@ -213,7 +213,8 @@ fn name(field: &str, value: Option<Node<'_>>, default: Option<&str>) -> Result<O
 
 fn label(field: &str, value: &Node<'_>) -> Result<String, Invalid> {
     let label = text(field, value)?;
-    check_label(field, &label).map(|()| label)
+    check_label(field, &label)?;
+    Ok(label)
 }
 
 fn labels(list: &Node<'_>) -> Result<Vec<String>, Invalid> {
@@ -230,7 +231,8 @@ fn time(field: &str, value: Option<Node<'_>>) -> Result<Option<Time>, Invalid> {
 }
 
 fn payload(field: &str, value: &Node<'_>) -> Result<Json, Invalid> {
-    check_depth(field, value.raw()).map(|()| value.to_json())
+    check_depth(field, value.raw())?;
+    Ok(value.to_json())
 }
 
 fn object(field: &str, value: &Node<'_>) -> Result<Json, Invalid> {

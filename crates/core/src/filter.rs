@@ -91,7 +91,7 @@ impl Filter {
         }
     }
 
-    /// How many values it may compare an event with, and how many of those it searches the event for.
+    /// How many values the filter may compare an event with, and how many of those it searches the event for.
     pub(crate) fn count_work(&self) -> (u64, u64) {
         // An object or a list holds about one more value than it has commas.
         let values = |operand: &Json| 1 + operand.as_str().matches(',').count() as u64;

@@ -27,7 +27,8 @@ pub fn check_name(field: &str, name: &str) -> Result<(), Invalid> {
     Ok(())
 }
 
-/// Checks a name that people read, an ordering key or a subject. None travels in a header, so accents are welcome.
+/// Checks a name that people read, an ordering key or a subject. None of these travels in a header, so accents are
+/// welcome.
 pub fn check_label(field: &str, text: &str) -> Result<(), Invalid> {
     if text.is_empty() || text.chars().count() > MAX_NAME_LENGTH || text.contains(char::is_control) {
         let message = format!("must be 1 to {MAX_NAME_LENGTH} characters long, with no control characters");
@@ -92,7 +93,8 @@ impl Stamp {
     pub const MIN: Self = Self(i64::MIN);
     pub const MAX: Self = Self(i64::MAX);
 
-    /// Now, and later than any other that this process made. The database refuses a clash with another process.
+    /// A stamp for now, later than any other stamp that this process made. The database refuses a clash with another
+    /// process.
     pub fn next() -> Self {
         static LAST: AtomicI64 = AtomicI64::new(0);
         LAST.fetch_max(Time::now().nanos(), Ordering::Relaxed);
@@ -112,7 +114,7 @@ impl Stamp {
         let millis = (self.0 / NANOS_A_MILLI) as u128;
         let nanos = (self.0 % NANOS_A_MILLI) as u128;
         let random = u128::from(rand::random::<u64>() >> 10);
-        // The version and the variant have fixed places, and the 20 bits of nanoseconds go around the second.
+        // The version and the variant have fixed places, and the 20 bits of nanoseconds go around the variant.
         let bits = millis << 80 | 7 << 76 | (nanos >> 8) << 64 | 2 << 62 | (nanos & 0xff) << 54 | random;
         Uuid::from_u128(bits)
     }

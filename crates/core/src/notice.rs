@@ -35,7 +35,7 @@ pub struct Expired<'a> {
     pub tenant: &'a TenantId,
     pub endpoint_id: &'a str,
     pub deliveries: i64,
-    /// When their events were accepted.
+    /// When the oldest and the newest of the deliveries' events were accepted.
     pub oldest: Time,
     pub newest: Time,
 }

@@ -29,7 +29,7 @@ impl Path {
         self.0.iter().try_fold(root, |node, name| node.child(name))
     }
 
-    /// Its names, with the spellings of an index, such as `1` and `01`, made alike.
+    /// The path's names, with the spellings of an index, such as `1` and `01`, made alike.
     pub(crate) fn canonical(&self) -> Vec<String> {
         self.0
             .iter()

@@ -47,7 +47,7 @@ fn matches(pattern: &str, event_type: &str) -> bool {
     }
     let mut wanted = pattern.split('.');
     let mut segments = event_type.split('.');
-    // After a mismatch the latest `*` takes one more segment. An earlier one never needs to.
+    // After a mismatch the latest `*` takes one more segment. An earlier `*` never needs to.
     let mut after_star = None;
     while let Some(segment) = segments.next() {
         match (wanted.next(), &mut after_star) {

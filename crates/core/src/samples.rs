@@ -30,7 +30,7 @@ pub fn refusal<T>(result: Result<T, Invalid>, field: &str, words: &str) -> Inval
     error
 }
 
-/// Any JSON value. It has few names, so that paths and patches often find something.
+/// Any JSON value. The values have few names, so that paths and patches often find something.
 pub fn value() -> impl Strategy<Value = Value> {
     let leaf = prop_oneof![
         Just(Value::Null),

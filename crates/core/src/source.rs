@@ -261,7 +261,8 @@ impl Source {
     }
 }
 
-/// The broker would take such a binding letter for letter, and route nothing through it.
+/// Whether a binding has blanks at its ends, or a wildcard inside a word. The broker would take such a binding letter
+/// for letter, and route nothing through it.
 fn is_mistyped(binding: &str) -> bool {
     binding.trim() != binding || binding.split('.').any(|word| word.len() > 1 && word.contains(['*', '#']))
 }

@@ -35,7 +35,7 @@ macro_rules! carried_as {
     };
 }
 
-/// For an enum that converts to and from its name.
+/// `carried_as!` for an enum that converts to and from its name.
 macro_rules! carried_by_name {
     ($($type:ty),+) => {
         $($crate::sql::carried_as!($type: &str, |value| value.into(), |name| Ok(name.parse()?));)+

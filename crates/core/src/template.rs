@@ -89,7 +89,7 @@ impl Template {
         })
     }
 
-    /// How much larger than what it reads the output can be.
+    /// How much larger than its input the template's output can be.
     pub fn growth(&self) -> Growth {
         let mut growth = Growth::default();
         let mut copies = BTreeMap::<Vec<String>, usize>::new();
@@ -120,7 +120,7 @@ impl Template {
     }
 
     pub fn render(&self, scope: &Node<'_>) -> Result<Json, Invalid> {
-        // Gathered first, so that a large payload is copied once.
+        // The pieces are gathered first, so that a large payload is copied once.
         let mut pieces = Vec::with_capacity(self.0.len());
         let mut length = 0;
         for part in &self.0 {
@@ -159,11 +159,15 @@ fn split(mut text: &str) -> Result<Vec<Part>, String> {
         // An editor may have written a name's accents as escapes.
         let path: String = serde_json::from_str(&format!("\"{path}\""))
             .map_err(|_| format!("`{}` is not a path", excerpt(path)))?;
-        parts.extend((!before.is_empty()).then(|| Part::Literal(before.to_owned())));
+        if !before.is_empty() {
+            parts.push(Part::Literal(before.to_owned()));
+        }
         parts.push(Part::Text(Path::parse(&path)?));
         text = after;
     }
-    parts.extend((!text.is_empty()).then(|| Part::Literal(text.to_owned())));
+    if !text.is_empty() {
+        parts.push(Part::Literal(text.to_owned()));
+    }
     Ok(parts)
 }
 

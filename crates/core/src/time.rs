@@ -35,7 +35,7 @@ impl Time {
         self.0.as_second()
     }
 
-    /// Zero if `earlier` is in fact later.
+    /// The time since `earlier`, or zero if `earlier` is in fact later.
     pub fn since(self, earlier: Self) -> Duration {
         self.0.duration_since(earlier.0).try_into().unwrap_or_default()
     }
@@ -44,7 +44,7 @@ impl Time {
         Self(Timestamp::from_nanosecond(nanos.into()).expect("an i64 of nanoseconds is in range"))
     }
 
-    /// Saturates outside the years 1678 to 2262.
+    /// Unix nanoseconds. Saturates outside the years 1678 to 2262.
     pub(crate) fn nanos(self) -> i64 {
         self.0.as_nanosecond().clamp(i64::MIN.into(), i64::MAX.into()) as i64
     }

@@ -1,6 +1,6 @@
 //! Which servers' certificates are trusted, for receivers and for Postgres alike.
 //!
-//! This is rustls's own check, and it also takes what OpenSSL's clients take from someone who runs their own CA: a
+//! The check is rustls's own, and it also takes what OpenSSL's clients take from someone who runs their own CA: a
 //! certificate that is trusted as itself, and one that names its host only as its common name.
 
 use std::sync::Arc;
@@ -24,14 +24,14 @@ pub struct Roots {
 }
 
 impl Roots {
-    /// The system's.
+    /// The system's roots.
     pub fn public(certificates: Vec<CertificateDer<'static>>) -> Self {
         let mut anchors = RootCertStore::empty();
         anchors.add_parsable_certificates(certificates.iter().cloned());
         Self { anchors, certificates, is_private: false }
     }
 
-    /// Those that were given for one server.
+    /// The roots that were given for one server.
     pub fn private(certificates: Vec<CertificateDer<'static>>) -> Self {
         Self { is_private: true, ..Self::public(certificates) }
     }
@@ -40,9 +40,9 @@ impl Roots {
         self.anchors.is_empty()
     }
 
-    /// Whether the certificate is one of these, and `error` is only about its place in a chain. Its dates are checked
-    /// before that, and give another error.
-    fn excuse(&self, certificate: &CertificateDer<'_>, error: &Error) -> bool {
+    /// Whether the certificate is itself one of these roots, and `error` is only about its place in a chain. The
+    /// certificate's dates are checked before its chain, and give another error.
+    fn trusts_directly(&self, certificate: &CertificateDer<'_>, error: &Error) -> bool {
         let is_about_chain = match error {
             Error::InvalidCertificate(CertificateError::UnknownIssuer) => true,
             // `openssl req -x509` marks a certificate as an authority, which rustls does not let a server use.
@@ -57,14 +57,14 @@ impl Roots {
 
 #[derive(Debug)]
 pub struct Verifier {
-    /// `None` where any certificate will do.
+    /// The roots to trust, or `None` where any certificate will do.
     roots: Option<Vec<Arc<Roots>>>,
     checks_name: bool,
     algorithms: WebPkiSupportedAlgorithms,
 }
 
 impl Verifier {
-    /// For a connection that is only to be encrypted.
+    /// Verifies no certificate, for a connection that is only to be encrypted.
     pub fn of_nothing() -> Self {
         let algorithms = aws_lc_rs::default_provider().signature_verification_algorithms;
         Self { roots: None, checks_name: false, algorithms }
@@ -133,13 +133,12 @@ impl ServerCertVerifier for Verifier {
                 now,
                 algorithms,
             ) {
-                Err(error) if !roots.excuse(certificate, &error) => {
+                Err(error) if !roots.trusts_directly(certificate, &error) => {
                     telling_error = telling_error.or((error != unknown_issuer).then_some(error));
                 }
                 _ => {
-                    return self
-                        .check_name(roots, certificate, name)
-                        .map(|()| ServerCertVerified::assertion());
+                    self.check_name(roots, certificate, name)?;
+                    return Ok(ServerCertVerified::assertion());
                 }
             }
         }

@@ -1,6 +1,6 @@
 //! Encrypts what must not be readable in the database or its backups.
 //!
-//! A sealed value is the key's id, a random nonce, and the XChaCha20-Poly1305 ciphertext. It is bound to its
+//! A sealed value is the key's id, a random nonce, and the XChaCha20-Poly1305 ciphertext. The value is bound to its
 //! tenant, so it cannot be copied into another tenant's row.
 
 use base64::Engine;

@@ -14,7 +14,7 @@ use nix::unistd::{Uid, User};
 use tokio::process::Command;
 use tokio::time::{sleep, timeout};
 
-use crate::server::{PATIENCE, POLL, Server, run};
+use crate::server::{POLL, START_TIMEOUT, Server, run};
 use crate::{folder, free_port, kept_secret, locate, random_password};
 
 const SETTINGS: [&str; 3] = ["listen_addresses=127.0.0.1", "unix_socket_directories=", "max_connections=300"];
@@ -22,7 +22,7 @@ const SETTINGS: [&str; 3] = ["listen_addresses=127.0.0.1", "unix_socket_director
 pub struct Postgres {
     programs: PathBuf,
     dir: PathBuf,
-    /// Set when we are root, which Postgres refuses to run as.
+    /// Set when this process is root, which Postgres refuses to run as.
     unprivileged: Option<Unprivileged>,
     port: u16,
     password: String,
@@ -59,7 +59,7 @@ impl Postgres {
             }
             anyhow::Ok(())
         };
-        timeout(PATIENCE, attached).await.context("the replica did not begin to stream")??;
+        timeout(START_TIMEOUT, attached).await.context("the replica did not begin to stream")??;
         Ok(replica)
     }
 
@@ -88,7 +88,7 @@ impl Postgres {
         Ok(run(psql.env_clear().env("PGPASSWORD", &self.password)).await?.trim().to_owned())
     }
 
-    /// A client program that is pointed at this server. It still needs `PGPASSWORD`.
+    /// A client program that is pointed at this server. The command still needs `PGPASSWORD`.
     fn client(&self, program: &str) -> Result<Command> {
         let mut command = Command::new(self.program(program)?);
         command.args(["--host=127.0.0.1", "--username=pombo", "--port", &self.port.to_string()]);
@@ -146,7 +146,7 @@ impl Postgres {
         }
     }
 
-    /// Starts again on the same port and data, after stopping if it runs.
+    /// Starts the server again on the same port and data, after stopping it if it runs.
     pub async fn restart(&mut self) -> Result<()> {
         self.stop().await;
         if !self.dir.join("data").exists() {
@@ -161,7 +161,8 @@ impl Postgres {
         Ok(())
     }
 
-    /// Works under another name and renames, so that an interrupted first start leaves no half-made data.
+    /// Creates the data folder under another name and then renames it, so that an interrupted first start leaves no
+    /// half-made data.
     async fn initialise(&self) -> Result<()> {
         let draft = format!("draft-{}", rand::random::<u32>());
         let mut command = Command::new(self.programs.join("initdb"));
@@ -189,8 +190,8 @@ impl Postgres {
 /// The user that runs the server for root, and its way into the folder.
 struct Unprivileged {
     user: User,
-    /// Left open across `exec`. A path through it skips the folders above, such as `/root`, which the user
-    /// may not be allowed to enter.
+    /// The folder's descriptor, left open across `exec`. A path through it skips the folders above, such as `/root`,
+    /// which the user may not be allowed to enter.
     dir: OwnedFd,
 }
 

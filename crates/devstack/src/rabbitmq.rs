@@ -13,8 +13,8 @@ use tokio::process::Command;
 use crate::server::{Server, is_listening, run};
 use crate::{folder, free_port, kept_secret, locate, random_password};
 
-/// For every Erlang system that starts, RabbitMQ's own helpers included: no daemon left behind, no listener
-/// off loopback, and no spinning on cores that others need.
+/// Flags for every Erlang system that starts, RabbitMQ's own helpers included: no daemon left behind, no listener off
+/// loopback, and no spinning on cores that others need.
 const ERL_FLAGS: &str = "-start_epmd false -kernel inet_dist_use_interface {127,0,0,1} \
                          +sbwt none +sbwtdcpu none +sbwtdio none";
 
@@ -33,7 +33,7 @@ impl RabbitMq {
         Self::start_with(dir, "").await
     }
 
-    /// The same, with more lines for `rabbitmq.conf`.
+    /// Like [`Self::start`], with more lines for `rabbitmq.conf`.
     pub async fn start_with(dir: &Path, settings: &str) -> Result<Self> {
         Self::start_node(Arc::new(Host::start(dir).await?), 1, settings).await
     }
@@ -100,7 +100,7 @@ impl RabbitMq {
         }
     }
 
-    /// Stops the node for good. The last one of a cluster also waits for what they shared.
+    /// Stops the node for good. The last node of a cluster also stops the port mapper that the nodes shared.
     pub async fn close(mut self) {
         self.stop().await;
         if let Some(host) = Arc::into_inner(self.host) {
@@ -108,7 +108,7 @@ impl RabbitMq {
         }
     }
 
-    /// Starts again on the same port and data, after stopping if it runs.
+    /// Starts the node again on the same port and data, after stopping it if it runs.
     pub async fn restart(&mut self) -> Result<()> {
         self.stop().await;
         let mut command = Server::command(&self.host.programs.join("rabbitmq-server"), Signal::SIGTERM);
@@ -154,7 +154,8 @@ impl RabbitMq {
             .env("RABBITMQ_MNESIA_BASE", self.dir.join("data"))
             .env("RABBITMQ_LOG_BASE", &self.dir)
             .env("RABBITMQ_LOGS", "-")
-            // Makes the start script become the Erlang system instead of forking it, so that the pid is its.
+            // Makes the start script become the Erlang system instead of forking it, so that the pid is the Erlang
+            // system's.
             .env("RUNNING_UNDER_SYSTEMD", "true");
     }
 }

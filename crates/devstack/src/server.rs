@@ -19,7 +19,7 @@ use tokio::time::{sleep, timeout};
 
 use crate::folder;
 
-pub(crate) const PATIENCE: Duration = Duration::from_secs(120);
+pub(crate) const START_TIMEOUT: Duration = Duration::from_secs(120);
 pub(crate) const POLL: Duration = Duration::from_millis(25);
 const LOG_LINES_SHOWN: usize = 25;
 
@@ -59,7 +59,7 @@ impl Server {
             }
             Ok(())
         };
-        match timeout(PATIENCE, ready).await.context("it gave no answer").flatten() {
+        match timeout(START_TIMEOUT, ready).await.context("it gave no answer").flatten() {
             Ok(()) => Ok(server),
             Err(error) => {
                 Err(anyhow!("{error}. The end of {}:\n{}", server.log.display(), server.log_tail()))
@@ -79,7 +79,7 @@ impl Server {
     }
 
     pub(crate) async fn kill(self) {
-        // This fails only if the server is gone already.
+        // The signal fails only if the server is gone already.
         kill(Pid::from_raw(self.pid.cast_signed()), Signal::SIGKILL).ok();
         self.stop().await;
     }
@@ -101,7 +101,7 @@ async fn lock(log: &Path) -> Result<File> {
             sleep(POLL).await;
         }
     };
-    timeout(PATIENCE, locked)
+    timeout(START_TIMEOUT, locked)
         .await
         .with_context(|| format!("another server is writing {}", log.display()))?;
     Ok(file)

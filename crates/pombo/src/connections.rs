@@ -1,7 +1,7 @@
 //! A limit on a listener's open connections, each of which takes memory.
 //!
-//! At the limit, those that have been idle longest are closed, and then the oldest requests. To refuse new ones
-//! instead would let a stranger shut everyone out with connections that say nothing.
+//! At the limit, the connections that have been idle longest are closed, and then the oldest requests. To refuse new
+//! ones instead would let a stranger shut everyone out with connections that say nothing.
 
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, Weak};
@@ -14,7 +14,7 @@ const BUSY: u64 = 1 << 63;
 pub struct Connections {
     limit: usize,
     open: Vec<Weak<Connection>>,
-    /// Counts connections and requests, which is all the clock that this needs.
+    /// Counts connections and requests, which is enough to order them by age.
     clock: Arc<AtomicU64>,
 }
 
@@ -29,7 +29,7 @@ impl Connections {
         Self { limit, open: Vec::new(), clock: Arc::default() }
     }
 
-    /// The connection counts for as long as the result is kept.
+    /// Admits a connection, which counts against the limit for as long as the result is kept.
     pub fn admit(&mut self) -> Arc<Connection> {
         if self.open.len() >= self.limit {
             self.make_room();
@@ -44,12 +44,14 @@ impl Connections {
         connection
     }
 
-    /// Leaves some room to spare, so that the next connections need no search.
+    /// Evicts connections, and leaves some room to spare, so that the next connections need no search.
     fn make_room(&mut self) {
         let mut open: Vec<_> = self.open.iter().filter_map(Weak::upgrade).collect();
         open.sort_by_cached_key(|connection| connection.used_at.load(Relaxed));
         let excess = open.len().saturating_sub(self.limit - self.limit.div_ceil(64));
-        open.drain(..excess).for_each(|connection| connection.evicted.cancel());
+        for connection in open.drain(..excess) {
+            connection.evicted.cancel();
+        }
         self.open = open.iter().map(Arc::downgrade).collect();
     }
 }

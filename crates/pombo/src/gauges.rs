@@ -15,9 +15,9 @@ use tokio::sync::Mutex;
 
 use crate::services::Services;
 
-/// Well within a scrape's timeout.
-const PATIENCE: Duration = Duration::from_secs(4);
-/// Each process counts every waiting row, so the larger the backlog, the longer a count has to do.
+/// How long one reading may take: well within a scrape's timeout.
+const READING_TIMEOUT: Duration = Duration::from_secs(4);
+/// Each process counts every waiting row, so the larger the backlog, the longer a count is reused.
 const REUSE_PER_ROW: Duration = Duration::from_micros(50);
 const LONGEST_REUSE: Duration = Duration::from_secs(60);
 
@@ -25,7 +25,7 @@ type Families = Vec<MetricFamily>;
 
 #[derive(Default)]
 pub struct Gauges {
-    /// The last count, and until when it will do.
+    /// The last count, and until when it is reused.
     counted: Arc<Mutex<Option<(Backlog, Instant)>>>,
 }
 
@@ -34,11 +34,11 @@ impl Gauges {
     pub async fn read(&self, services: &Services) -> Families {
         let Services { store, broker, .. } = services;
         let (waiting, stored, intake, leftover, unblocked) = tokio::join!(
-            within_patience(async { waiting(self.backlog(store).await?) }),
-            within_patience(stored(store)),
-            within_patience(async { Ok(broker.intake_depth().await?) }),
-            within_patience(leftover(services)),
-            within_patience(async { Ok(broker.check().await?) }),
+            read_in_time(async { waiting(self.backlog(store).await?) }),
+            read_in_time(stored(store)),
+            read_in_time(async { Ok(broker.intake_depth().await?) }),
+            read_in_time(leftover(services)),
+            read_in_time(async { Ok(broker.check().await?) }),
         );
         let up = [
             ("postgres", stored.is_some() && store.why_unwritable().is_none()),
@@ -50,7 +50,7 @@ impl Gauges {
             gauge("pombo_intake_waiting", "Messages that ingest has not taken yet, fleet-wide.", messages)
                 .ok()
         });
-        // Not `service`, a label that the Prometheus Operator keeps for itself.
+        // The label is not called `service`, which the Prometheus Operator keeps for itself.
         let help = "Whether this process can use the service.";
         let up = labelled("pombo_dependency_up", help, "dependency", up.map(|(name, up)| (name, up.into())));
         [waiting, stored, intake, leftover, up.ok(), own(store).ok()]
@@ -66,7 +66,7 @@ impl Gauges {
             return Ok(backlog);
         }
         let store = store.clone();
-        // A task of its own, so that a count too slow for this scrape is there for the next.
+        // The count runs in a task of its own, so that a count too slow for this scrape is there for the next.
         let count = tokio::spawn(async move {
             let backlog = store.db().await?.backlog().await?;
             let rows = u32::try_from(backlog.due + backlog.retrying + backlog.held).unwrap_or(u32::MAX);
@@ -77,8 +77,8 @@ impl Gauges {
     }
 }
 
-async fn within_patience<T>(reading: impl Future<Output = Result<T>>) -> Option<T> {
-    tokio::time::timeout(PATIENCE, reading).await.ok()?.ok()
+async fn read_in_time<T>(reading: impl Future<Output = Result<T>>) -> Option<T> {
+    tokio::time::timeout(READING_TIMEOUT, reading).await.ok()?.ok()
 }
 
 fn waiting(backlog: Backlog) -> Result<Families> {
@@ -148,6 +148,8 @@ fn labelled<const N: usize>(
     values: [(&str, i64); N],
 ) -> Result<Families> {
     let gauges = IntGaugeVec::new(Opts::new(name, help), &[label])?;
-    values.iter().for_each(|(label, value)| gauges.with_label_values(&[label]).set(*value));
+    for (label, value) in values {
+        gauges.with_label_values(&[label]).set(value);
+    }
     Ok(gauges.collect())
 }

@@ -8,7 +8,7 @@ use tracing_subscriber::EnvFilter;
 use crate::settings::{LogFormat, Settings};
 
 /// These libraries log what passes through them, payloads and passwords included, or repeat Pombo's own errors. A
-/// filter can still name one.
+/// filter can still turn one of them on.
 const SILENCED: &str = "lapin=off,amq_protocol=off,tokio_postgres=warn,deadpool=off,hickory=off,\
                         hyper_util=warn,rustls=error,opentelemetry=warn";
 

@@ -11,6 +11,7 @@ mod server;
 mod services;
 mod settings;
 mod shutdown;
+mod startup;
 mod topology;
 
 use std::io::Write;
@@ -100,7 +101,8 @@ async fn run(command: Command) -> anyhow::Result<ExitCode> {
         Command::Tool(tool) => return Ok(tool.run(settings::profiles).await),
         Command::Completions { shell } => completions(shell),
     };
-    outcome.map(|()| ExitCode::SUCCESS)
+    outcome?;
+    Ok(ExitCode::SUCCESS)
 }
 
 async fn serve(roles: Roles) -> anyhow::Result<()> {
@@ -124,7 +126,7 @@ async fn rotate_key() -> anyhow::Result<()> {
 }
 
 fn completions(shell: clap_complete::Shell) -> anyhow::Result<()> {
-    // The generator panics if it cannot write.
+    // The generator panics if it cannot write, so it writes to memory first.
     let mut script = Vec::new();
     clap_complete::generate(shell, &mut Arguments::command(), "pombo", &mut script);
     Ok(std::io::stdout().write_all(&script)?)

@@ -18,7 +18,6 @@ use prometheus::{
 use tokio_util::sync::CancellationToken;
 
 use crate::gauges::Gauges;
-use crate::roles::Roles;
 use crate::services::Services;
 
 const READY_WITHIN: Duration = Duration::from_secs(2);
@@ -73,18 +72,16 @@ async fn metrics(State(monitor): State<Arc<Monitor>>) -> Result<impl IntoRespons
     Ok(([(CONTENT_TYPE, TEXT_FORMAT)], text))
 }
 
-/// A registry that already describes the process.
-pub fn registry(roles: Roles) -> prometheus::Result<Registry> {
+/// A registry that already describes the process, and the `roles` that it plays.
+pub fn registry(roles: &[&str]) -> prometheus::Result<Registry> {
     let registry = Registry::new();
     #[cfg(target_os = "linux")]
     registry.register(Box::new(prometheus::process_collector::ProcessCollector::for_self()))?;
     let help = "1 for each role that this process plays.";
     let info =
         register_int_gauge_vec_with_registry!("pombo_build_info", help, &["role", "version"], registry)?;
-    for (role, is_played) in [("ingest", roles.ingest), ("worker", roles.worker), ("api", roles.api)] {
-        if is_played {
-            info.with_label_values(&[role, env!("CARGO_PKG_VERSION")]).set(1);
-        }
+    for &role in roles {
+        info.with_label_values(&[role, env!("CARGO_PKG_VERSION")]).set(1);
     }
     Ok(registry)
 }

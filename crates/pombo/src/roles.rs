@@ -23,7 +23,7 @@ use crate::server;
 use crate::services::Services;
 use crate::settings::Settings;
 
-/// Past the longest request, for recording it.
+/// How much longer than the longest request a drain may take, so that the request's result is recorded.
 const DRAIN_MARGIN: Duration = Duration::from_secs(10);
 
 const MANAGEMENT_CONNECTIONS: usize = 8;
@@ -56,18 +56,23 @@ struct Wiring<'a> {
 impl Roles {
     pub const ALL: Self = Self { ingest: true, worker: true, api: true };
 
+    fn names(self) -> Vec<&'static str> {
+        let all = [("ingest", self.ingest), ("worker", self.worker), ("api", self.api)];
+        all.into_iter().filter(|(_, is_played)| *is_played).map(|(name, _)| name).collect()
+    }
+
     /// Returns once the roles are at work, which waits for Postgres. The probes answer from the start.
     pub async fn start(self, settings: &Settings, stop: &CancellationToken) -> Result<Running> {
-        let admin_key = (self.ingest || self.api)
-            .then(|| {
-                settings
-                    .admin_key
-                    .as_deref()
-                    .context("POMBO_ADMIN_KEY is required; make one with `openssl rand -hex 32`")
-            })
-            .transpose()?;
+        let admin_key = if self.ingest || self.api {
+            let key = settings.admin_key.as_deref();
+            Some(key.context("POMBO_ADMIN_KEY is required; make one with `openssl rand -hex 32`")?)
+        } else {
+            None
+        };
         let services = Services::new(settings)?;
-        settings.otlp_endpoint.iter().try_for_each(pombo_traces::start)?;
+        if let Some(collector) = &settings.otlp_endpoint {
+            pombo_traces::start(collector)?;
+        }
         let listener = admin_key.map(|_| server::bind("POMBO_LISTEN", settings.listen)).transpose()?;
         let probes = server::bind("POMBO_METRICS_LISTEN", settings.metrics_listen)?;
         let address = listener.as_ref().map(|listener| listener.local_addr()).transpose()?;
@@ -79,7 +84,7 @@ impl Roles {
             settings,
             services,
             tenant_cache,
-            registry: monitor::registry(self)?,
+            registry: monitor::registry(&self.names())?,
             supervisor: Supervisor::new(stop.clone()),
         };
         let started = CancellationToken::new();
@@ -97,7 +102,7 @@ impl Roles {
         if let Some(prepared) = stop.run_until_cancelled(wiring.services.prepare(settings, self.ingest)).await
         {
             prepared?;
-            wiring.services.keep_up(&wiring.supervisor, self.ingest);
+            wiring.services.spawn_upkeep(&wiring.supervisor, self.ingest);
             if self.worker {
                 wiring.start_worker(open_files).await?;
             }
@@ -174,7 +179,8 @@ impl Wiring<'_> {
     }
 
     fn router(&self, roles: Roles, admin_key: &str, address: SocketAddr) -> Result<Router> {
-        // Apart from the delivery path's, so that no management call or stranger can keep that waiting.
+        // Management has a pool apart from the delivery path's, so that no management call or stranger can keep
+        // deliveries waiting.
         let management = self.services.store.with_own_pool(MANAGEMENT_CONNECTIONS);
         let authenticator = Authenticator::new(management.clone(), admin_key);
         let (ingest_routes, ingest_document) = pombo_ingest::routes().split_for_parts();

@@ -20,10 +20,10 @@ use tower_service::Service;
 
 use crate::connections::Connections;
 
-/// Together these bound what connections can take of memory. A request's head must fit the buffer.
+/// Together these two limits bound what connections can take of memory. A request's head must fit the buffer.
 const MAX_CONNECTIONS: usize = 4096;
 const READ_BUFFER_BYTES: usize = 32 << 10;
-/// Also ends an idle connection, so it is longer than load balancers keep theirs.
+/// This timeout also ends an idle connection, so it is longer than load balancers keep their idle connections.
 const HEADER_TIMEOUT: Duration = Duration::from_secs(120);
 
 /// `setting` names the address in an error.
@@ -37,7 +37,7 @@ pub fn bind(setting: &str, address: SocketAddr) -> anyhow::Result<TcpListener> {
     listen().with_context(|| format!("{setting}: cannot listen on {address}"))
 }
 
-/// After `stop`, ends once the requests under way are answered.
+/// Serves until `stop`, and then ends once the requests under way are answered.
 pub async fn serve(
     mut listener: TcpListener,
     router: Router,

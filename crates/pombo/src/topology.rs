@@ -42,8 +42,8 @@ impl Services {
         .await;
     }
 
-    /// The queues of sources that are no longer in the settings, and that nobody reads. They stay bound, since a
-    /// source can also be missing by mistake.
+    /// The queues of sources that are no longer in the settings, and that nobody reads. These queues stay bound, since
+    /// a source can also be missing by mistake.
     pub async fn leftover_queues(&self) -> Result<Vec<SourceQueue>> {
         let found = self.removed_sources().await?;
         Ok(found.into_iter().filter_map(|(_, queue)| queue).filter(|queue| queue.consumers == 0).collect())

@@ -65,7 +65,7 @@ async function navigate(coming, how) {
   document.documentElement.dataset.locale = page.documentElement.dataset.locale;
   document.body.replaceWith(page.body);
   scrollTo(0, 0);
-  // Not on arrival, when the platform's page has the focus.
+  // The focus is not moved on arrival, when the platform's page has the focus.
   if (how === "push") {
     document.getElementById("main")?.focus({ preventScroll: true });
     all("[aria-invalid]", HTMLElement)[0]?.focus();

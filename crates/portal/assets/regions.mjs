@@ -1,4 +1,4 @@
-// Swaps parts of the page for the same parts of a newer one. Those marked `data-live` are kept up to date.
+// Swaps parts of the page for the same parts of a newer one. Parts marked `data-live` are kept up to date.
 
 import { all, pause, say } from "./dom.mjs";
 import { request } from "./requests.mjs";

@@ -12,7 +12,8 @@ use pombo_access::Problem;
 use rust_embed::Embed;
 use sha2::{Digest, Sha256};
 
-use crate::{Brand, Site};
+use crate::Brand;
+use crate::files::content_type;
 
 #[derive(Embed)]
 #[folder = "assets"]
@@ -41,31 +42,13 @@ impl Assets {
     }
 }
 
-pub fn content_type(path: &Path) -> Option<&'static str> {
-    Some(match path.extension()?.to_str()?.to_lowercase().as_str() {
-        "css" => "text/css; charset=utf-8",
-        "mjs" => "text/javascript",
-        "svg" => "image/svg+xml",
-        "png" => "image/png",
-        "jpg" | "jpeg" => "image/jpeg",
-        "webp" => "image/webp",
-        _ => return None,
-    })
-}
-
-/// The text of a file that is built in.
-pub fn text<Folder: Embed>(name: &str) -> String {
-    let file = Folder::get(name).unwrap_or_else(|| panic!("{name} is built in"));
-    String::from_utf8_lossy(&file.data).into_owned()
-}
-
 pub async fn serve(
-    State(site): State<Arc<Site>>,
+    State(assets): State<Arc<Assets>>,
     extract::Path((version, name)): extract::Path<(String, String)>,
 ) -> Result<impl IntoResponse, Problem> {
-    let (content_type, bytes) = site.assets.files.get(&name).ok_or_else(|| Problem::not_found("file"))?;
+    let (content_type, bytes) = assets.files.get(&name).ok_or_else(|| Problem::not_found("file"))?;
     // During a rollout, a page of one version can ask a replica of another.
-    let caching = if version == site.assets.version { "max-age=31536000, immutable" } else { "no-store" };
+    let caching = if version == assets.version { "max-age=31536000, immutable" } else { "no-store" };
     let headers = [
         (CONTENT_TYPE, *content_type),
         (CACHE_CONTROL, caching),

@@ -34,7 +34,7 @@ pub struct Logo {
 
 impl Logo {
     pub fn read(path: &str) -> Result<Self, String> {
-        let content_type = crate::assets::content_type(Path::new(path))
+        let content_type = crate::files::content_type(Path::new(path))
             .filter(|content_type| content_type.starts_with("image/"))
             .ok_or("must be the path of an .svg, .png, .jpg or .webp file")?;
         let bytes = std::fs::read(path).map_err(|error| format!("{path}: {error}"))?;

@@ -8,7 +8,7 @@ use pombo_store::stats::{StatsBucket, Tally};
 use serde::Serialize;
 
 const HEIGHT: f64 = 100.0;
-/// One failure among a million successes must still show.
+/// The least height of a bar, since one failure among a million successes must still show.
 const THINNEST: f64 = 2.0;
 const TICK_GAPS: u32 = 4;
 
@@ -26,7 +26,7 @@ impl Span {
         Self { name: "week", bucket_minutes: 180, buckets: 56 },
     ];
 
-    /// The one with this name, or else the one that suits an endpoint of this age.
+    /// The span with this name, or else the span that suits an endpoint of this age.
     pub fn choose(name: &str, age: Duration) -> Self {
         let [hour, day, _] = Self::ALL;
         let suitable = if age < hour.length() { hour } else { day };

@@ -5,9 +5,9 @@ use std::str::FromStr;
 
 const WHITE: Colour = Colour([255; 3]);
 const BLACK: Colour = Colour([0; 3]);
-/// No light surface in the styles is darker than the first, and no dark one lighter than the second.
+/// No light surface in the styles is darker than the first colour, and no dark surface is lighter than the second.
 const SURFACES: [Colour; 2] = [Colour([0xe4; 3]), Colour([0x36; 3])];
-/// WCAG's level AA for text.
+/// The contrast that WCAG's level AA asks of text.
 const READABLE: f64 = 4.5;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -23,7 +23,7 @@ impl Colour {
         )
     }
 
-    /// The colour of text on this one.
+    /// The colour of text on a background of this colour.
     fn ink(self) -> Self {
         if self.contrast(WHITE) >= READABLE { WHITE } else { BLACK }
     }

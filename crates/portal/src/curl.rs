@@ -21,7 +21,7 @@ pub fn command(Request { url, headers, body }: &Request) -> String {
     lines.join(" \\\n  ")
 }
 
-/// A terminal acts on a control character that is pasted into it, so the shell is left to make those.
+/// Quotes one word. A terminal acts on a control character that is pasted into it, so the shell is left to make those.
 fn quoted(text: &str) -> String {
     let mut word = String::from("'");
     for character in text.chars() {

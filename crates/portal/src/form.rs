@@ -9,7 +9,7 @@ use minijinja::{Error, Value};
 use pombo_core::{Invalid, Json, Time};
 use url::form_urlencoded;
 
-/// A field that is missing reads as empty, and one that is repeated has a line for each value.
+/// A field that is missing reads as empty, and a repeated field has a line for each value.
 #[derive(Clone, Debug, Default)]
 pub struct Form(BTreeMap<String, String>);
 
@@ -49,7 +49,7 @@ impl Form {
         self.read(name, |text| text.parse().map_err(|_| Invalid::new("", "is not one of the choices")))
     }
 
-    /// With a decimal point or a decimal comma.
+    /// Reads a number with a decimal point or a decimal comma.
     pub fn number<T: FromStr>(&self, name: &str) -> Result<Option<T>, Invalid> {
         self.read(name, |text| {
             if is_ambiguous(text) {
@@ -59,7 +59,8 @@ impl Form {
         })
     }
 
-    /// The script adds the reader's offset. Without it, the page shows times in UTC, and so reads them.
+    /// Reads a time. The page's script adds the reader's offset. Without the script, the page shows times in UTC, so a
+    /// time with no offset is read as UTC.
     pub fn time(&self, name: &str) -> Result<Option<Time>, Invalid> {
         self.read(name, |text| text.parse().or_else(|_| format!("{text}Z").parse()))
     }

@@ -1,21 +1,22 @@
-//! Lays JSON out for reading. It is never parsed into values, so numbers, escapes and order stay as they were sent.
+//! Lays JSON out for reading. The text is never parsed into values, so numbers, escapes and order stay as they were
+//! sent.
 
 use pombo_core::Json;
 use pombo_core::json::{Piece, check_depth, pieces};
 
-use crate::templates::escape;
+use crate::escape::escape;
 
-/// Past this, the markup would slow the page down more than it helps.
+/// Past this size, the markup would slow the page down more than it helps.
 const MAX_LAID_OUT_BYTES: usize = 64 << 10;
 
-/// As HTML, indented and coloured. Any other text is only escaped.
+/// JSON as HTML, indented and coloured. Text that is not JSON is only escaped.
 pub fn highlighted(text: &str) -> String {
     let json = (text.len() <= MAX_LAID_OUT_BYTES).then(|| Json::parse(text.as_bytes()).ok()).flatten();
     let Some(json) = json.filter(|json| check_depth("", json.as_str()).is_ok()) else { return escape(text) };
     lay_out(&json, |class, token| format!(r#"<span class="{class}">{}</span>"#, escape(token)))
 }
 
-/// As plain text, for an editor.
+/// JSON as indented plain text, for an editor.
 pub fn indented(json: &Json) -> String {
     lay_out(json, |_, token| token.to_owned())
 }

@@ -8,8 +8,8 @@ use minijinja::value::Kwargs;
 use minijinja::{Error, ErrorKind, Value};
 use rust_embed::Embed;
 
-use crate::assets;
-use crate::templates::escaped;
+use crate::escape::escaped;
+use crate::files;
 
 #[derive(Embed)]
 #[folder = "locales"]
@@ -38,7 +38,7 @@ impl Language {
         tags.into_iter().find_map(spoken).unwrap_or(Self::English)
     }
 
-    /// With its thousands marked, and one decimal at most.
+    /// Writes a number with its thousands marked, and one decimal at most.
     pub fn number(self, number: f64) -> String {
         let (thousands, point) = match self {
             Self::English => (',', '.'),
@@ -48,14 +48,16 @@ impl Language {
         let (whole, tenths) = plain.split_once('.').unwrap_or((&plain, "0"));
         let mut text = String::new();
         for (at, digit) in whole.chars().enumerate() {
-            text.extend((at > 0 && (whole.len() - at).is_multiple_of(3)).then_some(thousands));
+            if at > 0 && (whole.len() - at).is_multiple_of(3) {
+                text.push(thousands);
+            }
             text.push(digit);
         }
         if tenths == "0" { text } else { format!("{text}{point}{tenths}") }
     }
 
     fn source(self) -> String {
-        assets::text::<Files>(&format!("{}.ftl", self.tag()))
+        files::text::<Files>(&format!("{}.ftl", self.tag()))
     }
 }
 

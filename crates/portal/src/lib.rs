@@ -13,6 +13,8 @@ mod brand;
 mod chart;
 mod colour;
 mod curl;
+mod escape;
+mod files;
 mod form;
 mod json;
 mod language;
@@ -20,6 +22,7 @@ mod mistake;
 mod pages;
 mod policy;
 mod schema;
+mod site;
 mod snippets;
 mod standing;
 mod templates;
@@ -32,9 +35,10 @@ use axum::Router;
 use axum::middleware::{from_fn_with_state, map_response_with_state};
 use axum::response::Redirect;
 use axum::routing::get;
-use pombo_api::{Api, Turns, set_aside};
+use pombo_api::{Api, Turns, isolate_call};
 
 use assets::Assets;
+use site::Site;
 use templates::Templates;
 
 pub use brand::{Brand, Logo};
@@ -48,26 +52,18 @@ pub struct Options {
     pub frame_origins: Vec<FrameOrigin>,
 }
 
-/// What every request shares.
-struct Site {
-    api: Api,
-    /// The portal's path as a browser sees it, behind whatever path the public URL has.
-    base: String,
-    assets: Assets,
-    templates: Templates,
-}
-
 /// Everything under `/portal`.
 pub fn router(api: Api, options: Options) -> Router {
     let base = format!("{}/portal", api.public_url.path().trim_end_matches('/'));
     let assets = Assets::new(&options.brand);
     let templates = Templates::new(&base, &assets.path(&base), &options.brand);
     let home = Redirect::to(&base);
-    let site = Arc::new(Site { api, base, assets, templates });
+    let site = Arc::new(Site { api, base, templates });
     let pages = pages::routes()
         .layer(from_fn_with_state(site.clone(), visitor::receive))
-        .layer(from_fn_with_state(Turns::for_reads(), set_aside))
+        .layer(from_fn_with_state(Turns::for_reads(), isolate_call))
         .layer(map_response_with_state(policy::headers(&options.frame_origins), policy::apply));
-    let portal = pages.route("/assets/{version}/{name}", get(assets::serve)).with_state(site);
+    let serve_assets = get(assets::serve).with_state(Arc::new(assets));
+    let portal = pages.route("/assets/{version}/{name}", serve_assets).with_state(site);
     Router::new().nest("/portal", portal).route("/portal/", get(async || home))
 }

@@ -72,7 +72,7 @@ pub struct Mistake {
     quoted: String,
     /// What the message lists at its end, after a colon.
     choices: String,
-    /// In English, for want of a translation.
+    /// The message in English, shown where there is no translation.
     message: String,
 }
 
@@ -101,7 +101,7 @@ impl Mistake {
         })
     }
 
-    /// For a page that shows either what was asked for, or what is wrong with the asking.
+    /// Splits an outcome into its value and its mistake, for a page that shows one or the other.
     pub fn split<T>(outcome: Result<T, Problem>) -> Result<(Option<T>, Option<Self>), Problem> {
         match outcome {
             Ok(found) => Ok((Some(found), None)),

@@ -12,7 +12,7 @@ pub struct Field {
     types: Vec<String>,
     is_required: bool,
     description: Option<String>,
-    /// The only values that it may have, as JSON.
+    /// The only values that the field may have, as JSON.
     values: Vec<String>,
 }
 

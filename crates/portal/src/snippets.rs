@@ -5,9 +5,9 @@ use pombo_signature::Scheme;
 use rust_embed::Embed;
 use serde::Serialize;
 
-use crate::assets;
+use crate::files;
 
-/// Working programs, but for the names of the headers and the tolerance.
+/// Working programs, with placeholders for the names of the headers and the tolerance.
 #[derive(Embed)]
 #[folder = "snippets"]
 struct Files;
@@ -29,7 +29,7 @@ pub fn verifying(signature: &Signature, is_asymmetric: bool) -> [Snippet; 3] {
     let header = |name: Option<&String>| name.map(|name| name.to_lowercase()).unwrap_or_default();
     [("Node.js", "mjs"), ("Python", "py"), ("PHP", "php")].map(|(language, extension)| Snippet {
         language,
-        code: assets::text::<Files>(&format!("{name}.{extension}"))
+        code: files::text::<Files>(&format!("{name}.{extension}"))
             .replace("SECONDS = 300", &format!("SECONDS = {}", signature.tolerance.as_secs()))
             .replace("SIGNATURE-HEADER", &header(Some(&signature.header)))
             .replace("TIMESTAMP-HEADER", &header(signature.timestamp_header.as_ref()))

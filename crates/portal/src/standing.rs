@@ -11,12 +11,12 @@ const MAX_LABEL_LENGTH: usize = 90;
 pub struct Endpoint {
     #[serde(flatten)]
     pub view: EndpointView,
-    /// The start of its description, or else its host.
+    /// The start of the endpoint's description, or else its host.
     pub label: String,
     standing: Standing,
 }
 
-/// Each has a name, a reason and advice in the translations.
+/// What most needs saying about an endpoint's health. Each variant has a name, a reason and advice in the translations.
 #[derive(Clone, Copy, Serialize)]
 #[serde(rename_all = "kebab-case")]
 enum Standing {
@@ -27,7 +27,7 @@ enum Standing {
     RetryAfter,
     CircuitOpen,
     Failing,
-    /// Its latest attempts failed, but too few of them to call it failing.
+    /// The endpoint's latest attempts failed, but too few of them to call it failing.
     Erring,
     Healthy,
 }

@@ -6,12 +6,12 @@ use std::sync::Arc;
 use minijinja::syntax::SyntaxConfig;
 use minijinja::value::Kwargs;
 use minijinja::{Environment, Error, UndefinedBehavior, Value};
-use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use rust_embed::Embed;
 
+use crate::escape::{encoded, escaped};
 use crate::form::Form;
 use crate::language::{Language, Words};
-use crate::{Brand, assets, json};
+use crate::{Brand, files, json};
 
 #[derive(Embed)]
 #[folder = "templates"]
@@ -36,7 +36,7 @@ impl Templates {
         shared.add_global("base", base);
         shared.add_global("assets", assets);
         shared.add_global("brand", &brand.name);
-        Self(Language::ALL.map(|language| (language, speaking(language, shared.clone()))).into())
+        Self(Language::ALL.map(|language| (language, with_language(language, shared.clone()))).into())
     }
 
     pub fn render(&self, language: Language, name: &str, data: Value) -> Result<String, Error> {
@@ -54,13 +54,13 @@ fn environment() -> Environment<'static> {
     environment.add_filter("json", |text: &str| Value::from_safe_string(json::highlighted(text)));
     environment.add_filter("with", |query: &Form, changes: Kwargs| query.link(&changes));
     for name in Files::iter() {
-        let source = assets::text::<Files>(&name);
+        let source = files::text::<Files>(&name);
         environment.add_template_owned(name, source).expect("the templates parse");
     }
     environment
 }
 
-fn speaking(language: Language, mut environment: Environment<'static>) -> Environment<'static> {
+fn with_language(language: Language, mut environment: Environment<'static>) -> Environment<'static> {
     let words = Arc::new(Words::new(language));
     let known = words.clone();
     environment.add_global("language", language.tag());
@@ -70,39 +70,6 @@ fn speaking(language: Language, mut environment: Environment<'static>) -> Enviro
     environment
 }
 
-/// A value as HTML. Nothing is printed for none.
-pub fn escaped(value: &Value) -> String {
-    match value.as_str() {
-        Some(markup) if value.is_safe() => markup.to_owned(),
-        Some(text) => escape(text),
-        None if value.is_none() => String::new(),
-        None => escape(&value.to_string()),
-    }
-}
-
-pub fn escape(text: &str) -> String {
-    let mut html = String::with_capacity(text.len());
-    for character in text.chars() {
-        match character {
-            '&' => html.push_str("&amp;"),
-            '<' => html.push_str("&lt;"),
-            '>' => html.push_str("&gt;"),
-            '"' => html.push_str("&quot;"),
-            '\'' => html.push_str("&#39;"),
-            // A browser would drop it without a trace.
-            '\0' => html.push('␀'),
-            _ => html.push(character),
-        }
-    }
-    html
-}
-
-/// Text as one part of a URL.
-pub fn encoded(text: &str) -> String {
-    const RESERVED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'_').remove(b'.');
-    utf8_percent_encode(text, RESERVED).to_string()
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -110,17 +77,17 @@ mod tests {
     #[test]
     fn every_key_that_a_template_names_is_translated() {
         let words = Words::new(Language::English);
-        let sources: String = Files::iter().map(|name| assets::text::<Files>(&name)).collect();
+        let sources: String = Files::iter().map(|name| files::text::<Files>(&name)).collect();
         let calls = [" t(\"", "(t(\"", "=t(\""].into_iter().flat_map(|call| sources.split(call).skip(1));
         let keys = calls.filter_map(|rest| rest.split('"').next());
-        // One that ends with a dash is completed when the page is drawn.
+        // A key that ends with a dash is completed when the page is drawn.
         let missing: Vec<_> = keys.filter(|key| !key.ends_with('-') && !words.has(key)).collect();
         assert_eq!(missing, [""; 0]);
     }
 
     #[test]
     fn text_stays_text_also_inside_a_translation() {
-        let environment = speaking(Language::English, environment());
+        let environment = with_language(Language::English, environment());
         let source = r#"{{ text }} {{ t("event-not-found", id=text) }}"#;
         let html = environment.render_str(source, data! { text => "<b a='\"'>&" }).unwrap();
         assert_eq!(html.matches("&lt;b a=&#39;&quot;&#39;&gt;&amp;").count(), 2, "{html}");

@@ -15,17 +15,20 @@ use pombo_core::TenantId;
 use pombo_core::profile::Profile;
 use subtle::ConstantTimeEq;
 
+use crate::escape::encoded;
 use crate::form::Form;
 use crate::standing::Endpoint;
-use crate::templates::{data, encoded};
+use crate::templates::data;
 use crate::visitor::{Reply, Visitor, forgery};
 
 const PAGE_SIZE: u32 = 25;
+/// Paging for the lists that a page needs whole. The limit is the most that one call gives.
+pub const WHOLE_LIST: Paging = Paging { limit: Some(1000), cursor: None };
 
 pub struct Visit {
     visitor: Visitor,
     pub who: Principal,
-    /// Empty unless the request is a POST.
+    /// The posted form. Empty unless the request is a POST.
     pub form: Form,
     path: HashMap<String, String>,
 }
@@ -71,7 +74,7 @@ impl TenantVisit {
         self.redirect(&(tenant_path(&self.tenant) + path))
     }
 
-    /// The profile of its new endpoints, and of its connections.
+    /// The profile of the tenant's new endpoints, and of its connections.
     pub fn tenant_profile(&self) -> Result<&Profile, Problem> {
         let api = self.api();
         Ok(api.profiles.get(self.own_profile.as_ref().unwrap_or(&api.default_profile))?)
@@ -116,7 +119,7 @@ impl<S: Send + Sync> FromRequest<S> for TenantVisit {
         let tenant = TenantId::any(visit.segment("tenant"))?;
         let (name, own_profile) = match visit.api().tenant(&visit.who, &tenant).await {
             Ok(stored) => (stored.name, stored.profile),
-            // It can have events without ever having been registered.
+            // A tenant can have events without ever having been registered.
             Err(problem) if problem.status == StatusCode::NOT_FOUND => (None, None),
             Err(problem) => return Err(problem),
         };

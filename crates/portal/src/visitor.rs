@@ -1,4 +1,4 @@
-//! Who is at the door: their session, if they have one, and their language.
+//! Who sent a request: their session, if they have one, and their language.
 //!
 //! A session's token comes in a cookie. In a frame, where a browser may refuse cookies, the script keeps it instead
 //! and sends it as a bearer token.
@@ -17,14 +17,14 @@ use minijinja::value::Serde;
 use minijinja::{Value, context};
 use pombo_access::{Caller, Credential, Principal, Problem, Token};
 
-use crate::Site;
 use crate::form::Form;
 use crate::language::Language;
 use crate::mistake::Mistake;
+use crate::site::Site;
 use crate::templates::data;
 
 pub const SESSION_COOKIE: &str = "pombo_session";
-/// The script sets this one, when the reader picks a language.
+/// The script sets this cookie when the reader picks a language.
 const LANGUAGE_COOKIE: &str = "pombo_language";
 
 pub type Reply = Result<Response, Problem>;
@@ -36,7 +36,7 @@ pub struct Visitor {
     pub session: Option<Session>,
     pub query: Form,
     language: Language,
-    /// What every template reads. It grows as more becomes known of the visit.
+    /// What every template reads. Values are added as more becomes known of the visit.
     shared: Value,
 }
 
@@ -44,11 +44,11 @@ pub struct Visitor {
 pub struct Session {
     pub who: Principal,
     pub token: Token,
-    /// Every form carries this, and no other site can work it out.
+    /// Every form carries this token, and no other site can work it out.
     pub csrf: String,
 }
 
-/// Stands before every page, and makes a page of any problem.
+/// Middleware before every page. It finds the visitor, and makes a page of any problem.
 pub async fn receive(State(site): State<Arc<Site>>, request: Request, next: Next) -> Response {
     let (mut parts, body) = request.into_parts();
     let session = session(&site, &parts).await;
@@ -97,7 +97,7 @@ fn check_origin(site: &Site, parts: &Parts) -> Result<(), Problem> {
     let header = |name: &str| header(&parts.headers, name);
     let is_ours = match (header("sec-fetch-site"), header(ORIGIN.as_str())) {
         (Some(sender), _) => sender == "same-origin",
-        // Over plain HTTP, a browser sends only this.
+        // Over plain HTTP, a browser sends only `Origin`.
         (None, Some(origin)) => {
             origin == site.api.public_url.origin().ascii_serialization()
                 || origin.split_once("://").is_some_and(|(_, host)| Some(host) == header(HOST.as_str()))
@@ -168,7 +168,7 @@ impl Visitor {
     fn render(&self, template: &str, data: Value) -> Result<Html<String>, Problem> {
         let data = context! { ..data, ..self.shared.clone() };
         self.site.templates.render(self.language, template, data).map(Html).map_err(|error| {
-            // Its longer form would log the values that the template read.
+            // The error's longer form would log the values that the template read.
             let causes =
                 std::iter::successors(Some(&error as &dyn std::error::Error), |error| error.source());
             let error = causes.map(ToString::to_string).collect::<Vec<_>>().join(": ");

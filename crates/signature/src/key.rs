@@ -78,7 +78,7 @@ impl Key {
         if matches!(self.0, Material::Shared(_)) { "v1" } else { "v1a" }
     }
 
-    /// Empty for a public key, and so never valid.
+    /// The signature's bytes. For a public key they are empty, and so never valid.
     pub(crate) fn sign(&self, prefix: &[u8], body: &[u8]) -> Vec<u8> {
         match &self.0 {
             Material::Shared(mac) => keyed(mac, prefix, body).finalize().into_bytes().to_vec(),

@@ -34,7 +34,7 @@ pub enum VerifyError {
 }
 
 impl Scheme {
-    /// Returns what the signature vouches for. `now` is in Unix seconds.
+    /// Returns the message that the signature covers. `now` is in Unix seconds.
     pub fn verify<'a>(
         self,
         key: &Key,

@@ -10,12 +10,12 @@ use crate::{eventually, until};
 
 /// Queues are named without the namespace: `deliver`, `retry.1s`.
 ///
-/// A new quorum queue can be seen a moment before it runs, and to use it in that moment costs the whole connection.
-/// So its being there proves nothing: wait for a message in it, or for a consumer.
+/// A new quorum queue can be seen a moment before it runs, and to use it in that moment costs the whole connection. So
+/// a queue's existence proves nothing: wait for a message in it, or for a consumer.
 pub struct Amqp {
     url: String,
     connection: Connection,
-    /// In confirm mode, for whatever has no method here.
+    /// A channel in confirm mode, for whatever has no method here.
     pub channel: Channel,
     namespace: String,
 }
@@ -52,7 +52,7 @@ impl Amqp {
         assert!(matches!(sent.await.unwrap().await.unwrap(), Confirmation::Ack(None)));
     }
 
-    /// The queue need not exist yet.
+    /// Waits until the queue has a ready message. The queue need not exist yet.
     pub async fn wait_for_messages(&self, queue: &str) {
         until(&format!("a message in {queue}"), async || {
             self.inspect(queue).await.is_some_and(|state| state.message_count() > 0)
@@ -94,8 +94,8 @@ impl Amqp {
         self.inspect(queue).await.unwrap_or_else(|| panic!("there is no queue {queue}")).message_count()
     }
 
-    /// Waits for a queue that is on its way back. An empty one gives no sign of running, so each try has a
-    /// connection to lose.
+    /// Purges a queue, and waits for one that is being declared again. An empty queue gives no sign of running, so each
+    /// try uses a connection of its own, which may be lost.
     pub async fn purge(&self, queue: &str) -> u32 {
         eventually(&format!("{queue} to be purged"), async || {
             let spare = Self::connect(&self.url, &self.namespace).await;

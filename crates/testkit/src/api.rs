@@ -24,7 +24,7 @@ impl Api {
         Self { client: http(), base: base.into(), key: key.into() }
     }
 
-    /// The same server, with another key or token.
+    /// A client of the same server, with another key or token.
     #[must_use]
     pub fn with_key(&self, key: &str) -> Self {
         Self { key: key.into(), ..self.clone() }

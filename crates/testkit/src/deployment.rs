@@ -7,12 +7,9 @@ use reqwest::Url;
 use tokio_postgres::error::SqlState;
 use tokio_postgres::{Client, NoTls};
 
-use crate::{Amqp, Launch, Process, Servers};
+use crate::{ADMIN_KEY, Amqp, ENCRYPTION_KEY, Launch, Process, Servers};
 
-pub const ADMIN_KEY: &str = "an-admin-key-for-the-tests-and-nothing-else";
-pub const ENCRYPTION_KEY: &str = "YSBrZXkgZm9yIHRoZSB0ZXN0cywgbm90aGluZyBlbHM=";
-
-/// Its processes listen on free ports, and may deliver to loopback over plain HTTP.
+/// A deployment's processes listen on free ports, and may deliver to loopback over plain HTTP.
 pub struct Deployment {
     pub database_url: String,
     pub amqp_url: String,
@@ -21,13 +18,13 @@ pub struct Deployment {
 }
 
 impl Deployment {
-    /// A new, empty one on the shared servers.
+    /// A new, empty deployment on the shared servers.
     pub async fn new(binary: impl Into<PathBuf>) -> Self {
         let servers = Servers::shared().await;
         Self::on(binary, &servers.database_url(), &servers.amqp_url()).await
     }
 
-    /// A new, empty one on the given servers. It creates its own database beside the one in the URL.
+    /// A new, empty deployment on the given servers, with its own database beside the one in the URL.
     pub async fn on(binary: impl Into<PathBuf>, database_url: &str, amqp_url: &str) -> Self {
         let namespace = format!("t{}", random_password()[..10].to_lowercase());
         connect(database_url).await.batch_execute(&format!("CREATE DATABASE {namespace}")).await.unwrap();

@@ -15,7 +15,7 @@ const NEGATIVE_TTL: u32 = 86_400;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum DnsMode {
-    /// With the records that were added, and NXDOMAIN for any other name.
+    /// Answers with the records that were added, and with NXDOMAIN for any other name.
     #[default]
     Answer,
     Silent,
@@ -25,7 +25,7 @@ pub enum DnsMode {
     IgnoreAaaa,
 }
 
-/// Speaks UDP only. Its records have a TTL of zero, so a change shows at the next connection.
+/// The resolver speaks UDP only. Its records have a TTL of zero, so a change shows at the next connection.
 pub struct Dns {
     address: SocketAddr,
     state: Arc<Mutex<State>>,
@@ -51,7 +51,7 @@ impl Dns {
         }
     }
 
-    /// Such as `127.0.0.1:41234`.
+    /// The resolver's address, such as `127.0.0.1:41234`.
     pub fn address(&self) -> String {
         self.address.to_string()
     }

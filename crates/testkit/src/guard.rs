@@ -22,7 +22,7 @@ impl Guard {
     }
 
     /// Why this log fails the test, if it does.
-    pub(crate) fn objection(&self, log: &str) -> Option<String> {
+    pub(crate) fn violation(&self, log: &str) -> Option<String> {
         let rules = [
             (PANIC, &self.allows_panics, "Deployment::expects_panic"),
             (RESCUE, &self.allows_rescues, "Deployment::injects_faults"),

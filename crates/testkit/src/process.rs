@@ -17,10 +17,10 @@ use crate::guard::Guard;
 use crate::{ADMIN_KEY, Answer, Api, clock, eventually, http, until};
 
 const LOG_LINES_SHOWN: usize = 60;
-/// Several on any machine, since races between tasks need more than one thread to show.
+/// Several threads on any machine, since races between tasks need more than one thread to show.
 const THREADS: &str = "4";
 
-/// How to start a process. It inherits nothing from our environment but `PATH`.
+/// How to start a process. The process inherits nothing from our environment but `PATH`.
 #[derive(Clone)]
 #[must_use]
 pub struct Launch {
@@ -28,7 +28,7 @@ pub struct Launch {
     args: Vec<OsString>,
     env: BTreeMap<String, OsString>,
     toml: String,
-    /// Shared with its clones, and so by all the processes of a deployment.
+    /// Shared with the clones of this launch, and so by all the processes of a deployment.
     pub(crate) guard: Arc<Guard>,
 }
 
@@ -75,7 +75,7 @@ impl Launch {
         self
     }
 
-    /// Starts it without waiting.
+    /// Starts the process without waiting.
     pub fn spawn(self) -> Process {
         let dir = TempDir::with_prefix("pombo-process-").unwrap();
         let mut command = Command::new(&self.binary);
@@ -110,13 +110,13 @@ impl Launch {
     }
 }
 
-/// Killed when dropped, which fails the test if its log shows a panic or a rescue that the test did not declare. In a
-/// test that fails, it prints the end of its log.
+/// A running process. Dropping it kills it, and fails the test if its log shows a panic or a rescue that the test did
+/// not declare. In a test that fails, the end of the log is printed.
 pub struct Process {
     name: String,
     child: Child,
     dir: TempDir,
-    /// The log line that names its addresses.
+    /// The log line that names the process's addresses.
     bound: Value,
     guard: Arc<Guard>,
 }
@@ -133,7 +133,7 @@ impl Process {
         self.child.id()
     }
 
-    /// Waits until it has bound its ports, whether or not it is ready.
+    /// Waits until the process has bound its ports, whether or not it is ready.
     pub async fn wait_until_listening(&mut self) {
         self.bound = eventually("the process to listen", async || {
             assert_eq!(self.child.try_wait().unwrap(), None, "{} has exited", self.name);
@@ -147,12 +147,12 @@ impl Process {
         until("the process to be ready", async || self.probe("/readyz").await.status == 200).await;
     }
 
-    /// The base of its API, intake and portal, such as `http://127.0.0.1:41234`.
+    /// The base of the process's API, intake and portal, such as `http://127.0.0.1:41234`.
     pub fn url(&self) -> String {
         self.base("listen")
     }
 
-    /// The base of its metrics and probes.
+    /// The base of the process's metrics and probes.
     pub fn metrics_url(&self) -> String {
         self.base("metrics")
     }
@@ -190,7 +190,7 @@ impl Process {
         self.read("stderr")
     }
 
-    /// The JSON lines that it has logged so far.
+    /// The JSON lines that the process has logged so far.
     pub fn logs(&self) -> Vec<Value> {
         self.stderr().lines().filter_map(|line| serde_json::from_str(line).ok()).collect()
     }
@@ -199,7 +199,7 @@ impl Process {
         String::from_utf8_lossy(&fs::read(self.dir.path().join(file)).unwrap()).into_owned()
     }
 
-    /// Its resident memory now, in KiB.
+    /// The process's resident memory now, in KiB.
     pub fn memory_kib(&self) -> u64 {
         let ps = Command::new("ps").args(["-o", "rss=", "-p", &self.pid().to_string()]).output().unwrap();
         String::from_utf8_lossy(&ps.stdout).trim().parse().unwrap()
@@ -225,16 +225,18 @@ impl Process {
 
 impl Drop for Process {
     fn drop(&mut self) {
-        self.child.kill().and_then(|()| self.child.wait()).ok();
-        let objection = self.guard.objection(&self.stderr());
-        if thread::panicking() || objection.is_some() {
+        if self.child.kill().is_ok() {
+            self.child.wait().ok();
+        }
+        let violation = self.guard.violation(&self.stderr());
+        if thread::panicking() || violation.is_some() {
             let output = self.stdout() + &self.stderr();
             let lines: Vec<_> = output.lines().collect();
             let tail = lines[lines.len().saturating_sub(LOG_LINES_SHOWN)..].join("\n");
             eprintln!("--- {} (pid {}) ---\n{tail}", self.name, self.pid());
         }
-        if let Some(objection) = objection.filter(|_| !thread::panicking()) {
-            panic!("{} {objection}", self.name);
+        if let Some(violation) = violation.filter(|_| !thread::panicking()) {
+            panic!("{} {violation}", self.name);
         }
     }
 }

@@ -18,7 +18,7 @@ pub struct Proxy {
 #[derive(Clone, Copy, Default)]
 struct Link {
     state: State,
-    /// Counted, so that a connection ends even if the link is restored before its task runs.
+    /// Cuts are counted, so that a connection ends even if the link is restored before its task runs.
     cuts: u64,
 }
 
@@ -48,7 +48,7 @@ impl Proxy {
         Self { url: url.into(), link, _task: AbortOnDropHandle::new(task) }
     }
 
-    /// The same URL, through the proxy.
+    /// The server's URL, through the proxy.
     pub fn url(&self) -> &str {
         &self.url
     }

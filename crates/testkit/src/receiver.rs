@@ -12,7 +12,7 @@ use tokio_util::task::AbortOnDropHandle;
 
 use crate::{Authority, Reply, Request, until};
 
-/// Speaks HTTP/1.1, and answers 200 until it is told otherwise. Dropping it closes its port and connections.
+/// A receiver speaks HTTP/1.1, and answers 200 until it is told otherwise. Dropping it closes its port and connections.
 /// Another test's receiver may get that port next, so keep it for as long as a retry can come.
 pub struct Receiver {
     scheme: &'static str,
@@ -37,12 +37,12 @@ impl Receiver {
         Self::listen(None).await
     }
 
-    /// With a certificate from `authority`, for `127.0.0.1` and `localhost`.
+    /// Starts a receiver with a certificate from `authority`, for `127.0.0.1` and `localhost`.
     pub async fn https(authority: &Authority) -> Self {
         Self::listen(Some(authority.acceptor(None))).await
     }
 
-    /// Also demands a client certificate from `clients`.
+    /// Like [`Self::https`], and also demands a client certificate from `clients`.
     pub async fn mutual_tls(authority: &Authority, clients: &Authority) -> Self {
         Self::listen(Some(authority.acceptor(Some(clients)))).await
     }
@@ -78,7 +78,7 @@ impl Receiver {
         *self.state.script.lock().unwrap() = Box::new(move |request| script(request).into());
     }
 
-    /// Such as `http://127.0.0.1:41234/hook`. Any other path is answered too.
+    /// The receiver's URL, such as `http://127.0.0.1:41234/hook`. Any other path is answered too.
     pub fn url(&self) -> String {
         format!("{}://127.0.0.1:{}/hook", self.scheme, self.port)
     }
@@ -87,7 +87,7 @@ impl Receiver {
         self.port
     }
 
-    /// Every request so far, oldest first. One is recorded before it is answered.
+    /// Every request so far, oldest first. A request is recorded before it is answered.
     pub fn requests(&self) -> Vec<Request> {
         self.state.requests.lock().unwrap().clone()
     }
@@ -102,7 +102,7 @@ impl Receiver {
         self.requests()
     }
 
-    /// How many connections were opened to it, with or without a request.
+    /// How many connections were opened to the receiver, with or without a request.
     pub fn accepts(&self) -> usize {
         self.state.accepts.load(Relaxed)
     }

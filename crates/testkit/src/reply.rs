@@ -86,7 +86,7 @@ impl Reply {
         }
     }
 
-    /// Fails when the connection is to end.
+    /// Writes the reply. Fails when the connection is to end.
     pub(crate) async fn write(
         &self,
         stream: &mut (impl AsyncWrite + Unpin),

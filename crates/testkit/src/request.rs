@@ -1,4 +1,4 @@
-//! A request as it came off the wire. It is read by hand, as an HTTP library would hide the headers' case.
+//! A request as it came off the wire. The request is parsed here, as an HTTP library would hide the headers' case.
 
 use std::io;
 use std::time::Instant;
@@ -8,13 +8,13 @@ use tokio::io::{AsyncBufRead, AsyncBufReadExt, AsyncReadExt};
 
 #[derive(Clone, Debug)]
 pub struct Request {
-    /// Its place among the receiver's requests, from 1.
+    /// The request's place among the receiver's requests, from 1.
     pub number: usize,
     pub at: Instant,
     pub method: String,
     /// The path with its query.
     pub target: String,
-    /// In their order and letter case.
+    /// The headers, in their order and letter case.
     pub headers: Vec<(String, String)>,
     /// Pombo sends only UTF-8, so these are the exact bytes.
     pub body: String,

@@ -13,7 +13,8 @@ use tokio::sync::OnceCell;
 /// SCRAM is slow on purpose, and far slower in a debug build. The tests with a server of their own still use it.
 const PLAIN_LOGIN: &str = "host all all 127.0.0.1/32 password\n";
 
-/// A [`Stack`] in a temporary folder, for a test that stops or harms the servers. Both go when it is dropped.
+/// A [`Stack`] in a temporary folder, for a test that stops or harms the servers. The servers and the folder go when
+/// this is dropped.
 pub struct Servers {
     stack: Stack,
     dir: TempDir,
@@ -38,7 +39,8 @@ impl Servers {
         &SHARED.get_or_init(start).await.0
     }
 
-    /// A static is never dropped, so a shell does the same once our end of its input closes.
+    /// A static is never dropped, so a shell stops the servers and removes their folder once our end of its input
+    /// closes.
     fn clean_up_at_exit(&self) -> Child {
         Command::new("/bin/sh")
             .args(["-c", r#"read -r _; kill -s QUIT "$1"; kill -s KILL "$2"; sleep 1; rm -rf "$0""#])

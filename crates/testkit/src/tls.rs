@@ -40,7 +40,7 @@ impl Authority {
         self.issuer.pem()
     }
 
-    /// Its certificate in a file, for `SSL_CERT_FILE`.
+    /// The authority's certificate in a file, for `SSL_CERT_FILE`.
     pub fn file(&self) -> &Path {
         self.file.path()
     }

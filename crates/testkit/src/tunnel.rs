@@ -11,7 +11,7 @@ use tokio_util::task::AbortOnDropHandle;
 use crate::Receiver;
 
 pub struct Tunnel {
-    /// For `POMBO_EGRESS_PROXY`.
+    /// The proxy's URL, for `POMBO_EGRESS_PROXY`.
     pub url: String,
     lines: Arc<Mutex<Vec<String>>>,
     _task: AbortOnDropHandle<()>,

@@ -4,20 +4,26 @@ use std::time::{Duration, Instant};
 
 use tokio::time::{sleep, timeout};
 
-/// Long enough for a loaded machine. Only a failing test waits it out.
-const PATIENCE: Duration = Duration::from_secs(60);
-/// Between these, the pause is a tenth of the wait so far: a long wait leaves the cores to what it waits for.
+/// How long a wait may take: long enough for a loaded machine. Only a failing test waits it out.
+const WAIT_TIMEOUT: Duration = Duration::from_secs(60);
+/// Between these two bounds, the pause is a tenth of the wait so far: a long wait leaves the cores to what it waits
+/// for.
 const SHORTEST_PAUSE: Duration = Duration::from_millis(25);
 const LONGEST_PAUSE: Duration = Duration::from_millis(250);
 
 /// Polls `probe` until it finds something, and panics with `what` if it never does.
 pub async fn eventually<T>(what: &str, probe: impl AsyncFnMut() -> Option<T>) -> T {
-    eventually_within(PATIENCE, what, probe).await
+    eventually_within(WAIT_TIMEOUT, what, probe).await
 }
 
 /// Polls `condition` until it holds.
-pub async fn until(what: &str, mut condition: impl AsyncFnMut() -> bool) {
-    eventually(what, async || condition().await.then_some(())).await;
+pub async fn until(what: &str, condition: impl AsyncFnMut() -> bool) {
+    until_within(WAIT_TIMEOUT, what, condition).await;
+}
+
+/// Like [`until`], for what takes unusually long.
+pub async fn until_within(limit: Duration, what: &str, mut condition: impl AsyncFnMut() -> bool) {
+    eventually_within(limit, what, async || condition().await.then_some(())).await;
 }
 
 /// Like [`eventually`], for what takes unusually long.

@@ -12,8 +12,9 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use url::Url;
 
-/// For one request, and for an outage.
-const PATIENCE: Duration = Duration::from_secs(60);
+/// How long a call is repeated through an outage.
+const RETRY_TIMEOUT: Duration = Duration::from_secs(60);
+const REQUEST_TIMEOUT: Duration = Duration::from_secs(60);
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
 
 #[derive(clap::Args)]
@@ -70,9 +71,9 @@ impl Client {
             .user_agent(concat!("pombo/", env!("CARGO_PKG_VERSION")))
             .redirect(Policy::none())
             .connect_timeout(CONNECT_TIMEOUT)
-            .timeout(PATIENCE);
+            .timeout(REQUEST_TIMEOUT);
         if base.scheme() == "http" {
-            // A proxy would see the key, and a machine with no root certificates needs none for this.
+            // A proxy would see the key. Plain HTTP needs no root certificates, which a machine may lack.
             http = http.no_proxy().tls_certs_only([]);
         }
         Ok(Self { http: http.build()?, base, has_answered: AtomicBool::new(false) })
@@ -123,7 +124,7 @@ impl Client {
             };
             let wait =
                 asked_for.or_else(|| waits.next().filter(|_| self.has_answered.load(Ordering::Relaxed)));
-            match wait.filter(|wait| *wait < PATIENCE.saturating_sub(began.elapsed())) {
+            match wait.filter(|wait| *wait < RETRY_TIMEOUT.saturating_sub(began.elapsed())) {
                 Some(wait) => tokio::time::sleep(wait).await,
                 None => return Err(Error::Unreachable { origin, cause }),
             }

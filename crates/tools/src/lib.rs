@@ -1,6 +1,6 @@
 //! The commands that publishers, receivers and operators run by hand.
 //!
-//! None of them reads the server's settings: [`client`] needs a URL and a key, and [`signatures`] a secret.
+//! No command here reads the server's settings: [`client`] needs a URL and a key, and [`signatures`] a secret.
 
 pub mod client;
 mod exit;

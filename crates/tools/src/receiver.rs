@@ -18,7 +18,7 @@ use tokio::sync::mpsc;
 
 use crate::signatures::{Verdict, Verifier, Webhook};
 
-/// More than any template can make.
+/// A limit above the largest body that a template can make.
 const MAX_BODY_BYTES: usize = 8 << 20;
 
 #[derive(Default)]
@@ -48,7 +48,7 @@ struct Shared {
 }
 
 impl Receiver {
-    /// Serves until the channel is closed. The task then ends once the last request is answered.
+    /// Serves until the channel is closed. The returned task then ends once the last request is answered.
     pub fn start(self, listener: TcpListener) -> (mpsc::Receiver<Arrival>, tokio::task::JoinHandle<()>) {
         let (arrivals, inbox) = mpsc::channel(16);
         let shared =
@@ -105,7 +105,9 @@ impl Arrival {
 impl Display for Arrival {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         writeln!(f, "{}", self.summary())?;
-        self.headers.iter().try_for_each(|(name, value)| writeln!(f, "    {name}: {value}"))?;
+        for (name, value) in &self.headers {
+            writeln!(f, "    {name}: {value}")?;
+        }
         writeln!(f, "\n{}", crate::output::indented(&self.body))
     }
 }

@@ -90,7 +90,9 @@ pub async fn run(options: Options) -> Result<Exit> {
 
 async fn list(client: &Client, limit: u16, output: Output) -> Result<Exit> {
     let page: Page = client.get(&["rejected"], &[("limit", &limit.to_string())]).await?;
-    page.data.iter().for_each(|message| output.show(message));
+    for message in &page.data {
+        output.show(message);
+    }
     if page.data.is_empty() {
         output::note("There are no rejected messages.");
     } else if page.next.is_some() {

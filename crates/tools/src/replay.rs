@@ -131,7 +131,7 @@ async fn start(client: &Client, options: &Options) -> Result<Replay> {
 }
 
 impl Options {
-    /// Under the tenant, if there is one.
+    /// An API path, under the tenant if there is one.
     fn path<'a>(&'a self, rest: &[&'a str]) -> Vec<&'a str> {
         self.tenant.iter().flat_map(|tenant| ["tenants", tenant]).chain(rest.iter().copied()).collect()
     }

@@ -13,7 +13,8 @@ pub enum Via {
     Broker,
 }
 
-/// Ends as an error unless [`Accepting::stored`] is called. The cause is left out, since it can quote the event.
+/// The span ends as an error unless [`Accepting::stored`] is called. The cause is left out, since it can quote the
+/// event.
 pub struct Accepting(Option<Box<Span>>);
 
 impl Accepting {
@@ -35,11 +36,13 @@ impl Accepting {
             span.set_attributes(crate::attempt::about(&new.tenant, &new.event));
         }
         let own = traceparent::write(span.span_context());
-        events.iter_mut().for_each(|new| new.event.traceparent.clone_from(&own));
+        for new in events {
+            new.event.traceparent.clone_from(&own);
+        }
         Self(Some(Box::new(span)))
     }
 
-    /// Takes how many deliveries each event made.
+    /// Ends the span as a success. `deliveries` gives how many deliveries each event made.
     pub fn stored(mut self, deliveries: impl Iterator<Item = usize>) {
         if let Some(mut span) = self.0.take() {
             span.set_attribute(KeyValue::new("pombo.deliveries", deliveries.sum::<usize>() as i64));

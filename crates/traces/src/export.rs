@@ -22,7 +22,8 @@ pub(crate) fn tracer() -> Option<&'static SdkTracer> {
     TRACING.get().map(|(_, tracer)| tracer)
 }
 
-/// Takes the base of an OTLP/HTTP collector. The library reads the `OTEL_*` variables for everything else.
+/// Starts exporting to the base URL of an OTLP/HTTP collector. The library reads the `OTEL_*` variables for everything
+/// else.
 pub fn start(collector: &Url) -> Result<()> {
     let mut url = collector.clone();
     url.set_path(&format!("{}{PATH}", collector.path().trim_end_matches('/').trim_end_matches(PATH)));

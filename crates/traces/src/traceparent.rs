@@ -7,10 +7,10 @@ use opentelemetry::propagation::TextMapPropagator;
 use opentelemetry::trace::{SpanContext, TraceContextExt};
 use opentelemetry_sdk::propagation::TraceContextPropagator;
 
-/// Its name over HTTP and AMQP alike.
+/// The header's name, over HTTP and AMQP alike.
 pub const HEADER: &str = "traceparent";
 
-/// One that is missing or malformed gives no parent, and so starts a new trace.
+/// A `traceparent` that is missing or malformed gives no parent, and so starts a new trace.
 pub(crate) fn read(traceparent: Option<&str>) -> Context {
     let headers: HashMap<_, _> =
         traceparent.map(|text| (HEADER.to_owned(), text.to_owned())).into_iter().collect();

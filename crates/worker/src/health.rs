@@ -54,12 +54,12 @@ impl Health {
             tally.total += attempt.duration;
             tally.longest = tally.longest.max(attempt.duration);
             if attempt.failure.is_none() {
-                tally.succeeded = tally.succeeded + 1;
+                tally.succeeded += 1;
                 tally.streak = 0;
                 tally.exhausted = false;
             } else {
-                tally.failed = tally.failed + 1;
-                tally.streak = tally.streak + 1;
+                tally.failed += 1;
+                tally.streak += 1;
             }
         }
         tally.exhausted |= is_exhausted;

@@ -7,7 +7,7 @@ use pombo_store::Db;
 
 const MAX_CONFIGURATION_BYTES: i64 = 16 << 20;
 
-/// Follows the write of `new`, in its transaction. A tenant that is past the budget can make any change that does
+/// Runs after the write of `new`, in its transaction. A tenant that is past the budget can make any change that does
 /// not grow an endpoint.
 pub(super) async fn check_budget(db: &mut Db, old: Option<&Record>, new: &Record) -> Result<(), Problem> {
     if old.is_some_and(|old| size(new) <= size(old))
@@ -23,7 +23,7 @@ pub(super) async fn check_budget(db: &mut Db, old: Option<&Record>, new: &Record
     Err(Invalid::new("", message).because(Fault::Conflict).into())
 }
 
-/// Leaves out the signing secrets, so that one that has leaked can always be replaced.
+/// An endpoint's size in the budget. It leaves out the signing secrets, so that a leaked secret can always be replaced.
 fn size(record: &Record) -> usize {
     let mut credentials = record.credentials.clone();
     credentials.secret.clear();

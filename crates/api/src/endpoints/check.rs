@@ -11,8 +11,8 @@ use crate::padding::check_unpadded;
 const MAX_OAUTH2_BYTES: usize = 8 << 10;
 
 impl Api {
-    /// Only a URL or a credential that is new meets these rules, so that stricter rules do not keep anyone from
-    /// pausing an endpoint. Every attempt meets the address rules again.
+    /// Only a new URL or credential is checked, so that stricter rules do not keep anyone from pausing an endpoint. The
+    /// address rules are checked again at every attempt.
     pub(super) fn check_endpoint(&self, old: Option<&Record>, new: &Record) -> Result<(), Invalid> {
         let token_url = |record: &Record| record.credentials.oauth2.as_ref().map(|it| it.token_url.clone());
         let urls = [

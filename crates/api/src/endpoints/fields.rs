@@ -52,7 +52,7 @@ pub struct EndpointFields {
 }
 
 impl EndpointFields {
-    /// The fields that would leave the endpoint as it is. They hold no credential.
+    /// The fields that would leave the endpoint as it is. Every credential in them is masked.
     pub(super) fn of(record: &Record) -> Self {
         let settings = record.settings.clone();
         let credentials = record.credentials.clone();
@@ -95,16 +95,19 @@ impl EndpointFields {
         json::decode(json::merge_patch(&current, patch)?.as_str().as_bytes())
     }
 
-    /// What `old` becomes. `Endpoint::new` has yet to check it.
+    /// The record that `old` becomes with these fields. `Endpoint::new` has yet to check it.
     pub(super) fn onto(self, old: &Record) -> Result<Record, Invalid> {
         let mut url = restored_url("url", &self.url, Some(&old.url))?;
         let basic = take_basic(&mut url);
-        let kept = Kept { stored: &old.credentials, is_moved: url.origin() != old.url.origin() };
+        let unmasker = Unmasker { stored: &old.credentials, is_moved: url.origin() != old.url.origin() };
         let mut credentials = Credentials {
-            basic: basic.map(|pair| kept.basic(pair)).transpose()?,
-            headers: kept.headers(self.headers.unwrap_or_default())?,
-            oauth2: self.oauth2.map(|oauth2| kept.oauth2(oauth2)).transpose()?,
-            client_certificate: self.client_certificate.map(|client| kept.certificate(client)).transpose()?,
+            basic: basic.map(|pair| unmasker.basic(pair)).transpose()?,
+            headers: unmasker.headers(self.headers.unwrap_or_default())?,
+            oauth2: self.oauth2.map(|oauth2| unmasker.oauth2(oauth2)).transpose()?,
+            client_certificate: self
+                .client_certificate
+                .map(|client| unmasker.certificate(client))
+                .transpose()?,
             ..old.credentials.clone()
         };
         if let Some(secret) = self.secret.filter(|secret| *secret != credentials.secret) {
@@ -131,7 +134,7 @@ impl EndpointFields {
     }
 }
 
-/// Reads a URL. One that is the stored URL as a viewer sees it gets its query back.
+/// Reads a URL. If it is the stored URL with its query masked, as a viewer sees it, the stored query is put back.
 fn restored_url(field: &str, text: &str, stored: Option<&Url>) -> Result<Url, Invalid> {
     let mut url = parse_new_url(field, text, stored)?;
     let Some(stored) = stored else { return Ok(url) };
@@ -143,13 +146,13 @@ fn restored_url(field: &str, text: &str, stored: Option<&Url>) -> Result<Url, In
 }
 
 /// Puts the stored credentials in place of `***`.
-struct Kept<'a> {
+struct Unmasker<'a> {
     stored: &'a Credentials,
     /// The credentials would go to another origin than the one that they were given for.
     is_moved: bool,
 }
 
-impl Kept<'_> {
+impl Unmasker<'_> {
     fn value(&self, field: &str, given: String, stored: Option<&String>) -> Result<String, Invalid> {
         match stored {
             _ if given != MASK => Ok(given),
@@ -189,9 +192,12 @@ impl Kept<'_> {
             ));
         }
         let is_moved = self.is_moved || stored_url.is_some_and(|stored| stored.origin() != url.origin());
-        let kept = Self { is_moved, ..*self };
-        let client_secret =
-            kept.value("oauth2.client_secret", given.client_secret, stored.map(|old| &old.client_secret))?;
+        let unmasker = Self { is_moved, ..*self };
+        let client_secret = unmasker.value(
+            "oauth2.client_secret",
+            given.client_secret,
+            stored.map(|old| &old.client_secret),
+        )?;
         Ok(OAuth2 { token_url: url.into(), client_secret, ..given })
     }
 

@@ -47,7 +47,7 @@ impl Api {
         self.put_endpoint(who, tenant, &ids::generate("ep"), fields).await
     }
 
-    /// Creates or replaces. The reply has the secret only if the endpoint is new.
+    /// Creates or replaces an endpoint. The reply has the secret only if the endpoint is new.
     pub async fn put_endpoint(
         &self,
         who: &Principal,
@@ -58,7 +58,10 @@ impl Api {
         let mut db = self.begin_change(who, Need::Manage, tenant).await?;
         check_name("id", id)?;
         let secret = match db.endpoint(tenant, id).await? {
-            Some(stored) => self.replace(&mut db, who, &stored.record, fields).await.map(|()| None)?,
+            Some(stored) => {
+                self.replace(&mut db, who, &stored.record, fields).await?;
+                None
+            }
             None => Some(self.insert(&mut db, who, tenant, id, fields).await?),
         };
         Ok(EndpointView { secret, ..self.commit_and_show(db, who, tenant, id).await? })
@@ -109,7 +112,7 @@ impl Api {
         Ok(page)
     }
 
-    /// Wipes its credentials, and cancels what waits for it. Workers cancel whatever this leaves.
+    /// Wipes the endpoint's credentials, and cancels what waits for it. Workers cancel whatever this leaves.
     pub async fn delete_endpoint(&self, who: &Principal, tenant: &TenantId, id: &str) -> Result<(), Problem> {
         let mut db = self.begin_change(who, Need::Manage, tenant).await?;
         let key = find_endpoint(&mut db, tenant, id).await?.key;
@@ -126,7 +129,7 @@ impl Api {
         Ok(())
     }
 
-    /// Returns the secret.
+    /// Stores a new endpoint, and returns its secret.
     async fn insert(
         &self,
         db: &mut Db,
@@ -199,7 +202,7 @@ impl Api {
     }
 }
 
-/// The names alone, since a value may be a credential.
+/// The names of the fields that differ, without their values, since a value may be a credential.
 fn changed_fields(old: &Record, new: &Record) -> Vec<String> {
     let [old, new] = [old, new].map(|record| {
         let Record { url, credentials, condition, .. } = record;

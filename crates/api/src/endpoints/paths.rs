@@ -22,7 +22,7 @@ pub(super) fn check_paths(old: Option<&Settings>, new: &Settings, format: &Forma
     Ok(())
 }
 
-/// By value, since the portal sends both back with its own indentation.
+/// Compares by value, since the portal sends filters and templates back with its own indentation.
 fn is_same(old: &Option<Json>, new: &Option<Json>) -> bool {
     old.as_ref().zip(new.as_ref()).is_some_and(|(old, new)| old.same_as(new))
 }

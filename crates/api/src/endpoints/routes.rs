@@ -141,7 +141,8 @@ async fn delete_endpoint(
     who: Principal,
     ItemPath(tenant, id): ItemPath,
 ) -> Result<StatusCode, Problem> {
-    api.delete_endpoint(&who, &tenant, &id).await.map(|()| StatusCode::NO_CONTENT)
+    api.delete_endpoint(&who, &tenant, &id).await?;
+    Ok(StatusCode::NO_CONTENT)
 }
 
 /// Reveal an endpoint's secret
@@ -175,5 +176,6 @@ async fn end_overlap(
     who: Principal,
     ItemPath(tenant, id): ItemPath,
 ) -> Result<StatusCode, Problem> {
-    api.end_overlap(&who, &tenant, &id).await.map(|()| StatusCode::NO_CONTENT)
+    api.end_overlap(&who, &tenant, &id).await?;
+    Ok(StatusCode::NO_CONTENT)
 }

@@ -87,7 +87,7 @@ impl Api {
         Ok(self.secret_of(new))
     }
 
-    /// Forgets the secret before this one. There need not be one.
+    /// Forgets the previous secret. Succeeds also if there is none.
     pub async fn end_overlap(&self, who: &Principal, tenant: &TenantId, id: &str) -> Result<(), Problem> {
         let mut db = self.begin_change(who, Need::Manage, tenant).await?;
         let old = find_endpoint(&mut db, tenant, id).await?;

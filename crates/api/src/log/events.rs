@@ -60,7 +60,7 @@ impl NoDelivery {
         } else if settings.filter.is_some() {
             Self::FilteredOut
         } else {
-            // These settings were written before the event, but committed after it.
+            // The endpoint's settings were written before the event, but committed after it.
             Self::CreatedLater
         }
     }

@@ -46,5 +46,8 @@ impl LogFilter {
 }
 
 fn name<'a>(field: &str, name: Option<&'a str>) -> Result<Option<&'a str>, Invalid> {
-    name.map(|name| check_name(field, name).map(|()| name)).transpose()
+    if let Some(name) = name {
+        check_name(field, name)?;
+    }
+    Ok(name)
 }

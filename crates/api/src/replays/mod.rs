@@ -57,8 +57,12 @@ impl Api {
         }
         let mut db = self.store.begin().await?;
         match target {
-            ReplayTarget::Endpoint(tenant, id) => drop(find_endpoint(&mut db, tenant, id).await?),
-            ReplayTarget::Tenant(tenant) => drop(find_tenant(&mut db, tenant).await?),
+            ReplayTarget::Endpoint(tenant, id) => {
+                find_endpoint(&mut db, tenant, id).await?;
+            }
+            ReplayTarget::Tenant(tenant) => {
+                find_tenant(&mut db, tenant).await?;
+            }
             ReplayTarget::Fleet => {}
         }
         if let Some(tenant) = &who.tenant
@@ -77,7 +81,7 @@ impl Api {
         Ok(replay)
     }
 
-    /// Here and below, `None` reaches the fleet's replays and every tenant's.
+    /// In this call and the two below, a `tenant` of `None` reaches the fleet's replays and every tenant's.
     pub async fn replay(
         &self,
         who: &Principal,

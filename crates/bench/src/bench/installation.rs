@@ -6,17 +6,17 @@ use std::path::Path;
 use std::time::Duration;
 
 use anyhow::Result;
-use pombo_testkit::{Api, Authority, Deployment, Process, Servers, eventually_within};
+use pombo_testkit::{Api, Authority, Deployment, Process, Servers, until_within};
 use serde_json::{Value, json};
 
-use super::load::{Door, EVENT_TYPE, Envelope};
+use super::load::{EVENT_TYPE, Envelope, Target};
 use super::scenario::{Cost, Intake, Scenario, Setting};
 use super::traffic::Sender;
 use super::usage::Meter;
 
-/// The default schedule would add its first delay to the measured time.
+/// A profile that retries at once. The default schedule would add its first delay to the measured time.
 const SOON: &str = "[profiles.soon]\nextends = 'standard'\nretry = ['100ms', '100ms']";
-/// Keeps retrying a receiver that is down, where `standard` would open its circuit.
+/// A profile that keeps retrying a receiver that is down, where `standard` would open its circuit.
 const STUBBORN: &str = "[profiles.stubborn]\nextends = 'standard'\ncircuit_breaker = false\n\
                         retry = ['30s', '30s', '30s', '30s', '30s', '30s', '30s', '30s']";
 const RETENTIONS_IN_A_SOAK: u32 = 10;
@@ -41,7 +41,7 @@ impl Installation {
         let servers = Servers::start().await;
         let authority = Authority::generate();
         let deployment = Deployment::on(binary, &servers.database_url(), &servers.amqp_url()).await;
-        // A rescue under overload is reported among the complaints, and must not cost the run its figures.
+        // A rescue under overload is reported among the warnings, and must not cost the run its figures.
         deployment.injects_faults();
         let deployment = deployment.with(|all| all.without("POMBO_THREADS")).with(|all| match scenario {
             Scenario { https: true, .. } => all.env("SSL_CERT_FILE", authority.file()),
@@ -94,7 +94,7 @@ impl Installation {
         self.deployment.sql().await.query(&search, &[]).await.is_ok_and(|rows| rows.is_empty())
     }
 
-    /// In the order of [`super::report::PROCESSES`].
+    /// A meter for each kind of process, in the order of [`super::report::PROCESSES`].
     pub fn meters(&self) -> [Meter; 6] {
         [
             Meter::trees([self.ingest.pid()]),
@@ -106,7 +106,7 @@ impl Installation {
         ]
     }
 
-    /// Tables and indexes, without the write-ahead log.
+    /// The size of the tables and indexes, without the write-ahead log.
     pub async fn database_bytes(&self) -> Result<i64> {
         let size = "SELECT pg_database_size(current_database())";
         Ok(self.deployment.sql().await.query_one(size, &[]).await?.get(0))
@@ -117,9 +117,8 @@ impl Installation {
         const THEIRS: &str = "endpoint IN (SELECT key FROM endpoints WHERE starts_with(tenant, $1))";
         let sql = self.deployment.sql().await;
         let waiting = format!("SELECT FROM waiting WHERE {THEIRS} LIMIT 1");
-        let ended =
-            async || sql.query(&waiting, &[&prefix]).await.is_ok_and(|rows| rows.is_empty()).then_some(());
-        eventually_within(LAST_RESULTS_WITHIN, "every delivery to be recorded", ended).await;
+        let ended = async || sql.query(&waiting, &[&prefix]).await.is_ok_and(|rows| rows.is_empty());
+        until_within(LAST_RESULTS_WITHIN, "every delivery to be recorded", ended).await;
         let count =
             sql.query_one(&format!("SELECT count(*) FROM attempts WHERE {THEIRS}"), &[&prefix]).await?;
         Ok(count.get::<_, i64>(0).unsigned_abs())
@@ -132,20 +131,22 @@ impl Installation {
     }
 
     /// The warnings and errors that the processes have logged.
-    pub fn complaints(&self) -> Vec<String> {
+    pub fn warnings(&self) -> Vec<String> {
         let processes = self.workers.iter().chain([&self.ingest, &self.management]);
-        let is_complaint = |line: &&str| [r#""WARN""#, r#""ERROR""#].iter().any(|level| line.contains(level));
-        let of = |process: &Process| process.stderr().lines().filter(is_complaint).map(Into::into).collect();
+        let is_warning = |line: &&str| [r#""WARN""#, r#""ERROR""#].iter().any(|level| line.contains(level));
+        let of = |process: &Process| process.stderr().lines().filter(is_warning).map(Into::into).collect();
         processes.flat_map::<Vec<String>, _>(of).collect()
     }
 }
 
 impl Sender for Installation {
-    fn door(&self, scenario: &Scenario) -> Door {
+    fn target(&self, scenario: &Scenario) -> Target {
         let Deployment { amqp_url, namespace, .. } = &self.deployment;
         match scenario.intake {
-            Intake::Exchange => Door::Exchange { url: amqp_url.clone(), name: format!("{namespace}.events") },
-            _ => Door::Http {
+            Intake::Exchange => {
+                Target::Exchange { url: amqp_url.clone(), name: format!("{namespace}.events") }
+            }
+            _ => Target::Http {
                 authority: self.ingest.url().replace("http://", ""),
                 token: self.publisher.clone(),
             },

@@ -17,21 +17,21 @@ use tokio::net::TcpStream;
 use tokio::task::JoinSet;
 use tokio::time::{Instant, sleep, sleep_until};
 
-use super::ledger::Ledger;
 use super::payload::{Payloads, Stamp};
 use super::scenario::{BATCH, Intake, Scenario};
+use super::tracker::Tracker;
 use crate::exchange::Exchange;
 
 pub const EVENT_TYPE: &str = "order.paid";
 /// Events in a batch, and messages that a publisher has awaiting their confirms.
-const GROUP: u64 = 100;
+const BATCH_EVENTS: u64 = 100;
 const BACKLOG_POLL: Duration = Duration::from_millis(5);
-/// A load fails if one request is put off for this long.
+/// A load fails if one request is told to retry for this long.
 const PUT_OFF_AT_MOST: Duration = Duration::from_mins(5);
 
 /// Where a sender takes events.
 #[derive(Clone)]
-pub enum Door {
+pub enum Target {
     Http { authority: String, token: String },
     Exchange { url: String, name: String },
 }
@@ -49,44 +49,49 @@ pub struct Envelope {
 #[derive(Clone, Copy)]
 pub enum Until {
     Elapsed(Duration),
-    /// However many of them pile up undelivered.
+    /// After this many events, however many of them pile up undelivered.
     Events(u64),
 }
 
 pub struct Load {
     scenario: Scenario,
-    door: Door,
+    target: Target,
     envelopes: Vec<Envelope>,
     payloads: Payloads,
-    ledger: Arc<Ledger>,
+    tracker: Arc<Tracker>,
 }
 
 impl Load {
-    pub fn new(scenario: Scenario, door: Door, envelopes: Vec<Envelope>, ledger: Arc<Ledger>) -> Arc<Self> {
-        Arc::new(Self { scenario, door, envelopes, payloads: Payloads::new(scenario.size), ledger })
+    pub fn new(
+        scenario: Scenario,
+        target: Target,
+        envelopes: Vec<Envelope>,
+        tracker: Arc<Tracker>,
+    ) -> Arc<Self> {
+        Arc::new(Self { scenario, target, envelopes, payloads: Payloads::new(scenario.size), tracker })
     }
 
     /// A load of batches for the same tenants.
     pub fn in_batches(&self) -> Arc<Self> {
-        Self::new(BATCH, self.door.clone(), self.envelopes.clone(), self.ledger.clone())
+        Self::new(BATCH, self.target.clone(), self.envelopes.clone(), self.tracker.clone())
     }
 
-    /// Connects, starts the ledger's clock, and sends.
+    /// Connects, starts the tracker's clock, and sends.
     pub async fn run(self: &Arc<Self>, until: Until) -> Result<()> {
         let mut connections = Vec::new();
         for _ in 0..self.scenario.connections {
-            connections.push(Connection::open(&self.door).await?);
+            connections.push(Connection::open(&self.target).await?);
         }
-        self.ledger.start_clock();
+        self.tracker.start_clock();
         let start = Instant::now();
-        let first = self.ledger.issue(0).start;
+        let first = self.tracker.issue(0).start;
         let mut senders = JoinSet::new();
         for mut connection in connections {
             let load = self.clone();
             senders.spawn(async move {
                 while let Some(numbers) = load.next(start, first, until).await {
                     let accepted = connection.send(&load, numbers.clone()).await?;
-                    load.ledger.answered(numbers, accepted);
+                    load.tracker.answered(numbers, accepted);
                 }
                 Ok(())
             });
@@ -96,20 +101,21 @@ impl Load {
 
     /// Waits for the next events' turn, and numbers them.
     async fn next(&self, start: Instant, first: u64, until: Until) -> Option<Range<u64>> {
-        let group = if matches!(self.scenario.intake, Intake::Batch | Intake::Exchange) { GROUP } else { 1 };
+        let batch =
+            if matches!(self.scenario.intake, Intake::Batch | Intake::Exchange) { BATCH_EVENTS } else { 1 };
         let duration = match until {
             Until::Elapsed(duration) => duration,
             Until::Events(events) => {
-                let left = events.saturating_sub(self.ledger.issue(0).start - first);
-                return (left > 0).then(|| self.ledger.issue(group.min(left)));
+                let left = events.saturating_sub(self.tracker.issue(0).start - first);
+                return (left > 0).then(|| self.tracker.issue(batch.min(left)));
             }
         };
         while start.elapsed() < duration {
-            if self.ledger.outstanding() >= self.scenario.backlog {
+            if self.tracker.outstanding() >= self.scenario.backlog {
                 sleep(BACKLOG_POLL).await;
                 continue;
             }
-            let numbers = self.ledger.issue(group);
+            let numbers = self.tracker.issue(batch);
             if let Some(pace) = self.scenario.pace {
                 sleep_until(start + Duration::from_secs(numbers.start - first) / pace).await;
             }
@@ -124,7 +130,7 @@ impl Load {
 
     fn write_event(&self, out: &mut Vec<u8>, number: u64) -> Result<()> {
         out.extend(self.envelope(number).opening.as_bytes());
-        self.payloads.write(out, Stamp { number, sent: self.ledger.now() });
+        self.payloads.write(out, Stamp { number, sent: self.tracker.now() });
         if matches!(self.scenario.intake, Intake::SingleWithIds | Intake::Exchange) {
             // An odd factor keeps ids distinct, and scatters them over an index as random ones would be.
             write!(out, r#","id":"{:016x}""#, number.wrapping_mul(0x9e37_79b9_7f4a_7c15))?;
@@ -157,12 +163,12 @@ enum Connection {
 }
 
 impl Connection {
-    async fn open(door: &Door) -> Result<Self> {
-        let (authority, token) = match door {
-            Door::Exchange { url, name } => {
+    async fn open(target: &Target) -> Result<Self> {
+        let (authority, token) = match target {
+            Target::Exchange { url, name } => {
                 return Ok(Self::Exchange(Exchange::connect(url, name).await?.into()));
             }
-            Door::Http { authority, token } => (authority, token),
+            Target::Http { authority, token } => (authority, token),
         };
         let stream =
             TcpStream::connect(authority).await.with_context(|| format!("cannot reach {authority}"))?;
@@ -187,7 +193,7 @@ impl Connection {
             Intake::Batch => Uri::from_static("/v1/events/batch"),
             _ => load.envelope(numbers.start).path.clone(),
         };
-        // Made once, so that an event's latency counts from its first offer.
+        // The body is made once, so that an event's latency counts from its first offer.
         let body = Bytes::from(load.body(numbers.clone())?);
         let began = Instant::now();
         while let Self::Http { sender, headers } = self
@@ -202,10 +208,10 @@ impl Connection {
                 ensure!(!head.status.is_client_error(), "{}: {}", head.status, answer.escape_ascii());
                 return Ok(head.status.is_success());
             };
-            load.ledger.answered(numbers.clone(), false);
+            load.tracker.answered(numbers.clone(), false);
             sleep(wait).await;
             // A server that has not read the body closes the connection.
-            *self = Self::open(&load.door).await?;
+            *self = Self::open(&load.target).await?;
         }
         bail!("a request was put off for {PUT_OFF_AT_MOST:?}")
     }

@@ -5,17 +5,17 @@ use std::time::Duration;
 
 use anyhow::{Result, ensure};
 use indicatif::ProgressBar;
-use pombo_testkit::eventually_within;
+use pombo_testkit::until_within;
 use serde_json::json;
 use tokio::time::{Instant, sleep};
 
 use super::installation::Installation;
-use super::ledger::Tally;
 use super::lists;
 use super::load::Until;
 use super::neighbour::Neighbour;
 use super::report::{Measurement, Sample};
 use super::scenario::{BATCH, Scenario, Setting};
+use super::tracker::Tally;
 use super::traffic::Traffic;
 use super::usage::{Meter, Usage};
 
@@ -45,13 +45,13 @@ pub async fn measure(binary: &Path, scenario: Scenario, progress: &ProgressBar) 
     let mut samples = Vec::new();
     match (scenario.setting, backlog) {
         (Setting::Paused(_), _) => {
-            traffic.ledger.start_clock();
+            traffic.tracker.start_clock();
             pombo.api.post("/v1/resume", json!({"tenant": FIRST_TENANT})).await;
         }
         // Events sent once the burst is over would water the percentiles down.
         (Setting::BurstingNeighbour(_) | Setting::Costly(..), Some(backlog)) => tokio::select! {
             sent = traffic.send(Until::Elapsed(LONGEST_WAIT)) => sent?,
-            () = backlog.drained() => {}
+            () = backlog.arrivals_ended() => {}
         },
         (Setting::ShortRetention, _) => {
             (_, samples) = tokio::try_join!(send, sample(&pombo, &traffic, &meters, scenario.duration))?;
@@ -60,7 +60,7 @@ pub async fn measure(binary: &Path, scenario: Scenario, progress: &ProgressBar) 
     }
     let (tally, usage) = conclude(&pombo, &traffic, &meters, scenario).await?;
 
-    // Elsewhere the growth is not that of the measured events alone.
+    // In the other settings, the growth is not that of the measured events alone.
     let growth = pombo.database_bytes().await? - bytes_before;
     let stores_only_these = matches!(scenario.setting, Setting::Empty | Setting::Stored(_));
     let calls = match scenario.setting {
@@ -76,7 +76,7 @@ pub async fn measure(binary: &Path, scenario: Scenario, progress: &ProgressBar) 
         samples,
         calls,
         neighbour: costly.map(|costly| costly.answers),
-        complaints: pombo.complaints(),
+        warnings: pombo.warnings(),
         svix: None,
     })
 }
@@ -88,15 +88,15 @@ async fn conclude(
     meters: &[Meter; 6],
     scenario: Scenario,
 ) -> Result<(Tally, [Usage; 6])> {
-    traffic.drain().await;
+    traffic.wait_for_arrivals().await;
     let usage = meters.each_ref().map(Meter::read);
-    if traffic.ledger.outstanding() == 0 {
+    if traffic.tracker.outstanding() == 0 {
         let logged = pombo.logged_attempts(TENANTS).await?;
-        let seen = traffic.ledger.requests();
+        let seen = traffic.tracker.requests();
         let has_expired = scenario.setting == Setting::ShortRetention;
         ensure!(logged == seen || has_expired, "the receiver saw {seen} requests, and {logged} were logged");
     }
-    Ok((traffic.ledger.tally(), usage))
+    Ok((traffic.tracker.tally(), usage))
 }
 
 /// Returns the neighbour's traffic where there is one, since its receiver has to stay up.
@@ -117,9 +117,9 @@ async fn set_scene(
         Setting::Paused(events) => {
             pombo.api.post("/v1/pause", json!({"tenant": FIRST_TENANT})).await;
             traffic.fill(events).await?;
-            let held = async || pombo.queues_are_empty().await.then_some(());
-            eventually_within(LONGEST_WAIT, "the backlog to be held", held).await;
-            ensure!(traffic.ledger.delivered() == 0, "the paused tenant got deliveries");
+            let held = async || pombo.queues_are_empty().await;
+            until_within(LONGEST_WAIT, "the backlog to be held", held).await;
+            ensure!(traffic.tracker.delivered() == 0, "the paused tenant got deliveries");
             Ok(None)
         }
         Setting::SlowNeighbour { events, endpoints, delay } => {
@@ -149,11 +149,11 @@ async fn sample(
     let mut samples = Vec::new();
     for _ in 0..SAMPLES {
         let since = Instant::now();
-        let before = traffic.ledger.delivered();
+        let before = traffic.tracker.delivered();
         sleep(duration / SAMPLES).await;
         samples.push(Sample {
             at: start.elapsed(),
-            rate: (traffic.ledger.delivered() - before) as f64 / since.elapsed().as_secs_f64(),
+            rate: (traffic.tracker.delivered() - before) as f64 / since.elapsed().as_secs_f64(),
             memory: [ingest, worker].map(Meter::resident_memory),
             database_bytes: pombo.database_bytes().await?,
         });

@@ -1,12 +1,11 @@
 //! The benchmark.
 //!
 //! Each [`scenario`] gets a fresh [`installation`]. A [`load`] sends it stamped events, a [`sink`] receives
-//! them, and their shared [`ledger`] tells what came, how soon, and what did not. After a second of warm-up, a
+//! them, and their shared [`tracker`] tells what came, how soon, and what did not. After a second of warm-up, a
 //! rate is the deliveries divided by the time from the first post to the last arrival, so a backlog that is
 //! left at the end counts against it.
 
 mod installation;
-mod ledger;
 mod lists;
 mod load;
 mod measure;
@@ -16,6 +15,7 @@ mod report;
 mod scenario;
 mod sink;
 mod svix;
+mod tracker;
 mod traffic;
 mod usage;
 

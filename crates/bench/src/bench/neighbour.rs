@@ -1,7 +1,8 @@
 //! A tenant, or a stranger, whose requests cost far more than most.
 //!
-//! It works on a thread of its own, so that its large bodies do not delay the receiver that times the bystander.
-//! Like a careful publisher, it tries again after a 429 or a 503. Any other refusal is counted, and is final.
+//! The neighbour works on a thread of its own, so that its large bodies do not delay the receiver that times the
+//! bystander. Like a careful publisher, it tries again after a 429 or a 503. Any other refusal is counted, and is
+//! final.
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
@@ -11,7 +12,7 @@ use anyhow::Result;
 use bytes::Bytes;
 use http::Method;
 use indicatif::ProgressBar;
-use pombo_testkit::{Api, eventually_within};
+use pombo_testkit::{Api, until_within};
 use serde_json::{Value, json};
 use tokio::io::{AsyncReadExt, AsyncWriteExt};
 use tokio::net::TcpStream;
@@ -20,10 +21,10 @@ use tokio::time::{sleep, timeout};
 use tokio_util::sync::{CancellationToken, DropGuard};
 
 use super::installation::Installation;
-use super::ledger::Ledger;
 use super::load::{EVENT_TYPE, retry_after};
 use super::scenario::{BATCH, Cost, Scenario};
 use super::sink::Sink;
+use super::tracker::Tracker;
 use super::traffic::Traffic;
 
 const PREFIX: &str = "neighbour";
@@ -32,12 +33,12 @@ const ENDPOINTS: &str = "/v1/tenants/neighbour0/endpoints";
 const PAUSE: Duration = Duration::from_secs(1);
 const PAUSE_BETWEEN_EDITS: Duration = Duration::from_millis(100);
 /// How long a publisher waits for a stalled Postgres before it sends again.
-const IMPATIENCE: Duration = Duration::from_secs(2);
+const STALLED_POST_TIMEOUT: Duration = Duration::from_secs(2);
 const LONGEST_WAIT: Duration = Duration::from_mins(10);
 
-/// Stops when it is dropped.
+/// A running neighbour, which stops when it is dropped.
 pub struct Neighbour {
-    /// Its deliveries, if the measure is to last until they have arrived.
+    /// The neighbour's deliveries, if the measure is to last until they have arrived.
     pub backlog: Option<Traffic>,
     pub answers: Arc<Answers>,
     sink: Option<Sink>,
@@ -45,11 +46,11 @@ pub struct Neighbour {
     _stop: DropGuard,
 }
 
-/// How its requests were answered.
+/// How the neighbour's requests were answered.
 #[derive(Default)]
 pub struct Answers {
     pub accepted: AtomicU64,
-    /// With a 429, a 503 or a closed connection.
+    /// Requests that met a 429, a 503 or a closed connection.
     pub put_off: AtomicU64,
     pub refused: AtomicU64,
 }
@@ -73,7 +74,7 @@ impl Neighbour {
                     sleep(duration / 2).await;
                     drop(lock);
                 });
-                neighbour.post_large_batches(pombo, count, IMPATIENCE);
+                neighbour.post_large_batches(pombo, count, STALLED_POST_TIMEOUT);
             }
             Cost::LargeTemplates => {
                 let template = json!({"template": vec!["{{data}}"; 500]});
@@ -141,15 +142,17 @@ impl Neighbour {
         }
     }
 
-    fn post_large_batches(&self, pombo: &Installation, batches: u64, patience: Duration) {
+    fn post_large_batches(&self, pombo: &Installation, batches: u64, post_timeout: Duration) {
         let body = batch(1000, 16_000);
-        (0..batches).for_each(|_| self.post_batch(pombo, body.clone(), patience));
+        for _ in 0..batches {
+            self.post_batch(pombo, body.clone(), post_timeout);
+        }
     }
 
-    fn post_batch(&self, pombo: &Installation, body: Bytes, patience: Duration) {
+    fn post_batch(&self, pombo: &Installation, body: Bytes, post_timeout: Duration) {
         let client = self.client(pombo.ingest.api());
         self.thread.spawn(async move {
-            while timeout(patience, client.call(Method::POST, "/v1/events/batch", body.clone()))
+            while timeout(post_timeout, client.call(Method::POST, "/v1/events/batch", body.clone()))
                 .await
                 .is_err()
             {}
@@ -163,7 +166,7 @@ impl Neighbour {
         settings: impl Fn(usize) -> Value,
     ) -> Result<()> {
         let hanging = Scenario { fan_out: count as usize, delay: Duration::from_hours(1), ..BATCH };
-        let start = async move { Sink::start(hanging, Ledger::new(hanging.fan_out).into(), None) };
+        let start = async move { Sink::start(hanging, Tracker::new(hanging.fan_out).into(), None) };
         let sink = self.thread.spawn(start).await??;
         let client = self.client(pombo.api.clone());
         for (number, url) in sink.urls().enumerate() {
@@ -198,11 +201,11 @@ async fn make_retries_due(pombo: &mut Installation, events: u64, progress: &Prog
     let backlog = Traffic::prepare(pombo, PREFIX, stubborn, progress).await?;
     backlog.sink.set_down(true);
     backlog.fill(events).await?;
-    let failed = async || pombo.none_waits("failures = 0").await.then_some(());
-    eventually_within(LONGEST_WAIT, "every first attempt to fail", failed).await;
+    let failed = async || pombo.none_waits("failures = 0").await;
+    until_within(LONGEST_WAIT, "every first attempt to fail", failed).await;
     pombo.stop_workers().await;
-    let due = async || pombo.none_waits("due_at > now() - interval '1 s'").await.then_some(());
-    eventually_within(LONGEST_WAIT, "every retry to be due", due).await;
+    let due = async || pombo.none_waits("due_at > now() - interval '1 s'").await;
+    until_within(LONGEST_WAIT, "every retry to be due", due).await;
     backlog.sink.set_down(false);
     pombo.add_worker().await;
     Ok(backlog)

@@ -5,10 +5,10 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 use std::time::Duration;
 
-use super::ledger::Tally;
 use super::lists::Call;
 use super::neighbour::Answers;
 use super::scenario::{SINGLE, Scenario, Setting};
+use super::tracker::Tally;
 use super::usage::Usage;
 use crate::table::{self, figure};
 
@@ -28,8 +28,8 @@ pub struct Measurement {
     pub calls: Vec<Call>,
     /// What a costly neighbour was told.
     pub neighbour: Option<Arc<Answers>>,
-    pub complaints: Vec<String>,
-    /// Its tally and its receiver's accepts.
+    pub warnings: Vec<String>,
+    /// Svix's tally, and how many connections its receiver accepted.
     pub svix: Option<(Tally, u64)>,
 }
 
@@ -37,7 +37,7 @@ pub struct Measurement {
 pub struct Sample {
     pub at: Duration,
     pub rate: f64,
-    /// Of ingest and the worker.
+    /// The resident memory of ingest and of the worker.
     pub memory: [Option<u64>; 2],
     pub database_bytes: i64,
 }
@@ -68,7 +68,7 @@ impl Report {
             let share = ratio(m.tally.attempt_rate(), single).filter(|_| m.scenario.pace.is_none());
             let mut cells = rate_cells(&m.tally, m.accepts, share);
             if let Setting::Paused(_) = m.scenario.setting {
-                // These would measure the length of the pause.
+                // The latencies would measure the length of the pause.
                 cells[2..4].fill(figure(None, 0));
             }
             Some(cells)
@@ -136,16 +136,16 @@ impl Display for Report {
         self.write_costs(f)?;
         self.write_bystanders(f)?;
         self.write_snapshots(f)?;
-        for Measurement { scenario, samples, calls, complaints, .. } in &self.0 {
+        for Measurement { scenario, samples, calls, warnings, .. } in &self.0 {
             let head = [scenario.name, "delivered/s", "ingest MiB", "worker MiB", "database MiB"];
             table::write(f, &head, samples.iter().map(sample_cells))?;
             table::write(f, &[scenario.name, "rows", "median ms", "worst ms"], calls.iter().map(call_cells))?;
-            if let Some(first) = complaints.first() {
+            if let Some(first) = warnings.first() {
                 writeln!(
                     f,
                     "{}: {} warnings or errors, the first: {first:.300}\n",
                     scenario.name,
-                    complaints.len()
+                    warnings.len()
                 )?;
             }
         }

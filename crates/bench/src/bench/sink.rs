@@ -1,4 +1,4 @@
-//! The receiver of a load. It notes each arrival in the ledger and keeps nothing else, to stay cheap.
+//! The receiver of a load. The sink notes each arrival in the tracker and keeps nothing else, to stay cheap.
 
 use std::collections::HashSet;
 use std::io;
@@ -22,14 +22,14 @@ use tokio::time::sleep;
 use tokio_rustls::TlsAcceptor;
 use tokio_util::task::AbortOnDropHandle;
 
-use super::ledger::Ledger;
 use super::payload::Stamp;
 use super::scenario::Scenario;
+use super::tracker::Tracker;
 
 /// A wide fan-out opens thousands of connections at once, and a dropped handshake waits a second.
 const LISTEN_BACKLOG: u32 = 4096;
 
-/// Dropping it closes its port and its connections.
+/// Dropping the sink closes its port and its connections.
 pub struct Sink {
     origin: String,
     state: Arc<State>,
@@ -38,15 +38,19 @@ pub struct Sink {
 
 struct State {
     scenario: Scenario,
-    ledger: Arc<Ledger>,
+    tracker: Arc<Tracker>,
     accepts: AtomicU64,
     is_down: AtomicBool,
     awaiting_retry: Mutex<HashSet<u64>>,
 }
 
 impl Sink {
-    /// Speaks HTTPS if it is given an authority.
-    pub fn start(scenario: Scenario, ledger: Arc<Ledger>, authority: Option<&Authority>) -> io::Result<Self> {
+    /// Starts the sink, which speaks HTTPS if it is given an authority.
+    pub fn start(
+        scenario: Scenario,
+        tracker: Arc<Tracker>,
+        authority: Option<&Authority>,
+    ) -> io::Result<Self> {
         let socket = TcpSocket::new_v4()?;
         socket.bind((Ipv4Addr::LOCALHOST, 0).into())?;
         let listener = socket.listen(LISTEN_BACKLOG)?;
@@ -54,7 +58,7 @@ impl Sink {
         let origin = format!("{}://{}", if tls.is_some() { "https" } else { "http" }, listener.local_addr()?);
         let state = Arc::new(State {
             scenario,
-            ledger,
+            tracker,
             accepts: 0.into(),
             is_down: false.into(),
             awaiting_retry: Mutex::default(),
@@ -68,12 +72,12 @@ impl Sink {
         (0..self.state.scenario.fan_out).map(|endpoint| format!("{}/{endpoint}", self.origin))
     }
 
-    /// While it is down, it refuses every request.
+    /// While the sink is down, it refuses every request.
     pub fn set_down(&self, is_down: bool) {
         self.state.is_down.store(is_down, Relaxed);
     }
 
-    /// How many connections have been opened to it.
+    /// How many connections have been opened to the sink.
     pub fn accepts(&self) -> u64 {
         self.state.accepts.load(Relaxed)
     }
@@ -113,10 +117,10 @@ impl State {
         let mut response = Response::default();
         *response.status_mut() = match stamp.zip(endpoint) {
             Some((stamp, _)) if self.is_down.load(Relaxed) || self.refuses(stamp) => {
-                self.ledger.attempt_failed();
+                self.tracker.attempt_failed();
                 StatusCode::INTERNAL_SERVER_ERROR
             }
-            Some((stamp, endpoint)) if self.ledger.arrived(stamp, endpoint) => StatusCode::OK,
+            Some((stamp, endpoint)) if self.tracker.arrived(stamp, endpoint) => StatusCode::OK,
             _ => StatusCode::BAD_REQUEST,
         };
         if !self.scenario.delay.is_zero() {
@@ -127,10 +131,15 @@ impl State {
 
     /// Refusing one event in nine, once, makes one attempt in ten fail.
     fn refuses(&self, Stamp { number, .. }: Stamp) -> bool {
-        self.scenario.failing && number.is_multiple_of(9) && {
-            let mut awaiting_retry = self.awaiting_retry.lock();
-            !awaiting_retry.remove(&number) && awaiting_retry.insert(number)
+        if !self.scenario.failing || !number.is_multiple_of(9) {
+            return false;
         }
+        let mut awaiting_retry = self.awaiting_retry.lock();
+        let is_retry = awaiting_retry.remove(&number);
+        if !is_retry {
+            awaiting_retry.insert(number);
+        }
+        !is_retry
     }
 }
 

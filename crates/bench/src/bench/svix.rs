@@ -1,18 +1,18 @@
-//! The same load on a Svix server that is already running on this machine.
+//! Runs a scenario's load on a Svix server that is already running on this machine.
 
 use anyhow::{Context, Result};
 use indicatif::ProgressBar;
 use pombo_testkit::{Api, Authority};
 use serde_json::json;
 
-use super::ledger::Tally;
-use super::load::{Door, EVENT_TYPE, Envelope, Until};
+use super::load::{EVENT_TYPE, Envelope, Target, Until};
 use super::scenario::Scenario;
+use super::tracker::Tally;
 use super::traffic::{Sender, Traffic};
 
 pub struct Svix {
     api: Api,
-    door: Door,
+    target: Target,
 }
 
 impl Svix {
@@ -22,7 +22,7 @@ impl Svix {
             url.strip_prefix("http://").context("--svix-url must look like http://127.0.0.1:8071")?;
         Ok(Self {
             api: Api::new(url, token),
-            door: Door::Http { authority: authority.into(), token: token.into() },
+            target: Target::Http { authority: authority.into(), token: token.into() },
         })
     }
 
@@ -36,8 +36,8 @@ impl Svix {
 }
 
 impl Sender for Svix {
-    fn door(&self, _: &Scenario) -> Door {
-        self.door.clone()
+    fn target(&self, _: &Scenario) -> Target {
+        self.target.clone()
     }
 
     fn authority(&self) -> Option<&Authority> {
@@ -52,7 +52,7 @@ impl Sender for Svix {
             self.api.post(&format!("{path}/endpoint"), json!({"url": url})).await.expect(201);
         }
         Ok(Envelope {
-            // Spares it echoing each payload, which Pombo does not do either.
+            // Spares Svix from echoing each payload, which Pombo does not do either.
             path: format!("{path}/msg?with_content=false").parse()?,
             opening: format!(r#"{{"eventType":"{EVENT_TYPE}","payload":"#),
         })

@@ -1,4 +1,4 @@
-//! A load with its receiver and its ledger, aimed at one sender.
+//! A load with its receiver and its tracker, aimed at one sender.
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -9,21 +9,21 @@ use pombo_testkit::Authority;
 use tokio::runtime::Handle;
 use tokio::time::{Instant, sleep};
 
-use super::ledger::{Ledger, Tally};
-use super::load::{Door, Envelope, Load, Until};
+use super::load::{Envelope, Load, Target, Until};
 use super::scenario::Scenario;
 use super::sink::Sink;
+use super::tracker::{Tally, Tracker};
 
 const WARM_UP: Duration = Duration::from_secs(1);
-/// What has not come after this long without any arrival is missing. It outlasts a sweep for lost jobs.
+/// What has not come after this long without any arrival is missing. The wait outlasts a sweep for lost jobs.
 const SILENCE: Duration = Duration::from_secs(30);
 const POLL: Duration = Duration::from_millis(50);
 
 /// What is being measured: Pombo, or the peer.
 pub trait Sender {
-    fn door(&self, scenario: &Scenario) -> Door;
+    fn target(&self, scenario: &Scenario) -> Target;
 
-    /// The authority that it trusts, for an HTTPS receiver.
+    /// The authority that the sender trusts, for an HTTPS receiver.
     fn authority(&self) -> Option<&Authority>;
 
     /// Creates a tenant with an endpoint for each URL.
@@ -31,7 +31,7 @@ pub trait Sender {
 }
 
 pub struct Traffic {
-    pub ledger: Arc<Ledger>,
+    pub tracker: Arc<Tracker>,
     pub sink: Sink,
     load: Arc<Load>,
     progress: ProgressBar,
@@ -48,7 +48,7 @@ impl Traffic {
         Self::prepare_on(&Handle::current(), sender, prefix, scenario, progress).await
     }
 
-    /// The same, with the receiver on this runtime.
+    /// Like [`Self::prepare`], with the receiver on this runtime.
     pub async fn prepare_on(
         runtime: &Handle,
         sender: &impl Sender,
@@ -56,10 +56,10 @@ impl Traffic {
         scenario: Scenario,
         progress: &ProgressBar,
     ) -> Result<Self> {
-        let ledger = Arc::new(Ledger::new(scenario.fan_out));
+        let tracker = Arc::new(Tracker::new(scenario.fan_out));
         let sink = {
             let _on = runtime.enter();
-            Sink::start(scenario, ledger.clone(), sender.authority().filter(|_| scenario.https))?
+            Sink::start(scenario, tracker.clone(), sender.authority().filter(|_| scenario.https))?
         };
         let mut envelopes = Vec::new();
         for number in 0..scenario.tenants {
@@ -67,8 +67,8 @@ impl Traffic {
             progress.set_message(format!("creating the tenant {name}"));
             envelopes.push(sender.create_tenant(&name, sink.urls().collect(), &scenario).await?);
         }
-        let load = Load::new(scenario, sender.door(&scenario), envelopes, ledger.clone());
-        Ok(Self { ledger, sink, load, progress: progress.clone() })
+        let load = Load::new(scenario, sender.target(&scenario), envelopes, tracker.clone());
+        Ok(Self { tracker, sink, load, progress: progress.clone() })
     }
 
     /// Posts this many events as fast as they are taken, whatever the scenario's own pace.
@@ -88,22 +88,25 @@ impl Traffic {
         self.showing("sending", self.load.run(until)).await
     }
 
-    /// Waits for what is still to arrive, and closes the ledger's period.
+    /// Waits for what is still to arrive, and closes the tracker's period.
     pub async fn finish(&self) -> Tally {
-        self.drain().await;
-        self.ledger.tally()
+        self.wait_for_arrivals().await;
+        self.tracker.tally()
     }
 
-    pub async fn drain(&self) {
-        self.showing("draining", self.drained()).await;
+    pub async fn wait_for_arrivals(&self) {
+        self.showing("draining", self.arrivals_ended()).await;
     }
 
-    pub async fn drained(&self) {
-        let mut left = self.ledger.outstanding();
+    /// Returns once every accepted event has arrived, or nothing has for [`SILENCE`].
+    pub async fn arrivals_ended(&self) {
+        let mut left = self.tracker.outstanding();
         let mut since = Instant::now();
         while left > 0 && since.elapsed() < SILENCE {
             sleep(POLL).await;
-            if std::mem::replace(&mut left, self.ledger.outstanding()) != left {
+            let left_now = self.tracker.outstanding();
+            if left_now != left {
+                left = left_now;
                 since = Instant::now();
             }
         }
@@ -113,7 +116,7 @@ impl Traffic {
     async fn showing<T>(&self, phase: &str, work: impl Future<Output = T>) -> T {
         tokio::pin!(work);
         loop {
-            let [delivered, to_come] = [self.ledger.delivered(), self.ledger.outstanding()].map(HumanCount);
+            let [delivered, to_come] = [self.tracker.delivered(), self.tracker.outstanding()].map(HumanCount);
             self.progress.set_message(format!("{phase}: {delivered} delivered, {to_come} to come"));
             if let Ok(outcome) = tokio::time::timeout(10 * POLL, &mut work).await {
                 return outcome;

@@ -10,7 +10,7 @@ struct Process {
     pid: u32,
     parent: u32,
     ticks: u32,
-    /// The time of the children that it has reaped.
+    /// The time of the children that the process has reaped.
     child_ticks: u32,
 }
 
@@ -41,7 +41,7 @@ pub struct Meter {
 #[derive(Clone, Copy, Debug)]
 pub struct Usage {
     pub cpu: Option<Duration>,
-    /// The most resident memory, in bytes, that any one of them has ever had.
+    /// The most resident memory, in bytes, that any one of the processes has ever had.
     pub peak_memory: Option<u64>,
 }
 

@@ -115,18 +115,18 @@ fn out_of_order(record: &Record) -> Vec<Finding> {
 
 /// Requests that came closer together than an answer takes were open at once.
 fn too_many_at_once(record: &Record) -> Vec<Finding> {
-    let crowd = first_crowd(record, Endpoint::Narrow, MAX_IN_FLIGHT, NARROW_DELAY);
-    Vec::from_iter(crowd.map(|at| Finding::TooManyAtOnce { at }))
+    let excess = first_excess(record, Endpoint::Narrow, MAX_IN_FLIGHT, NARROW_DELAY);
+    Vec::from_iter(excess.map(|at| Finding::TooManyAtOnce { at }))
 }
 
 fn too_fast(record: &Record) -> Vec<Finding> {
     let span = Duration::from_secs(RATE_SECONDS as u64);
-    let crowd = first_crowd(record, Endpoint::Rated, RATE_LIMIT * (RATE_SECONDS + 1), span);
-    Vec::from_iter(crowd.map(|at| Finding::TooFast { at }))
+    let excess = first_excess(record, Endpoint::Rated, RATE_LIMIT * (RATE_SECONDS + 1), span);
+    Vec::from_iter(excess.map(|at| Finding::TooFast { at }))
 }
 
 /// When more than `allowed` requests first came to `endpoint` within `span`.
-fn first_crowd(record: &Record, endpoint: Endpoint, allowed: usize, span: Duration) -> Option<Duration> {
+fn first_excess(record: &Record, endpoint: Endpoint, allowed: usize, span: Duration) -> Option<Duration> {
     let arrivals = record.arrivals.iter().filter(|arrival| arrival.endpoint == endpoint);
     let times: Vec<_> = arrivals.map(|arrival| arrival.at).collect();
     times.windows(allowed + 1).find(|run| run[allowed] - run[0] < span).map(|run| run[0])

@@ -9,7 +9,7 @@ use pombo_testkit::{ADMIN_KEY, Amqp, Api, Deployment, Dns, Launch, Process, Prox
 use tempfile::TempDir;
 
 pub const RETRY_QUEUE: &str = "retry.1s";
-/// The one name that the fleet's resolver knows. It stands for loopback.
+/// The one name that the fleet's resolver knows. The name resolves to loopback.
 pub const RECEIVER_NAME: &str = "receiver.chaos.example";
 const CLUSTER_NODES: usize = 3;
 const PROFILE: &str =
@@ -35,8 +35,8 @@ pub enum Layout {
     Cluster,
 }
 
-/// A place in the fleet. It keeps its port when its process is replaced.
-struct Post {
+/// A place for one process in the fleet. A slot keeps its port when its process is replaced.
+struct Slot {
     role: Role,
     port: u16,
     process: Option<Process>,
@@ -44,7 +44,7 @@ struct Post {
 
 // Fields drop in this order, so the processes end before their servers.
 pub struct Fleet {
-    posts: Vec<Post>,
+    slots: Vec<Slot>,
     pub deployment: Deployment,
     pub dns: Dns,
     pub postgres_link: Proxy,
@@ -85,10 +85,10 @@ impl Fleet {
         let migration = deployment.launch("migrate").run().await;
         anyhow::ensure!(migration.status.success(), "pombo migrate failed: {}", migration.stderr);
 
-        let vacancy = |role| Ok(Post { role, port: free_port()?, process: None });
-        let posts = ROLES.into_iter().map(vacancy).collect::<Result<_>>()?;
+        let empty_slot = |role| Ok(Slot { role, port: free_port()?, process: None });
+        let slots = ROLES.into_iter().map(empty_slot).collect::<Result<_>>()?;
         let mut fleet = Self {
-            posts,
+            slots,
             deployment,
             dns,
             postgres_link,
@@ -98,33 +98,33 @@ impl Fleet {
             brokers,
             _dir: dir,
         };
-        fleet.mend().await?;
+        fleet.restore().await?;
         Ok(fleet)
     }
 
-    /// Restarts a lost node, and fills each vacant post. A process that still runs is never restarted.
-    pub async fn mend(&mut self) -> Result<()> {
+    /// Restarts a lost node, and fills each empty slot. A process that still runs is never restarted.
+    pub async fn restore(&mut self) -> Result<()> {
         for node in self.brokers.iter_mut().filter(|node| node.pid().is_none()) {
             node.restart().await?;
         }
-        for index in 0..self.posts.len() {
-            if self.posts[index].process.is_none() {
+        for index in 0..self.slots.len() {
+            if self.slots[index].process.is_none() {
                 self.fill(index, |launch| launch).await;
             }
         }
         Ok(())
     }
 
-    /// Stops one of the processes of a role, and starts another in its post with a `change`.
+    /// Stops one of the processes of a role, and starts another in its slot with a `change`.
     pub async fn replace(&mut self, role: Role, pick: usize, change: impl FnOnce(Launch) -> Launch) {
         self.take(role, pick).stop().await;
         self.fill(self.pick(role, pick), change).await;
     }
 
     async fn fill(&mut self, index: usize, change: impl FnOnce(Launch) -> Launch) {
-        let Post { role, port, .. } = self.posts[index];
+        let Slot { role, port, .. } = self.slots[index];
         let launch = self.launch(role, index).env("POMBO_LISTEN", format!("127.0.0.1:{port}"));
-        self.posts[index].process = Some(change(launch).start().await);
+        self.slots[index].process = Some(change(launch).start().await);
     }
 
     /// The process is given every node, and tries `node` first.
@@ -136,23 +136,23 @@ impl Fleet {
 
     /// One of the processes of a role, picked by any number.
     pub fn process(&self, role: Role, pick: usize) -> &Process {
-        self.posts[self.pick(role, pick)].process.as_ref().expect("the fleet is mended between faults")
+        self.slots[self.pick(role, pick)].process.as_ref().expect("the fleet is restored between faults")
     }
 
-    /// The same, leaving its post vacant. Dropping the process kills it.
+    /// Like [`Self::process`], but takes the process and leaves its slot empty. Dropping the process kills it.
     pub fn take(&mut self, role: Role, pick: usize) -> Process {
         let index = self.pick(role, pick);
-        self.posts[index].process.take().expect("the fleet is mended between faults")
+        self.slots[index].process.take().expect("the fleet is restored between faults")
     }
 
     fn pick(&self, role: Role, pick: usize) -> usize {
-        let posts: Vec<_> = (0..self.posts.len()).filter(|&index| self.posts[index].role == role).collect();
-        posts[pick % posts.len()]
+        let slots: Vec<_> = (0..self.slots.len()).filter(|&index| self.slots[index].role == role).collect();
+        slots[pick % slots.len()]
     }
 
     pub fn clients(&self, role: Role) -> Vec<Api> {
-        let client = |post: &Post| Api::new(&format!("http://127.0.0.1:{}", post.port), ADMIN_KEY);
-        self.posts.iter().filter(|post| post.role == role).map(client).collect()
+        let client = |slot: &Slot| Api::new(&format!("http://127.0.0.1:{}", slot.port), ADMIN_KEY);
+        self.slots.iter().filter(|slot| slot.role == role).map(client).collect()
     }
 
     pub fn api(&self) -> Api {
@@ -170,15 +170,15 @@ impl Fleet {
 
     /// The logs of the processes that are running.
     pub fn logs(&self) -> String {
-        let log = |post: &Post| {
-            Some(format!("--- {}\n{}", <&str>::from(post.role), post.process.as_ref()?.stderr()))
+        let log = |slot: &Slot| {
+            Some(format!("--- {}\n{}", <&str>::from(slot.role), slot.process.as_ref()?.stderr()))
         };
-        self.posts.iter().filter_map(log).collect()
+        self.slots.iter().filter_map(log).collect()
     }
 
     /// Waits for the servers to end, or they would write to their folder while it is being removed.
     pub async fn stop(mut self) {
-        self.posts.clear();
+        self.slots.clear();
         if let Some(replica) = &mut self.replica {
             replica.stop().await;
         }

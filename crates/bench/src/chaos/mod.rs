@@ -8,6 +8,7 @@
 mod audit;
 mod fault;
 mod fleet;
+mod inject;
 mod log;
 mod publisher;
 mod record;
@@ -35,7 +36,7 @@ pub use report::Report;
 use traffic::Traffic;
 
 /// After this long with no arrival, what is missing is lost. Every recovery is promised within a minute.
-const PATIENCE: Duration = Duration::from_secs(90);
+const ARRIVAL_TIMEOUT: Duration = Duration::from_secs(90);
 const POLL: Duration = Duration::from_millis(250);
 /// Plain traffic before each fault.
 const CALM: Duration = Duration::from_secs(3);
@@ -72,7 +73,7 @@ pub async fn run(binary: &Path, options: &Options) -> Result<Report> {
         }
         progress.set_message("starting the servers");
         let mut fleet = Fleet::start(binary, layout).await?;
-        let record = endure(&mut fleet, &faults, options, &mut rng, &progress).await;
+        let record = run_faults(&mut fleet, &faults, options, &mut rng, &progress).await;
         if let Some(folder) = &options.logs {
             fs::create_dir_all(folder)?;
             fs::write(folder.join(format!("{layout}.log")), fleet.logs())?;
@@ -83,7 +84,7 @@ pub async fn run(binary: &Path, options: &Options) -> Result<Report> {
     Ok(Report::new(options.seed, records))
 }
 
-async fn endure(
+async fn run_faults(
     fleet: &mut Fleet,
     faults: &[Fault],
     options: &Options,
@@ -103,7 +104,7 @@ async fn endure(
             wait(async || traffic.record.lock().recovery(&injected, |_| true).is_some()).await;
         }
         traffic.record.lock().faults.push(injected);
-        fleet.mend().await?;
+        fleet.restore().await?;
         progress.inc(1);
     }
 
@@ -115,19 +116,24 @@ async fn endure(
         let all_arrived = traffic.record.lock().all_arrived();
         all_arrived && log::is_settled(&api).await
     };
-    // A backlog that is still draining is late, which the recovery times show, and not lost.
+    // A backlog that is still arriving is late, which the recovery times show, and not lost.
     let arrivals = || traffic.record.lock().arrivals.len();
     let mut seen = 0;
-    while !is_done().await && std::mem::replace(&mut seen, arrivals()) < seen {
+    while !is_done().await {
+        let arrived = arrivals();
+        if arrived <= seen {
+            break;
+        }
+        seen = arrived;
         wait(is_done).await;
     }
     let log = log::read(&api).await?;
     Ok(Record { log, ..traffic.record.lock().clone() })
 }
 
-/// Gives up without a word, since what is missing by then is for the audit to name.
+/// Waits for a condition, and gives up without an error, since what is missing by then is for the audit to name.
 async fn wait(mut condition: impl AsyncFnMut() -> bool) {
-    let deadline = Instant::now() + PATIENCE;
+    let deadline = Instant::now() + ARRIVAL_TIMEOUT;
     while !condition().await && Instant::now() < deadline {
         sleep(POLL).await;
     }

@@ -12,7 +12,7 @@ use tokio::time::{sleep, timeout};
 
 use crate::exchange::Exchange;
 
-const PATIENCE: Duration = Duration::from_secs(5);
+const PUBLISH_TIMEOUT: Duration = Duration::from_secs(5);
 const BACKOFF: Duration = Duration::from_millis(100);
 
 /// The id of the last event that the broker confirmed. Whoever holds the lock keeps the exchange quiet.
@@ -33,7 +33,7 @@ pub enum Publisher {
 
 impl Publisher {
     pub async fn send(&mut self, event: &Value) {
-        while !matches!(timeout(PATIENCE, self.offer(event)).await, Ok(Ok(true))) {
+        while !matches!(timeout(PUBLISH_TIMEOUT, self.offer(event)).await, Ok(Ok(true))) {
             sleep(BACKOFF).await;
         }
     }
@@ -47,7 +47,8 @@ impl Publisher {
             }
             Self::Exchange { url, name, connection, last } => {
                 let mut last = last.lock().await;
-                // Taken, so that a failure or a timeout leaves none and the next offer connects again.
+                // The connection is taken out, so that a failure or a timeout leaves none and the next offer connects
+                // again.
                 let exchange = match connection.take() {
                     Some(exchange) => exchange,
                     None => Exchange::connect(url, name).await?.into(),

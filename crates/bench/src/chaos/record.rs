@@ -10,10 +10,10 @@ use super::fault::Fault;
 #[strum(serialize_all = "snake_case")]
 pub enum Endpoint {
     Plain,
-    /// Refuses some first attempts, so that there are always retries in the delay queues. It is reached by
+    /// Refuses some first attempts, so that there are always retries in the delay queues. This endpoint is reached by
     /// name and keeps no connection, so each of its attempts needs the resolver.
     Flaky,
-    /// Flaky too, so that order has to hold through retries.
+    /// Refuses some first attempts too, so that order has to hold through retries.
     Ordered,
     /// Takes [`RATE_LIMIT`] requests a second.
     Rated,
@@ -21,7 +21,7 @@ pub enum Endpoint {
     Narrow,
 }
 
-/// The last one publishes to the exchange. An event's number, modulo this, is its publisher's.
+/// The last publisher sends to the exchange. An event's number, modulo this count, is its publisher's number.
 pub const PUBLISHERS: u64 = 4;
 pub const RATE_LIMIT: usize = 20;
 pub const MAX_IN_FLIGHT: usize = 3;
@@ -35,7 +35,7 @@ pub struct Sent {
     pub number: u64,
     pub endpoint: Endpoint,
     pub key: Option<String>,
-    /// When it was first offered, which an outage can put long before its acceptance.
+    /// When the event was first offered, which an outage can put long before its acceptance.
     pub at: Duration,
 }
 
@@ -66,7 +66,7 @@ pub struct Injected {
 #[derive(Clone, Debug, Default)]
 pub struct Record {
     pub sent: Vec<Sent>,
-    /// Oldest first.
+    /// The requests that reached the receivers, oldest first.
     pub arrivals: Vec<Arrival>,
     /// The events whose request was signed with a time far from the true one.
     pub misdated: Vec<u64>,

@@ -11,7 +11,7 @@ const FINDINGS_SHOWN: usize = 30;
 
 pub struct Report {
     seed: u64,
-    /// One for each fleet that was started.
+    /// One record for each fleet that was started.
     records: Vec<Record>,
     pub findings: Vec<Finding>,
 }
@@ -40,7 +40,9 @@ impl Display for Report {
         let rows =
             self.records.iter().flat_map(|record| record.faults.iter().map(|fault| row(record, fault)));
         table::write(f, &head, rows)?;
-        self.findings.iter().take(FINDINGS_SHOWN).try_for_each(|finding| writeln!(f, "{finding}"))?;
+        for finding in self.findings.iter().take(FINDINGS_SHOWN) {
+            writeln!(f, "{finding}")?;
+        }
         writeln!(f, "Seed {}: {} events, {} findings", self.seed, self.events(), self.findings.len())
     }
 }

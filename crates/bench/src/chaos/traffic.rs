@@ -25,7 +25,7 @@ const KEYS_A_PUBLISHER: u8 = 4;
 const PAUSE_BETWEEN_EVENTS: Duration = Duration::from_millis(25);
 /// A first rush to each limited endpoint, so that the limits bind with or without a fault.
 const RUSH: u64 = 25;
-/// More than a worker is frozen for, and less than a wrong clock is off by.
+/// How far a signature's time may be off: more than a worker is frozen for, and less than a wrong clock is off by.
 const TOLERANCE: Duration = Duration::from_mins(4);
 const FINISH_WITHIN: Duration = Duration::from_secs(60);
 
@@ -66,7 +66,8 @@ impl Traffic {
         self.start.elapsed()
     }
 
-    /// Waits until all that was published to the exchange is stored. No more is while the result is kept.
+    /// Waits until all that was published to the exchange is stored. Nothing more is published while the result is
+    /// kept.
     pub async fn empty_the_intake(&self, api: &Api) -> MutexGuard<'_, Option<String>> {
         let last = self.last_published.lock().await;
         if let Some(id) = &*last {
@@ -113,7 +114,7 @@ async fn publish(
         if let Some(key) = &key {
             event["key"] = json!(key);
         }
-        // It is offered until it is accepted, or else the whole run fails.
+        // The event is offered until it is accepted, or else the whole run fails.
         record.lock().sent.push(Sent { number, endpoint, key, at: start.elapsed() });
         publisher.send(&event).await;
         sleep(PAUSE_BETWEEN_EVENTS).await;
@@ -128,7 +129,9 @@ async fn subscribe(api: &Api, endpoint: Endpoint, record: Arc<Mutex<Record>>, st
         let flaky = matches!(endpoint, Endpoint::Flaky | Endpoint::Ordered);
         let refused = flaky && number.is_multiple_of(7) && seen.insert(number);
         record.lock().arrivals.push(Arrival { number, endpoint, at: start.elapsed(), refused });
-        record.lock().misdated.extend(is_misdated(request).then_some(number));
+        if is_misdated(request) {
+            record.lock().misdated.push(number);
+        }
         let reply = Reply::status(if refused { 500 } else { 200 }).after(delay(endpoint, number));
         if endpoint == Endpoint::Flaky { reply.header("Connection", "close") } else { reply }
     });

@@ -11,7 +11,8 @@ use super::node::Contents;
 use super::{Json, Kind, Node};
 
 impl Json {
-    /// Whether the two are one value, whatever their spacing, key order and spelling. Both must be of a checked depth.
+    /// Whether the two are one value, whatever their spacing, key order and spelling. Both documents must have passed
+    /// `check_depth`.
     pub fn same_as(&self, other: &Self) -> bool {
         // With keys that are new each time, nobody can craft two documents that collide.
         let keys = RandomState::new();
@@ -20,7 +21,7 @@ impl Json {
     }
 }
 
-/// Reads valid JSON.
+/// Hashes the value of valid JSON text.
 struct Digester<'a> {
     rest: &'a str,
     keys: &'a RandomState,
@@ -55,7 +56,9 @@ impl<'a> Digester<'a> {
     /// Passes over blanks and separators, and then over the bracket if it is next.
     fn skip(&mut self, bracket: char) -> bool {
         self.rest = self.rest.trim_start_matches([' ', '\t', '\r', '\n', ',', ':']);
-        self.rest.strip_prefix(bracket).map(|rest| self.rest = rest).is_some()
+        let Some(rest) = self.rest.strip_prefix(bracket) else { return false };
+        self.rest = rest;
+        true
     }
 
     fn scalar(&mut self) -> Node<'a> {

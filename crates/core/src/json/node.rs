@@ -8,7 +8,8 @@ use std::collections::BTreeMap;
 use bigdecimal::BigDecimal;
 
 use super::unescape::code_points;
-use super::{Json, first_items, first_members};
+use super::{Json, split};
+use crate::Invalid;
 
 /// Up to this many members, a search is quicker than building an index.
 const FEW_MEMBERS: usize = 32;
@@ -31,7 +32,7 @@ pub struct Node<'a> {
 
 #[derive(Clone, Debug)]
 pub struct Member<'a> {
-    /// As it was written, with quotes and escapes.
+    /// The name as it was written, with quotes and escapes.
     pub(super) raw_name: &'a str,
     pub name: Cow<'a, str>,
     pub value: Node<'a>,
@@ -44,7 +45,7 @@ pub(super) enum Contents<'a> {
     /// UTF-8 that may also hold lone surrogates (WTF-8), so that bytes compare as code points do.
     Text(Cow<'a, [u8]>),
     Number(BigDecimal),
-    /// Null, a boolean, or a number too large to work with. Each is equal only to its own spelling.
+    /// Null, a boolean, or a number too large to work with. Such a value is equal only to its own spelling.
     Opaque,
 }
 
@@ -67,13 +68,19 @@ impl<'a> Object<'a> {
         Some(&self.members[place].value)
     }
 
-    /// In the order of their names, each name once.
+    /// The members in the order of their names, each name once.
     pub fn sorted(&self) -> impl ExactSizeIterator<Item = &Member<'a>> {
         self.places().values().map(|place| &self.members[*place])
     }
 
     fn places(&self) -> &BTreeMap<Cow<'a, str>, usize> {
         self.places.get_or_init(|| self.members.iter().map(|member| member.name.clone()).zip(0..).collect())
+    }
+}
+
+impl Json {
+    pub fn node(&self) -> Node<'_> {
+        Node::new(self.as_str())
     }
 }
 
@@ -121,12 +128,12 @@ impl<'a> Node<'a> {
         })
     }
 
-    /// Empty unless this is an object.
+    /// An object's members. Empty for any other value.
     pub fn members(&self) -> &[Member<'a>] {
         if let Contents::Object(object) = self.contents() { &object.members } else { &[] }
     }
 
-    /// Empty unless this is an array.
+    /// An array's items. Empty for any other value.
     pub fn items(&self) -> &[Node<'a>] {
         if let Contents::Array(items) = self.contents() { items } else { &[] }
     }
@@ -140,7 +147,7 @@ impl<'a> Node<'a> {
         }
     }
 
-    /// A string's text. One with a lone surrogate has no such text, and keeps its escapes.
+    /// A string's text. A string with a lone surrogate has no such text, and keeps its escapes.
     pub fn text(&self) -> Option<Cow<'a, str>> {
         let inner = self.escaped_text()?;
         let unescaped = inner.contains('\\').then(|| serde_json::from_str::<String>(self.raw).ok()).flatten();
@@ -152,10 +159,27 @@ impl<'a> Node<'a> {
     }
 
     fn number(&self) -> Option<BigDecimal> {
-        // Past these, exact arithmetic could take seconds.
+        // Past these limits, exact arithmetic could take seconds.
         const MAX_DIGITS: usize = 1000;
         const MAX_SCALE: u64 = 10_000;
-        let number: BigDecimal = (self.raw.len() <= MAX_DIGITS).then_some(self.raw)?.parse().ok()?;
+        if self.raw.len() > MAX_DIGITS {
+            return None;
+        }
+        let number: BigDecimal = self.raw.parse().ok()?;
         (number.fractional_digit_count().unsigned_abs() <= MAX_SCALE).then_some(number)
     }
+}
+
+/// The first `most` members of an object. Also checks that the whole of `text` is a JSON object.
+pub(crate) fn first_members(text: &str, most: usize) -> Result<Vec<Member<'_>>, Invalid> {
+    split::members(text, most, |raw_name, value| Member {
+        raw_name,
+        name: Node::new(raw_name).text().unwrap_or_default(),
+        value: Node::new(value),
+    })
+}
+
+/// The first `most` items of an array. Empty unless `text` is an array.
+pub(crate) fn first_items(text: &str, most: usize) -> Vec<Node<'_>> {
+    split::items(text, most, Node::new)
 }

@@ -27,7 +27,8 @@ fn merge(target: &Node<'_>, patch: &Node<'_>) -> String {
     format!("{{{}}}", members.join(","))
 }
 
-/// A change is written once, or a name that stands a thousand times would copy it as often.
+/// Whether a later member has the same name. A change is written only at the last, or a name that stands a thousand
+/// times would copy the change as often.
 fn is_repeated_later<'a>(member: &Member<'a>, object: &Node<'a>) -> bool {
     object.child(&member.name).is_some_and(|last| !std::ptr::eq(last, &member.value))
 }

@@ -7,30 +7,40 @@ use serde::Deserializer;
 use serde::de::{MapAccess, SeqAccess, Visitor};
 use serde_json::value::RawValue;
 
-use super::{Member, Node, syntax};
+use super::document::syntax;
 use crate::Invalid;
 
-/// Also checks that the whole of `text` is a JSON object.
-pub(crate) fn first_members(text: &str, most: usize) -> Result<Vec<Member<'_>>, Invalid> {
-    let mut reader = serde_json::Deserializer::from_str(text);
-    let members = reader.deserialize_map(Members { most });
-    members.and_then(|members| reader.end().map(|()| members)).map_err(|_| {
-        serde_json::from_str::<&RawValue>(text)
-            .map_or_else(syntax, |_| Invalid::new("", "must be a JSON object"))
-    })
-}
-
-/// Empty unless `text` is an array.
-pub(crate) fn first_items(text: &str, most: usize) -> Vec<Node<'_>> {
-    serde_json::Deserializer::from_str(text).deserialize_seq(Items { most }).unwrap_or_default()
-}
-
-struct Members {
+/// What `make` makes of the raw name and value of each of the first `most` members. Also checks that the whole of
+/// `text` is a JSON object.
+pub(super) fn members<'a, T>(
+    text: &'a str,
     most: usize,
+    make: impl Fn(&'a str, &'a str) -> T,
+) -> Result<Vec<T>, Invalid> {
+    let mut reader = serde_json::Deserializer::from_str(text);
+    if let Ok(members) = reader.deserialize_map(Members { most, make })
+        && reader.end().is_ok()
+    {
+        return Ok(members);
+    }
+    match serde_json::from_str::<&RawValue>(text) {
+        Ok(_) => Err(Invalid::new("", "must be a JSON object")),
+        Err(error) => Err(syntax(error)),
+    }
 }
 
-impl<'de> Visitor<'de> for Members {
-    type Value = Vec<Member<'de>>;
+/// What `make` makes of the raw text of each of the first `most` items. Empty unless `text` is an array.
+pub(super) fn items<'a, T>(text: &'a str, most: usize, make: impl Fn(&'a str) -> T) -> Vec<T> {
+    serde_json::Deserializer::from_str(text).deserialize_seq(Items { most, make }).unwrap_or_default()
+}
+
+struct Members<F> {
+    most: usize,
+    make: F,
+}
+
+impl<'de, T, F: Fn(&'de str, &'de str) -> T> Visitor<'de> for Members<F> {
+    type Value = Vec<T>;
 
     fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str("an object")
@@ -40,25 +50,20 @@ impl<'de> Visitor<'de> for Members {
         let mut members = Vec::new();
         while let Some((name, value)) = map.next_entry::<&RawValue, &RawValue>()? {
             if members.len() < self.most {
-                let raw_name = name.get();
-                let value = Node::new(value.get());
-                members.push(Member {
-                    raw_name,
-                    name: Node::new(raw_name).text().unwrap_or_default(),
-                    value,
-                });
+                members.push((self.make)(name.get(), value.get()));
             }
         }
         Ok(members)
     }
 }
 
-struct Items {
+struct Items<F> {
     most: usize,
+    make: F,
 }
 
-impl<'de> Visitor<'de> for Items {
-    type Value = Vec<Node<'de>>;
+impl<'de, T, F: Fn(&'de str) -> T> Visitor<'de> for Items<F> {
+    type Value = Vec<T>;
 
     fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str("an array")
@@ -68,7 +73,7 @@ impl<'de> Visitor<'de> for Items {
         let mut items = Vec::new();
         while let Some(item) = array.next_element::<&RawValue>()? {
             if items.len() < self.most {
-                items.push(Node::new(item.get()));
+                items.push((self.make)(item.get()));
             }
         }
         Ok(items)

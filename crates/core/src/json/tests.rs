@@ -1,7 +1,9 @@
 use proptest::prelude::*;
+use serde::Deserialize;
 use serde_json::Value;
 
 use super::*;
+use crate::Fault;
 use crate::samples::{json, nested, parsed, refusal, repeated, value};
 
 fn are_same(a: &str, b: &str) -> bool {

@@ -1,4 +1,4 @@
-//! Reads a string that may hold a lone surrogate, as one does that was cut in the middle of an emoji.
+//! Reads a string that may hold a lone surrogate, as a string does that was cut in the middle of an emoji.
 
 use std::borrow::Cow;
 use std::fmt;

@@ -29,7 +29,8 @@ fn encodings(credential: &[u8]) -> Vec<String> {
     let mut forms = Vec::new();
     for alphabet in [STANDARD_NO_PAD, URL_SAFE_NO_PAD] {
         forms.push(alphabet.encode(credential));
-        // Within a longer text it starts at any of three places in a group, and shares its edges with its neighbours.
+        // Within a longer text, the credential starts at any of the three places in a base64 block, and shares its
+        // edges with its neighbours.
         for before in 0..3 {
             let whole = alphabet.encode([&[0; 2][..before], credential].concat());
             let own = whole.get((before * 8).div_ceil(6)..(before + credential.len()) * 8 / 6);
@@ -74,7 +75,7 @@ pub fn signing_secrets(secret: &[u8]) -> Vec<Secret<'_>> {
 
 /// Whatever in `text` has the shape of a signing secret, such as one that is no longer stored.
 pub fn signing_secrets_in(text: &[u8]) -> Vec<Secret<'_>> {
-    // With the marks of the escapes that base64's own marks may have.
+    // A key may hold base64's characters, and those of the escapes that `+`, `/` and `=` may be written in.
     let is_of_key = |byte: &&u8| byte.is_ascii_alphanumeric() || br"+/=_-%\&#;".contains(byte);
     let mut starts: Vec<usize> = SIGNING_PREFIXES.iter().flat_map(|it| memmem::find_iter(text, it)).collect();
     starts.sort_unstable();

@@ -33,12 +33,13 @@ pub fn masked_url(url: &Url) -> Url {
     url
 }
 
-/// Any of them may be a token.
+/// The values of a URL's query. Any of them may be a token.
 pub fn query_values(url: &Url) -> impl Iterator<Item = &[u8]> {
     url.query().into_iter().flat_map(|query| query.split('&')).map(|pair| name_and_value(pair).1.as_bytes())
 }
 
-/// The name keeps its `=`. A part with no value may itself be the token, so all of it counts as the value.
+/// Splits one pair of a query. The name keeps its `=`. A part with no value may itself be the token, so all of it
+/// counts as the value.
 fn name_and_value(pair: &str) -> (&str, &str) {
     match pair.split_once('=') {
         Some((name, value)) if !value.trim_matches('=').is_empty() => pair.split_at(name.len() + 1),
@@ -46,8 +47,8 @@ fn name_and_value(pair: &str) -> (&str, &str) {
     }
 }
 
-/// Puts a mask wherever `text` repeats a secret or one of its fields, as it is or escaped for JSON, a URL or HTML.
-/// A text that was cut short may end in the middle of one.
+/// Puts a mask wherever `text` repeats a secret or one of its fields, as it is or escaped for JSON, a URL or HTML. A
+/// text that was cut short may end in the middle of a secret.
 pub fn hide<'text, 'secret>(
     text: &'text [u8],
     is_cut_short: bool,
@@ -66,7 +67,8 @@ pub fn hide<'text, 'secret>(
         for wanted in fields.chain([whole.as_slice()]) {
             places.extend(find(wanted, &plain.bytes, is_cut_short).into_iter().map(|it| plain.origin(it)));
         }
-        // A `%` or a `\` at its edge can make an escape with its neighbours, which would change it.
+        // A `%` or a `\` at a secret's edge can make an escape with its neighbours, and unescaping would then change
+        // the secret.
         if plain.bytes != text {
             places.extend(find(secret, text, is_cut_short));
         }

@@ -7,7 +7,7 @@ const LONGEST_ESCAPE: usize = "&#x10FFFF;".len();
 
 pub struct Unescaped {
     pub bytes: Vec<u8>,
-    /// Where each byte's spelling starts in the original, and then where that ends.
+    /// Where each byte's spelling starts in the original, and then where the original ends.
     starts: Vec<usize>,
 }
 
@@ -26,7 +26,7 @@ impl Unescaped {
                 starts.resize(bytes.len(), start);
             }
         }
-        // Half of an escape would pass for something that the secret does not go on with.
+        // An escape that was cut in half is dropped, since its characters would not match the rest of a secret.
         while let Some(open) =
             last_opener(&bytes).filter(|open| is_cut_short && is_unfinished(&bytes[*open..]))
         {
@@ -34,8 +34,12 @@ impl Unescaped {
             starts.truncate(open);
         }
         // A form writes a space as a plus, and whoever reads a query takes a plus for a space.
-        bytes.iter_mut().filter(|byte| **byte == b'+').for_each(|byte| *byte = b' ');
-        // Each layer of JSON doubles a backslash, so they are left out, and count as part of the next byte.
+        for byte in &mut bytes {
+            if *byte == b'+' {
+                *byte = b' ';
+            }
+        }
+        // Each layer of JSON doubles a backslash, so backslashes are left out, and count as part of the next byte.
         let mut was_backslash = false;
         let mut each = bytes.iter();
         starts.push(text.len());

@@ -1,4 +1,4 @@
-//! Profiles: the wire format that receivers see. They are data, and the built-in ones are in `profiles.toml`.
+//! Profiles: the wire format that receivers see. Profiles are data, and the built-in ones are in `profiles.toml`.
 
 mod definition;
 mod registry;
@@ -148,7 +148,8 @@ impl Profile {
         self.headers.iter().filter(move |header| !is_replaced(header))
     }
 
-    /// The same headers, with their values for one request. Both the worker and the log take them from here.
+    /// The headers of [`Self::headers_beside`], with their values for one request. Both the worker and the log take
+    /// them from here.
     pub fn header_values<'a>(
         &'a self,
         own_names: &'a [String],
@@ -235,7 +236,8 @@ fn headers(definition: &Definition) -> Result<Vec<Header>, Invalid> {
 
 fn compile(source: &Json, roots: &[&str]) -> Result<Template, Invalid> {
     let template = Template::compile(source)?;
-    template.check_roots(roots).map(|()| template)
+    template.check_roots(roots)?;
+    Ok(template)
 }
 
 fn with_scope<T>(tenant: &TenantId, event: &Event, read: impl FnOnce(&Node<'_>) -> T) -> T {
@@ -259,7 +261,8 @@ fn append(text: &mut Vec<u8>, value: &impl Serialize) -> Range<usize> {
     start..text.len()
 }
 
-/// A dot in the id would make the signed `<id>.<t>.<body>` ambiguous.
+/// The event's id as it is signed, with dots escaped. A dot in the id would make the signed `<id>.<t>.<body>`
+/// ambiguous.
 fn message_id(event: &Event) -> Cow<'_, str> {
     const AMBIGUOUS: &AsciiSet = &AsciiSet::EMPTY.add(b'.').add(b'%');
     utf8_percent_encode(&event.id, AMBIGUOUS).into()

@@ -53,7 +53,7 @@ impl Profiles {
         self.0.values()
     }
 
-    /// Every delay of every profile. Each needs a queue.
+    /// Every delay of every profile. Each delay needs a queue.
     pub fn delays(&self) -> BTreeSet<Duration> {
         self.iter().flat_map(|profile| profile.retry.iter().copied()).collect()
     }
@@ -76,7 +76,9 @@ fn resolve(tables: &Table, name: &str, depth: usize) -> Result<Table, Invalid> {
     for (key, value) in own {
         match (resolved.get_mut(&key), value) {
             (Some(Value::Table(inherited)), Value::Table(changes)) => inherited.extend(changes),
-            (_, value) => drop(resolved.insert(key, value)),
+            (_, value) => {
+                resolved.insert(key, value);
+            }
         }
     }
     Ok(resolved)

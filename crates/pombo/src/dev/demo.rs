@@ -18,7 +18,7 @@ use serde_json::json;
 use tokio::sync::mpsc;
 use tokio::time::timeout;
 
-use super::free_address;
+use super::address::free_address;
 use super::welcome::Welcome;
 use crate::server;
 use crate::services::Services;
@@ -27,7 +27,7 @@ use crate::settings::Settings;
 const TENANT: &str = "demo";
 const SAMPLE_TYPE: &str = "order.paid";
 const RECEIVER_PORT: u16 = 8090;
-/// Each with its id, its path on the receiver and its description.
+/// The demo's endpoints, each with its id, its path on the receiver and its description.
 const ENDPOINTS: [(&str, &str, &str); 2] = [
     ("healthy", "/webhooks", "Verifies each signature, and answers 200"),
     ("failing", "/status/503", "Answers 503 every time, to show retries"),
@@ -61,14 +61,14 @@ impl Demo {
         Ok(Self { receiver, secret, arrivals })
     }
 
-    /// Returns once all is shown. The receiver goes on printing what it gets.
+    /// Runs the demo, and returns once all is shown. The receiver goes on printing what it gets.
     pub async fn run(mut self, settings: &Settings, welcome: &Welcome) -> Result<()> {
         let client = Client::new(&welcome.url, &welcome.key)?;
-        self.furnish(&client).await.context("cannot set up the demo")?;
+        self.create_tenant(&client).await.context("cannot set up the demo")?;
         say(format_args!("\nThe tenant `{TENANT}` has two endpoints, on a receiver at {}:\n", self.receiver));
-        ENDPOINTS
-            .iter()
-            .for_each(|(id, path, description)| say(format_args!("  {id}  {path:13}{description}")));
+        for (id, path, description) in ENDPOINTS {
+            say(format_args!("  {id}  {path:13}{description}"));
+        }
 
         let id = publish_sample(settings).await.context("cannot publish the sample event")?;
         say(format_args!(
@@ -98,8 +98,8 @@ impl Demo {
         Ok(())
     }
 
-    /// Each call replaces what an earlier start left.
-    async fn furnish(&self, client: &Client) -> Result<()> {
+    /// Creates the demo's tenant, event types and endpoints. Each call replaces what an earlier start left.
+    async fn create_tenant(&self, client: &Client) -> Result<()> {
         client.put::<IgnoredAny>(&["tenants", TENANT], &json!({"name": "Demo Shop"})).await?;
         for (name, fields) in serde_json::from_str::<BTreeMap<String, Json>>(EVENT_TYPES)? {
             client.put::<IgnoredAny>(&["event-types", &name], &fields).await?;
@@ -129,7 +129,7 @@ impl Demo {
     }
 }
 
-/// Returns its id.
+/// Publishes the sample event, and returns its id.
 async fn publish_sample(settings: &Settings) -> Result<String> {
     let id = ids::generate("evt");
     let broker = Services::new(settings)?.broker;

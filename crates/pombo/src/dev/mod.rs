@@ -1,10 +1,10 @@
 //! `pombo dev`: every role, on a private Postgres and RabbitMQ.
 
+mod address;
 mod demo;
 mod welcome;
 
 use std::fs;
-use std::net::{Ipv4Addr, SocketAddr, TcpListener};
 use std::path::PathBuf;
 
 use anyhow::Result;
@@ -16,6 +16,7 @@ use tokio_util::sync::CancellationToken;
 use crate::roles::Roles;
 use crate::settings::{LISTEN_PORT, METRICS_PORT, Settings};
 use crate::{logging, shutdown};
+use address::free_address;
 use demo::Demo;
 use welcome::Welcome;
 
@@ -35,7 +36,7 @@ pub struct Options {
 
 pub async fn run(options: Options) -> Result<()> {
     options.create_folder()?;
-    // Read once now, so that a mistake in them does not wait for the servers.
+    // The settings are read once now, so that a mistake in them does not wait for the servers.
     logging::start(&options.settings()?)?;
     let stop = shutdown::on_signal()?;
     output::note(format_args!("Starting Postgres and RabbitMQ in {} ...", options.data.display()));
@@ -49,7 +50,7 @@ pub async fn run(options: Options) -> Result<()> {
 }
 
 async fn serve(options: &Options, stack: &Stack, stop: &CancellationToken) -> Result<()> {
-    // Never the servers that the environment names, which may be production's.
+    // Never use the servers that the environment names, which may be production's.
     let mut settings =
         Settings { database_url: stack.database_url(), amqp_url: stack.amqp_url(), ..options.settings()? };
     let demo = options.demo.then(|| Demo::prepare(&options.data, &mut settings)).transpose()?;
@@ -69,7 +70,7 @@ async fn serve(options: &Options, stack: &Stack, stop: &CancellationToken) -> Re
 }
 
 impl Options {
-    /// A new folder keeps its keys out of any repository that it is in.
+    /// A new folder gets a `.gitignore`, which keeps its keys out of any repository that it is in.
     fn create_folder(&self) -> Result<()> {
         if !self.data.exists() {
             fs::write(pombo_devstack::create_folder(&self.data)?.join(".gitignore"), "*\n")?;
@@ -86,15 +87,8 @@ impl Options {
             ("listen", free_address(LISTEN_PORT).to_string()),
             ("metrics_listen", free_address(METRICS_PORT).to_string()),
             ("log_format", "text".to_owned()),
-            // The demo tells its own story.
+            // The demo prints its own account, which info logs would bury.
             ("log", if self.demo { "warn" } else { "info" }.to_owned()),
         ])
     }
-}
-
-/// The loopback address with this port, or with the next that is free.
-fn free_address(port: u16) -> SocketAddr {
-    const TRIES: u16 = 10;
-    let address = |port| SocketAddr::from((Ipv4Addr::LOCALHOST, port));
-    (port..port + TRIES).map(address).find(|address| TcpListener::bind(address).is_ok()).unwrap_or(address(0))
 }

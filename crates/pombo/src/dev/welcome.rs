@@ -53,7 +53,7 @@ impl Welcome {
     }
 }
 
-/// One word for a shell.
+/// Quotes text as one word for a shell.
 fn quoted(text: &str) -> String {
     if text.chars().all(|c| c.is_ascii_alphanumeric() || ":/._-".contains(c)) {
         text.to_owned()

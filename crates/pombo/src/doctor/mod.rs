@@ -1,17 +1,17 @@
 //! `pombo doctor`. It changes nothing, so it is safe to run against production.
 
+mod check;
 mod postgres;
 mod rabbitmq;
 
-use std::fmt::{self, Display};
 use std::process::ExitCode;
 
 use pombo_tools::Exit;
 use pombo_tools::output::{self, Output, counted};
-use serde::Serialize;
 
 use crate::services::Services;
 use crate::settings::Settings;
+use check::{Check, Status};
 
 /// Check the settings, Postgres, RabbitMQ and the clock, and say how to fix what is wrong
 ///
@@ -26,53 +26,13 @@ pub struct Options {
     output: Output,
 }
 
-#[derive(Serialize)]
-struct Check {
-    check: &'static str,
-    status: Status,
-    detail: String,
-    fix: Option<String>,
-}
-
-#[derive(Clone, Copy, PartialEq, Eq, Serialize)]
-#[serde(rename_all = "snake_case")]
-enum Status {
-    Ok,
-    Warning,
-    Failure,
-}
-
-impl Check {
-    fn ok(check: &'static str, detail: impl Display) -> Self {
-        Self { check, status: Status::Ok, detail: format!("{detail:#}"), fix: None }
-    }
-
-    fn warning(check: &'static str, detail: impl Display, fix: impl Display) -> Self {
-        Self { status: Status::Warning, fix: Some(fix.to_string()), ..Self::ok(check, detail) }
-    }
-
-    fn failure(check: &'static str, detail: impl Display, fix: impl Display) -> Self {
-        Self { status: Status::Failure, ..Self::warning(check, detail, fix) }
-    }
-}
-
-impl Display for Check {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let status = match self.status {
-            Status::Ok => "ok",
-            Status::Warning => "warn",
-            Status::Failure => "FAIL",
-        };
-        write!(f, "{status:6}{:12}{}", self.check, self.detail)?;
-        self.fix.iter().try_for_each(|fix| write!(f, "\n{:18}{fix}", ""))
-    }
-}
-
 pub async fn run(options: Options) -> ExitCode {
     let checks = examine().await.unwrap_or_else(|error| {
         vec![Check::failure("settings", error, "Put that right and run this again, for the other checks.")]
     });
-    checks.iter().for_each(|check| options.output.show(check));
+    for check in &checks {
+        options.output.show(check);
+    }
     let count = |status| checks.iter().filter(|check| check.status == status).count() as u64;
     let failures = count(Status::Failure);
     let warnings = count(Status::Warning);

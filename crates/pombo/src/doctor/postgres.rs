@@ -7,14 +7,14 @@ use pombo_store::inspect::Inspection;
 use pombo_store::{Db, Error, Result, Store};
 use pombo_tools::output::counted;
 
-use super::{Check, Status};
-use crate::services::ignored_retention;
+use super::check::{Check, Status};
 use crate::settings::Settings;
+use crate::startup::ignored_retention;
 
 const OLDEST_VERSION: i32 = 15;
-/// Pombo follows the database's clock, so from here on one of the two is worth a look.
+/// Pombo follows the database's clock, so with this much drift one of the two clocks is worth a look.
 const NOTABLE_DRIFT: Duration = Duration::from_secs(1);
-/// From here on, receivers may refuse a signature's timestamp, if the database's clock is the wrong one.
+/// With this much drift, receivers may refuse a signature's timestamp, if the database's clock is the wrong one.
 const BREAKING_DRIFT: Duration = Duration::from_secs(60);
 const LATE_RETENTION_SECONDS: f64 = 3600.0;
 const LATE_SECONDS: f64 = 60.0;

@@ -3,11 +3,11 @@
 use pombo_broker::{Error, Inspection, SourceQueue};
 use pombo_tools::output::counted;
 
-use super::Check;
+use super::check::Check;
 use crate::services::Services;
 use crate::settings::Settings;
 
-/// The first whose quorum queues expire messages, as the delay queues must.
+/// The first version whose quorum queues expire messages, as the delay queues must.
 const OLDEST_VERSION: (u32, u32) = (3, 10);
 const CHECK_THE_URL: &str = "Check that it runs, the host, user, password and virtual host in POMBO_AMQP_URL, and that \
                              the user may configure, write and read there.";

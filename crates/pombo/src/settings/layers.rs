@@ -14,7 +14,7 @@ const PREFIX: &str = "POMBO_";
 
 struct Entry {
     value: Value,
-    /// How an error names it.
+    /// How an error names the setting.
     name: String,
 }
 
@@ -25,7 +25,7 @@ pub struct Layers {
 }
 
 impl Layers {
-    /// From weakest to strongest: `defaults`, the file, the environment.
+    /// Gathers the layers, from weakest to strongest: `defaults`, the file, the environment.
     pub fn gather(defaults: &[(&str, String)]) -> Result<Self> {
         let mut layers = Self { entries: BTreeMap::new(), known: BTreeSet::new() };
         layers.lay(
@@ -57,7 +57,7 @@ impl Layers {
         self.entries.remove(key)
     }
 
-    /// Reads a setting from its text. The error never quotes that, since it may be a secret.
+    /// Reads a setting from its text. The error never quotes the text, since it may be a secret.
     pub fn with<T, E: Display>(
         &mut self,
         key: &str,
@@ -71,7 +71,7 @@ impl Layers {
         self.with(key, str::parse)
     }
 
-    /// The same for a secret, which may instead be in the file that `<key>_file` names.
+    /// Like [`Self::with`], for a secret, which may instead be in the file that `<key>_file` names.
     pub fn secret<T, E: Display>(
         &mut self,
         key: &str,
@@ -116,7 +116,7 @@ fn read_variables() -> Result<Table> {
         let is_setting = |key: &&str| !is_service_link(key) && !pombo_tools::VARIABLES.contains(key);
         if let Some(key) = name.strip_prefix(PREFIX).filter(is_setting) {
             let value = value.into_string().map_err(|_| anyhow!("{name} is not UTF-8"))?;
-            // Empty is how a compose file or a chart writes "not set".
+            // An empty value is how a compose file or a chart writes "not set".
             if !value.trim().is_empty() {
                 variables.insert(key.to_lowercase(), value.into());
             }
@@ -140,7 +140,7 @@ fn variable(key: &str) -> String {
     format!("{PREFIX}{}", key.to_uppercase())
 }
 
-/// Without the blanks around it.
+/// A value as text, without the blanks around it.
 fn text(value: &Value) -> String {
     match value {
         Value::String(text) => text.trim().to_owned(),
@@ -149,7 +149,7 @@ fn text(value: &Value) -> String {
     }
 }
 
-/// Kubernetes makes up variables like these for any service whose name starts with `pombo`.
+/// Whether Kubernetes made this variable up, as it does for any service whose name starts with `pombo`.
 fn is_service_link(key: &str) -> bool {
     std::env::var_os("KUBERNETES_SERVICE_HOST").is_some()
         && (key.ends_with("SERVICE_HOST") || key.split('_').any(|word| word == "PORT"))

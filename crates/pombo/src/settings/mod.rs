@@ -43,7 +43,7 @@ pub struct Settings {
     pub namespace: String,
     pub default_profile: String,
     pub egress: Egress,
-    /// `None` leaves it to the database.
+    /// `None` leaves the retention to the database.
     pub retention: Option<Duration>,
     pub limits: Limits,
     pub log: String,
@@ -93,7 +93,7 @@ impl Settings {
         let log_format = from.with("log_format", log_format)?.unwrap_or(LogFormat::Json);
         let otlp_endpoint = from.with("otlp_endpoint", collector)?;
         let sources = sources(from.section("sources")?)?;
-        // First, since a required setting is often missing only because it is misspelt.
+        // Unknown settings are reported first, since a required setting is often missing only because it is misspelt.
         from.refuse_unknown()?;
         let database_url = database_url.context("POMBO_DATABASE_URL is required")?;
         let amqp_url = amqp_url.context("POMBO_AMQP_URL is required")?;

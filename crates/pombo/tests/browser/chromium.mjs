@@ -5,7 +5,7 @@ import { existsSync } from "node:fs";
 import { delimiter, join } from "node:path";
 import axe from "axe-core";
 import { chromium } from "playwright-core";
-import { PATIENCE_MS } from "./platform.mjs";
+import { WAIT_TIMEOUT_MS } from "./platform.mjs";
 
 /** @typedef {import("playwright-core").Page} Page */
 
@@ -28,7 +28,7 @@ export function launch({ thirdPartyCookies = false, keepsPagesAlive = false } = 
  */
 export async function visit(browser, options, journey) {
   const context = await browser.newContext({ locale: "en-US", ...options });
-  context.setDefaultTimeout(PATIENCE_MS);
+  context.setDefaultTimeout(WAIT_TIMEOUT_MS);
   const page = await context.newPage();
   /** @type {string[]} */
   const complaints = [];

@@ -8,7 +8,7 @@ import { setTimeout } from "node:timers/promises";
 const { POMBO = "", ADMIN_KEY = "", PORT } = process.env;
 
 /** Long enough for a loaded machine. Only a failing test waits it out. */
-export const PATIENCE_MS = 60_000;
+export const WAIT_TIMEOUT_MS = 60_000;
 
 export const origin = `http://127.0.0.1:${PORT}`;
 export const portal = `${origin}/hooks/portal`;
@@ -81,7 +81,7 @@ export async function link(tenant, session) {
  * @returns {Promise<T>}
  */
 export async function eventually(probe) {
-  for (const end = Date.now() + PATIENCE_MS; Date.now() < end; await setTimeout(50)) {
+  for (const end = Date.now() + WAIT_TIMEOUT_MS; Date.now() < end; await setTimeout(50)) {
     const found = await probe();
     if (found) return found;
   }

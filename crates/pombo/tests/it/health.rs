@@ -103,7 +103,7 @@ async fn an_open_circuit_holds_deliveries_and_probes_find_the_recovery_at_no_att
     assert_eq!(notices.of_type("pombo.endpoint.failing").len(), 1);
 }
 
-/// Expects the endpoint to be disabled by its answers, and then to drain once it is enabled.
+/// Expects the endpoint to be disabled by its answers, and then to get its backlog once it is enabled.
 async fn disabled_by(status: u16, profile: &str) {
     let (scene, endpoint) = scene_with(profile).await;
     let notices = Notices::subscribe(&scene.api).await;
@@ -124,7 +124,7 @@ async fn disabled_by(status: u16, profile: &str) {
 }
 
 #[tokio::test]
-async fn an_endpoint_that_is_gone_is_disabled_and_drains_when_it_is_enabled() {
+async fn an_endpoint_that_is_gone_is_disabled_and_gets_its_backlog_when_it_is_enabled() {
     disabled_by(410, "extends = 'brisk'").await;
 }
 

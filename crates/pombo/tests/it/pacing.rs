@@ -56,7 +56,7 @@ async fn a_rate_limit_holds_across_workers() {
 
 /// Pauses with `switch(true)` and resumes with `switch(false)`. In between, another tenant's delivery must come
 /// to `others_status`.
-async fn hold_and_drain(switch: impl AsyncFn(&Scene, &Value, bool), others_status: &str) {
+async fn hold_and_release(switch: impl AsyncFn(&Scene, &Value, bool), others_status: &str) {
     let scene = Scene::on(brisk_deployment().await).await;
     let endpoint = scene.endpoint(json!({"profile": "brisk"})).await;
     let other = Receiver::start().await;
@@ -86,20 +86,20 @@ async fn pausing_an_endpoint_holds_its_deliveries_until_it_is_resumed() {
         let changed = scene.api.patch(&endpoint_path(endpoint), json!({"paused": paused})).await.expect(200);
         assert_eq!(changed["state"], if paused { "paused" } else { "active" });
     };
-    hold_and_drain(switch, "delivered").await;
+    hold_and_release(switch, "delivered").await;
 }
 
 #[tokio::test]
 async fn pausing_a_tenant_holds_its_deliveries_and_no_others() {
     let switch =
         async |scene: &Scene, _: &Value, paused| switch_scope(scene, json!({"tenant": "acme"}), paused).await;
-    hold_and_drain(switch, "delivered").await;
+    hold_and_release(switch, "delivered").await;
 }
 
 #[tokio::test]
 async fn pausing_the_fleet_holds_every_tenants_deliveries() {
     let switch = async |scene: &Scene, _: &Value, paused| switch_scope(scene, json!({}), paused).await;
-    hold_and_drain(switch, "held").await;
+    hold_and_release(switch, "held").await;
 }
 
 #[tokio::test]
@@ -143,7 +143,7 @@ async fn deliver_at_holds_one_event_until_its_time() {
 }
 
 #[tokio::test]
-async fn held_events_of_any_size_drain_also_past_a_stale_ending() {
+async fn held_events_of_any_size_go_out_also_past_a_stale_ending() {
     let scene = Scene::on(brisk_deployment().await).await;
     let endpoint = scene.endpoint(json!({"profile": "brisk", "paused": true})).await;
     let sizes = [10, 20_000, 500_000];

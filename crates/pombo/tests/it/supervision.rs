@@ -42,7 +42,7 @@ async fn an_event_that_cannot_be_read_is_not_taken_for_an_erased_one() {
 }
 
 #[tokio::test]
-async fn a_row_that_postgres_refuses_costs_its_group_nothing() {
+async fn a_row_that_postgres_refuses_costs_its_batch_nothing() {
     let (scene, ingest) = scene_without_workers().await;
     scene.receiver.answer(|request| Reply::status(200).body(request.json()["data"].to_string()));
     let (sql, amqp) = tokio::join!(scene.deployment.sql(), scene.deployment.amqp());

@@ -24,7 +24,7 @@ pub async fn home(Extension(visitor): Extension<Visitor>) -> Reply {
     }
 }
 
-/// Only a form that the script submits, since whatever previews a link must not use it up.
+/// Shows only a form that the script submits, since whatever previews a link must not use it up.
 pub async fn show_link(Extension(visitor): Extension<Visitor>) -> Reply {
     visitor.show("enter", data! { is_refused => false })
 }

@@ -9,9 +9,9 @@ use pombo_core::endpoint::{ClientCertificate, OAuth2, take_basic};
 use pombo_core::mask::MASK;
 
 use super::settings::masked_user;
+use crate::escape::encoded;
 use crate::form::{Form, unambiguous};
 use crate::json;
-use crate::templates::encoded;
 
 pub fn filled(endpoint: &EndpointView) -> Form {
     let headers: Vec<_> = endpoint.headers.iter().map(|(name, value)| format!("{name}: {value}")).collect();

@@ -6,13 +6,13 @@ use pombo_core::TenantId;
 use pombo_store::audit::AuditEntry;
 use serde_json::Value;
 
-use super::endpoints;
+use super::labels;
 use crate::templates::data;
 use crate::visit::{TenantVisit, Visit};
 use crate::visitor::Reply;
 
 pub async fn of_tenant(visit: TenantVisit) -> Reply {
-    let labels = endpoints::labels(&visit).await?;
+    let labels = labels::of_endpoints(&visit).await?;
     show(&visit, Some(&visit.tenant), labels).await
 }
 

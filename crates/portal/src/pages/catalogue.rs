@@ -6,10 +6,9 @@ use pombo_core::pattern::Subscription;
 use pombo_core::{Invalid, Json};
 use pombo_store::event_types::EventType;
 
-use super::WHOLE;
 use crate::schema;
 use crate::templates::data;
-use crate::visit::{EndpointVisit, TenantVisit};
+use crate::visit::{EndpointVisit, TenantVisit, WHOLE_LIST};
 use crate::visitor::Reply;
 
 pub async fn show(visit: TenantVisit) -> Reply {
@@ -31,9 +30,9 @@ pub async fn show(visit: TenantVisit) -> Reply {
     visit.show("catalogue", page)
 }
 
-/// In the order of their names.
+/// Every event type, in the order of their names.
 pub async fn types(visit: &TenantVisit) -> Result<Vec<EventType>, Problem> {
-    let mut types = visit.api().event_types(&visit.who, &WHOLE).await?.data;
+    let mut types = visit.api().event_types(&visit.who, &WHOLE_LIST).await?.data;
     types.sort_by(|a, b| a.name.cmp(&b.name));
     Ok(types)
 }

@@ -2,10 +2,9 @@
 
 use pombo_api::NewConnection;
 
-use super::WHOLE;
 use crate::mistake::Mistake;
 use crate::templates::data;
-use crate::visit::TenantVisit;
+use crate::visit::{TenantVisit, WHOLE_LIST};
 use crate::visitor::Reply;
 
 pub async fn list(visit: TenantVisit) -> Reply {
@@ -36,7 +35,7 @@ async fn page(visit: &TenantVisit, mistake: Option<Mistake>) -> Reply {
     if let Some(id) = visit.query.optional("reveal") {
         secret = Some(api.reveal_connection_secret(who, tenant, &id).await?.secret);
     }
-    let connections = api.connections(who, tenant, &WHOLE).await?.data;
+    let connections = api.connections(who, tenant, &WHOLE_LIST).await?.data;
     let signature = &visit.tenant_profile()?.definition.signature;
     let page = data! { connections, secret, signature, tolerance => signature.tolerance.as_secs_f64() };
     visit.show_form("connections", &visit.form, mistake, page)

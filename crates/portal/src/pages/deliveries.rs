@@ -5,7 +5,7 @@ use pombo_access::Problem;
 use pombo_api::{Delivery, LogFilter, Page, Request};
 use pombo_core::Invalid;
 
-use super::endpoints;
+use super::labels;
 use crate::curl;
 use crate::form::Form;
 use crate::mistake::Mistake;
@@ -16,7 +16,7 @@ use crate::visitor::Reply;
 
 pub async fn list(visit: TenantVisit) -> Reply {
     let (page, mistake) = Mistake::split(search(&visit, None).await)?;
-    let labels = endpoints::labels(&visit).await?;
+    let labels = labels::of_endpoints(&visit).await?;
     visit.show_form("deliveries", &visit.query, mistake, data! { page, labels })
 }
 
@@ -43,7 +43,7 @@ pub async fn show(visit: TenantVisit) -> Reply {
     page(&visit, None).await
 }
 
-/// The same page, with a curl line that is signed now.
+/// A delivery's page, with a curl line that is signed now.
 pub async fn show_signed(visit: TenantVisit) -> Reply {
     let signed = visit.api().signed_request(&visit.who, &visit.tenant, visit.segment("id")).await?;
     page(&visit, Some(signed)).await

@@ -2,11 +2,10 @@
 
 use std::collections::BTreeMap;
 
-use pombo_access::Problem;
 use pombo_api::EndpointFields;
 use pombo_core::Time;
 
-use super::{WHOLE, deliveries};
+use super::deliveries;
 use crate::chart::{Chart, Span};
 use crate::mistake::Mistake;
 use crate::standing::Endpoint;
@@ -56,10 +55,4 @@ pub async fn pause(visit: EndpointVisit) -> Reply {
 pub async fn delete(visit: EndpointVisit) -> Reply {
     visit.api().delete_endpoint(&visit.who, &visit.tenant, visit.id()).await?;
     visit.redirect_in_tenant("?done=endpoint-deleted")
-}
-
-/// What to call each of the tenant's endpoints, by its id.
-pub async fn labels(visit: &TenantVisit) -> Result<BTreeMap<String, String>, Problem> {
-    let endpoints = visit.api().endpoints(&visit.who, Some(&visit.tenant), None, &WHOLE).await?.data;
-    Ok(endpoints.into_iter().map(Endpoint::from).map(|endpoint| (endpoint.view.id, endpoint.label)).collect())
 }

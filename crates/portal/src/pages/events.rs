@@ -4,7 +4,7 @@ use axum::http::StatusCode;
 use axum::response::IntoResponse;
 use pombo_core::Json;
 
-use super::{deliveries, endpoints};
+use super::{deliveries, labels};
 use crate::mistake::Mistake;
 use crate::templates::data;
 use crate::visit::TenantVisit;
@@ -19,7 +19,7 @@ pub async fn find(visit: TenantVisit) -> Reply {
                 event,
                 payload => event.event.data.as_ref().map(Json::as_str),
                 context => event.event.context.as_ref().map(Json::as_str),
-                labels => endpoints::labels(&visit).await?,
+                labels => labels::of_endpoints(&visit).await?,
             };
             visit.show("event", page)
         }

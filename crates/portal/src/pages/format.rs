@@ -20,7 +20,7 @@ pub async fn edit(visit: EndpointVisit) -> Reply {
     show(&visit, saved(&visit), None).await
 }
 
-/// Saves nothing. A viewer's form sends only the sample, which is then tried on what is saved.
+/// Previews the form, and saves nothing. A viewer's form sends only the sample, which is then tried on what is saved.
 pub async fn preview(visit: EndpointVisit) -> Reply {
     let form = match visit.who.may(Need::Manage, Some(&visit.tenant)) {
         true => visit.form.clone(),

@@ -10,6 +10,7 @@ mod endpoints;
 mod events;
 mod fleet;
 mod format;
+mod labels;
 mod replay;
 mod secret;
 mod settings;
@@ -21,12 +22,8 @@ use axum::Router;
 use axum::http::StatusCode;
 use axum::routing::{get, post};
 use pombo_access::Problem;
-use pombo_api::Paging;
 
-use crate::Site;
-
-/// For the lists that a page needs whole. It is as many as one call gives.
-const WHOLE: Paging = Paging { limit: Some(1000), cursor: None };
+use crate::site::Site;
 
 pub fn routes() -> Router<Arc<Site>> {
     let endpoint = Router::new()

@@ -9,7 +9,7 @@ use crate::templates::data;
 use crate::visit::EndpointVisit;
 use crate::visitor::Reply;
 
-/// Of the tenant's, among which are the endpoint's.
+/// How many of the tenant's latest replays are searched for those of the endpoint.
 const LATEST_REPLAYS: u32 = 100;
 
 pub async fn show(visit: EndpointVisit) -> Reply {

@@ -1,4 +1,4 @@
-//! An endpoint's secret, and how a receiver checks signatures with it. A new endpoint ends here.
+//! An endpoint's secret, and how a receiver checks signatures with it. Creating an endpoint leads to this page.
 
 use pombo_api::Rotation;
 

@@ -10,9 +10,10 @@ use pombo_store::event_types::EventType;
 use url::Url;
 
 use super::catalogue;
+use crate::escape::encoded;
 use crate::form::Form;
 use crate::mistake::Mistake;
-use crate::templates::{data, encoded};
+use crate::templates::data;
 use crate::visit::{EndpointVisit, TenantVisit};
 use crate::visitor::Reply;
 

@@ -11,7 +11,7 @@ use crate::templates::data;
 use crate::visit::EndpointVisit;
 use crate::visitor::Reply;
 
-/// For an endpoint whose events have no names that we know.
+/// The type of a test event, for an endpoint that subscribes to no type whose name is known.
 const PLAIN_TYPE: &str = "webhook.test";
 
 pub async fn show(visit: EndpointVisit) -> Reply {

@@ -12,7 +12,7 @@ use super::records::Record;
 pub struct Event {
     pub id: String,
     pub event_type: String,
-    /// As it was written, and with an id, so that sending it again after a lost answer adds nothing.
+    /// The event as it was written, and with an id, so that sending it again after a lost answer adds nothing.
     pub json: Json,
 }
 
@@ -30,7 +30,7 @@ impl Event {
 
     fn parse(text: &[u8]) -> Result<Self, Invalid> {
         let defaults = Defaults { generate_id: true, ..Defaults::default() };
-        // Only the server knows its retention.
+        // Only the server knows the retention, so `deliver_at` has no limit here.
         let NewEvent { event, id_is_generated, .. } = NewEvent::parse(text, defaults, Duration::MAX)?;
         let mut json = Json::parse(text)?;
         if id_is_generated {

@@ -1,8 +1,8 @@
 //! `pombo send`: one event, or a file of any length, through the API or the exchange.
 
-mod door;
 mod event;
 mod records;
+mod transport;
 
 use std::fmt::{self, Display};
 use std::fs::File;
@@ -17,9 +17,9 @@ use serde::Serialize;
 use crate::Exit;
 use crate::client::Server;
 use crate::output::{self, Output, counted};
-use door::{Door, Exchange, Outcome};
 use event::Event;
 use records::{Record, Records};
+use transport::{Exchange, Outcome, Transport};
 
 /// Publish one event, or a file of them
 ///
@@ -70,29 +70,31 @@ fn parse_data(text: &str) -> Result<Json> {
 }
 
 pub async fn run(options: Options) -> Result<Exit> {
-    let mut door = Door::open(&options.server, &options.exchange)?;
+    let mut transport = Transport::open(&options.server, &options.exchange)?;
     let outcome = match &options.single {
-        Some(single) => send_single(&mut door, single, options.output).await,
-        None => send_file(&mut door, options.file, options.output).await,
+        Some(single) => send_single(&mut transport, single, options.output).await,
+        None => send_file(&mut transport, options.file, options.output).await,
     };
-    door.close().await;
+    transport.close().await;
     outcome
 }
 
-async fn send_single(door: &mut Door, single: &Single, output: Output) -> Result<Exit> {
+async fn send_single(transport: &mut Transport, single: &Single, output: Output) -> Result<Exit> {
     let record = Record { line: 1, text: Json::of(single).into_string().into(), is_too_large: false };
-    let reports = send(door, &[record]).await?;
-    reports.iter().for_each(|report| output.show(&report.outcome));
+    let reports = send(transport, &[record]).await?;
+    for report in &reports {
+        output.show(&report.outcome);
+    }
     Ok(Exit::from_answer(!reports.iter().any(Report::is_refused)))
 }
 
-async fn send_file(door: &mut Door, file: Option<PathBuf>, output: Output) -> Result<Exit> {
+async fn send_file(transport: &mut Transport, file: Option<PathBuf>, output: Output) -> Result<Exit> {
     let (input, progress) = open(file)?;
     let mut records = Records::new(progress.wrap_read(input));
     let mut tally = Tally::default();
-    while let Some(group) = records.next_group()? {
-        let stopped = || format!("stopped at line {}, after {tally}", group[0].line);
-        let reports = send(door, &group).await.with_context(stopped)?;
+    while let Some(batch) = records.next_batch()? {
+        let stopped = || format!("stopped at line {}, after {tally}", batch[0].line);
+        let reports = send(transport, &batch).await.with_context(stopped)?;
         progress.suspend(|| {
             for report in &reports {
                 tally.add(&report.outcome);
@@ -135,8 +137,8 @@ fn open(file: Option<PathBuf>) -> Result<(Box<dyn Read>, ProgressBar)> {
     Ok((input, progress.with_finish(ProgressFinish::AndClear)))
 }
 
-/// One report for each record, in the order of their lines.
-async fn send(door: &mut Door, records: &[Record]) -> Result<Vec<Report>> {
+/// Returns one report for each record, in the order of their lines.
+async fn send(transport: &mut Transport, records: &[Record]) -> Result<Vec<Report>> {
     let mut reports = Vec::new();
     let mut lines = Vec::new();
     let mut events = Vec::new();
@@ -149,7 +151,7 @@ async fn send(door: &mut Door, records: &[Record]) -> Result<Vec<Report>> {
             Err((line, cause)) => reports.push(Report { line, outcome: cause.into() }),
         }
     }
-    let outcomes = door.publish(&events).await?;
+    let outcomes = transport.publish(&events).await?;
     reports.extend(lines.into_iter().zip(outcomes).map(|(line, outcome)| Report { line, outcome }));
     reports.sort_by_key(|report| report.line);
     Ok(reports)
@@ -183,11 +185,11 @@ struct Tally {
 
 impl Tally {
     fn add(&mut self, outcome: &Outcome) {
-        *match outcome {
-            Outcome::Accepted { duplicate: true, .. } => &mut self.duplicates,
-            Outcome::Accepted { .. } | Outcome::Published { .. } => &mut self.sent,
-            Outcome::Refused { .. } => &mut self.refused,
-        } += 1;
+        match outcome {
+            Outcome::Accepted { duplicate: true, .. } => self.duplicates += 1,
+            Outcome::Accepted { .. } | Outcome::Published { .. } => self.sent += 1,
+            Outcome::Refused { .. } => self.refused += 1,
+        }
     }
 }
 

@@ -10,18 +10,18 @@ use anyhow::{Context, Result, ensure};
 use encoding_rs_io::{DecodeReaderBytes, DecodeReaderBytesBuilder};
 use pombo_core::event::{MAX_BATCH_EVENTS, MAX_EVENT_BYTES};
 
-/// A group is at most this and two events, which keeps it under the limit of a batch.
+/// A batch of records is at most this size plus two events, which keeps it under the server's limit for a batch.
 const BUFFER_BYTES: usize = 1 << 20;
-/// An event, and room for the blanks around it.
+/// The largest event, and room for the blanks around it.
 const MAX_RECORD_BYTES: usize = MAX_EVENT_BYTES + 1024;
 const BYTE_ORDER_MARK: &[u8] = "\u{feff}".as_bytes();
 
 #[derive(Debug, Default, PartialEq, Eq)]
 pub struct Record {
-    /// Where it starts, from 1.
+    /// The line on which the record starts, from 1.
     pub line: usize,
     pub text: Vec<u8>,
-    /// Then `text` is only a part of it.
+    /// If set, `text` is only a part of the record.
     pub is_too_large: bool,
 }
 
@@ -29,10 +29,10 @@ pub struct Records<R> {
     input: BufReader<DecodeReaderBytes<R, Vec<u8>>>,
     lines_read: usize,
     has_begun: bool,
-    /// Has no text unless its brackets are still open.
+    /// The record being read. It has no text unless its brackets are still open.
     open: Record,
     depth: isize,
-    group: Vec<Record>,
+    batch: Vec<Record>,
 }
 
 impl<R: Read> Records<R> {
@@ -40,23 +40,23 @@ impl<R: Read> Records<R> {
     pub fn new(input: R) -> Self {
         let text = DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(input);
         let input = BufReader::with_capacity(BUFFER_BYTES, text);
-        Self { input, lines_read: 0, has_begun: false, open: Record::default(), depth: 0, group: Vec::new() }
+        Self { input, lines_read: 0, has_begun: false, open: Record::default(), depth: 0, batch: Vec::new() }
     }
 
     /// One or more records: as many as can be had without waiting for more input.
-    pub fn next_group(&mut self) -> Result<Option<Vec<Record>>> {
-        while self.group.is_empty()
-            || (self.group.len() < MAX_BATCH_EVENTS - 1 && self.input.buffer().contains(&b'\n'))
+    pub fn next_batch(&mut self) -> Result<Option<Vec<Record>>> {
+        while self.batch.is_empty()
+            || (self.batch.len() < MAX_BATCH_EVENTS - 1 && self.input.buffer().contains(&b'\n'))
         {
             if !self.read_line().with_context(|| format!("cannot read line {}", self.lines_read))? {
                 self.close();
                 break;
             }
         }
-        Ok(Some(mem::take(&mut self.group)).filter(|group| !group.is_empty()))
+        Ok(Some(mem::take(&mut self.batch)).filter(|batch| !batch.is_empty()))
     }
 
-    /// False at the end of the input.
+    /// Reads one line. Returns false at the end of the input.
     fn read_line(&mut self) -> Result<bool> {
         self.lines_read += 1;
         let mut whole = Vec::new();
@@ -67,7 +67,7 @@ impl<R: Read> Records<R> {
         if is_cut {
             self.input.skip_until(b'\n')?;
         }
-        // Files that were joined keep their marks.
+        // Files that were joined keep their byte-order marks.
         let line = whole.strip_prefix(BYTE_ORDER_MARK).unwrap_or(&whole);
         let first = line.trim_ascii_start().first();
         let is_array = first == Some(&b'[') && !self.has_begun;
@@ -98,7 +98,10 @@ impl<R: Read> Records<R> {
     }
 
     fn close(&mut self) {
-        self.group.extend(Some(mem::take(&mut self.open)).filter(|record| !record.text.is_empty()));
+        let record = mem::take(&mut self.open);
+        if !record.text.is_empty() {
+            self.batch.push(record);
+        }
         self.depth = 0;
     }
 }
@@ -128,16 +131,16 @@ fn nesting(line: &[u8]) -> isize {
 mod tests {
     use super::*;
 
-    fn groups(input: &[u8]) -> Vec<Vec<Record>> {
+    fn batches(input: &[u8]) -> Vec<Vec<Record>> {
         let mut records = Records::new(input);
-        std::iter::from_fn(|| records.next_group().unwrap()).collect()
+        std::iter::from_fn(|| records.next_batch().unwrap()).collect()
     }
 
     /// Each record as `line:text`.
     fn cut(input: impl AsRef<[u8]>) -> Vec<String> {
         let show =
             |record: Record| format!("{}:{}", record.line, String::from_utf8_lossy(&record.text).trim());
-        groups(input.as_ref()).into_iter().flatten().map(show).collect()
+        batches(input.as_ref()).into_iter().flatten().map(show).collect()
     }
 
     #[test]
@@ -164,11 +167,11 @@ mod tests {
     }
 
     #[test]
-    fn a_huge_line_is_not_kept_and_a_group_fits_a_batch() {
+    fn a_huge_line_is_not_kept_and_a_batch_fits_a_batch() {
         let input = format!("{{\"a\":\"{}\"}}\n{}", "x".repeat(3 << 20), "{}\n".repeat(2500));
-        let groups = groups(input.as_bytes());
-        assert!(groups.iter().all(|group| group.len() <= MAX_BATCH_EVENTS) && groups.len() < 6);
-        let records: Vec<_> = groups.into_iter().flatten().collect();
+        let batches = batches(input.as_bytes());
+        assert!(batches.iter().all(|batch| batch.len() <= MAX_BATCH_EVENTS) && batches.len() < 6);
+        let records: Vec<_> = batches.into_iter().flatten().collect();
         assert!(records[0].is_too_large && records[0].text.len() <= MAX_RECORD_BYTES + 1);
         assert_eq!([records.len(), records[2500].line], [2501, 2501]);
     }

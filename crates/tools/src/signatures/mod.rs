@@ -1,6 +1,7 @@
 //! Checks a webhook's signature as its receiver would, and explains a failure.
 
-mod slips;
+mod finding;
+mod mistakes;
 
 use std::fmt::{self, Display};
 use std::sync::Arc;
@@ -12,9 +13,11 @@ use pombo_core::{Invalid, Json, Time};
 use pombo_signature::{Key, Received, VerifyError};
 use serde::Serialize;
 
+pub use finding::{Cause, Finding};
+
 pub struct Verifier {
     secret: String,
-    /// `None` to go by the request's headers.
+    /// The profile to expect, or `None` to go by the request's headers.
     profile: Option<Arc<Profile>>,
     profiles: Profiles,
 }
@@ -32,38 +35,8 @@ pub struct Verdict {
     pub profile: Option<String>,
     /// The event's id, if the request has one.
     pub id: Option<String>,
-    /// All that is wrong.
+    /// All that is wrong with the signature.
     pub findings: Vec<Finding>,
-}
-
-#[derive(Clone, Debug, Serialize)]
-pub struct Finding {
-    pub cause: Cause,
-    pub explanation: String,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Cause {
-    MissingHeader,
-    MalformedHeader,
-    WrongProfile,
-    StaleTimestamp,
-    /// Or a body that changed in some way which cannot be undone.
-    WrongSecret,
-    SecretPadding,
-    SecretPrefix,
-    SecretEncoding,
-    TrailingNewline,
-    LineEndings,
-    BodyEncoding,
-    ReserialisedBody,
-}
-
-impl Cause {
-    fn because(self, explanation: impl Display) -> Finding {
-        Finding { cause: self, explanation: explanation.to_string() }
-    }
 }
 
 impl Verifier {
@@ -97,17 +70,17 @@ impl Verifier {
         Verdict { verified: findings.is_empty(), profile, id, findings }
     }
 
-    /// Undoes the usual slips, of the secret and of the body, until the signature matches.
+    /// Undoes the usual mistakes, of the secret and of the body, until the signature matches.
     fn findings(&self, profile: &Profile, webhook: Webhook<'_>) -> Vec<Finding> {
-        let keys = slips::keys(profile.scheme(), &self.secret);
+        let keys = mistakes::keys(profile.scheme(), &self.secret);
         let mut failure = None;
-        for (body, body_slips) in slips::bodies(webhook.body) {
-            for (key, key_slip) in &keys {
-                let slips = key_slip.iter().chain(&body_slips).cloned();
+        for (body, body_mistakes) in mistakes::bodies(webhook.body) {
+            for (key, key_mistake) in &keys {
+                let mistakes = key_mistake.iter().chain(&body_mistakes).cloned();
                 match (Webhook { body: &body, ..webhook }).verify(profile, key) {
-                    Ok(()) => return slips.collect(),
+                    Ok(()) => return mistakes.collect(),
                     Err(error @ VerifyError::Stale(_)) => {
-                        return slips.chain([explain(profile, &error)]).collect();
+                        return mistakes.chain([explain(profile, &error)]).collect();
                     }
                     Err(error) => failure = failure.or(Some(error)),
                 }
@@ -175,8 +148,15 @@ impl Webhook<'_> {
 impl Display for Verdict {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(if self.verified { "verified the signature" } else { "refused the signature" })?;
-        self.id.iter().try_for_each(|id| write!(f, " of {id}"))?;
-        self.profile.iter().try_for_each(|profile| write!(f, ", in the profile {profile}"))?;
-        self.findings.iter().try_for_each(|finding| write!(f, "\n  - {}", finding.explanation))
+        if let Some(id) = &self.id {
+            write!(f, " of {id}")?;
+        }
+        if let Some(profile) = &self.profile {
+            write!(f, ", in the profile {profile}")?;
+        }
+        for finding in &self.findings {
+            write!(f, "\n  - {}", finding.explanation)?;
+        }
+        Ok(())
     }
 }

@@ -42,7 +42,7 @@ async fn capture(scene: &Scene, profile: &str) -> Captured {
 }
 
 #[tokio::test]
-async fn every_profile_verifies_and_each_slip_is_named() {
+async fn every_profile_verifies_and_each_mistake_is_named() {
     let scene = Scene::start().await;
     for profile in ["standard", "standard-ed25519", "capivara", "svix", "stripe", "github"] {
         let sent = capture(&scene, profile).await;

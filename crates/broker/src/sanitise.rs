@@ -1,4 +1,5 @@
-//! Mends what the broker passes on from a publisher and the client cannot parse, or cannot send again.
+//! Sanitises frames: replaces what the broker passes on from a publisher and the client cannot parse, or cannot send
+//! again.
 //!
 //! The client answers such a frame by closing the connection, so its message would head the queue for ever.
 //! Nothing here changes a length, and a frame that is malformed in another way is left for the client to refuse.
@@ -6,17 +7,18 @@
 use lapin::protocol::constants::{FRAME_HEADER, FRAME_METHOD};
 use lapin::types::MAX_FIELD_NESTING;
 
-/// A control character, which no id, type or tenant may hold. So two strings that mend alike never name one event.
+/// A control character, which no id, type or tenant may hold. So two strings that are alike once sanitised never name
+/// one event.
 const SUBSTITUTE: u8 = 0x1A;
 
 pub(crate) const BASIC_DELIVER: [u8; 4] = [0, 60, 0, 60];
 const BASIC_GET_OK: [u8; 4] = [0, 60, 0, 71];
 
-pub(crate) fn may_need_mending(frame_type: u8) -> bool {
+pub(crate) fn may_need_sanitising(frame_type: u8) -> bool {
     matches!(frame_type, FRAME_METHOD | FRAME_HEADER)
 }
 
-pub(crate) fn mend(frame_type: u8, payload: &mut [u8]) {
+pub(crate) fn sanitise(frame_type: u8, payload: &mut [u8]) {
     let mut fields = Fields(payload);
     if frame_type == FRAME_METHOD {
         fields.method()
@@ -25,7 +27,8 @@ pub(crate) fn mend(frame_type: u8, payload: &mut [u8]) {
     };
 }
 
-/// The rest of a payload. Each method passes over a part of it, and gives `None` where there is no going on.
+/// The unread part of a frame's payload. Each method passes over a part of it, and gives `None` where there is no going
+/// on.
 struct Fields<'a>(&'a mut [u8]);
 
 impl<'a> Fields<'a> {
@@ -72,7 +75,7 @@ impl<'a> Fields<'a> {
     fn value(&mut self, depth: usize) -> Option<()> {
         let kind = self.0.split_off_first_mut()?;
         if depth >= MAX_FIELD_NESTING && matches!(kind, b'F' | b'A') {
-            // A byte array is laid out alike, and is not looked into.
+            // A byte array has the same layout as a table or an array, and the client does not parse its contents.
             *kind = b'x';
         }
         match kind {
@@ -89,7 +92,7 @@ impl<'a> Fields<'a> {
         }
     }
 
-    /// The client reads only UTF-8, and sends no NUL.
+    /// Replaces the bytes that the client cannot handle: it reads only UTF-8, and sends no NUL.
     fn short_string(&mut self) -> Option<()> {
         let [length] = self.bytes()?;
         let text = self.0.split_off_mut(..usize::from(length))?;

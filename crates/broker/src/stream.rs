@@ -1,4 +1,4 @@
-//! A stream whose incoming frames are mended before the client reads them, and are counted in a [`Window`].
+//! A stream whose incoming frames are sanitised before the client reads them, and are counted in a [`Window`].
 
 use std::io::{self, IoSlice};
 use std::pin::Pin;
@@ -8,30 +8,31 @@ use std::task::{Context, Poll, ready};
 use futures_io::{AsyncRead, AsyncWrite};
 use lapin::protocol::constants::{FRAME_BODY, FRAME_HEADER, FRAME_METHOD};
 
-use crate::mend::{BASIC_DELIVER, may_need_mending, mend};
+use crate::sanitise::{BASIC_DELIVER, may_need_sanitising, sanitise};
 use crate::window::Window;
 
 const BUFFER_BYTES: usize = 64 << 10;
-/// A frame's type, channel and size. Its payload follows, and then one byte.
+/// The length of a frame's head: type, channel and size. The payload follows, and then one byte.
 pub(crate) const HEAD_BYTES: usize = 7;
-/// The client refuses a larger one, so there is no use in waiting for it.
+/// The client refuses a larger frame, so there is no use in waiting for it.
 const MAX_PAYLOAD_BYTES: usize = 16 << 20;
 
 /// Parsed, a table of many small headers takes far more room than on the wire.
 const PARSED_HEADER_GROWTH: usize = 16;
 
-pub(crate) struct Mended<S> {
+pub(crate) struct SanitisedStream<S> {
     stream: S,
     window: Option<Arc<Window>>,
     buffer: Vec<u8>,
-    /// How far the client has read.
+    /// How far into `buffer` the client has read.
     given: usize,
-    /// Where the next frame starts. It runs ahead of `filled` over a body, which is neither waited for nor read.
+    /// Where the next frame starts. This offset runs ahead of `filled` over a body, which is neither waited for nor
+    /// read.
     checked: usize,
     filled: usize,
 }
 
-impl<S> Mended<S> {
+impl<S> SanitisedStream<S> {
     pub fn new(stream: S, window: Option<Arc<Window>>) -> Self {
         Self { stream, window, buffer: vec![0; BUFFER_BYTES], given: 0, checked: 0, filled: 0 }
     }
@@ -42,9 +43,9 @@ impl<S> Mended<S> {
                 rest.split_first_chunk_mut::<HEAD_BYTES>()
         {
             let size = u32::from_be_bytes(size) as usize;
-            if may_need_mending(frame_type) && size <= MAX_PAYLOAD_BYTES {
+            if may_need_sanitising(frame_type) && size <= MAX_PAYLOAD_BYTES {
                 let Some(payload) = rest.get_mut(..size) else { return };
-                mend(frame_type, payload);
+                sanitise(frame_type, payload);
             }
             match (&self.window, frame_type) {
                 (Some(window), FRAME_METHOD) if rest.starts_with(&BASIC_DELIVER) => window.begin_message(),
@@ -58,14 +59,16 @@ impl<S> Mended<S> {
 
     fn make_room(&mut self) {
         self.buffer.copy_within(self.given..self.filled, 0);
-        (self.given, self.checked, self.filled) = (0, self.checked - self.given, self.filled - self.given);
+        self.checked -= self.given;
+        self.filled -= self.given;
+        self.given = 0;
         if self.filled == self.buffer.len() {
             self.buffer.resize(2 * self.filled, 0);
         }
     }
 }
 
-impl<S: AsyncRead + Unpin> AsyncRead for Mended<S> {
+impl<S: AsyncRead + Unpin> AsyncRead for SanitisedStream<S> {
     fn poll_read(self: Pin<&mut Self>, cx: &mut Context<'_>, out: &mut [u8]) -> Poll<io::Result<usize>> {
         let this = self.get_mut();
         while this.given == this.checked.min(this.filled) {
@@ -88,7 +91,7 @@ impl<S: AsyncRead + Unpin> AsyncRead for Mended<S> {
     }
 }
 
-impl<S: AsyncWrite + Unpin> AsyncWrite for Mended<S> {
+impl<S: AsyncWrite + Unpin> AsyncWrite for SanitisedStream<S> {
     fn poll_write(mut self: Pin<&mut Self>, cx: &mut Context<'_>, bytes: &[u8]) -> Poll<io::Result<usize>> {
         Pin::new(&mut self.stream).poll_write(cx, bytes)
     }
@@ -136,16 +139,16 @@ mod tests {
         };
         let get_ok =
             |key: &[u8]| frame(1, &[&[0, 60, 0, 71][..], &[0xFF; 9], &[0, 3], key, &[0; 4]].concat());
-        // A body that looks like a frame in need of mending.
+        // A body that looks like a frame in need of sanitising.
         [get_ok(routing_key), frame(3, &get_ok(b"\xFF\0\xFF")), frame(8, &[])].concat()
     }
 
     #[test]
-    fn frames_are_mended_and_bodies_are_not_wherever_the_stream_is_cut() {
+    fn frames_are_sanitised_and_bodies_are_not_wherever_the_stream_is_cut() {
         let sent = [message(b"a\xE9\0"), message("aé".as_bytes().try_into().unwrap())].concat();
         let expected = [message(b"a\x1A\x1A"), message(b"a\xC3\xA9")].concat();
         for step in 1..=sent.len() {
-            let mut stream = Mended::new(Trickle(&sent, step), None);
+            let mut stream = SanitisedStream::new(Trickle(&sent, step), None);
             let mut read = Vec::new();
             let mut out = [0; 10];
             let mut cx = Context::from_waker(Waker::noop());

@@ -1,12 +1,12 @@
 //! What commonly happens to a secret or a body on its way to a verifier, and how to undo each.
 //!
-//! A slip is reported only if undoing it makes the signature match, so a finding is proven and never a guess.
+//! A mistake is reported only if undoing it makes the signature match, so a finding is proven and never a guess.
 
 use pombo_core::Json;
 use pombo_core::json::{Piece, pieces};
 use pombo_signature::{Key, Scheme};
 
-use super::{Cause, Finding};
+use super::finding::{Cause, Finding};
 
 const PREFIX: &str = "whsec_";
 
@@ -21,7 +21,7 @@ pub fn keys(scheme: Scheme, secret: &str) -> Vec<(Key, Option<Finding>)> {
         }
         _ => (Scheme::Standard, "The sender signed with the secret's decoded base64, and not its text."),
     };
-    let slips = [
+    let mistakes = [
         (scheme, bare, Cause::SecretPadding, "The secret has spaces, quotes or a line break around it."),
         (
             scheme,
@@ -32,18 +32,18 @@ pub fn keys(scheme: Scheme, secret: &str) -> Vec<(Key, Option<Finding>)> {
         (scheme, unprefixed, Cause::SecretPrefix, "The secret has a whsec_ that the sender's lacks."),
         (other_scheme, bare, Cause::SecretEncoding, encoding),
     ];
-    let undone =
-        slips.map(|(scheme, secret, cause, explanation)| (scheme, secret, Some(cause.because(explanation))));
+    let undone = mistakes
+        .map(|(scheme, secret, cause, explanation)| (scheme, secret, Some(cause.because(explanation))));
     ([(scheme, secret, None)].into_iter().chain(undone))
-        .filter_map(|(scheme, secret, slip)| Some((Key::new(scheme, secret).ok()?, slip)))
+        .filter_map(|(scheme, secret, mistake)| Some((Key::new(scheme, secret).ok()?, mistake)))
         .collect()
 }
 
-/// Takes a body, and gives it as it was before one slip.
+/// Takes a body, and gives it as it was before one mistake.
 type Undo = fn(&[u8]) -> Option<Vec<u8>>;
 
-/// In the order in which they are undone, which is from the outside in.
-const BODY_SLIPS: [(Undo, Cause, &str); 10] = [
+/// The usual mistakes with a body, in the order in which they are undone, which is from the outside in.
+const BODY_MISTAKES: [(Undo, Cause, &str); 10] = [
     (
         |body| Some(body.strip_prefix("\u{feff}".as_bytes())?.into()),
         Cause::BodyEncoding,
@@ -61,12 +61,10 @@ const BODY_SLIPS: [(Undo, Cause, &str); 10] = [
     ),
     (
         |body| {
-            Some(
-                str::from_utf8(body)
-                    .is_err()
-                    .then(|| body.iter().copied().map(char::from).collect::<String>())?
-                    .into(),
-            )
+            if str::from_utf8(body).is_ok() {
+                return None;
+            }
+            Some(body.iter().copied().map(char::from).collect::<String>().into())
         },
         Cause::BodyEncoding,
         "The body was converted from UTF-8 to Latin-1. Verify the raw bytes.",
@@ -103,21 +101,21 @@ const BODY_SLIPS: [(Undo, Cause, &str); 10] = [
     ),
 ];
 
-/// What `body` may have been, itself first and then by how few slips it takes.
+/// What `body` may have been, itself first and then by how few mistakes it takes.
 pub fn bodies(body: &[u8]) -> Vec<(Vec<u8>, Vec<Finding>)> {
     /// Bounds the work that one request can ask for.
-    const MAX_SLIPS: usize = 3;
+    const MAX_MISTAKES: usize = 3;
     let mut bodies = vec![(body.to_vec(), Vec::new())];
-    for (undo, cause, explanation) in BODY_SLIPS {
-        let undone = |(body, slips): &(Vec<u8>, Vec<Finding>)| {
+    for (undo, cause, explanation) in BODY_MISTAKES {
+        let undone = |(body, mistakes): &(Vec<u8>, Vec<Finding>)| {
             let earlier = undo(body).filter(|earlier| earlier != body)?;
-            Some((earlier, [slips.as_slice(), &[cause.because(explanation)]].concat()))
+            Some((earlier, [mistakes.as_slice(), &[cause.because(explanation)]].concat()))
         };
         let more: Vec<_> =
-            bodies.iter().filter(|(_, slips)| slips.len() < MAX_SLIPS).filter_map(undone).collect();
+            bodies.iter().filter(|(_, mistakes)| mistakes.len() < MAX_MISTAKES).filter_map(undone).collect();
         bodies.extend(more);
     }
-    bodies.sort_by_key(|(_, slips)| slips.len());
+    bodies.sort_by_key(|(_, mistakes)| mistakes.len());
     bodies
 }
 

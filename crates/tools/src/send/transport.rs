@@ -66,12 +66,12 @@ impl Display for Outcome {
     }
 }
 
-pub enum Door {
+pub enum Transport {
     Http(Client),
     Exchange(Broker, Box<EventPublisher>),
 }
 
-impl Door {
+impl Transport {
     pub fn open(server: &Server, exchange: &Exchange) -> Result<Self> {
         if !exchange.exchange {
             return server.client().map(Self::Http);
@@ -83,7 +83,7 @@ impl Door {
         Ok(Self::Exchange(broker, publisher))
     }
 
-    /// One outcome for each event.
+    /// Returns one outcome for each event.
     pub async fn publish(&mut self, events: &[Event]) -> Result<Vec<Outcome>> {
         match self {
             _ if events.is_empty() => Ok(Vec::new()),

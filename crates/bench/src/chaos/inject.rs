@@ -1,0 +1,138 @@
+//! How each fault is injected.
+
+use std::time::Duration;
+
+use anyhow::{Context, Result};
+use pombo_testkit::{DnsMode, Proxy, Signal};
+use rand::RngExt;
+use rand::rngs::StdRng;
+use tokio::time::sleep;
+
+use super::fault::Fault;
+use super::fleet::{Fleet, RETRY_QUEUE, Role};
+use super::record::Injected;
+use super::traffic::Traffic;
+
+/// Makes a default freeze outlast the worker's leases, so that its work is taken over while it lives.
+const FREEZE_FACTOR: u32 = 3;
+/// Makes the broker's absence long enough to show whether deliveries go on without it.
+const AWAY_FACTOR: u32 = 4;
+const CLOCK_ERROR_SECONDS: i64 = 300;
+const JOB_QUEUES: [&str; 3] = ["deliver", "deliver.bulk", RETRY_QUEUE];
+
+impl Fault {
+    /// Injects the fault, and removes its cause after `outage` if it is of a kind that lasts.
+    pub(super) async fn inject(
+        self,
+        fleet: &mut Fleet,
+        traffic: &Traffic,
+        outage: Duration,
+        rng: &mut StdRng,
+    ) -> Result<Injected> {
+        // A message that only the broker holds is not yet accepted, so none may be there when it is lost.
+        let _quiet_exchange = match self {
+            Self::WipeBroker | Self::DeleteQueues => Some(traffic.empty_the_intake(&fleet.api()).await),
+            _ => None,
+        };
+        let victim = rng.random::<u16>().into();
+        let outage = if self.takes_broker_away() { outage * AWAY_FACTOR } else { outage };
+        let began = traffic.now();
+        match self {
+            Self::KillWorker => drop(fleet.take(Role::Worker, victim)),
+            Self::KillIngest => drop(fleet.take(Role::Ingest, victim)),
+            Self::KillApi => drop(fleet.take(Role::Api, victim)),
+            Self::FreezeWorker => {
+                let worker = fleet.process(Role::Worker, victim);
+                worker.signal(Signal::SIGSTOP);
+                sleep(outage * FREEZE_FACTOR).await;
+                worker.signal(Signal::SIGCONT);
+            }
+            Self::ScaleWorkers => {
+                fleet.take(Role::Worker, victim).stop().await;
+                let extra = fleet.launch(Role::Worker, 0).start().await;
+                fleet.restore().await?;
+                sleep(outage).await;
+                extra.stop().await;
+            }
+            Self::ClockAhead => skew_clocks(fleet, victim, CLOCK_ERROR_SECONDS, outage).await,
+            Self::ClockBehind => skew_clocks(fleet, victim, -CLOCK_ERROR_SECONDS, outage).await,
+            Self::SilenceDns | Self::FailDns => {
+                fleet.dns.set(if self == Self::SilenceDns { DnsMode::Silent } else { DnsMode::ServFail });
+                sleep(outage).await;
+                fleet.dns.set(DnsMode::Answer);
+            }
+            Self::ReadOnlyPostgres => {
+                fleet.postgres.set("default_transaction_read_only", "on").await?;
+                sleep(outage).await;
+                fleet.postgres.set("default_transaction_read_only", "off").await?;
+            }
+            Self::OpenSnapshot => {
+                let sql = fleet.deployment.sql().await;
+                sql.batch_execute("BEGIN ISOLATION LEVEL REPEATABLE READ; SELECT 1").await?;
+                sleep(outage).await;
+            }
+            Self::FailOver => {
+                // The link is stalled first, so that no connection learns of the primary's end.
+                fleet.postgres_link.stall();
+                tokio::join!(fleet.postgres.kill(), sleep(outage));
+                fleet.replica.as_ref().context("the fleet has no replica")?.promote().await?;
+            }
+            Self::RestartPostgres | Self::KillPostgres => {
+                if self == Self::KillPostgres {
+                    fleet.postgres.kill().await;
+                }
+                tokio::join!(fleet.postgres.stop(), sleep(outage));
+                fleet.postgres.restart().await?;
+            }
+            Self::RestartBroker | Self::KillBroker => {
+                if self == Self::KillBroker {
+                    fleet.brokers[0].kill().await;
+                }
+                tokio::join!(fleet.brokers[0].stop(), sleep(outage));
+                fleet.brokers[0].restart().await?;
+            }
+            Self::CutPostgres => disrupt(&fleet.postgres_link, Proxy::cut, outage).await,
+            Self::StallPostgres => disrupt(&fleet.postgres_link, Proxy::stall, outage).await,
+            Self::CutBroker => disrupt(&fleet.broker_links[0], Proxy::cut, outage).await,
+            Self::StallBroker => disrupt(&fleet.broker_links[0], Proxy::stall, outage).await,
+            Self::MemoryAlarm => {
+                fleet.brokers[0].rabbitmqctl(&["set_vm_memory_high_watermark", "0.0001"]).await?;
+                sleep(outage).await;
+                fleet.brokers[0].rabbitmqctl(&["set_vm_memory_high_watermark", "0.4"]).await?;
+            }
+            Self::PurgeQueues => {
+                let amqp = fleet.amqp().await;
+                for queue in JOB_QUEUES {
+                    amqp.purge(queue).await;
+                }
+            }
+            Self::DeleteQueues => {
+                let amqp = fleet.amqp().await;
+                for queue in JOB_QUEUES.into_iter().chain(["intake-2"]) {
+                    amqp.delete(queue).await;
+                }
+            }
+            Self::WipeBroker => fleet.brokers[0].restart_empty().await?,
+            Self::LoseBrokerNode => fleet.brokers[0].kill().await,
+        }
+        Ok(Injected { fault: self, began, ended: traffic.now() })
+    }
+}
+
+async fn disrupt(link: &Proxy, how: fn(&Proxy), outage: Duration) {
+    how(link);
+    sleep(outage).await;
+    link.restore();
+}
+
+/// Runs an ingest and a worker with wrong clocks for `outage`. Leaves their two slots empty.
+async fn skew_clocks(fleet: &mut Fleet, victim: usize, clock_error: i64, outage: Duration) {
+    let roles = [Role::Ingest, Role::Worker];
+    for role in roles {
+        fleet.replace(role, victim, |launch| launch.clock_off_by(clock_error)).await;
+    }
+    sleep(outage).await;
+    for role in roles {
+        fleet.take(role, victim).stop().await;
+    }
+}
