@@ -15,12 +15,12 @@ use crate::topology::Queue;
 use crate::window::Window;
 use crate::{Broker, Error, Message, Result, in_time, work};
 
-/// Twice a group, so that the next one arrives while this one is stored.
+/// Twice a batch, so that the next one arrives while this one is stored.
 const PREFETCH: u16 = 512;
 /// What the queues of one process share, and the least that each gets.
 const ALL_WINDOWS_BYTES: usize = 16 << 20;
 const SMALLEST_WINDOW_BYTES: usize = 1 << 20;
-const GROUP_BYTES: usize = 2 << 20;
+const BATCH_BYTES: usize = 2 << 20;
 
 pub struct Intake {
     pub(crate) broker: Broker,
@@ -30,7 +30,7 @@ pub struct Intake {
     queue: Queue,
     consumer: Consumer,
     kind: Kind,
-    /// The last message of the group in hand, and the group's length.
+    /// The last message of the batch in hand, and the batch's length.
     unacked: Option<(Acker, usize)>,
 }
 
@@ -87,30 +87,30 @@ impl Intake {
         matches!(self.kind, Kind::Former { .. })
     }
 
-    /// Waits for a message, and takes with it those that have already arrived. The previous group must have been
+    /// Waits for a message, and takes with it those that have already arrived. The previous batch must have been
     /// acked. `None` says to subscribe again, since this queue may have been replaced.
-    pub async fn next_group(&mut self) -> Result<Option<Vec<Message>>> {
+    pub async fn next_batch(&mut self) -> Result<Option<Vec<Message>>> {
         let first = if self.is_former() { self.next_of_former().await? } else { Some(self.next().await?) };
         let Some(mut delivery) = first else { return Ok(None) };
-        let mut group = Vec::new();
+        let mut batch = Vec::new();
         let mut bytes = 0;
         loop {
             bytes += delivery.data.len();
-            group.push(Message::take_from(&mut delivery));
+            batch.push(Message::take_from(&mut delivery));
             let has_room =
-                bytes < GROUP_BYTES.min(self.window.capacity / 2) && group.len() < usize::from(PREFETCH / 2);
+                bytes < BATCH_BYTES.min(self.window.capacity / 2) && batch.len() < usize::from(PREFETCH / 2);
             match has_room.then(|| tokio::task::unconstrained(self.consumer.next()).now_or_never()) {
                 Some(Some(Some(next))) => delivery = next?,
                 _ => break,
             }
         }
-        self.unacked = Some((delivery.acker, group.len()));
-        Ok(Some(group))
+        self.unacked = Some((delivery.acker, batch.len()));
+        Ok(Some(batch))
     }
 
     async fn next(&mut self) -> Result<Delivery> {
         loop {
-            match timeout(work::SILENCE, self.consumer.next()).await {
+            match timeout(work::LONGEST_SILENCE, self.consumer.next()).await {
                 Ok(delivery) => return Ok(delivery.ok_or(Error::Closed)??),
                 Err(_) if self.queue.count(&self.channel).await?.consumer_count() == 0 => {
                     return Err(Error::Closed);
@@ -133,13 +133,17 @@ impl Intake {
                 }
             }
         }
-        self.queue.delete(&self.broker.0.consuming.channel().await?).await.map(|()| None)
+        self.queue.delete(&self.broker.0.consuming.channel().await?).await?;
+        Ok(None)
     }
 
-    /// Acks the whole of the last group.
+    /// Acks the whole of the last batch.
     pub async fn ack(&mut self) -> Result<()> {
         let Some((last, count)) = self.unacked.take() else { return Ok(()) };
-        in_time(last.ack(BasicAckOptions { multiple: true })).await?.then_some(()).ok_or(Error::Closed)?;
+        let is_sent = in_time(last.ack(BasicAckOptions { multiple: true })).await?;
+        if !is_sent {
+            return Err(Error::Closed);
+        }
         self.window.release(count);
         if let Kind::Former { left: Some(left) } = &mut self.kind {
             *left = left.saturating_sub(count);

@@ -1,4 +1,4 @@
-//! Publishes jobs. What gathers while one round waits for its confirms shares the next round's messages.
+//! Publishes jobs. What gathers while one batch waits for its confirms shares the next batch's messages.
 //!
 //! No caller waits, and nothing is published twice. A job that the broker did not take is found by the sweeper.
 
@@ -20,9 +20,9 @@ const MESSAGE_JOBS: usize = 256;
 /// A worker may hold a whole prefetch of each lane's messages, and the live lane's prefetch is the larger.
 const LIVE_MESSAGE_BYTES: usize = 32 << 10;
 const BULK_MESSAGE_BYTES: usize = 128 << 10;
-/// A message costs as much as a dozen deliveries, so a round with this many hints is followed by a pause in which
+/// A message costs as much as a dozen deliveries, so a batch with this many hints is followed by a pause in which
 /// more gather. A quiet system never pauses.
-const BUSY_ROUND: usize = 16;
+const BUSY_BATCH: usize = 16;
 const BUSY_PAUSE: Duration = Duration::from_millis(5);
 /// What may wait for a broker that is slow or away.
 const BUFFER_BYTES: usize = 32 << 20;
@@ -30,17 +30,22 @@ const BUFFER_BYTES: usize = 32 << 20;
 /// How often a broker that is away is tried again.
 const PROBE_EVERY: Duration = Duration::from_millis(250);
 
+/// The queue that a job is published to.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Destination {
+pub enum Route {
+    /// The lane's work queue.
     Now(Lane),
+    /// The delay queue that leads to the lane's work queue after this long.
     After(Duration, Lane),
 }
 
-type Parcel = (Vec<(Destination, Hint)>, OwnedSemaphorePermit);
+/// Jobs that wait to be published, with their room in the buffer.
+type Pending = (Vec<(Route, Hint)>, OwnedSemaphorePermit);
 
+/// Where ingest and workers hand in jobs to be published.
 #[derive(Clone)]
 pub struct Jobs {
-    parcels: mpsc::UnboundedSender<Parcel>,
+    pending: mpsc::UnboundedSender<Pending>,
     shared: Arc<Shared>,
 }
 
@@ -57,21 +62,26 @@ impl Jobs {
     /// held, and go out without it.
     pub fn lane_for(&self, tenant: &TenantId, jobs: usize) -> Option<Lane> {
         let has_room = self.shared.room.available_permits() > BUFFER_BYTES / 4;
-        (has_room && !self.shared.is_away())
-            .then(|| self.shared.lanes.lock().choose(tenant, jobs, Instant::now()))
+        if !has_room || self.shared.is_away() {
+            return None;
+        }
+        Some(self.shared.lanes.lock().choose(tenant, jobs, Instant::now()))
     }
 
     pub fn is_broker_away(&self) -> bool {
         self.shared.is_away()
     }
 
-    pub fn send(&self, hints: Vec<(Destination, Hint)>) {
-        let size: usize = hints.iter().map(|(_, hint)| hint.size()).sum();
-        match self.shared.room.clone().try_acquire_many_owned(size.min(BUFFER_BYTES) as u32) {
-            Ok(room) if !hints.is_empty() => drop(self.parcels.send((hints, room))),
-            Ok(_) => {}
-            Err(_) => tracing::warn!("RabbitMQ is not keeping up; the sweeper will recover some jobs"),
+    pub fn send(&self, hints: Vec<(Route, Hint)>) {
+        if hints.is_empty() {
+            return;
         }
+        let size: usize = hints.iter().map(|(_, hint)| hint.size()).sum();
+        let Ok(room) = self.shared.room.clone().try_acquire_many_owned(size.min(BUFFER_BYTES) as u32) else {
+            tracing::warn!("RabbitMQ is not keeping up; the sweeper will recover some jobs");
+            return;
+        };
+        self.pending.send((hints, room)).ok();
     }
 }
 
@@ -80,14 +90,14 @@ impl Shared {
         self.has_failed.load(Relaxed) || self.broker.0.publishing.is_down()
     }
 
-    async fn publish(&self, mut queue: mpsc::UnboundedReceiver<Parcel>) {
+    async fn publish(&self, mut queue: mpsc::UnboundedReceiver<Pending>) {
         let mut publisher = Publisher::new(&self.broker);
-        let mut round = Vec::new();
+        let mut batch = Vec::new();
         self.probe(&mut publisher).await;
         loop {
-            match tokio::time::timeout(PROBE_EVERY, queue.recv_many(&mut round, usize::MAX)).await {
+            match tokio::time::timeout(PROBE_EVERY, queue.recv_many(&mut batch, usize::MAX)).await {
                 Ok(0) => return,
-                Ok(_) => self.publish_round(&mut publisher, std::mem::take(&mut round)).await,
+                Ok(_) => self.publish_batch(&mut publisher, std::mem::take(&mut batch)).await,
                 Err(_) if self.is_away() => self.probe(&mut publisher).await,
                 Err(_) => {}
             }
@@ -95,13 +105,16 @@ impl Shared {
     }
 
     async fn probe(&self, publisher: &mut Publisher) {
-        let opened = publisher.channel().await.map(|channel| publisher.keep(channel));
+        let opened = publisher.channel().await;
         self.has_failed.store(opened.is_err(), Relaxed);
+        if let Ok(channel) = opened {
+            publisher.keep(channel);
+        }
     }
 
-    async fn publish_round(&self, publisher: &mut Publisher, round: Vec<Parcel>) {
-        let (hints, _room): (Vec<_>, Vec<_>) = round.into_iter().unzip();
-        let is_busy = hints.iter().map(Vec::len).sum::<usize>() >= BUSY_ROUND;
+    async fn publish_batch(&self, publisher: &mut Publisher, batch: Vec<Pending>) {
+        let (hints, _room): (Vec<_>, Vec<_>) = batch.into_iter().unzip();
+        let is_busy = hints.iter().map(Vec::len).sum::<usize>() >= BUSY_BATCH;
         let published = publisher.publish(&self.broker.pack(hints.into_iter().flatten())).await;
         self.has_failed.store(published.is_err(), Relaxed);
         if let Err(error) = published {
@@ -113,59 +126,56 @@ impl Shared {
 }
 
 impl Broker {
-    /// The future does the publishing, and ends once every [`Jobs`] is dropped and the last round is done.
+    /// The future does the publishing, and ends once every [`Jobs`] is dropped and the last batch is done.
     pub fn jobs(&self) -> (Jobs, impl Future<Output = ()> + use<>) {
-        let (parcels, queue) = mpsc::unbounded_channel();
+        let (pending, queue) = mpsc::unbounded_channel();
         let shared = Arc::new(Shared {
             broker: self.clone(),
             room: Arc::new(Semaphore::new(BUFFER_BYTES)),
             lanes: Mutex::default(),
             has_failed: false.into(),
         });
-        (Jobs { parcels, shared: shared.clone() }, async move { shared.publish(queue).await })
+        (Jobs { pending, shared: shared.clone() }, async move { shared.publish(queue).await })
     }
 
     /// Sends a marker through each work queue. `now` is by the database's clock.
     pub async fn send_markers(&self, now: Time) -> Result<()> {
-        let markers = Lane::ALL.map(|lane| self.outgoing(Destination::Now(lane), &Message::Marker(now)));
+        let markers = Lane::ALL.map(|lane| self.outgoing(Route::Now(lane), &Message::Marker(now)));
         Publisher::new(self).publish(&markers).await
     }
 
-    fn pack(&self, hints: impl Iterator<Item = (Destination, Hint)>) -> Vec<Outgoing> {
+    fn pack(&self, hints: impl Iterator<Item = (Route, Hint)>) -> Vec<Outgoing> {
         #[derive(Default)]
-        struct Open {
+        struct Unfilled {
             hints: Vec<Hint>,
             jobs: usize,
             bytes: usize,
         }
-        let mut open = BTreeMap::<Destination, Open>::new();
+        let mut unfilled = BTreeMap::<Route, Unfilled>::new();
         let mut full = Vec::new();
-        for (destination, hint) in hints {
-            let message = open.entry(destination).or_default();
+        for (route, hint) in hints {
+            let message = unfilled.entry(route).or_default();
             message.jobs += hint.jobs();
             message.bytes += hint.size();
             message.hints.push(hint);
-            let most_bytes = if destination == Destination::Now(Lane::Live) {
-                LIVE_MESSAGE_BYTES
-            } else {
-                BULK_MESSAGE_BYTES
-            };
+            let most_bytes =
+                if route == Route::Now(Lane::Live) { LIVE_MESSAGE_BYTES } else { BULK_MESSAGE_BYTES };
             if message.jobs >= MESSAGE_JOBS || message.bytes >= most_bytes {
-                full.extend(open.remove_entry(&destination));
+                full.extend(unfilled.remove_entry(&route));
             }
         }
         full.into_iter()
-            .chain(open)
+            .chain(unfilled)
             .map(|(to, message)| self.outgoing(to, &Message::Hints(message.hints)))
             .collect()
     }
 
-    fn outgoing(&self, destination: Destination, message: &Message) -> Outgoing {
-        let queue = match destination {
-            Destination::Now(lane) => self.0.topology.work(lane),
-            Destination::After(delay, lane) => self.0.topology.retry(delay, lane),
+    fn outgoing(&self, route: Route, message: &Message) -> Outgoing {
+        let queue = match route {
+            Route::Now(lane) => self.0.topology.work(lane),
+            Route::After(delay, lane) => self.0.topology.retry(delay, lane),
         };
-        let is_declared_on_demand = matches!(destination, Destination::After(_, Lane::Bulk));
+        let is_declared_on_demand = matches!(route, Route::After(_, Lane::Bulk));
         Outgoing { queue, body: message.encode(), is_declared_on_demand }
     }
 }

@@ -1,4 +1,6 @@
 //! Chooses a work queue: a tenant takes the bulk one for as long as it is bursting.
+//!
+//! Each tenant has a leaky bucket, whose level is kept as the time that it would take to empty.
 
 use std::collections::HashMap;
 use std::time::{Duration, Instant};
@@ -6,28 +8,28 @@ use std::time::{Duration, Instant};
 use pombo_core::TenantId;
 use pombo_core::job::Lane;
 
-/// Each job puts its tenant this far into debt, so 500 a second never add up.
-const COST: Duration = Duration::from_millis(2);
-/// A tenant is bursting above this debt, which is 1,000 jobs.
-const BURST: Duration = Duration::from_secs(2);
-/// So a tenant is back in the live queue a second after its burst.
-const MAX_DEBT: Duration = Duration::from_secs(3);
+/// What one job adds to its tenant's level, so 500 jobs a second never add up.
+const LEVEL_OF_A_JOB: Duration = Duration::from_millis(2);
+/// A tenant is bursting above this level, which is 1,000 jobs.
+const BURST_LEVEL: Duration = Duration::from_secs(2);
+/// With this cap, a tenant is back in the live queue a second after its burst.
+const MAX_LEVEL: Duration = Duration::from_secs(3);
 
 #[derive(Default)]
 pub(crate) struct Lanes {
-    paid_at: HashMap<TenantId, Instant>,
+    empty_at: HashMap<TenantId, Instant>,
 }
 
 impl Lanes {
     pub fn choose(&mut self, tenant: &TenantId, jobs: usize, now: Instant) -> Lane {
-        if self.paid_at.len() == self.paid_at.capacity() {
-            self.paid_at.retain(|_, paid_at| *paid_at > now);
-            self.paid_at.reserve(self.paid_at.len().max(64));
+        if self.empty_at.len() == self.empty_at.capacity() {
+            self.empty_at.retain(|_, empty_at| *empty_at > now);
+            self.empty_at.reserve(self.empty_at.len().max(64));
         }
-        let paid_at = self.paid_at.entry(tenant.clone()).or_insert(now);
-        let debt = (paid_at.saturating_duration_since(now) + COST * jobs as u32).min(MAX_DEBT);
-        *paid_at = now + debt;
-        if debt > BURST { Lane::Bulk } else { Lane::Live }
+        let empty_at = self.empty_at.entry(tenant.clone()).or_insert(now);
+        let level = (empty_at.saturating_duration_since(now) + LEVEL_OF_A_JOB * jobs as u32).min(MAX_LEVEL);
+        *empty_at = now + level;
+        if level > BURST_LEVEL { Lane::Bulk } else { Lane::Live }
     }
 }
 

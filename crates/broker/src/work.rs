@@ -14,11 +14,11 @@ use crate::topology::Queue;
 use crate::{Broker, Result, in_time};
 
 /// When a queue is deleted and at once declared again, the broker may tell its consumers nothing. So a subscription
-/// that is silent for this long is doubted.
-pub(crate) const SILENCE: Duration = Duration::from_secs(10);
+/// that is silent for this long is checked or renewed.
+pub(crate) const LONGEST_SILENCE: Duration = Duration::from_secs(10);
 
 pub struct WorkQueue {
-    /// Fused, since its end is told only once, and [`Self::arrived`] may be the one to hear it.
+    /// Fused, since the stream tells its end only once, and [`Self::arrived`] may be the caller that hears it.
     consumer: Fuse<Consumer>,
     /// Shared with each receipt, which both keeps it open and counts the receipts.
     channel: Arc<Channel>,
@@ -31,7 +31,7 @@ pub struct Work {
     pub receipt: Arc<Receipt>,
 }
 
-/// Acks its message when dropped. Each job of the message keeps it until Postgres answers for that job.
+/// Acks its message when dropped. Each job of the message keeps the receipt until Postgres has moved that job's row.
 pub struct Receipt {
     acker: Acker,
     channel: Arc<Channel>,
@@ -76,9 +76,9 @@ impl WorkQueue {
     pub async fn next(&mut self) -> Option<Work> {
         loop {
             // Markers reach every worker that has room, so silence is reason enough to subscribe again.
-            let delivery = match tokio::time::timeout(SILENCE, self.consumer.next()).await {
+            let delivery = match tokio::time::timeout(LONGEST_SILENCE, self.consumer.next()).await {
                 Ok(delivery) => delivery?.ok()?,
-                Err(_) if self.is_crowded() => continue,
+                Err(_) if self.is_near_prefetch() => continue,
                 Err(_) => return None,
             };
             let receipt = Arc::new(Receipt { acker: delivery.acker, channel: self.channel.clone() });
@@ -95,7 +95,7 @@ impl WorkQueue {
     }
 
     /// Whether so many messages are unacked that the broker will soon stop sending.
-    pub fn is_crowded(&self) -> bool {
+    pub fn is_near_prefetch(&self) -> bool {
         Arc::strong_count(&self.channel) > usize::from(self.prefetch) * 3 / 4
     }
 

@@ -37,14 +37,15 @@ impl Lane {
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Message {
     Hints(Vec<Hint>),
-    /// Published at this time, by the database's clock. Once it is consumed, so is every job that was ahead of it.
+    /// Published at this time, by the database's clock. When a marker comes out of a queue, so has every job that
+    /// was ahead of it, which is how the sweeper tells a lost job from a late one.
     Marker(Time),
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Hint {
     Due(Due),
-    /// This endpoint has new held rows. It only saves the wait for a worker's next look.
+    /// This endpoint has new held deliveries. Workers also poll for those, so this only saves the wait.
     Held {
         tenant: TenantId,
         version: i64,
@@ -69,7 +70,7 @@ pub struct Due {
 }
 
 impl Hint {
-    /// How many deliveries this stands for.
+    /// How many deliveries the hint stands for.
     pub fn jobs(&self) -> usize {
         match self {
             Self::Due(due) => due.endpoints.len(),
@@ -77,7 +78,7 @@ impl Hint {
         }
     }
 
-    /// Roughly how many bytes this takes.
+    /// Roughly how many bytes the hint takes.
     pub fn size(&self) -> usize {
         const OVERHEAD: usize = 128;
         match self {

@@ -1,9 +1,9 @@
 //! Pombo's rules, with no I/O.
 //!
 //! An [`event::Event`] of a tenant is matched against the tenant's [`endpoint::Endpoint`]s, and each match is a
-//! delivery. A [`profile::Profile`] says how the event looks on the wire and when a failure is retried, and
-//! [`delivery`] says what becomes of a delivery after each attempt. A [`job::Message`] tells a worker, through
-//! the broker, that deliveries are due.
+//! delivery. A [`job::Message`] tells a worker, through the broker, that deliveries are due. A [`profile::Profile`]
+//! says how the event looks on the wire and when a failure is retried, and [`request`] builds what is sent.
+//! [`delivery`] says what becomes of a delivery after each attempt, and [`health`] what becomes of its endpoint.
 
 pub mod address;
 pub mod catalogue;
@@ -12,6 +12,7 @@ pub mod delivery;
 pub mod endpoint;
 pub mod event;
 pub mod filter;
+pub mod health;
 pub mod ids;
 mod invalid;
 pub mod job;
@@ -21,6 +22,7 @@ pub mod notice;
 pub mod path;
 pub mod pattern;
 pub mod profile;
+pub mod request;
 #[cfg(test)]
 mod samples;
 pub mod source;

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::time::Duration;
 
-use crate::delivery::{Gate, HoldReason};
+use crate::delivery::Gate;
 use crate::endpoint::Endpoint;
 use crate::event::Event;
 use crate::filter::Filter;
@@ -95,22 +95,6 @@ impl Tenant {
     }
 
     pub fn gate(&self, endpoint: &Endpoint, now: Time) -> Gate {
-        let condition = &endpoint.record.condition;
-        let settings = &endpoint.record.settings;
-        if condition.disabled {
-            Gate::Closed(HoldReason::Disabled)
-        } else if self.paused || condition.paused {
-            Gate::Closed(HoldReason::Paused)
-        } else if condition.held_until.is_some_and(|until| until > now) {
-            Gate::Closed(HoldReason::RetryAfter)
-        } else if condition.circuit_opened_at.is_some() {
-            Gate::Paced(HoldReason::CircuitOpen)
-        } else if settings.ordered {
-            Gate::Paced(HoldReason::Ordered)
-        } else if settings.is_paced() {
-            Gate::Paced(HoldReason::Limited)
-        } else {
-            Gate::Open
-        }
+        Gate::of(&endpoint.record, self.paused, now)
     }
 }

@@ -1,7 +1,8 @@
-//! Commits a group of submissions.
+//! Commits a batch of submissions.
 //!
-//! It plans from its caches and assumes that every id is new. The statement checks all that, and stores the group
-//! or says what was wrong, so the usual group costs one round trip and a stale cache costs another, never a mistake.
+//! The acceptor plans from its caches, and assumes that every id is new. The statement checks those assumptions, and
+//! stores the batch or reports the conflicts. So the usual batch costs one round trip, and a stale cache costs
+//! another, never a mistake.
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::sync::Arc;
@@ -10,15 +11,19 @@ use parking_lot::Mutex;
 use pombo_broker::Jobs;
 use pombo_core::catalogue::Catalogue;
 use pombo_core::event::{Event, NewEvent};
+use pombo_core::job::Hint;
+use pombo_core::tenant::Tenant;
 use pombo_core::{Stamp, TenantId};
-use pombo_store::accept::{Obstacle, StoredEvent};
+use pombo_store::accept::Conflict;
+use pombo_store::events::StoredEvent;
 use pombo_store::{Db, Error, Store, TenantCache};
-use pombo_tasks::Parts;
+use pombo_tasks::Bisection;
 
 use crate::matcher::Matcher;
-use crate::plan::{Facts, Holder, Planner, Refusal, Submission, Verdict, is_repeat};
+use crate::plan::{Earlier, PlanInputs, Planner, is_repeat};
+use crate::submission::{Refusal, Submission, Verdict};
 
-/// Each try learns something or loses a race to another replica, so a group needs few.
+/// Each try learns something or loses a race to another replica, so a batch needs few.
 const MAX_TRIES: usize = 100;
 
 pub struct Acceptor {
@@ -26,16 +31,17 @@ pub struct Acceptor {
     pub matcher: Matcher,
     tenant_cache: TenantCache,
     jobs: Jobs,
-    /// With the fleet's version at which it was read.
+    /// The catalogue, with the fleet's version at which it was read.
     catalogue: Mutex<(i64, Arc<Catalogue>)>,
 }
 
-/// One group's progress. What was read after the group arrived is recent enough, and is not checked again: a
+/// One batch's progress. What was read after the batch arrived is recent enough, and is not checked again: a
 /// tenant that changes all the time could otherwise starve it.
 #[derive(Default)]
-struct Round {
-    facts: Facts,
-    fleet_version: Option<i64>,
+struct Progress {
+    inputs: PlanInputs,
+    catalogue_version: Option<i64>,
+    /// The tenants that Postgres has reported as changed, with their versions.
     reloaded: BTreeMap<TenantId, i64>,
 }
 
@@ -64,18 +70,19 @@ impl Acceptor {
 
     /// One verdict for each submission. After an error, any of them may or may not have been stored.
     ///
-    /// `over_budget` is as in [`Facts`], and gains the tenants that are refused for that here.
+    /// `over_budget` is as in [`PlanInputs`], and gains the tenants that are refused for that here.
     pub async fn accept(
         &self,
         submissions: &mut [Submission],
         over_budget: &mut HashSet<TenantId>,
     ) -> Result<Vec<Verdict>, Error> {
         let mut verdicts = Vec::with_capacity(submissions.len());
-        let mut parts = Parts::new(submissions.len());
-        while let Some(part) = parts.next() {
-            match self.accept_together(&mut submissions[part.clone()], over_budget).await {
+        let mut bisection = Bisection::new(submissions.len());
+        while let Some(range) = bisection.next() {
+            let part = &mut submissions[range.clone()];
+            match self.accept_together(part, over_budget).await {
                 Ok(more) => {
-                    for (submission, verdict) in submissions[part].iter().zip(more) {
+                    for (submission, verdict) in part.iter().zip(more) {
                         if matches!(verdict, Err(Refusal::OverBudget)) {
                             over_budget.extend(submission.events.iter().map(|new| new.tenant.clone()));
                         }
@@ -83,17 +90,17 @@ impl Acceptor {
                     }
                 }
                 Err(error) if !error.is_permanent() => return Err(error),
-                Err(_) if parts.split(&part) => {}
+                Err(_) if range.len() > 1 => bisection.split(range),
                 Err(error) => verdicts.push(Err(Refusal::Unstorable(error.to_string()))),
             }
         }
         Ok(verdicts)
     }
 
-    /// The same for lone events that no other tenant's are waiting behind, whatever their cost. Takes at least one,
-    /// and leaves as over budget those that would make this a long turn.
+    /// Like [`Self::accept`], but with no budget, for lone events that no other tenant's are waiting behind. Takes at
+    /// least one, and refuses as over budget those that would make the call a long one.
     pub async fn accept_apart(&self, submissions: &mut [Submission]) -> Result<Vec<Verdict>, Error> {
-        let matched = self.matcher.run_briefly(submissions).await?;
+        let matched = self.matcher.match_first_few(submissions).await?;
         let mut verdicts = self.accept(&mut submissions[..matched], &mut HashSet::new()).await?;
         verdicts.resize_with(submissions.len(), || Err(Refusal::OverBudget));
         Ok(verdicts)
@@ -105,10 +112,10 @@ impl Acceptor {
         over_budget: &HashSet<TenantId>,
     ) -> Result<Vec<Verdict>, Error> {
         let (version, catalogue) = self.catalogue.lock().clone();
-        let facts = Facts { catalogue, over_budget: over_budget.clone(), ..Facts::default() };
-        let mut round = Round { facts, fleet_version: Some(version), ..Round::default() };
+        let inputs = PlanInputs { catalogue, over_budget: over_budget.clone(), ..PlanInputs::default() };
+        let mut progress = Progress { inputs, catalogue_version: Some(version), ..Progress::default() };
         for tries_left in (0..MAX_TRIES).rev() {
-            match self.try_once(submissions, &mut round).await {
+            match self.try_once(submissions, &mut progress).await {
                 Ok(Some(verdicts)) => return Ok(verdicts),
                 Ok(None) => {}
                 Err(error) if error.is_lost_race() && tries_left > 0 => {}
@@ -123,69 +130,99 @@ impl Acceptor {
         Err(Error::Timeout)
     }
 
+    /// Plans the batch and tries to store it. `None` if there were conflicts, which `progress` has then learnt from.
     async fn try_once(
         &self,
         submissions: &[Submission],
-        round: &mut Round,
+        progress: &mut Progress,
     ) -> Result<Option<Vec<Verdict>>, Error> {
-        let wanted: Vec<_> = (submissions.iter().flat_map(|submission| &submission.events))
-            .map(|new| (&new.tenant, round.reloaded.get(&new.tenant).copied().unwrap_or(0)))
-            .collect();
-        round.facts.tenants = self.tenant_cache.tenants_unless_large(&wanted).await?;
-        // A tenant that is not at hand is over its budget, unless its events have been through that already.
-        let matched = submissions.iter().filter(|submission| submission.matches.is_some());
-        for new in matched.flat_map(|submission| &submission.events) {
-            if !round.facts.tenants.contains_key(&new.tenant) {
-                let version = round.reloaded.get(&new.tenant).copied().unwrap_or(0);
-                round
-                    .facts
-                    .tenants
-                    .insert(new.tenant.clone(), self.tenant_cache.tenant(&new.tenant, version).await?);
-            }
-        }
+        progress.inputs.tenants = self.load_tenants(submissions, &progress.reloaded).await?;
         let mut db = self.store.db().await?;
 
-        let mut planner = Planner::new(&round.facts, &self.jobs);
+        let choose_lane = |tenant: &TenantId, jobs| self.jobs.lane_for(tenant, jobs);
+        let mut planner = Planner::new(&progress.inputs, &choose_lane);
         let verdicts = submissions.iter().map(|submission| planner.add(submission)).collect();
-        let Planner { mut plan, hints, .. } = planner;
+        let Planner { mut plan, mut hints, .. } = planner;
         let unchecked =
-            round.facts.tenants.values().filter(|tenant| !round.reloaded.contains_key(&tenant.id));
-        plan.versions = unchecked.map(|tenant| (&tenant.id, tenant.version)).collect();
-        plan.fleet_version = round.fleet_version;
+            progress.inputs.tenants.values().filter(|tenant| !progress.reloaded.contains_key(&tenant.id));
+        plan.assumptions.tenant_versions = unchecked.map(|tenant| (&tenant.id, tenant.version)).collect();
+        plan.assumptions.catalogue_version = progress.catalogue_version;
 
-        let obstacles = db.accept(&plan).await?;
-        if obstacles.is_empty() {
-            self.jobs.send(hints);
-            return Ok(Some(verdicts));
+        let conflicts = db.accept(&plan).await?;
+        if !conflicts.is_empty() {
+            self.learn_from(conflicts, &mut db, submissions, progress).await?;
+            return Ok(None);
         }
+        if self.jobs.is_broker_away() {
+            // Workers find held deliveries by polling too.
+            hints.retain(|(_, hint)| matches!(hint, Hint::Due(_)));
+        }
+        self.jobs.send(hints);
+        Ok(Some(verdicts))
+    }
+
+    /// Leaves out a tenant that would take long to load, which makes it over its budget. A tenant whose events have come
+    /// back with their matches is loaded however long that takes.
+    async fn load_tenants(
+        &self,
+        submissions: &[Submission],
+        reloaded: &BTreeMap<TenantId, i64>,
+    ) -> Result<HashMap<TenantId, Arc<Tenant>>, Error> {
+        let version_of = |tenant: &TenantId| reloaded.get(tenant).copied().unwrap_or(0);
+        let events = submissions.iter().flat_map(|submission| &submission.events);
+        let wanted: Vec<_> = events.map(|new| (&new.tenant, version_of(&new.tenant))).collect();
+        let mut tenants = self.tenant_cache.tenants_unless_large(&wanted).await?;
+
+        for submission in submissions.iter().filter(|submission| submission.matches.is_some()) {
+            for new in &submission.events {
+                if !tenants.contains_key(&new.tenant) {
+                    let tenant = self.tenant_cache.tenant(&new.tenant, version_of(&new.tenant)).await?;
+                    tenants.insert(new.tenant.clone(), tenant);
+                }
+            }
+        }
+        Ok(tenants)
+    }
+
+    async fn learn_from(
+        &self,
+        conflicts: Vec<Conflict>,
+        db: &mut Db,
+        submissions: &[Submission],
+        progress: &mut Progress,
+    ) -> Result<(), Error> {
         let mut taken = Vec::new();
-        for obstacle in obstacles {
-            match obstacle {
-                Obstacle::TenantChanged { tenant, version } => drop(round.reloaded.insert(tenant, version)),
-                Obstacle::KeyRevoked(key) => drop(round.facts.revoked_keys.insert(key)),
-                Obstacle::IdTaken { tenant, by } => taken.push((tenant, by)),
-                Obstacle::CatalogueChanged => {
+        for conflict in conflicts {
+            match conflict {
+                Conflict::TenantChanged { tenant, version } => {
+                    progress.reloaded.insert(tenant, version);
+                }
+                Conflict::KeyRevoked(key) => {
+                    progress.inputs.revoked_keys.insert(key);
+                }
+                Conflict::IdTaken { tenant, by } => taken.push((tenant, by)),
+                Conflict::CatalogueChanged => {
                     let (version, catalogue) = db.catalogue().await?;
-                    round.fleet_version = None;
-                    round.facts.catalogue = Arc::new(catalogue);
-                    *self.catalogue.lock() = (version, round.facts.catalogue.clone());
+                    progress.catalogue_version = None;
+                    progress.inputs.catalogue = Arc::new(catalogue);
+                    *self.catalogue.lock() = (version, progress.inputs.catalogue.clone());
                 }
             }
         }
         if !taken.is_empty() {
-            round.facts.stored.extend(compare_with_stored(&mut db, submissions, &taken).await?);
+            progress.inputs.stored.extend(compare_with_stored(db, submissions, &taken).await?);
         }
-        Ok(None)
+        Ok(())
     }
 }
 
 /// Reads the events that hold the taken ids. A small submission can name many large events, so those are read a few at
-/// a time, and one is kept only if a submitted event repeats it.
+/// a time, and an event is kept only if a submitted event repeats it.
 async fn compare_with_stored(
     db: &mut Db,
     submissions: &[Submission],
     taken: &[(TenantId, Stamp)],
-) -> Result<HashMap<(TenantId, String), Holder>, Error> {
+) -> Result<HashMap<(TenantId, String), Earlier>, Error> {
     const SMALL_BYTES: usize = 8 << 10;
     const LARGE_AT_ONCE: usize = 8;
     let mut submitted = HashMap::<_, Vec<&Event>>::new();
@@ -193,23 +230,25 @@ async fn compare_with_stored(
         submitted.entry((&new.tenant, new.event.id.as_str())).or_default().push(&new.event);
     }
     let judge = |stored: StoredEvent| {
-        let rivals = submitted.get(&(&stored.tenant, stored.id.as_str())).map_or(&[][..], Vec::as_slice);
-        let holder = match stored.event {
-            None => Holder::Erased,
-            Some(event) if rivals.iter().any(|rival| is_repeat(&event, rival)) => Holder::Known(event),
-            Some(_) => Holder::Other,
+        let namesakes = submitted.get(&(&stored.tenant, stored.id.as_str())).map_or(&[][..], Vec::as_slice);
+        let earlier = match stored.event {
+            Err(_) => Earlier::Erased,
+            Ok(event) if namesakes.iter().any(|namesake| is_repeat(&event, namesake)) => {
+                Earlier::Known(event)
+            }
+            Ok(_) => Earlier::Different,
         };
-        ((stored.tenant, stored.id), holder)
+        ((stored.tenant, stored.id), earlier)
     };
     let (large, small): (Vec<_>, Vec<_>) = db
         .load_events_up_to(taken, SMALL_BYTES)
         .await?
         .into_iter()
         .partition(|stored| stored.bytes > SMALL_BYTES);
-    let mut holders: HashMap<_, _> = small.into_iter().map(judge).collect();
+    let mut earlier: HashMap<_, _> = small.into_iter().map(judge).collect();
     for some in large.chunks(LARGE_AT_ONCE) {
         let keys: Vec<_> = some.iter().map(|stored| (stored.tenant.clone(), stored.stamp)).collect();
-        holders.extend(db.load_events(&keys).await?.into_iter().map(judge));
+        earlier.extend(db.load_events(&keys).await?.into_iter().map(judge));
     }
-    Ok(holders)
+    Ok(earlier)
 }

@@ -14,12 +14,15 @@ use pombo_core::profile::Profile;
 use pombo_core::{Json, TenantId, Time};
 use pombo_signature::Received;
 use sha2::{Digest, Sha256};
+use utoipa_axum::router::OpenApiRouter;
+use utoipa_axum::routes;
 
-use crate::http::{Answer, HttpState, conclude};
-use crate::plan::Accepted;
+use crate::state::{Answer, HttpState, conclude};
+use crate::submission::Accepted;
 
-/// Requests a second, for each connection.
-pub const CONNECTION_RATE: u32 = 100;
+pub(crate) fn routes() -> OpenApiRouter<HttpState> {
+    OpenApiRouter::new().routes(routes!(receive))
+}
 
 /// Receive a signed notice
 ///
@@ -28,7 +31,7 @@ pub const CONNECTION_RATE: u32 = 100;
 /// the same signed request, is a duplicate.
 #[utoipa::path(post, path = "/in/{connection}", tag = "Publishing", request_body = Json, security(()),
     params(("connection" = String, Path)), responses((status = 202, description = "Stored", body = Accepted)))]
-pub async fn receive(
+async fn receive(
     State(state): State<HttpState>,
     Path(id): Path<String>,
     parts: Parts,
@@ -44,7 +47,7 @@ pub async fn receive(
 
     let identity =
         verify(profile, &connection.secret, &parts.headers, &body).inspect_err(|_| counts.rejected.inc())?;
-    // After the signature, so that a stranger who knows the URL cannot use up the connection's rate.
+    // The rate is checked after the signature, so that a stranger who knows the URL cannot use up the connection's rate.
     state.0.connection_rate.check(&id)?;
     let body = Json::parse(&body).inspect_err(|_| counts.rejected.inc())?;
     check_depth("", body.as_str())?;
@@ -52,7 +55,7 @@ pub async fn receive(
     let data =
         Json::of(&Inbound { tenant: &connection.tenant, connection: &id, id: identity.senders_id(), body });
     let mut event = NewEvent::raised(TenantId::platform(), identity.event_id(&id), INBOUND_RECEIVED, data);
-    // So that erasing the tenant finds it.
+    // With the tenant as its subject, the event is found when the tenant is erased.
     event.subjects = vec![connection.tenant.to_string()];
     let mut results = conclude(state.0.writer.write(event.into(), memory).await?, counts, |_, cause| cause)?;
     Ok((StatusCode::ACCEPTED, axum::Json(results.remove(0))))
@@ -62,7 +65,7 @@ pub async fn receive(
 enum Identity {
     /// The sender's id, which stays the same when it signs a retry.
     Id(String),
-    /// Of the time and the body. The signature's header would not do, since it has many spellings.
+    /// A digest of the time and the body. The signature's header would not do, since it has many spellings.
     Digest(String),
 }
 

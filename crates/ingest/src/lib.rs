@@ -1,52 +1,50 @@
 //! Takes events in: validates, deduplicates, matches, stores and publishes.
 //!
-//! Every way in ends at the [`acceptor::Acceptor`], which commits a group of events with their deliveries in one
-//! statement. Only then is anyone told "accepted", and only then are jobs published.
+//! Events come by three ways. Requests to [`publish`] and [`inbound`] are batched by the [`writer`]. Messages of a
+//! [`source`], such as an [`amqp`] queue, are read by a [`consumer`]. Pombo's own [`notices`] come from an outbox.
 //!
-//! A group gives each tenant a budget of work. Past it, the tenant's events go through the [`matcher`] first: those
-//! of a request while it waits, and those of the broker after they have been [`parked`] in Postgres.
+//! Every way ends at the [`acceptor`], which makes a [`plan`] for a batch of events and commits it in one statement.
+//! Only then is anyone told "accepted", and only then are jobs published.
+//!
+//! A batch gives each tenant a budget of work. Past it, the tenant's events go through the [`matcher`] first: those
+//! of a request while it waits, and those of a source after they have been [`parked`] in Postgres.
 
 mod acceptor;
-mod http;
+mod amqp;
+mod consumer;
 mod inbound;
 mod matcher;
 mod metrics;
 mod notices;
 mod parked;
 mod plan;
-mod queue;
+mod publish;
 mod reader;
+mod services;
+mod source;
+mod state;
+mod submission;
 mod writer;
 
 use std::sync::Arc;
 
-use pombo_access::Authenticator;
-use pombo_broker::Broker;
-use pombo_core::profile::Profiles;
-use pombo_core::source::Source;
-use pombo_store::{Store, TenantCache};
 use pombo_tasks::Supervisor;
 use prometheus::Registry;
 use tokio::sync::Notify;
+use utoipa_axum::router::OpenApiRouter;
 
 use acceptor::Acceptor;
+use amqp::{AmqpSource, Queue};
+use consumer::Consumer;
 use metrics::Metrics;
-use queue::Queue;
 use reader::Readers;
 use writer::Writer;
 
-pub use http::{HttpState, routes};
+pub use services::Ingest;
+pub use state::HttpState;
 
-pub struct Ingest {
-    pub store: Store,
-    /// With a pool apart from the delivery path's, for what a stranger can ask for.
-    pub management: Store,
-    pub tenant_cache: TenantCache,
-    pub broker: Broker,
-    pub authenticator: Authenticator,
-    pub profiles: Profiles,
-    pub default_profile: String,
-    pub sources: Vec<Source>,
+pub fn routes() -> OpenApiRouter<HttpState> {
+    publish::routes().merge(inbound::routes())
 }
 
 impl Ingest {
@@ -62,9 +60,8 @@ impl Ingest {
         let deferred = Arc::new(Notify::new());
         let intakes = readers.0.iter().cloned().map(Queue::Intake);
         for queue in intakes.chain([Queue::DeadLetters(readers.clone())]) {
-            let consumer = queue::Consumer {
-                queue,
-                broker: self.broker.clone(),
+            let consumer = Consumer {
+                source: AmqpSource { broker: self.broker.clone(), queue },
                 acceptor: acceptor.clone(),
                 deferred: deferred.clone(),
                 stop: supervisor.stop(),

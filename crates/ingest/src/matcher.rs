@@ -11,15 +11,15 @@ use pombo_store::{Error, TenantCache};
 use pombo_tasks::Shares;
 use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 
-use crate::plan::{Matches, Submission};
+use crate::submission::{Matches, Submission};
 
 pub const THREADS: usize = 2;
 /// After this long on a thread, a tenant lets the next have it.
 const SLICE: Duration = Duration::from_millis(20);
-/// A batch that would take longer is refused, once its pace is known. A lone event never is.
+/// A batch that would take longer is refused, once its speed is known. A lone event never is.
 const LONGEST_BATCH: Duration = Duration::from_secs(60);
-const PACE_KNOWN_AFTER: Duration = Duration::from_millis(500);
-/// [`Matcher::run_briefly`] stops once it has passed either.
+const SPEED_KNOWN_AFTER: Duration = Duration::from_millis(500);
+/// [`Matcher::match_first_few`] stops once it has passed either.
 const BRIEF_TIME: Duration = Duration::from_millis(100);
 const BRIEF_DELIVERIES: usize = 50_000;
 
@@ -60,7 +60,7 @@ impl Matcher {
     }
 
     /// Gives the first few of these lone events their `matches`, and returns how many those are.
-    pub async fn run_briefly(&self, submissions: &mut [Submission]) -> Result<usize, Error> {
+    pub async fn match_first_few(&self, submissions: &mut [Submission]) -> Result<usize, Error> {
         let tenants = self.tenants_of(submissions).await?;
         let _thread = self.threads.acquire().await;
         let began = Instant::now();
@@ -80,13 +80,13 @@ impl Matcher {
         Ok(matched)
     }
 
-    /// Gives the submission its `matches`.
-    pub async fn run(&self, tenants: &Tenants, submission: &mut Submission) -> Result<(), Invalid> {
+    /// Gives the submission its `matches`, in slices of time between which other tenants get the thread.
+    pub async fn match_all(&self, tenants: &Tenants, submission: &mut Submission) -> Result<(), Invalid> {
         let events = &submission.events;
         let mut matches = Vec::with_capacity(events.len());
         let mut spent = Duration::ZERO;
         while matches.len() < events.len() {
-            if spent > PACE_KNOWN_AFTER && spent / matches.len() as u32 * events.len() as u32 > LONGEST_BATCH
+            if spent > SPEED_KNOWN_AFTER && spent / matches.len() as u32 * events.len() as u32 > LONGEST_BATCH
             {
                 let message =
                     "would take over a minute to match against the tenant's filters; send fewer at a time";

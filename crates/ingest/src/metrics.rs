@@ -2,7 +2,7 @@
 
 use prometheus::{IntCounter, IntCounterVec, Opts, Registry};
 
-use crate::plan::Accepted;
+use crate::submission::Accepted;
 
 pub struct Metrics(IntCounterVec);
 
@@ -17,7 +17,8 @@ impl Metrics {
     pub fn new(registry: &Registry) -> prometheus::Result<Self> {
         let options = Opts::new("pombo_events_total", "Events that arrived, by way in and outcome.");
         let events = IntCounterVec::new(options, &["source", "outcome"])?;
-        registry.register(Box::new(events.clone())).map(|()| Self(events))
+        registry.register(Box::new(events.clone()))?;
+        Ok(Self(events))
     }
 
     pub fn source(&self, source: &str) -> Counts {
@@ -33,7 +34,8 @@ impl Metrics {
 impl Counts {
     pub fn add(&self, results: &[Accepted]) {
         for result in results {
-            if result.duplicate { &self.duplicate } else { &self.accepted }.inc();
+            let counter = if result.duplicate { &self.duplicate } else { &self.accepted };
+            counter.inc();
         }
     }
 }

@@ -11,18 +11,18 @@ use tokio_util::sync::CancellationToken;
 
 use crate::acceptor::Acceptor;
 use crate::metrics::Counts;
-use crate::plan::Refusal;
+use crate::submission::Refusal;
 
-const GROUP: i64 = 500;
+const BATCH: i64 = 500;
 
 pub async fn relay(acceptor: Arc<Acceptor>, counts: Counts, stop: CancellationToken) {
-    pombo_tasks::every("raise notices", Duration::from_millis(500), &stop, || drain(&acceptor, &counts))
+    pombo_tasks::every("raise notices", Duration::from_millis(500), &stop, || relay_all(&acceptor, &counts))
         .await;
 }
 
-async fn drain(acceptor: &Acceptor, counts: &Counts) -> Result<(), Error> {
+async fn relay_all(acceptor: &Acceptor, counts: &Counts) -> Result<(), Error> {
     loop {
-        let notices = acceptor.store.db().await?.oldest_notices(GROUP).await?;
+        let notices = acceptor.store.db().await?.oldest_notices(BATCH).await?;
         if notices.is_empty() {
             return Ok(());
         }

@@ -12,9 +12,9 @@ use tokio::sync::Notify;
 use tokio_util::sync::CancellationToken;
 
 use crate::acceptor::Acceptor;
-use crate::reader::{Fate, Readers, new_id};
+use crate::reader::{Disposition, Readers, new_id};
 
-const LOOK_EVERY: Duration = Duration::from_millis(500);
+const POLL_EVERY: Duration = Duration::from_millis(500);
 /// One tenant's turn.
 const TURN_MESSAGES: i64 = 256;
 const TURN_BYTES: i64 = 2 << 20;
@@ -26,17 +26,21 @@ pub async fn run(
     stop: CancellationToken,
 ) {
     while !stop.is_cancelled() {
-        let found_any = round(&acceptor, &readers, &stop).await.unwrap_or_else(|error| {
+        let found_any = turn_for_each_tenant(&acceptor, &readers, &stop).await.unwrap_or_else(|error| {
             tracing::warn!(%error, "could not take the messages that wait in Postgres");
             false
         });
         if !found_any {
-            stop.run_until_cancelled(tokio::time::timeout(LOOK_EVERY, deferred.notified())).await;
+            stop.run_until_cancelled(tokio::time::timeout(POLL_EVERY, deferred.notified())).await;
         }
     }
 }
 
-async fn round(acceptor: &Acceptor, readers: &Readers, stop: &CancellationToken) -> Result<bool, Error> {
+async fn turn_for_each_tenant(
+    acceptor: &Acceptor,
+    readers: &Readers,
+    stop: &CancellationToken,
+) -> Result<bool, Error> {
     let tenants = acceptor.store.db().await?.tenants_with_waiting_messages().await?;
     let mut found_any = false;
     for tenant in tenants.iter().take_while(|_| !stop.is_cancelled()) {
@@ -49,6 +53,7 @@ async fn round(acceptor: &Acceptor, readers: &Readers, stop: &CancellationToken)
     Ok(found_any)
 }
 
+/// Returns whether the tenant had any messages that no other task was working on.
 async fn turn(acceptor: &Acceptor, readers: &Readers, tenant: &str) -> Result<bool, Error> {
     let mut db = acceptor.store.begin().await?;
     let waiting = db.lock_waiting_messages(tenant, TURN_MESSAGES, TURN_BYTES).await?;
@@ -78,11 +83,12 @@ async fn turn(acceptor: &Acceptor, readers: &Readers, tenant: &str) -> Result<bo
     let mut stored = Vec::new();
     for (id, reader, pending) in read {
         match reader.conclude(pending, &mut verdicts) {
-            Fate::Stored => stored.push(id),
-            Fate::Rejected(reason) => db.reject_parked(&id, &new_id(), &reason).await?,
-            Fate::Deferred => {}
+            Disposition::Stored => stored.push(id),
+            Disposition::Rejected(reason) => db.reject_parked(&id, &new_id(), &reason).await?,
+            Disposition::Deferred => {}
         }
     }
     db.unpark(&stored).await?;
-    db.commit().await.map(|()| true)
+    db.commit().await?;
+    Ok(true)
 }

@@ -13,7 +13,7 @@ use pombo_store::{Error, Store};
 use pombo_traces::{Accepting, Via};
 
 use crate::metrics::{Counts, Metrics};
-use crate::plan::{Refusal, Submission, Verdict};
+use crate::submission::{Refusal, Submission, Verdict};
 
 const MAX_REASON_LENGTH: usize = 1000;
 
@@ -33,10 +33,11 @@ pub struct Pending {
     invalid: Option<Invalid>,
 }
 
-pub enum Fate {
+/// What is to become of a message, once its event has been offered to Postgres.
+pub enum Disposition {
     Stored,
     Rejected(String),
-    /// Its tenant is over its budget, so it waits in Postgres, and not in front of other tenants' messages.
+    /// The event's tenant is over its budget, so the message waits in Postgres, and not in front of other tenants' messages.
     Deferred,
 }
 
@@ -59,7 +60,8 @@ impl Reader {
         self.source.as_ref().map(|source| source.settings.name.as_str())
     }
 
-    /// In a rolling restart, a newer process may have bound more keys than this one's settings name.
+    /// The reader with the source's stored bindings, if the messages need those. In a rolling restart, a newer
+    /// process may have bound more keys than this one's settings name.
     pub async fn as_bound_now(&self, store: &Store, messages: &[Message]) -> Result<Cow<'_, Self>, Error> {
         let takes_all = |source: &Source| messages.iter().all(|message| source.takes(&message.routing_key));
         let Some(mut source) = self.source.as_ref().filter(|source| !takes_all(source)).cloned() else {
@@ -80,11 +82,17 @@ impl Reader {
         let parent = published.headers.get(pombo_traces::HEADER).map(String::as_str);
         let span =
             Accepting::start(Via::Broker, parent, event.as_mut().map(slice::from_mut).unwrap_or_default());
-        Pending { span, invalid: event.map(|event| submissions.push(event.into())).err() }
+        match event {
+            Ok(event) => {
+                submissions.push(event.into());
+                Pending { span, invalid: None }
+            }
+            Err(cause) => Pending { span, invalid: Some(cause) },
+        }
     }
 
     /// Takes the next verdict, if the message had an event.
-    pub fn conclude(&self, pending: Pending, verdicts: &mut impl Iterator<Item = Verdict>) -> Fate {
+    pub fn conclude(&self, pending: Pending, verdicts: &mut impl Iterator<Item = Verdict>) -> Disposition {
         let verdict = match pending.invalid {
             Some(cause) => Err(Refusal::Invalid { index: 0, cause }),
             None => verdicts.next().expect("each submission has a verdict"),
@@ -93,11 +101,11 @@ impl Reader {
             Ok(results) => {
                 self.counts.add(&results);
                 pending.span.stored(results.iter().map(|each| each.deliveries));
-                Fate::Stored
+                Disposition::Stored
             }
-            Err(Refusal::Invalid { cause, .. }) => Fate::Rejected(self.reject(&cause.to_string())),
-            Err(Refusal::Unstorable(cause)) => Fate::Rejected(self.reject(&cause)),
-            Err(Refusal::OverBudget) => Fate::Deferred,
+            Err(Refusal::Invalid { cause, .. }) => Disposition::Rejected(self.reject(&cause.to_string())),
+            Err(Refusal::Unstorable(cause)) => Disposition::Rejected(self.reject(&cause)),
+            Err(Refusal::OverBudget) => Disposition::Deferred,
             Err(Refusal::KeyRevoked) => unreachable!("a broker message comes with no key"),
         }
     }

@@ -1,4 +1,4 @@
--- Of an event that is larger than `most_bytes`, gives the size and no payload.
+-- Reads events by their keys. Of an event that is larger than `most_bytes`, gives the size and no payload.
 CREATE FUNCTION functions.load_events(e_tenant text[], e_stamp bigint[], most_bytes integer) RETURNS TABLE (
     tenant text, stamp bigint, id text, type text, created_at timestamptz, traceparent text, bytes integer,
     context bytea, data bytea

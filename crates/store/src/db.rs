@@ -9,14 +9,14 @@ use pombo_core::vault::Vault;
 use tokio_postgres::{Client, Row};
 
 use crate::connect::Connector;
-use crate::fleet::Observed;
+use crate::functions::FUNCTIONS;
+use crate::observed::Observed;
 use crate::param::Param;
-use crate::schema::FUNCTIONS;
 use crate::{Error, Result};
 
 const POOL_SIZE: usize = 12;
 /// How long a statement may take before Postgres counts as away.
-const PATIENCE: Duration = Duration::from_secs(15);
+const STATEMENT_TIMEOUT: Duration = Duration::from_secs(15);
 
 #[derive(Clone)]
 pub struct Store {
@@ -49,7 +49,7 @@ impl Store {
             client: Some(self.pool.get().await?),
             vault: self.vault.clone(),
             observed: self.observed.clone(),
-            patience: PATIENCE,
+            timeout: STATEMENT_TIMEOUT,
             is_busy: false,
             is_spent: false,
             in_transaction: false,
@@ -69,7 +69,7 @@ pub struct Db {
     client: Option<Object>,
     pub(crate) vault: Arc<Vault>,
     pub(crate) observed: Arc<Observed>,
-    pub(crate) patience: Duration,
+    pub(crate) timeout: Duration,
     /// A statement has not been answered, so the connection is of no use to anyone else.
     is_busy: bool,
     /// The connection is not to go back to the pool.
@@ -97,8 +97,8 @@ impl Db {
     }
 
     /// For housekeeping whose statements grow with the data.
-    pub(crate) fn be_patient(&mut self) {
-        self.patience = Duration::from_secs(3600);
+    pub(crate) fn allow_long_statements(&mut self) {
+        self.timeout = Duration::from_secs(3600);
     }
 
     pub(crate) fn close_after_use(&mut self) {
@@ -116,6 +116,18 @@ impl Db {
         self.run(async |client| client.query_typed(sql, &params).await).await
     }
 
+    /// Calls an SQL function by the names of its arguments, so that two arrays of one type cannot be swapped.
+    pub(crate) async fn call(
+        &mut self,
+        function: &str,
+        arguments: &[(&str, &dyn Param)],
+    ) -> Result<Vec<Row>> {
+        let named: Vec<_> =
+            (1..).zip(arguments).map(|(number, (name, _))| format!("{name} => ${number}")).collect();
+        let sql = format!("SELECT * FROM {}.{function}({})", *FUNCTIONS, named.join(", "));
+        self.all(&sql, &Vec::from_iter(arguments.iter().map(|(_, value)| *value))).await
+    }
+
     pub(crate) async fn optional(&mut self, sql: &str, params: &[&dyn Param]) -> Result<Option<Row>> {
         Ok(self.all(sql, params).await?.pop())
     }
@@ -125,7 +137,7 @@ impl Db {
         self.run(async |client| client.query_typed_one(sql, &params).await).await
     }
 
-    /// Returns how many rows it changed.
+    /// Returns how many rows the statement changed.
     pub(crate) async fn execute(&mut self, sql: &str, params: &[&dyn Param]) -> Result<u64> {
         let params: Vec<_> = params.iter().map(|param| param.typed()).collect();
         self.run(async |client| client.execute_typed(sql, &params).await).await
@@ -141,7 +153,7 @@ impl Db {
     ) -> Result<T> {
         let client = self.client.as_ref().expect("the client is taken only on drop");
         self.is_busy = true;
-        let answer = tokio::time::timeout(self.patience, work(client)).await.map_err(|_| Error::Timeout)?;
+        let answer = tokio::time::timeout(self.timeout, work(client)).await.map_err(|_| Error::Timeout)?;
         // After a failover a connection can be open and yet useless, as one to a read-only server is.
         let answer = answer.map_err(Error::from).inspect_err(|error| self.observed.note_failure(error));
         self.is_busy = answer.as_ref().is_err_and(|error| error.is_outage() && !error.is_lost_race());
@@ -157,7 +169,7 @@ impl Drop for Db {
         } else if self.in_transaction {
             tokio::spawn(async move {
                 if !matches!(
-                    tokio::time::timeout(PATIENCE, client.batch_execute("ROLLBACK")).await,
+                    tokio::time::timeout(STATEMENT_TIMEOUT, client.batch_execute("ROLLBACK")).await,
                     Ok(Ok(()))
                 ) {
                     drop(Object::take(client));

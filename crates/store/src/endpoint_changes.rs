@@ -86,10 +86,4 @@ impl Db {
         let sql = "UPDATE endpoints SET deleted_at = now(), credentials = NULL WHERE key = $1";
         self.execute(sql, &[&key]).await.map(drop)
     }
-
-    /// Cancels up to `most` of what waits for an endpoint, and returns how many.
-    pub async fn cancel_backlog(&mut self, key: EndpointKey, most: i64) -> Result<i64> {
-        let batch = "ctid = ANY (ARRAY(SELECT ctid FROM waiting WHERE endpoint = $1 LIMIT $2 FOR UPDATE SKIP LOCKED))";
-        self.cancel_waiting(batch, &[&key, &most]).await
-    }
 }

@@ -1,13 +1,14 @@
 //! Reads endpoints for the people who manage them. Delivery reads them through the [`crate::TenantCache`].
 
 use pombo_core::endpoint::Record;
-use pombo_core::{EndpointKey, TenantId, Time};
+use pombo_core::{TenantId, Time};
 use serde::{Deserialize, Serialize};
 use strum::IntoStaticStr;
 use tokio_postgres::Row;
 use utoipa::ToSchema;
 
-use crate::tenant_cache::RECORD_COLUMNS;
+use crate::endpoint_rows::RECORD_COLUMNS;
+use crate::functions::with_schema;
 use crate::{Db, Result};
 
 /// How an endpoint is doing. The first that applies of: disabled, paused, failing, active.
@@ -26,7 +27,8 @@ impl EndpointState {
     const ALL: [Self; 4] = [Self::Active, Self::Paused, Self::Failing, Self::Disabled];
 }
 
-const STATE: &str = "CASE WHEN e.disabled_at IS NOT NULL THEN 3 WHEN e.paused OR t.paused OR f.paused THEN 1
+/// The index in [`EndpointState::ALL`] of the state of the endpoint `e`, whose gate is `g`.
+const STATE: &str = "CASE WHEN e.disabled_at IS NOT NULL THEN 3 WHEN g.is_paused THEN 1
                           WHEN e.failing THEN 2 ELSE 0 END";
 
 pub struct StoredEndpoint {
@@ -41,26 +43,18 @@ pub struct StoredEndpoint {
     pub fleet_paused: bool,
 }
 
-/// What waits for an endpoint.
-#[derive(Clone, Copy, Debug, Serialize, ToSchema)]
-pub struct Backlog {
-    /// Deliveries that have not ended, counted up to 10,000.
-    pub waiting: i64,
-    /// Since when the longest-waiting of the held ones has been due.
-    pub oldest_due_at: Option<Time>,
-}
-
 /// The endpoints that are not deleted, up to a `WHERE` clause that can go on with `AND`.
 fn select() -> String {
-    format!(
+    with_schema(&format!(
         "SELECT {RECORD_COLUMNS}, {STATE} AS state, e.created_at, e.failure_streak, e.failing_since,
                 e.disabled_reason, t.paused AS tenant_paused, f.paused AS fleet_paused
          FROM endpoints e
          JOIN endpoint_revisions r ON (r.endpoint, r.revision) = (e.key, e.revision)
+         JOIN functions.endpoint_gates() g ON g.key = e.key
          JOIN tenants t ON t.id = e.tenant
          JOIN fleet f ON f.singleton
          WHERE e.deleted_at IS NULL"
-    )
+    ))
 }
 
 impl Db {
@@ -69,20 +63,20 @@ impl Db {
         self.optional(&sql, &[tenant, &id]).await?.map(|row| self.stored_endpoint(&row)).transpose()
     }
 
-    /// The whole fleet's, in every state.
+    /// Counts the whole fleet's endpoints in each state.
     pub async fn count_endpoints(&mut self) -> Result<[(EndpointState, i64); 4]> {
         let sql = format!(
-            "SELECT {STATE}, count(*) FROM endpoints e JOIN tenants t ON t.id = e.tenant JOIN fleet f ON f.singleton
+            "SELECT {STATE}, count(*) FROM endpoints e JOIN functions.endpoint_gates() g ON g.key = e.key
              WHERE e.deleted_at IS NULL GROUP BY 1"
         );
         let mut counts = EndpointState::ALL.map(|state| (state, 0));
-        for row in self.all(&sql, &[]).await? {
+        for row in self.all(&with_schema(&sql), &[]).await? {
             counts[row.get::<_, i32>(0) as usize].1 = row.get(1);
         }
         Ok(counts)
     }
 
-    /// Newest first. Without a tenant, the whole fleet's.
+    /// A tenant's endpoints, or without a tenant the whole fleet's. Newest first.
     pub async fn endpoints(
         &mut self,
         tenant: Option<&TenantId>,
@@ -97,20 +91,6 @@ impl Db {
         );
         let rows = self.all(&sql, &[&tenant, &state.map(|state| state as i32), &before, &limit]).await?;
         rows.iter().map(|row| self.stored_endpoint(row)).collect()
-    }
-
-    /// One for each endpoint, in order. Each reads a bounded part of an index.
-    pub async fn backlogs(&mut self, endpoints: &[EndpointKey]) -> Result<Vec<Backlog>> {
-        let sql = "
-            SELECT (SELECT count(*) FROM (SELECT FROM waiting WHERE endpoint = e.key LIMIT 10000) counted),
-                   (SELECT min(first) FROM unnest('{true,false}'::boolean[]) keyed, LATERAL (
-                        SELECT due_at FROM waiting
-                        WHERE place = 'held' AND endpoint = e.key AND (ordering_key IS NOT NULL) = keyed
-                          AND due_at > 'epoch' AND due_at <= now()
-                        ORDER BY due_at LIMIT 1) held (first))
-            FROM unnest($1) WITH ORDINALITY e (key, n) ORDER BY e.n";
-        let rows = self.all(sql, &[&endpoints]).await?;
-        Ok(rows.iter().map(|row| Backlog { waiting: row.get(0), oldest_due_at: row.get(1) }).collect())
     }
 
     fn stored_endpoint(&self, row: &Row) -> Result<StoredEndpoint> {

@@ -59,7 +59,7 @@ impl Db {
         Ok(true)
     }
 
-    /// Returns how many events it erased, and the stamp to go on from if some are left.
+    /// Returns how many events the batch erased, and the stamp to go on from if some are left.
     async fn erase_batch(&mut self, erasure: &Erasure) -> Result<(u64, Option<Stamp>)> {
         let Erasure { tenant, subject, first, last } = erasure;
         if subject.is_none() {
@@ -97,31 +97,28 @@ impl Db {
         self.execute("UPDATE paces SET key_cursor = '' WHERE endpoint = ANY ($1)", &[&keys]).await.map(drop)
     }
 
-    /// Returns how many of them had not been erased before. Belongs in a transaction.
+    /// Erases events, and returns how many of them had not been erased before. Belongs in a transaction.
     ///
     /// The order matters, and each step is a statement of its own so that it sees what the one before waited for.
     /// The lock keeps out resends and replays. Canceling waits for any worker that is recording a response, and
     /// makes every later one drop its own. Only then can the responses be removed for good.
     pub async fn erase_events(&mut self, tenant: &TenantId, stamps: &[Stamp]) -> Result<u64> {
         const EVENTS: &str = "tenant = $1 AND stamp = ANY ($2) AND data IS NOT NULL";
-        const DELIVERIES: &str = "endpoint = ANY ($1) AND stamp = ANY ($2)";
         self.script("SET LOCAL jit = off").await?;
         let sql = format!("SELECT FROM events WHERE {EVENTS} ORDER BY stamp FOR UPDATE");
         self.execute(&sql, &[tenant, &stamps]).await?;
 
         let sql = "SELECT ARRAY(SELECT key FROM endpoints WHERE tenant = $1)";
         let endpoints: Vec<EndpointKey> = self.one(sql, &[tenant]).await?.get(0);
-        self.cancel_waiting(DELIVERIES, &[&endpoints, &stamps]).await?;
+        self.cancel_events(&endpoints, stamps).await?;
 
         self.forget_key_cursors(Some(tenant)).await?;
 
         // Of the errors, only a redirect's can repeat the payload: it quotes the Location.
-        let sql = format!(
-            "UPDATE attempts
+        let sql = "UPDATE attempts
              SET response = NULL, signature = '', error = CASE WHEN cause <> 'redirect' THEN error END
-             WHERE {DELIVERIES}"
-        );
-        self.execute(&sql, &[&endpoints, &stamps]).await?;
+             WHERE endpoint = ANY ($1) AND stamp = ANY ($2)";
+        self.execute(sql, &[&endpoints, &stamps]).await?;
         let sql = format!(
             "UPDATE events SET data = NULL, context = NULL, subjects = NULL, ordering_key = NULL WHERE {EVENTS}"
         );

@@ -5,6 +5,8 @@ use pombo_core::Invalid;
 use pombo_core::vault::WrongKey;
 use tokio_postgres::error::SqlState;
 
+use crate::payload::UnreadablePayload;
+
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
 #[derive(Debug, thiserror::Error)]
@@ -19,6 +21,8 @@ pub enum Error {
     WrongKey(#[from] WrongKey),
     #[error("this process cannot use a stored setting: {0}")]
     Unusable(#[from] Invalid),
+    #[error(transparent)]
+    UnreadablePayload(#[from] UnreadablePayload),
     /// This build cannot run on this database, however long it waits.
     #[error("{0}")]
     Unsuitable(String),
@@ -97,24 +101,7 @@ impl Error {
     }
 }
 
-/// Repeats `work` until it succeeds, or fails in a way that [`Error::is_permanent`].
-pub async fn retry_outages<T, F: Future<Output = Result<T>>>(
-    what: &str,
-    mut work: impl FnMut() -> F,
-) -> Result<T> {
-    pombo_tasks::retry_forever(what, || {
-        let attempt = work();
-        async {
-            match attempt.await {
-                Err(error) if !error.is_permanent() => Err(error),
-                settled => Ok(settled),
-            }
-        }
-    })
-    .await
-}
-
-/// Not as a source, from which a report would print what [`describe`] leaves out.
+/// The driver's error is not given as a `source`, from which a report would print what [`describe`] leaves out.
 impl From<tokio_postgres::Error> for Error {
     fn from(error: tokio_postgres::Error) -> Self {
         Self::Postgres(error)

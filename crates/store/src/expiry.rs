@@ -33,33 +33,27 @@ impl Store {
         db.keep_to_indexes().await?;
         // Two workers would each leave a summary of their part.
         db.execute("SELECT pg_advisory_xact_lock(hashtext('pombo.expiry'), hashint8($1))", &[&key]).await?;
-        let sql = "
-            WITH ended AS (
-                DELETE FROM waiting WHERE ctid = ANY (ARRAY(
-                    SELECT ctid FROM waiting WHERE endpoint = $1 AND stamp >= $2 AND stamp < $3
-                    ORDER BY stamp LIMIT $4 FOR UPDATE))
-                RETURNING stamp, resend
-            )
-            SELECT count(*) FILTER (WHERE resend = 0), min(stamp), max(stamp) FROM ended HAVING count(*) > 0";
         let mut deliveries = 0;
         let mut oldest = Stamp::MAX;
         let mut newest = Stamp::MIN;
-        while let Some(row) = db.optional(sql, &[&key, &newest, &cutoff, &BATCH]).await? {
-            deliveries += row.get::<_, i64>(0);
-            oldest = oldest.min(row.get(1));
-            newest = row.get(2);
+        while let Some(dropped) = db.drop_expired(key, newest, cutoff, BATCH).await? {
+            deliveries += dropped.deliveries;
+            oldest = oldest.min(dropped.oldest);
+            newest = dropped.newest;
         }
         if deliveries > 0 {
-            let oldest = oldest.time();
-            let newest = newest.time();
-            let summary = Json::of(&Expired { tenant, endpoint_id: id, deliveries, oldest, newest });
-            db.notify(tenant, "pombo.delivery.expired", &summary).await?;
-            let tenant = Some(tenant);
-            let action = "deliveries.expired";
-            db.audit(NewAuditEntry {
+            let summary = Json::of(&Expired {
                 tenant,
+                endpoint_id: id,
+                deliveries,
+                oldest: oldest.time(),
+                newest: newest.time(),
+            });
+            db.notify(tenant, "pombo.delivery.expired", &summary).await?;
+            db.audit(NewAuditEntry {
+                tenant: Some(tenant),
                 actor: "pombo",
-                action,
+                action: "deliveries.expired",
                 target: Some(id),
                 detail: Some(summary),
             })

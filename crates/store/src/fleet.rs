@@ -1,44 +1,21 @@
 //! What the database decides for every process: the time, the retention, and which builds may run.
 
-use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
+use std::sync::atomic::Ordering::Relaxed;
 use std::time::{Duration, Instant};
 
-use parking_lot::Mutex;
 use pombo_core::clock;
 
 use crate::param::column;
 use crate::schema::migrations::{MIGRATIONS, too_new};
-use crate::{Error, Result, Store};
+use crate::{Result, Store};
 
 /// A server that takes longer over so small a query may be gone, and a new connection finds its successor.
 const ANSWER_WITHIN: Duration = Duration::from_secs(2);
 /// How long a refused write counts against the server, unless a later one succeeds.
 const REFUSAL_LASTS: Duration = Duration::from_secs(15);
 
-/// What this process last learnt of the database.
-#[derive(Default)]
-pub(crate) struct Observed {
-    retention_seconds: AtomicU64,
-    is_read_only: AtomicBool,
-    refusals: AtomicU64,
-    last_refusal: Mutex<Option<(Instant, String)>>,
-}
-
-impl Observed {
-    pub fn note_failure(&self, error: &Error) {
-        if error.refuses_writes() {
-            self.refusals.fetch_add(1, Relaxed);
-            *self.last_refusal.lock() = Some((Instant::now(), error.to_string()));
-        }
-    }
-
-    pub fn note_write(&self) {
-        *self.last_refusal.lock() = None;
-    }
-}
-
 impl Store {
-    /// Reads the clock and the retention, for this process to follow. Fails with [`Error::Unsuitable`] once a later
+    /// Reads the clock and the retention, for this process to follow. Fails with [`crate::Error::Unsuitable`] once a later
     /// release has migrated the schema past this one.
     pub async fn observe_fleet(&self) -> Result<()> {
         let sql = "SELECT clock_timestamp() AS now, retention_seconds,
@@ -46,7 +23,7 @@ impl Store {
                           ARRAY(SELECT name FROM migrations WHERE NOT allows_older AND name <> ALL ($1)) AS too_new
                    FROM fleet";
         let mut db = self.db().await?;
-        db.patience = ANSWER_WITHIN;
+        db.timeout = ANSWER_WITHIN;
         let asked = Instant::now();
         let row = match db.one(sql, &[&column(MIGRATIONS, |known| known.name)]).await {
             Ok(row) => row,
@@ -68,7 +45,7 @@ impl Store {
         if unknown.is_empty() { Ok(()) } else { Err(too_new(&unknown)) }
     }
 
-    /// The fleet's, as of the last [`Self::observe_fleet`].
+    /// The fleet's retention, as of the last [`Self::observe_fleet`].
     pub fn retention(&self) -> Duration {
         Duration::from_secs(self.observed.retention_seconds.load(Relaxed))
     }

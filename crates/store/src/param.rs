@@ -76,6 +76,11 @@ pub(crate) fn column<'a, R, T>(rows: &'a [R], field: impl FnMut(&'a R) -> T) -> 
     rows.iter().map(field).collect()
 }
 
+/// Reads an array of indexes into a batch, which Postgres counts from 1.
+pub(crate) fn indexes(row: &tokio_postgres::Row, column: &str) -> impl Iterator<Item = usize> + use<> {
+    row.get::<_, Vec<i64>>(column).into_iter().map(|index| index as usize - 1)
+}
+
 /// A list of labels as one element of a column, for `string_to_array`. No label holds a line break.
 pub(crate) fn lines(labels: &[String]) -> Option<String> {
     (!labels.is_empty()).then(|| labels.join("\n"))

@@ -161,7 +161,7 @@ impl Db {
 
     /// For the rest of the transaction, since nothing bounds how many messages a faulty publisher has sent.
     async fn take_as_long_as_needed(&mut self) -> Result<()> {
-        self.be_patient();
+        self.allow_long_statements();
         self.script("SET LOCAL statement_timeout = 0").await
     }
 

@@ -92,7 +92,7 @@ impl Store {
     pub async fn drop_period(&self, period: Period) -> Result<bool> {
         let Stamp(starts) = period.starts;
         let mut db = self.begin().await?;
-        db.be_patient();
+        db.allow_long_statements();
         let sql = "SELECT FROM periods WHERE starts = $1 FOR UPDATE SKIP LOCKED";
         if db.optional(sql, &[&starts]).await?.is_none() {
             return Ok(false);

@@ -1,6 +1,6 @@
 //! A cache of tenants that is checked on each use.
 //!
-//! Nothing invalidates it. Every change raises the tenant's version, the statements that accept and lease
+//! Nothing invalidates the cache. Every change raises the tenant's version, the statements that accept and lease
 //! deliveries report the current version, and a caller that has seen a newer one asks for at least that.
 
 use std::collections::{BTreeMap, HashMap};
@@ -8,14 +8,15 @@ use std::sync::Arc;
 
 use moka::policy::EvictionPolicy;
 use moka::sync::Cache;
-use pombo_core::catalogue::{Catalogue, Schema};
-use pombo_core::endpoint::{Condition, Endpoint, Record};
+use pombo_core::endpoint::Endpoint;
 use pombo_core::profile::Profiles;
 use pombo_core::tenant::Tenant;
-use pombo_core::{EndpointKey, TenantId, json};
+use pombo_core::{EndpointKey, TenantId};
 use pombo_tasks::Shares;
 use tokio_postgres::Row;
 
+use crate::endpoint_rows::RECORD_COLUMNS;
+use crate::functions::with_schema;
 use crate::param::column;
 use crate::{Db, Result, Store};
 
@@ -27,10 +28,6 @@ const ENDPOINT_BYTES: usize = 1536;
 const INLINE_BYTES: usize = 64 << 10;
 /// A tenant with more settings than this to read is loaded alone, since other tenants should not wait that long.
 const LARGE_BYTES: i64 = 128 << 10;
-
-/// What [`Db::record`] reads, from `endpoints e` joined to its current `endpoint_revisions r`.
-pub(crate) const RECORD_COLUMNS: &str = "e.key, e.tenant, e.id, e.revision, e.credentials, e.paused, \
-    e.disabled_at, e.circuit_opened_at, e.held_until, e.new_secret_last, r.url, r.settings";
 
 #[derive(Clone)]
 pub struct TenantCache {
@@ -44,7 +41,7 @@ pub struct TenantCache {
 
 struct Entry {
     tenant: Arc<Tenant>,
-    /// For each of the tenant's usable endpoints, in their order.
+    /// A summary for each of the tenant's usable endpoints, in their order.
     rows: Vec<RowSummary>,
 }
 
@@ -80,7 +77,7 @@ impl TenantCache {
         }
     }
 
-    /// The tenant at `version` or later. One that was never registered has no endpoints.
+    /// The tenant at `version` or later. A tenant that was never registered has no endpoints.
     pub async fn tenant(&self, id: &TenantId, version: i64) -> Result<Arc<Tenant>> {
         match self.cached(id, version) {
             Some(tenant) => Ok(tenant),
@@ -94,10 +91,10 @@ impl TenantCache {
     }
 
     pub async fn current_tenants(&self, ids: &[&TenantId]) -> Result<HashMap<TenantId, Arc<Tenant>>> {
-        let sql =
-            "SELECT wanted.id, f.version + coalesce((SELECT version FROM tenants WHERE id = wanted.id), 0)
-                   FROM unnest($1) wanted (id), fleet f";
-        let rows = self.store.db().await?.all(sql, &[&ids]).await?;
+        let sql = with_schema(
+            "SELECT wanted.id, v.version FROM unnest($1) wanted (id), functions.tenant_version(tenant => wanted.id) v",
+        );
+        let rows = self.store.db().await?.all(&sql, &[&ids]).await?;
         let versions: Vec<(TenantId, i64)> = column(&rows, |row| (row.get(0), row.get(1)));
         self.tenants(&column(&versions, |(id, version)| (id, *version))).await
     }
@@ -112,7 +109,8 @@ impl TenantCache {
         Ok(found)
     }
 
-    /// The same for work that tenants share. One that would take long to load is left out, and is loaded meanwhile.
+    /// Like [`Self::tenants`], for work that tenants share. A tenant that would take long to load is left out, and is
+    /// loaded in the background.
     pub async fn tenants_unless_large(
         &self,
         wanted: &[(&TenantId, i64)],
@@ -137,7 +135,7 @@ impl TenantCache {
         self.tenants.get(id).map(|entry| entry.tenant.clone()).filter(|tenant| tenant.version >= version)
     }
 
-    /// The tenants that are cached, and the wishes that are left.
+    /// The tenants that are cached, and those of `wanted` that are not.
     fn look_up<'a>(
         &self,
         wanted: impl IntoIterator<Item = (&'a TenantId, i64)>,
@@ -153,7 +151,7 @@ impl TenantCache {
         (found, missing)
     }
 
-    /// With at most one query. Also returns the wishes for tenants that are too large for it.
+    /// Loads the tenants with at most one query. Also returns those of `wanted` that are too large for that query.
     async fn load_small<'a>(
         &self,
         wanted: &[(&'a TenantId, i64)],
@@ -197,10 +195,11 @@ impl TenantCache {
             .collect();
         let sql = format!(
             "SELECT * FROM (
-             SELECT wanted.id AS name, f.version + coalesce(t.version, 0) AS version,
+             SELECT wanted.id AS name, v.version,
                     f.paused OR t.paused IS TRUE AS tenant_paused, fingerprint, {RECORD_COLUMNS},
                     coalesce(sum(octet_length(r.settings)) OVER (PARTITION BY wanted.id), 0) AS new_bytes
              FROM unnest($1) wanted (id)
+             CROSS JOIN functions.tenant_version(tenant => wanted.id) v
              JOIN fleet f ON f.singleton
              LEFT JOIN tenants t ON t.id = wanted.id
              LEFT JOIN endpoints e ON e.tenant = t.id AND e.deleted_at IS NULL
@@ -211,7 +210,7 @@ impl TenantCache {
              ) found WHERE new_bytes <= $3 ORDER BY name, key"
         );
         let mut db = self.store.db().await?;
-        let rows = db.all(&sql, &[&ids, &Vec::from_iter(known.keys()), &most_bytes]).await?;
+        let rows = db.all(&with_schema(&sql), &[&ids, &Vec::from_iter(known.keys()), &most_bytes]).await?;
         let build = || {
             let of_each_tenant = rows.chunk_by(|a, b| a.get::<_, &str>("name") == b.get::<_, &str>("name"));
             of_each_tenant.map(|rows| self.keep(self.entry(&db, rows, &known))).collect()
@@ -261,52 +260,4 @@ impl TenantCache {
 fn stored_bytes(row: &Row) -> Option<usize> {
     let length = |name| row.get::<_, Option<&[u8]>>(name).map(<[u8]>::len);
     Some(length("settings")? + length("url")? + length("credentials").unwrap_or(0))
-}
-
-impl Db {
-    pub(crate) fn record(&self, row: &Row) -> Result<Record> {
-        let tenant: TenantId = row.get("tenant");
-        let credentials =
-            row.get::<_, Option<&[u8]>>("credentials").map(|sealed| self.vault.open(&tenant, sealed));
-        Ok(Record {
-            key: row.get("key"),
-            id: row.get("id"),
-            revision: row.get("revision"),
-            url: self.vault.open(&tenant, row.get("url"))?,
-            settings: json::decode(row.get("settings"))?,
-            credentials: credentials.transpose()?.unwrap_or_default(),
-            condition: Condition {
-                paused: row.get("paused"),
-                disabled: row.get::<_, Option<pombo_core::Time>>("disabled_at").is_some(),
-                circuit_opened_at: row.get("circuit_opened_at"),
-                held_until: row.get("held_until"),
-                new_secret_last: row.get("new_secret_last"),
-            },
-            tenant,
-        })
-    }
-
-    /// Creates the tenant if it is new, raises its version and locks it until the transaction ends. Every change to
-    /// a tenant or its endpoints starts here.
-    pub async fn touch_tenant(&mut self, tenant: &TenantId) -> Result<()> {
-        let sql = "INSERT INTO tenants (id) VALUES ($1) ON CONFLICT (id) DO UPDATE SET version = tenants.version + 1";
-        self.execute(sql, &[tenant]).await.map(drop)
-    }
-
-    /// The same for what every tenant depends on: the fleet's pause, and the schemas of event types.
-    pub async fn touch_fleet(&mut self) -> Result<()> {
-        self.execute("UPDATE fleet SET version = version + 1", &[]).await.map(drop)
-    }
-
-    /// The schemas, and the fleet's version at which they were read.
-    pub async fn catalogue(&mut self) -> Result<(i64, Catalogue)> {
-        let sql =
-            "SELECT f.version, t.name, t.schema FROM fleet f LEFT JOIN event_types t ON t.schema IS NOT NULL";
-        let rows = self.all(sql, &[]).await?;
-        let schemas =
-            (rows.iter().filter_map(|row| Some((row.get::<_, Option<String>>("name")?, row.get("schema")))))
-                .map(|(name, schema)| (name, Schema::compile(&schema)))
-                .collect();
-        Ok((rows[0].get("version"), Catalogue(schemas)))
-    }
 }

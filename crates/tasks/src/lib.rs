@@ -1,7 +1,7 @@
-//! The shapes that Pombo's background work takes: supervised tasks, groups, budgets, retries and chores.
+//! The shapes that Pombo's background work takes: supervised tasks, batches, budgets, retries and chores.
 
-mod grouped;
-mod parts;
+mod batcher;
+mod bisection;
 mod shares;
 mod supervisor;
 
@@ -11,12 +11,12 @@ use std::time::Duration;
 use backon::{BackoffBuilder, ExponentialBuilder};
 use tokio_util::sync::CancellationToken;
 
-pub use grouped::{Grouped, Grouping, Groups, Stopped, grouped};
-pub use parts::Parts;
+pub use batcher::{BatchLimits, BatchServer, Batcher, Stopped, batcher};
+pub use bisection::Bisection;
 pub use shares::Shares;
 pub use supervisor::Supervisor;
 
-/// The waits between tries at one of our own services. They stay short, so that recovery is prompt.
+/// The waits between tries at one of our own services. The waits stay short, so that recovery is prompt.
 pub fn backoff() -> impl Iterator<Item = Duration> + Send {
     ExponentialBuilder::new()
         .with_min_delay(Duration::from_millis(20))
@@ -26,7 +26,7 @@ pub fn backoff() -> impl Iterator<Item = Duration> + Send {
         .build()
 }
 
-/// Runs `work` now. If it is long, the runtime's other tasks move to another thread meanwhile.
+/// Runs `work` now. If the work is long, the runtime's other tasks move to another thread meanwhile.
 pub fn set_aside_if<T>(is_long: bool, work: impl FnOnce() -> T) -> T {
     if is_long { tokio::task::block_in_place(work) } else { work() }
 }

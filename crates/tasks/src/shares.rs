@@ -26,7 +26,7 @@ impl<K: Clone + Eq + Hash> Shares<K> {
         self.semaphore(owner).acquire_many_owned(amount).await.expect("the semaphore is never closed")
     }
 
-    /// `None` if that would mean waiting.
+    /// Like [`Self::take`], but gives `None` where that would wait.
     pub fn try_take(&self, owner: &K, amount: u32) -> Option<OwnedSemaphorePermit> {
         self.semaphore(owner).try_acquire_many_owned(amount).ok()
     }

@@ -63,6 +63,13 @@ impl Launch {
         self
     }
 
+    /// Declares that jobs may be lost or late, so that the sweeper may rescue deliveries.
+    #[must_use]
+    pub fn allow_rescues(self) -> Self {
+        self.guard.allow_rescues();
+        self
+    }
+
     /// Adds to the end of the process's TOML file.
     pub fn toml(mut self, text: &str) -> Self {
         self.toml.extend([text, "\n"]);

@@ -1,55 +1,51 @@
-//! The span of one request to a receiver. It holds no path, header or body, since those can hold secrets.
+//! The span of one request to a receiver. The span holds no path, header or body, since those can hold secrets.
 
-use std::time::{Duration, SystemTime};
+use std::time::SystemTime;
 
 use opentelemetry::KeyValue;
 use opentelemetry::trace::{Span, SpanBuilder, SpanKind, Status};
-use pombo_core::delivery::{Cause, Trigger};
+use pombo_core::delivery::Attempt;
 use pombo_core::endpoint::Endpoint;
 use pombo_core::event::Event;
 use pombo_core::{DeliveryKey, TenantId, Time};
 
 use crate::{export, traceparent};
 
-pub struct Attempt<'a> {
+pub struct AttemptSpan<'a> {
     pub event: &'a Event,
     pub endpoint: &'a Endpoint,
     pub delivery: DeliveryKey,
-    pub trigger: Trigger,
-    /// How far along the retry schedule it is.
+    /// How many of the delivery's scheduled attempts failed before this one.
     pub failures: usize,
-    pub at: Time,
-    pub duration: Duration,
-    pub status_code: Option<u16>,
-    pub cause: Option<Cause>,
+    pub attempt: &'a Attempt,
 }
 
-impl Attempt<'_> {
-    /// Records it after the fact, so that nothing is held while the request is in flight.
+impl AttemptSpan<'_> {
+    /// Records the span after the fact, so that nothing is held while the request is in flight.
     pub fn trace(self) {
         let (Some(tracer), Some(parent)) = (export::tracer(), self.event.traceparent.as_deref()) else {
             return;
         };
-        let began = SystemTime::UNIX_EPOCH + self.at.since(Time::EPOCH);
+        let began = SystemTime::UNIX_EPOCH + self.attempt.at.since(Time::EPOCH);
         let span = SpanBuilder::from_name("attempt").with_kind(SpanKind::Client).with_start_time(began);
         let mut span = span.start_with_context(tracer, &traceparent::read(Some(parent)));
         span.set_attributes(about(&self.endpoint.record.tenant, self.event));
         span.set_attributes([
             KeyValue::new("pombo.endpoint.id", self.endpoint.record.id.clone()),
             KeyValue::new("pombo.delivery.id", self.delivery.to_string()),
-            KeyValue::new("pombo.trigger", <&str>::from(self.trigger)),
-            KeyValue::new("server.address", self.endpoint.uri.host().unwrap_or_default().to_owned()),
+            KeyValue::new("pombo.trigger", <&str>::from(self.attempt.trigger)),
+            KeyValue::new("server.address", self.endpoint.destination.host().to_owned()),
             KeyValue::new("http.request.method", "POST"),
             KeyValue::new("http.request.resend_count", self.failures as i64),
         ]);
         span.set_attributes(
-            self.status_code.map(|code| KeyValue::new("http.response.status_code", i64::from(code))),
+            self.attempt.status_code.map(|code| KeyValue::new("http.response.status_code", i64::from(code))),
         );
-        if let Some(cause) = self.cause.map(<&str>::from) {
+        if let Some(cause) = self.attempt.cause().map(<&str>::from) {
             span.set_attribute(KeyValue::new("error.type", cause));
             span.set_status(Status::error(cause));
         }
-        span.end_with_timestamp(began + self.duration);
+        span.end_with_timestamp(began + self.attempt.duration);
     }
 }
 

@@ -12,6 +12,6 @@ mod export;
 mod traceparent;
 
 pub use accepting::{Accepting, Via};
-pub use attempt::Attempt;
+pub use attempt::AttemptSpan;
 pub use export::{finish, start};
 pub use traceparent::HEADER;

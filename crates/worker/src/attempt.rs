@@ -1,239 +1,238 @@
-//! One attempt at one delivery: make sure of it, send, and decide what follows.
+//! What happens to one job, from the moment that the scheduler starts it until its move is known.
 
 use std::pin::pin;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use pombo_core::delivery::{Cause, Gate, HoldReason, Step, Trigger, next_step};
+use pombo_core::delivery::{Attempt, Move, Trigger};
 use pombo_core::endpoint::Endpoint;
 use pombo_core::event::Event;
 use pombo_core::notice::Exhausted;
-use pombo_core::tenant::Tenant;
 use pombo_core::{Json, Time};
-use pombo_store::health::Change;
-use pombo_store::waiting::{Attempt, Backlogged};
+use pombo_store::waiting::QueuedClaim;
+use tokio::time::{sleep, sleep_until, timeout};
 
-use crate::Services;
-use crate::dispatcher::{Permit, Signal};
-use crate::freshness::LEASE_AFTER;
-use crate::job::{Job, Origin, START_WITHIN, lease_for, request_bytes};
-use crate::ledger::NoEvent;
-use crate::scheduler::{Feedback, slots_for};
-use crate::send::Sent;
+use crate::destination::{OwnFault, Sent};
+use crate::event_loader::NoEvent;
+use crate::job::{Job, Origin};
+use crate::recorder::Conclusion;
+use crate::scheduler::slots_for;
+use crate::services::Services;
+use crate::timing::{HURRIED_WAIT, LATE_CLAIM_AFTER, START_WITHIN, lease_for};
 
-/// While its queue is crowded, a fresh job gives its message back sooner.
-const CROWDED_LEASE_AFTER: Duration = Duration::from_millis(20);
+/// Keeps a job that met a fault on our side from coming straight back to the same fault.
+const PAUSE_AFTER_OWN_FAULT: Duration = Duration::from_secs(1);
 
-/// A job that is cleared to go.
-struct Cleared {
+/// This worker's right to send a delivery.
+struct Right {
+    /// The request must start by then. Later, the delivery may have been canceled, or be another worker's.
+    start_by: Instant,
+    /// How many of the delivery's scheduled attempts have failed.
+    failures: usize,
+    /// For a first attempt that skipped its claim: how long its request may take before it claims after all.
+    late_claim_after: Option<Duration>,
+}
+
+/// Everything that a request needs.
+struct Ready {
     endpoint: Arc<Endpoint>,
     event: Arc<Event>,
     trigger: Trigger,
-    failures: usize,
-    /// `None` if it is leased already.
-    lease_after: Option<Duration>,
+    right: Right,
 }
 
 /// Why a job is not sent.
-enum Halt {
-    /// Its delivery is someone else's, or this worker cannot read what it needs. If it is no one's, the sweeper finds it.
-    Forget,
-    Settle(Step),
+enum NotSent {
+    /// The delivery is another worker's, or this worker cannot read what it needs. The row is left as it is, and the
+    /// sweeper finds it if it turns out to be nobody's.
+    Abandon,
+    Move(Move),
 }
 
-pub async fn run(services: Arc<Services>, mut job: Job, mut permit: Permit) {
-    let (step, attempts, notice) = match clear(&services, &mut job).await {
-        Ok(cleared) => attempt(&services, &mut job, &cleared, &mut permit.feedback).await,
-        Err(Halt::Settle(step)) => (step, Vec::new(), None),
-        Err(Halt::Forget) => return,
+/// Returns what to record. `None` if there is nothing.
+pub async fn run(services: &Services, job: &mut Job) -> Option<Conclusion> {
+    let ready = match prepare(services, job).await {
+        Ok(ready) => ready,
+        Err(NotSent::Move(kind)) => return Some(Conclusion::without_attempt(kind)),
+        Err(NotSent::Abandon) => return None,
     };
-    // Recording a paced job makes room in its endpoint's limits, or lets the next event of its key go.
-    let next = job.is_paced().then(|| {
-        let backlog = Backlogged {
-            endpoint: job.ticket.delivery.endpoint,
-            tenant: job.tenant.clone(),
-            version: job.version,
-        };
-        (permit.signals.clone(), Signal::Backlogs(vec![backlog]))
-    });
-    drop(permit);
-    let recorded = services.ledger.settle(job, step, attempts, notice);
-    if let Some((signals, signal)) = next {
-        recorded.await;
-        signals.send(signal).ok();
+    if let Some(lag) = lag(job, &ready) {
+        services.metrics.lag.observe(lag.as_secs_f64());
     }
+    let Sent { attempts, outcome, new_secret_last } = send(services, job, &ready).await;
+    let outcome = match outcome {
+        Ok(outcome) => outcome,
+        Err(fault) => return Some(put_off(services, fault, attempts).await),
+    };
+
+    let Ready { endpoint, trigger, right, .. } = &ready;
+    let kind = Move::after(outcome, *trigger, right.failures, &endpoint.profile().retry);
+    let is_exhausted = kind == Move::Exhaust && *trigger == Trigger::Schedule;
+    report(services, job, &ready, &attempts, kind);
+    services.health.tally(endpoint, &attempts, is_exhausted);
+    // The job keeps its slots until then, so that the job which gets them sees any change to the endpoint.
+    services.health.react(endpoint, outcome, new_secret_last).await;
+
+    let notice = if is_exhausted { exhausted_notice(job, &ready, &attempts) } else { None };
+    Some(Conclusion { kind, outcome: Some(outcome), attempts, notice })
 }
 
-async fn clear(services: &Services, job: &mut Job) -> Result<Cleared, Halt> {
-    if let Origin::Held { start_at, is_paced: true, .. } = job.origin
-        && start_at > Instant::now()
+async fn prepare(services: &Services, job: &mut Job) -> Result<Ready, NotSent> {
+    if let Origin::Held(held) = &job.origin
+        && held.start_at > Instant::now()
     {
-        tokio::time::sleep_until(start_at.into()).await;
+        sleep_until(held.start_at.into()).await;
     }
-    let (mut endpoint, mut trigger) = check_gate(&*tenant(services, job).await?, job)?;
-    let (event, failures, start_by, lease_after) = match job.origin {
-        Origin::Held { leased_at, failures, .. } => {
-            (services.ledger.event(job).await, failures, leased_at + START_WITHIN, None)
-        }
-        Origin::Queue { fresh_until: Some(start_by), is_crowded, .. } if start_by > Instant::now() => {
-            let wait = if is_crowded { CROWDED_LEASE_AFTER } else { LEASE_AFTER };
-            (services.ledger.event(job).await, 0, start_by, Some(wait))
-        }
-        Origin::Queue { .. } => {
-            let claim = services.ledger.claim(job.ticket, lease_for(&endpoint));
-            let (claim, event) = tokio::join!(claim, services.ledger.event(job));
-            let (claimed, leased_at) = claim.ok_or(Halt::Forget)?;
-            job.ticket = job.ticket.next();
-            job.version = claimed.version;
-            job.release_receipt();
-            (endpoint, trigger) = check_gate(&*tenant(services, job).await?, job)?;
-            (event, claimed.failures, leased_at + START_WITHIN, None)
+
+    let (mut endpoint, mut trigger) = check_gate(services, job).await?;
+    let (right, event) = match existing_right(job) {
+        Some(right) => (right, services.events.load(job).await),
+        None => {
+            let loading = services.events.load(job);
+            let (right, event) = tokio::join!(claim(services, job, &endpoint), loading);
+            let right = right.ok_or(NotSent::Abandon)?;
+            // The claim may have shown a newer version of the tenant.
+            (endpoint, trigger) = check_gate(services, job).await?;
+            (right, event)
         }
     };
-    let event = event.map_err(|absence| match absence {
-        NoEvent::Gone => Halt::Settle(Step::Cancel),
-        NoEvent::Unread => Halt::Forget,
-    })?;
-    if matches!(job.origin, Origin::Held { is_unmatched: true, .. })
-        && !endpoint.format.wants(&job.tenant, &event)
-    {
-        return Err(Halt::Settle(Step::Skip));
+    let event = match event {
+        Ok(event) => event,
+        Err(NoEvent::Gone) => return Err(NotSent::Move(Move::Cancel)),
+        Err(NoEvent::Unread) => return Err(NotSent::Abandon),
+    };
+
+    if job.is_unmatched() && !endpoint.format.wants(&job.tenant, &event) {
+        return Err(NotSent::Move(Move::Skip));
     }
-    // The job got its slots before its endpoint's template was known. It gets more when it is taken again.
-    if slots_for(request_bytes(Some(&endpoint), job.bytes)) > slots_for(job.reserved_bytes) {
-        return Err(Halt::Settle(Step::Hold));
+    if slots_for(job.bytes_for(&endpoint)) > slots_for(job.reserved_bytes) {
+        // The job got its slots before its endpoint's template was known. It gets more when it is claimed again.
+        return Err(NotSent::Move(Move::Hold));
     }
-    // After a stall or a freeze, the delivery may have changed hands.
-    if Instant::now() > start_by {
-        return Err(Halt::Settle(Step::Hold));
+    if Instant::now() > right.start_by {
+        // This worker has stalled or was frozen.
+        return Err(NotSent::Move(Move::Hold));
     }
-    Ok(Cleared { endpoint, event, trigger, failures, lease_after })
+    Ok(Ready { endpoint, event, trigger, right })
 }
 
-async fn tenant(services: &Services, job: &Job) -> Result<Arc<Tenant>, Halt> {
-    services.tenant_cache.tenant(&job.tenant, job.version).await.map_err(|error| {
+/// Finds the job's endpoint, and what an attempt would be for if its gate admits the job.
+async fn check_gate(services: &Services, job: &Job) -> Result<(Arc<Endpoint>, Trigger), NotSent> {
+    let tenant = services.tenant_cache.tenant(&job.tenant, job.tenant_version).await.map_err(|error| {
         tracing::warn!(%error, tenant = %job.tenant, "could not load a tenant; the sweeper will recover its job");
-        Halt::Forget
+        NotSent::Abandon
+    })?;
+    let Some(endpoint) = tenant.endpoint(job.endpoint()) else {
+        let is_deleted = !tenant.unusable.contains(&job.endpoint());
+        return Err(NotSent::Move(if is_deleted { Move::Cancel } else { Move::Hold }));
+    };
+    match tenant.gate(endpoint, Time::now()).admit(job.is_manual(), job.is_paced()) {
+        Some(trigger) => Ok((endpoint.clone(), trigger)),
+        None => Err(NotSent::Move(Move::Hold)),
+    }
+}
+
+/// The right that a job arrived with. `None` if it has to claim its row.
+fn existing_right(job: &Job) -> Option<Right> {
+    match &job.origin {
+        Origin::Held(held) => Some(Right {
+            start_by: held.claimed_at + START_WITHIN,
+            failures: held.failures,
+            late_claim_after: None,
+        }),
+        Origin::Queued(queued) => {
+            let start_by = queued.skip_claim_until.filter(|until| *until > Instant::now())?;
+            let late_claim_after = if queued.is_hurried { HURRIED_WAIT } else { LATE_CLAIM_AFTER };
+            Some(Right { start_by, failures: 0, late_claim_after: Some(late_claim_after) })
+        }
+    }
+}
+
+/// Leases a queued job's row. `None` if someone else has moved the row. Either way the job's message is done with.
+async fn claim(services: &Services, job: &mut Job, endpoint: &Endpoint) -> Option<Right> {
+    let claim = QueuedClaim { tenant: job.tenant.clone(), row: job.row, lease: lease_for(endpoint) };
+    let lease = services.claimer.claim(claim).await;
+    job.release_receipt();
+    let lease = lease?;
+    job.row = job.row.after_move();
+    job.tenant_version = lease.claimed.tenant_version;
+    Some(Right {
+        start_by: lease.began + START_WITHIN,
+        failures: lease.claimed.failures,
+        late_claim_after: None,
     })
 }
 
-fn check_gate(tenant: &Tenant, job: &Job) -> Result<(Arc<Endpoint>, Trigger), Halt> {
-    let key = job.ticket.delivery.endpoint;
-    let if_missing = if tenant.unusable.contains(&key) { Step::Hold } else { Step::Cancel };
-    let endpoint = tenant.endpoint(key).ok_or(Halt::Settle(if_missing))?;
-    let trigger = match (tenant.gate(endpoint, Time::now()), job.is_paced()) {
-        (Gate::Open, _) | (_, true) if job.is_manual() => Trigger::Manual,
-        (Gate::Paced(HoldReason::CircuitOpen), true) => Trigger::Probe,
-        (Gate::Open, _) | (Gate::Paced(_), true) => Trigger::Schedule,
-        (Gate::Closed(_), _) | (Gate::Paced(_), false) => return Err(Halt::Settle(Step::Hold)),
-    };
-    Ok((endpoint.clone(), trigger))
-}
-
-async fn attempt(
-    services: &Services,
-    job: &mut Job,
-    cleared: &Cleared,
-    feedback: &mut Feedback,
-) -> (Step, Vec<Attempt>, Option<Json>) {
-    let Cleared { endpoint, event, trigger, failures, .. } = cleared;
-    if let Some(lag) = lag(job).filter(|_| *failures == 0) {
-        services.metrics.lag.observe(lag.as_secs_f64());
-    }
-    let sent = send(services, job, cleared).await;
-    let Some(last) = sent.attempts.last().filter(|_| !sent.is_our_fault) else {
-        // The pause keeps the job from coming straight back to the same fault.
-        tokio::time::sleep(Duration::from_secs(1)).await;
-        return (Step::Hold, sent.attempts, None);
-    };
-    let cause = last.failure.as_ref().map(|(cause, _)| *cause);
-    let timed_out = cause == Some(Cause::Timeout);
-    *feedback = Feedback { answered_in: Some(last.duration), timed_out };
-
-    let mut step = next_step(*trigger, cause.is_none(), *failures, &endpoint.profile().retry);
-    let changes = services.health.changes(endpoint, &sent, last);
-    if changes.contains(&Change::DisableAsGone) && *trigger != Trigger::Manual {
-        // Like the endpoint's other events, it goes out when the endpoint is enabled again.
-        step = Step::Hold;
-    }
-    let is_exhausted = step == Step::Exhaust && *trigger == Trigger::Schedule;
-    services.health.count(endpoint, &sent.attempts, is_exhausted);
-    sent.attempts.iter().for_each(|attempt| services.metrics.count(attempt));
-    sent.attempts.iter().for_each(|attempt| trace(job, cleared, attempt));
-    log(job, cleared, last, step);
-    // Before the slot is given up, so that the job which takes it sees the change.
-    services.health.apply(endpoint, changes).await;
-
-    let notice = (is_exhausted && !job.tenant.is_platform()).then(|| {
-        Json::of(&Exhausted {
-            tenant: &job.tenant,
-            endpoint_id: &endpoint.record.id,
-            delivery_id: job.ticket.delivery.to_string(),
-            event_id: &event.id,
-            event_type: &event.event_type,
-            status_code: last.status_code,
-            cause,
-        })
-    });
-    (step, sent.attempts, notice)
-}
-
-/// From acceptance to now, leaving out deliberate holds.
-fn lag(job: &Job) -> Option<Duration> {
-    match job.origin {
-        Origin::Queue { .. } => Some(Time::now().since(job.ticket.delivery.stamp.time())),
-        Origin::Held { is_paced: false, is_manual: false, waited, leased_at, .. } => {
-            Some(waited + leased_at.elapsed())
-        }
-        Origin::Held { .. } => None,
-    }
-}
-
-async fn send(services: &Services, job: &mut Job, cleared: &Cleared) -> Sent {
-    let Cleared { endpoint, event, trigger, failures, lease_after } = cleared;
-    let mut sending = pin!(services.sender.send(endpoint, event, *trigger, *failures));
-    let Some(lease_after) = lease_after else { return sending.await };
-    if let Ok(sent) = tokio::time::timeout(*lease_after, &mut sending).await {
+async fn send(services: &Services, job: &mut Job, ready: &Ready) -> Sent {
+    let Ready { endpoint, event, trigger, right } = ready;
+    let mut sending = pin!(services.sender.send(endpoint, event, *trigger, right.failures));
+    let Some(late_claim_after) = right.late_claim_after else { return sending.await };
+    if let Ok(sent) = timeout(late_claim_after, &mut sending).await {
         return sent;
     }
-    let lease = async {
-        if services.ledger.claim(job.ticket, lease_for(endpoint)).await.is_some() {
-            job.ticket = job.ticket.next();
-        }
-        job.release_receipt();
-    };
-    tokio::join!(sending, lease).0
+    // The request goes on even if the claim fails, since a success counts at any generation.
+    let (sent, _) = tokio::join!(sending, claim(services, job, endpoint));
+    sent
 }
 
-fn trace(
-    job: &Job,
-    &Cleared { ref endpoint, ref event, trigger, failures, .. }: &Cleared,
-    attempt: &Attempt,
-) {
-    let &Attempt { at, duration, status_code, ref failure, .. } = attempt;
-    let delivery = job.ticket.delivery;
-    let cause = failure.as_ref().map(|(cause, _)| *cause);
-    pombo_traces::Attempt { event, endpoint, delivery, trigger, failures, at, duration, status_code, cause }
-        .trace();
+/// Holds a delivery that a fault on our side kept from being sent, with no attempt spent.
+async fn put_off(services: &Services, fault: OwnFault, earlier_attempts: Vec<Attempt>) -> Conclusion {
+    tracing::warn!(error = fault.message, "could not send; no attempt is spent");
+    services.metrics.count_put_off(fault.fault);
+    sleep(PAUSE_AFTER_OWN_FAULT).await;
+    Conclusion { attempts: earlier_attempts, ..Conclusion::without_attempt(Move::Hold) }
 }
 
-/// A success is left to the database unless it is asked for, since there can be many thousands a second.
-fn log(job: &Job, Cleared { endpoint, event, trigger, .. }: &Cleared, attempt: &Attempt, step: Step) {
-    macro_rules! line {
+/// The time from acceptance to a first attempt. `None` for a retry, and for a delivery that was held on purpose.
+fn lag(job: &Job, ready: &Ready) -> Option<Duration> {
+    match &job.origin {
+        _ if ready.right.failures > 0 => None,
+        Origin::Queued(_) => Some(Time::now().since(job.row.delivery.stamp.time())),
+        Origin::Held(held) if held.is_paced || held.is_manual => None,
+        Origin::Held(held) => Some(held.waited + held.claimed_at.elapsed()),
+    }
+}
+
+/// The platform's own endpoints raise no notices, so that a notice never causes another.
+fn exhausted_notice(job: &Job, ready: &Ready, attempts: &[Attempt]) -> Option<Json> {
+    let last = attempts.last().filter(|_| !job.tenant.is_platform())?;
+    Some(Json::of(&Exhausted {
+        tenant: &job.tenant,
+        endpoint_id: &ready.endpoint.record.id,
+        delivery_id: job.row.delivery.to_string(),
+        event_id: &ready.event.id,
+        event_type: &ready.event.event_type,
+        status_code: last.status_code,
+        cause: last.cause(),
+    }))
+}
+
+/// Counts and traces each attempt, and logs the last.
+fn report(services: &Services, job: &Job, ready: &Ready, attempts: &[Attempt], next: Move) {
+    let Ready { endpoint, event, trigger, right } = ready;
+    let delivery = job.row.delivery;
+    for attempt in attempts {
+        services.metrics.count_attempt(attempt);
+        pombo_traces::AttemptSpan { event, endpoint, delivery, failures: right.failures, attempt }.trace();
+    }
+
+    let Some(last) = attempts.last() else { return };
+    macro_rules! log {
         ($level:ident, $message:literal) => {
             tracing::$level!(
                 tenant = %job.tenant,
                 endpoint = endpoint.record.id,
                 event = event.id,
-                delivery = %job.ticket.delivery,
+                %delivery,
                 trigger = <&str>::from(trigger),
-                status = attempt.status_code,
-                cause = attempt.failure.as_ref().map(|(cause, _)| <&str>::from(cause)),
-                duration_ms = attempt.duration.as_millis() as u64,
-                next = ?step,
+                status = last.status_code,
+                cause = last.cause().map(<&str>::from),
+                duration_ms = last.duration.as_millis() as u64,
+                ?next,
                 $message
             )
         };
     }
-    if attempt.failure.is_none() { line!(debug, "delivered") } else { line!(info, "an attempt failed") }
+    // There can be many thousands of successes a second, and the database has each.
+    if last.failure.is_none() { log!(debug, "delivered") } else { log!(info, "an attempt failed") }
 }

@@ -4,117 +4,138 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use pombo_broker::{Broker, Receipt, Work, WorkQueue};
-use pombo_core::DeliveryKey;
-use pombo_core::job::{Hint, Lane, Message};
-use pombo_store::waiting::{Backlogged, Ticket};
+use pombo_core::job::{Due, Hint, Lane, Message};
+use pombo_core::{DeliveryKey, Time};
+use pombo_store::waiting::{DueEndpoint, WaitingRow};
 use pombo_store::{Store, TenantCache};
 use pombo_tasks::retry_forever;
 use tokio::sync::mpsc;
+use tokio::time::{sleep, timeout};
 use tokio_util::sync::CancellationToken;
 
-use crate::chores::sweep::Sweeper;
-use crate::dispatcher::Arrivals;
-use crate::freshness;
-use crate::job::{Job, Origin};
+use crate::chores::sweep::LaneSweeper;
+use crate::first_attempts;
+use crate::job::{Arrivals, Job, Origin, Queued};
 
-/// Enough to make a query worth its round trip.
-const ROUND_JOBS: usize = 256;
+/// Enough jobs to make a query worth its round trip.
+const BATCH_JOBS: usize = 256;
+const RESUBSCRIBE_AFTER: Duration = Duration::from_millis(200);
+/// How long a canceled subscription may take to give its next message.
+const LAST_MESSAGES_WITHIN: Duration = Duration::from_secs(1);
 
 pub struct Consumer {
     pub lane: Lane,
     pub broker: Broker,
     pub store: Store,
     pub tenant_cache: TenantCache,
-    pub inlet: mpsc::Sender<Arrivals>,
-    pub sweeper: Sweeper,
+    pub dispatcher: mpsc::Sender<Arrivals>,
+    pub sweeper: LaneSweeper,
+}
+
+/// The contents of some messages.
+#[derive(Default)]
+struct Batch {
+    /// First attempts that no worker has had before.
+    first_attempts: Vec<Job>,
+    other_jobs: Vec<Job>,
+    due_endpoints: Vec<DueEndpoint>,
+    latest_marker: Option<Time>,
 }
 
 impl Consumer {
     pub async fn run(self, stop: CancellationToken) {
-        let subscribe = || self.broker.work(self.lane);
-        while let Some(mut queue) =
-            stop.run_until_cancelled(retry_forever("consume a work queue", subscribe)).await
-        {
+        loop {
+            let subscribing = retry_forever("consume a work queue", || self.broker.work(self.lane));
+            let Some(mut queue) = stop.run_until_cancelled(subscribing).await else { return };
             while let Some(Some(work)) = stop.run_until_cancelled(queue.next()).await {
                 self.dispatch(work, &mut queue).await;
             }
             if stop.is_cancelled() {
-                return self.hand_back(queue).await;
+                self.drain(queue).await;
+                return;
             }
             tracing::warn!(lane = ?self.lane, "lost a work queue; subscribing again");
-            tokio::time::sleep(Duration::from_millis(200)).await;
+            sleep(RESUBSCRIBE_AFTER).await;
         }
     }
 
-    /// Messages that have already arrived would otherwise wait for this worker's slowest request. The dispatcher is
-    /// stopping, so it holds their jobs for another worker.
-    async fn hand_back(&self, mut queue: WorkQueue) {
-        if queue.cancel().await.is_ok() {
-            while let Ok(Some(work)) = tokio::time::timeout(Duration::from_secs(1), queue.next()).await {
-                self.dispatch(work, &mut queue).await;
-            }
+    /// Passes on the messages that have already arrived, which would otherwise stay unacked until this worker's
+    /// slowest request ends. The dispatcher is stopping, so it holds their jobs for another worker.
+    async fn drain(&self, mut queue: WorkQueue) {
+        if queue.cancel().await.is_err() {
+            return;
+        }
+        while let Ok(Some(work)) = timeout(LAST_MESSAGES_WITHIN, queue.next()).await {
+            self.dispatch(work, &mut queue).await;
         }
     }
 
-    /// Takes with the message those that have already arrived, so that a backlog shares its queries.
+    /// Hands the dispatcher the jobs of this message, and of those that have arrived behind it.
     async fn dispatch(&self, first: Work, queue: &mut WorkQueue) {
-        let mut arrivals = Arrivals::default();
-        let mut untouched = Vec::new();
-        let mut markers = Vec::new();
-        let mut next = Some(first);
-        while let Some(Work { message, redelivered, receipt }) = next {
-            match message {
-                Message::Marker(at) => markers.push(at),
-                Message::Hints(hints) => {
-                    for job in unpack(hints, &receipt, queue.is_crowded(), &mut arrivals.backlogs) {
-                        let is_untouched = job.ticket.generation == 0 && !redelivered;
-                        if is_untouched { &mut untouched } else { &mut arrivals.jobs }.push(job);
-                    }
-                }
-            }
-            next = if arrivals.jobs.len() + untouched.len() < ROUND_JOBS { queue.arrived() } else { None };
+        let mut batch = Batch::default();
+        batch.add(first, queue.is_near_prefetch());
+        while batch.first_attempts.len() + batch.other_jobs.len() < BATCH_JOBS
+            && let Some(work) = queue.arrived()
+        {
+            batch.add(work, queue.is_near_prefetch());
         }
-        freshness::vouch_for(&self.store, &mut untouched).await;
-        arrivals.jobs.append(&mut untouched);
-        self.load_tenants(&mut arrivals.jobs).await;
-        self.inlet.send(arrivals).await.ok();
-        markers.into_iter().for_each(|at| self.sweeper.passed(at));
+
+        first_attempts::allow_skipping_claims(&self.store, &mut batch.first_attempts).await;
+        let mut jobs = batch.other_jobs;
+        jobs.append(&mut batch.first_attempts);
+        self.reserve_memory(&mut jobs).await;
+        self.dispatcher.send(Arrivals { jobs, due_endpoints: batch.due_endpoints }).await.ok();
+
+        if let Some(marker) = batch.latest_marker {
+            self.sweeper.marker_passed(marker);
+        }
     }
 
-    /// One query for them all, where their attempts would each make their own.
-    async fn load_tenants(&self, jobs: &mut [Job]) {
-        let wanted: Vec<_> = jobs.iter().map(|job| (&job.tenant, job.version)).collect();
+    /// Loads the jobs' tenants with one query, since a job's memory depends on its endpoint's template.
+    async fn reserve_memory(&self, jobs: &mut [Job]) {
+        let wanted: Vec<_> = jobs.iter().map(|job| (&job.tenant, job.tenant_version)).collect();
         let tenants = retry_forever("load tenants", || self.tenant_cache.tenants_unless_large(&wanted)).await;
-        jobs.iter_mut().for_each(|job| job.reserve_for(tenants.get(&job.tenant)));
+        for job in jobs {
+            job.reserve_memory(tenants.get(&job.tenant));
+        }
     }
 }
 
-fn unpack(
-    hints: Vec<Hint>,
-    receipt: &Arc<Receipt>,
-    is_crowded: bool,
-    backlogs: &mut Vec<Backlogged>,
-) -> Vec<Job> {
-    let mut jobs = Vec::with_capacity(hints.iter().map(Hint::jobs).sum());
-    for hint in hints {
-        match hint {
-            Hint::Held { tenant, version, endpoint } => {
-                backlogs.push(Backlogged { endpoint, tenant, version })
+impl Batch {
+    fn add(&mut self, work: Work, is_hurried: bool) {
+        let hints = match work.message {
+            Message::Hints(hints) => hints,
+            Message::Marker(at) => {
+                self.latest_marker = Some(at);
+                return;
             }
-            Hint::Due(due) => jobs.extend(due.endpoints.iter().map(|endpoint| Job {
-                tenant: due.tenant.clone(),
-                version: due.version,
-                ticket: Ticket {
-                    delivery: DeliveryKey { stamp: due.stamp, endpoint: *endpoint },
-                    resend: 0,
-                    generation: due.generation,
-                },
-                bytes: due.bytes,
-                reserved_bytes: 0,
-                event: due.event.clone(),
-                origin: Origin::Queue { receipt: Some(receipt.clone()), fresh_until: None, is_crowded },
-            })),
+        };
+        for hint in hints {
+            match hint {
+                Hint::Held { tenant, version, endpoint } => {
+                    self.due_endpoints.push(DueEndpoint { endpoint, tenant, tenant_version: version });
+                }
+                Hint::Due(due) if due.generation == 0 && !work.redelivered => {
+                    self.first_attempts.extend(jobs_of(&due, &work.receipt, is_hurried));
+                }
+                Hint::Due(due) => self.other_jobs.extend(jobs_of(&due, &work.receipt, is_hurried)),
+            }
         }
     }
-    jobs
+}
+
+fn jobs_of(due: &Due, receipt: &Arc<Receipt>, is_hurried: bool) -> impl Iterator<Item = Job> {
+    due.endpoints.iter().map(move |endpoint| Job {
+        tenant: due.tenant.clone(),
+        tenant_version: due.version,
+        row: WaitingRow {
+            delivery: DeliveryKey { stamp: due.stamp, endpoint: *endpoint },
+            resend: 0,
+            generation: due.generation,
+        },
+        event_bytes: due.bytes,
+        reserved_bytes: 0,
+        event: due.event.clone(),
+        origin: Origin::Queued(Queued { receipt: Some(receipt.clone()), skip_claim_until: None, is_hurried }),
+    })
 }

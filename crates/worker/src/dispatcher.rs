@@ -1,98 +1,66 @@
-//! The one task that owns the scheduler: it feeds it what happens, and carries out what it decides.
+//! The one task that owns the [`Scheduler`]. It tells the scheduler what happens, carries out what that decides, and
+//! decides nothing itself.
 
-use std::collections::VecDeque;
 use std::future::ready;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use pombo_core::delivery::Step;
-use pombo_store::waiting::Backlogged;
+use pombo_core::delivery::{Move, Outcome};
+use pombo_store::waiting::DueEndpoint;
 use pombo_tasks::Supervisor;
 use tokio::sync::mpsc;
+use tokio::task::JoinSet;
 use tokio::time::{MissedTickBehavior, interval};
 use tokio_util::sync::CancellationToken;
 use tokio_util::task::TaskTracker;
 
-use crate::job::{Job, Origin};
-use crate::scheduler::{Feedback, Limits, Offer, Scheduler, Slots, Want};
-use crate::{Services, attempt, drain};
+use crate::job::{Arrivals, Job, Origin};
+use crate::recorder::Conclusion;
+use crate::scheduler::{Grant, Limits, Offer, Room, Scheduler, Source};
+use crate::services::Services;
+use crate::{attempt, backlog};
 
-/// How long a job waits in line before it is held, and how long while its message is needed back soon.
-pub const PATIENCE: Duration = Duration::from_millis(400);
-const CROWDED_PATIENCE: Duration = Duration::from_millis(20);
 const TICK: Duration = Duration::from_millis(10);
-/// A busy tenant's attempts begin this many slots at a time, with a turn for the runtime's other tasks in between. So a
-/// worker that is short of CPU keeps those jobs in memory, where they cost less than on as many connections.
-const BURST: u32 = 8;
-/// Above these the worker is the bottleneck, and bursts are better left in the broker.
-const MAX_WAITING: usize = 2048;
-const MAX_UNRECORDED: usize = 8192;
-/// Reads of held rows: how many at once, and how many rows each.
-const MAX_TAKES: usize = 2;
-const TAKE_ROWS: u32 = 2048;
+const FORGET_EVERY: Duration = Duration::from_secs(10);
 
-/// The contents of some messages.
-#[derive(Default)]
-pub struct Arrivals {
-    pub jobs: Vec<Job>,
-    pub backlogs: Vec<Backlogged>,
+/// Where each lane's jobs are handed in.
+pub struct Inputs {
+    pub live: mpsc::Sender<Arrivals>,
+    pub bulk: mpsc::Sender<Arrivals>,
 }
 
-pub enum Signal {
-    Finished(Slots, Feedback),
-    Backlogs(Vec<Backlogged>),
-    /// Each want with whether it was filled, and the jobs that they got.
-    Taken(Vec<(Want, bool)>, Vec<Job>),
-}
-
-pub type Signals = mpsc::UnboundedSender<Signal>;
-
-/// A started job's slots, which go back when it is dropped, also by a panic.
-pub struct Permit {
-    slots: Slots,
-    pub feedback: Feedback,
-    pub signals: Signals,
-}
-
-impl Drop for Permit {
-    fn drop(&mut self) {
-        self.signals.send(Signal::Finished(self.slots, self.feedback)).ok();
-    }
+/// What a job's task tells the dispatcher.
+enum Report {
+    Finished(Grant, Option<Outcome>),
+    /// A paced job is recorded, so its endpoint's limits have room, or its ordering key is free.
+    MayBeDue(DueEndpoint),
 }
 
 struct Dispatcher {
     services: Arc<Services>,
     scheduler: Scheduler<Job>,
-    signals: Signals,
-    /// Jobs that have their slots, and wait for a burst.
-    deferred: VecDeque<(Job, Slots)>,
-    attempts: TaskTracker,
-    takes: usize,
+    reporter: mpsc::UnboundedSender<Report>,
+    running_jobs: TaskTracker,
+    /// The claim of held deliveries that is under way, if any.
+    claim: JoinSet<(Vec<Room>, Vec<Job>)>,
     stop: CancellationToken,
-    supervisor: Supervisor,
 }
 
-/// Returns an inlet for each lane. After the stop it holds whatever still comes, until the inlets are closed.
-pub fn start(
-    services: Arc<Services>,
-    limits: Limits,
-    supervisor: &Supervisor,
-) -> ([mpsc::Sender<Arrivals>; 2], Signals) {
-    let (live_inlet, live) = mpsc::channel(16);
-    let (bulk_inlet, bulk) = mpsc::channel(1);
-    let (signals, inbox) = mpsc::unbounded_channel();
+/// After the stop, the dispatcher holds whatever still comes, until its inputs are dropped.
+pub fn start(services: Arc<Services>, limits: Limits, supervisor: &Supervisor) -> Inputs {
+    let (live, live_arrivals) = mpsc::channel(16);
+    let (bulk, bulk_arrivals) = mpsc::channel(1);
+    let (reporter, reports) = mpsc::unbounded_channel();
     let dispatcher = Dispatcher {
         services,
         scheduler: Scheduler::new(limits),
-        signals: signals.clone(),
-        deferred: VecDeque::new(),
-        attempts: TaskTracker::new(),
-        takes: 0,
+        reporter,
+        running_jobs: TaskTracker::new(),
+        claim: JoinSet::new(),
         stop: supervisor.stop(),
-        supervisor: supervisor.clone(),
     };
-    supervisor.spawn("dispatch", dispatcher.run(live, bulk, inbox));
-    ([live_inlet, bulk_inlet], signals)
+    supervisor.spawn("dispatch", dispatcher.run(live_arrivals, bulk_arrivals, reports));
+    Inputs { live, bulk }
 }
 
 impl Dispatcher {
@@ -100,116 +68,137 @@ impl Dispatcher {
         mut self,
         mut live: mpsc::Receiver<Arrivals>,
         mut bulk: mpsc::Receiver<Arrivals>,
-        mut inbox: mpsc::UnboundedReceiver<Signal>,
+        mut reports: mpsc::UnboundedReceiver<Report>,
     ) {
         let mut ticks = interval(TICK);
-        let mut tidying = interval(Duration::from_secs(10));
         ticks.set_missed_tick_behavior(MissedTickBehavior::Delay);
-        let mut live_is_open = true;
-        let mut bulk_is_open = true;
-        while live_is_open || bulk_is_open || self.takes > 0 || !self.deferred.is_empty() {
-            let is_saturated = self.is_saturated();
+        let mut forgetting = interval(FORGET_EVERY);
+        let mut is_live_open = true;
+        let mut is_bulk_open = true;
+        while is_live_open || is_bulk_open || !self.claim.is_empty() || self.scheduler.has_starts() {
+            let takes_bulk = self.scheduler.takes_bulk(self.services.recorder.unrecorded());
             tokio::select! {
-                arrivals = live.recv(), if live_is_open => live_is_open = self.admit(arrivals),
-                arrivals = bulk.recv(), if bulk_is_open && !is_saturated => bulk_is_open = self.admit(arrivals),
-                Some(signal) = inbox.recv() => self.handle(signal),
-                () = ready(()), if !self.deferred.is_empty() => {}
-                _ = ticks.tick(), if self.scheduler.has_pending() || is_saturated => self.scheduler.tick(Instant::now()),
-                _ = tidying.tick() => self.scheduler.forget_idle(Instant::now()),
+                arrivals = live.recv(), if is_live_open => match arrivals {
+                    Some(arrivals) => self.receive(arrivals),
+                    None => is_live_open = false,
+                },
+                arrivals = bulk.recv(), if is_bulk_open && takes_bulk => match arrivals {
+                    Some(arrivals) => self.receive(arrivals),
+                    None => is_bulk_open = false,
+                },
+                Some(claimed) = self.claim.join_next() => {
+                    let (rooms, jobs) = claimed.expect("the claim of held deliveries panicked");
+                    self.scheduler.claim_ended(rooms, jobs.iter().map(Job::endpoint), Instant::now());
+                    self.offer(jobs);
+                }
+                Some(report) = reports.recv() => self.handle(report),
+                () = ready(()), if self.scheduler.has_starts() => {}
+                _ = ticks.tick(), if self.scheduler.needs_ticks() || !takes_bulk => self.scheduler.tick(Instant::now()),
+                _ = forgetting.tick() => self.scheduler.forget_idle(Instant::now()),
             }
-            while let Ok(signal) = inbox.try_recv() {
-                self.handle(signal);
+            while let Ok(report) = reports.try_recv() {
+                self.handle(report);
             }
-            self.act();
+            self.carry_out_decisions();
+            // The jobs that have just started run before the next few do.
             tokio::task::yield_now().await;
         }
-        self.attempts.close();
-        self.attempts.wait().await;
+        self.running_jobs.close();
+        self.running_jobs.wait().await;
     }
 
-    fn is_saturated(&self) -> bool {
-        self.scheduler.waiting() + self.deferred.len() > MAX_WAITING || self.is_behind_on_records()
+    fn receive(&mut self, arrivals: Arrivals) {
+        self.offer(arrivals.jobs);
+        for due in arrivals.due_endpoints {
+            self.scheduler.note_due(due, Instant::now());
+        }
     }
 
-    fn is_behind_on_records(&self) -> bool {
-        self.services.ledger.unrecorded() > MAX_UNRECORDED
-    }
-
-    /// Returns whether the inlet is still open.
-    fn admit(&mut self, arrivals: Option<Arrivals>) -> bool {
-        let Some(Arrivals { jobs, backlogs }) = arrivals else { return false };
-        self.offer(jobs);
-        self.handle(Signal::Backlogs(backlogs));
-        true
-    }
-
-    fn handle(&mut self, signal: Signal) {
-        match signal {
-            Signal::Finished(slots, feedback) => self.scheduler.finish(slots, feedback),
-            Signal::Backlogs(backlogs) => {
-                backlogs.iter().for_each(|backlog| self.scheduler.wake(backlog, Instant::now()))
-            }
-            Signal::Taken(wants, jobs) => {
-                self.takes -= 1;
-                wants.iter().for_each(|(want, was_filled)| {
-                    self.scheduler.answered(want, *was_filled, Instant::now())
-                });
-                self.offer(jobs);
-            }
+    fn handle(&mut self, report: Report) {
+        match report {
+            Report::Finished(grant, outcome) => self.scheduler.finish(grant, outcome),
+            Report::MayBeDue(due) => self.scheduler.note_due(due, Instant::now()),
         }
     }
 
     fn offer(&mut self, jobs: Vec<Job>) {
         if self.stop.is_cancelled() {
-            return self.scheduler.spilled.extend(jobs);
+            self.scheduler.stop();
         }
-        // While results pile up, it is they that keep the messages, and holds would only add to Postgres's work.
         let now = Instant::now();
-        let can_free_messages = self.services.ledger.unrecorded() < MAX_UNRECORDED / 4;
         for job in jobs {
-            let tenant = job.tenant.clone();
-            let endpoint = job.ticket.delivery.endpoint;
-            let bytes = job.reserved_bytes;
-            let patience = match job.origin {
-                // Late, it would bunch up with the next slot of the rate.
-                Origin::Held { is_paced: true, .. } => Duration::ZERO,
-                Origin::Queue { .. } if self.scheduler.is_congested(endpoint) => Duration::ZERO,
-                Origin::Queue { is_crowded: true, .. } if can_free_messages => CROWDED_PATIENCE,
-                Origin::Queue { .. } | Origin::Held { .. } => PATIENCE,
+            let source = match &job.origin {
+                Origin::Queued(queued) => Source::Queue { is_hurried: queued.is_hurried },
+                Origin::Held(held) => Source::Claim { is_paced: held.is_paced },
             };
-            self.scheduler.offer(&tenant, endpoint, Offer { job, bytes, patience }, now);
+            let offer = Offer {
+                tenant: job.tenant.clone(),
+                endpoint: job.endpoint(),
+                bytes: job.reserved_bytes,
+                source,
+            };
+            self.scheduler.offer(job, offer, now);
         }
     }
 
-    fn act(&mut self) {
+    fn carry_out_decisions(&mut self) {
         if self.stop.is_cancelled() {
-            self.scheduler.spill_all();
-        } else if self.takes < MAX_TAKES && !self.is_behind_on_records() {
-            let wants = self.scheduler.wants(TAKE_ROWS);
-            if !wants.is_empty() {
-                self.takes += 1;
-                let taking = drain::take(self.services.clone(), wants, self.signals.clone());
-                tokio::spawn(self.supervisor.guard("take held deliveries", taking));
+            self.scheduler.stop();
+        }
+        if self.claim.is_empty() {
+            let rooms = self.scheduler.rooms_to_fill(self.services.recorder.unrecorded());
+            if !rooms.is_empty() {
+                self.claim.spawn(claim_held(self.services.clone(), rooms));
             }
         }
-        let is_urgent = |(job, slots): &mut (Job, Slots)| slots.is_light || job.is_paced();
-        let urgent: Vec<_> = self.scheduler.started.extract_if(.., is_urgent).collect();
-        self.deferred.extend(self.scheduler.started.drain(..));
-        let mut room = BURST;
-        let fits = |(_, slots): &&(Job, Slots)| {
-            let has_room = room > 0;
-            room = room.saturating_sub(slots.count);
-            has_room
-        };
-        let burst = self.deferred.iter().take_while(fits).count();
-        for (job, slots) in urgent.into_iter().chain(self.deferred.drain(..burst)) {
-            let permit = Permit { slots, feedback: Feedback::default(), signals: self.signals.clone() };
-            self.attempts.spawn(attempt::run(self.services.clone(), job, permit));
+        for (job, grant) in self.scheduler.take_starts() {
+            let slots = SlotGuard { grant, outcome: None, reporter: self.reporter.clone() };
+            self.running_jobs.spawn(run_job(self.services.clone(), job, slots));
         }
-        for job in self.scheduler.spilled.drain(..) {
-            // The ledger keeps the job's receipt until the row is held, so nothing needs to wait for it here.
-            drop(self.services.ledger.settle(job, Step::Hold, Vec::new(), None));
+        for job in self.scheduler.take_holds() {
+            // The recorder keeps the job's receipt until the row is held, so nothing needs to wait here.
+            drop(self.services.recorder.record(job, Conclusion::without_attempt(Move::Hold)));
         }
-        self.services.metrics.in_flight.set(self.scheduler.in_flight().into());
+        self.services.metrics.slots_used.set(self.scheduler.slots_used().into());
+    }
+}
+
+async fn claim_held(services: Arc<Services>, rooms: Vec<Room>) -> (Vec<Room>, Vec<Job>) {
+    let jobs = backlog::claim(&services, &rooms).await.unwrap_or_else(|error| {
+        tracing::warn!(%error, "could not take held deliveries");
+        Vec::new()
+    });
+    (rooms, jobs)
+}
+
+/// The task of one started job.
+async fn run_job(services: Arc<Services>, mut job: Job, mut slots: SlotGuard) {
+    let Some(conclusion) = attempt::run(&services, &mut job).await else { return };
+    slots.outcome = conclusion.outcome;
+    if !job.is_paced() {
+        drop(services.recorder.record(job, conclusion));
+        return;
+    }
+    let reporter = slots.reporter.clone();
+    drop(slots);
+    let due = DueEndpoint {
+        endpoint: job.endpoint(),
+        tenant: job.tenant.clone(),
+        tenant_version: job.tenant_version,
+    };
+    services.recorder.record(job, conclusion).await;
+    reporter.send(Report::MayBeDue(due)).ok();
+}
+
+/// Gives a job's slots back when it is dropped, also by a panic.
+struct SlotGuard {
+    grant: Grant,
+    outcome: Option<Outcome>,
+    reporter: mpsc::UnboundedSender<Report>,
+}
+
+impl Drop for SlotGuard {
+    fn drop(&mut self) {
+        self.reporter.send(Report::Finished(self.grant, self.outcome)).ok();
     }
 }

@@ -4,85 +4,99 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use pombo_broker::Receipt;
-use pombo_core::TenantId;
 use pombo_core::endpoint::Endpoint;
 use pombo_core::event::Event;
 use pombo_core::tenant::Tenant;
-use pombo_store::waiting::Ticket;
+use pombo_core::{EndpointKey, TenantId};
+use pombo_store::waiting::{DueEndpoint, WaitingRow};
 
-/// A request starts within this of its lease, or not at all.
-pub const START_WITHIN: Duration = Duration::from_secs(2);
-/// A second request for the same attempt starts within this of the first.
-pub const REPEAT_WITHIN: Duration = Duration::from_secs(2);
-
-/// Outlasts any request that is made under it, so it needs no renewing, and whoever takes the delivery over has
-/// waited out its predecessor's timeout.
-pub fn lease_for(endpoint: &Endpoint) -> Duration {
-    START_WITHIN + REPEAT_WITHIN + endpoint.profile().definition.timeout + Duration::from_secs(1)
-}
-
-/// The most that an event of this size, and the body that is made of it, take during a request.
-pub fn request_bytes(endpoint: Option<&Endpoint>, event_bytes: usize) -> usize {
-    event_bytes + endpoint.map_or(event_bytes, |endpoint| endpoint.format.largest_body(event_bytes))
+/// What a consumer or the poll for held deliveries hands to the dispatcher.
+#[derive(Default)]
+pub struct Arrivals {
+    pub jobs: Vec<Job>,
+    pub due_endpoints: Vec<DueEndpoint>,
 }
 
 pub struct Job {
     pub tenant: TenantId,
-    /// The tenant's version is at least this.
-    pub version: i64,
-    pub ticket: Ticket,
-    /// The event's size.
-    pub bytes: usize,
-    /// The bytes that its slots were counted for: those of its event and of its body.
+    /// The attempt needs the tenant's settings at this version or later.
+    pub tenant_version: i64,
+    pub row: WaitingRow,
+    pub event_bytes: usize,
+    /// The memory that the scheduler sets aside for the job's event and body.
     pub reserved_bytes: usize,
-    /// `None` until it is read from Postgres.
+    /// `None` until the event is read from Postgres.
     pub event: Option<Arc<Event>>,
     pub origin: Origin,
 }
 
 pub enum Origin {
-    /// A work queue. Its row is not leased yet.
-    Queue {
-        /// Given up once Postgres answers for the job.
-        receipt: Option<Arc<Receipt>>,
-        /// Until when it may start without a lease.
-        fresh_until: Option<Instant>,
-        /// The queue is close to its limit of unacked messages.
-        is_crowded: bool,
-    },
-    /// The held rows, under a lease.
-    Held {
-        leased_at: Instant,
-        /// Its slot in the endpoint's rate.
-        start_at: Instant,
-        failures: usize,
-        is_manual: bool,
-        /// Nobody has checked yet that the endpoint wants the event.
-        is_unmatched: bool,
-        is_paced: bool,
-        waited: Duration,
-    },
+    /// A message of a work queue. The job arrives without a lease.
+    Queued(Queued),
+    /// A claim of held rows. The job arrives with a lease.
+    Held(Held),
+}
+
+pub struct Queued {
+    /// Keeps the message unacked until Postgres has moved the job's row.
+    pub receipt: Option<Arc<Receipt>>,
+    /// For a first attempt: until when its request may start without a claim.
+    pub skip_claim_until: Option<Instant>,
+    /// The work queue was near its limit of unacked messages.
+    pub is_hurried: bool,
+}
+
+pub struct Held {
+    /// From just before the lease began.
+    pub claimed_at: Instant,
+    /// When the endpoint's rate limit lets the request start.
+    pub start_at: Instant,
+    /// How many of the delivery's scheduled attempts have failed.
+    pub failures: usize,
+    /// The job is a resend or a test event.
+    pub is_manual: bool,
+    /// Nobody has checked yet that the endpoint wants the event.
+    pub is_unmatched: bool,
+    /// The job was claimed within the endpoint's fleet-wide limits, and counts against them until it is recorded.
+    pub is_paced: bool,
+    /// How long the delivery had been due, pauses aside.
+    pub waited: Duration,
 }
 
 impl Job {
-    /// Sets [`Self::reserved_bytes`] from its tenant, if that is at hand.
-    pub fn reserve_for(&mut self, tenant: Option<&Arc<Tenant>>) {
-        let endpoint = tenant.and_then(|tenant| tenant.endpoint(self.ticket.delivery.endpoint));
-        self.reserved_bytes = request_bytes(endpoint.map(Arc::as_ref), self.bytes);
+    pub fn endpoint(&self) -> EndpointKey {
+        self.row.delivery.endpoint
     }
 
     pub fn is_manual(&self) -> bool {
-        matches!(self.origin, Origin::Held { is_manual: true, .. })
+        matches!(&self.origin, Origin::Held(held) if held.is_manual)
     }
 
-    /// It was taken within the endpoint's fleet-wide limits, and counts against them until it is recorded.
     pub fn is_paced(&self) -> bool {
-        matches!(self.origin, Origin::Held { is_paced: true, .. })
+        matches!(&self.origin, Origin::Held(held) if held.is_paced)
     }
 
+    pub fn is_unmatched(&self) -> bool {
+        matches!(&self.origin, Origin::Held(held) if held.is_unmatched)
+    }
+
+    /// The most memory that the event, and the body that this endpoint gets of it, take during a request.
+    pub fn bytes_for(&self, endpoint: &Endpoint) -> usize {
+        self.event_bytes + endpoint.format.largest_body(self.event_bytes)
+    }
+
+    /// Sets [`Self::reserved_bytes`]. If the tenant is not loaded yet, the body is taken to be as large as the event.
+    pub fn reserve_memory(&mut self, tenant: Option<&Arc<Tenant>>) {
+        self.reserved_bytes = match tenant.and_then(|tenant| tenant.endpoint(self.endpoint())) {
+            Some(endpoint) => self.bytes_for(endpoint),
+            None => 2 * self.event_bytes,
+        };
+    }
+
+    /// Lets the job's message be acked, as far as this job is concerned.
     pub fn release_receipt(&mut self) {
-        if let Origin::Queue { receipt, .. } = &mut self.origin {
-            *receipt = None;
+        if let Origin::Queued(queued) = &mut self.origin {
+            queued.receipt = None;
         }
     }
 }

@@ -1,27 +1,39 @@
 //! Attempts, records and retries deliveries. A worker keeps nothing that another could not take over.
 //!
-//! Jobs come from two places. The [`consumer`] reads them from the work queues, and [`drain`] takes held rows from
-//! Postgres. Both hand them to the [`dispatcher`], whose [`scheduler`] starts each one when its endpoint has room,
-//! and holds it in Postgres if that takes too long. So no queue is ever stuck behind a slow receiver.
+//! A delivery passes through these modules from top to bottom:
 //!
-//! An [`attempt`] first makes sure that its delivery is its own, by a lease or by its [`freshness`]. Then it
-//! [`send`]s, and leaves the result with the [`ledger`], which writes in groups and publishes the retries. [`health`]
-//! watches the results for what should change how an endpoint is called. Whatever a fault drops on the way is found
-//! by the [`chores`].
+//! | Step | Module | What happens |
+//! |---|---|---|
+//! | Arrive | [`consumer`] | A work queue's message becomes jobs. [`first_attempts`] marks those that need no claim |
+//! | | [`backlog`] | Or held rows are claimed from Postgres, and become jobs that have their leases |
+//! | Wait | [`dispatcher`] | The [`scheduler`] starts a job when its endpoint has room, or has it held |
+//! | Attempt | [`attempt`] | The job passes its endpoint's gate, gets its lease from the [`claimer`] and its event from the [`event_loader`] |
+//! | Send | [`destination`] | The request is signed and sent, over a connection from [`dial`] |
+//! | Record | [`recorder`] | The move and the attempt are written, a retry is published, and the message is acked |
+//! | | [`health`] | The outcome may pause the endpoint, open its circuit or disable it |
+//!
+//! Whatever a fault drops on the way is found by the sweeper, one of the [`chores`].
+//!
+//! No delivery is lost as long as the generations and the sweeper work. The times in [`timing`] keep requests from
+//! being repeated. Everything else here only saves time, or shares it out.
 
 mod attempt;
+mod backlog;
 mod chores;
+mod claimer;
 mod consumer;
+mod destination;
+mod dial;
 mod dispatcher;
-mod drain;
-mod freshness;
+mod event_loader;
+mod first_attempts;
 mod health;
 mod job;
-mod ledger;
 mod metrics;
-mod record;
+mod recorder;
 mod scheduler;
-mod send;
+mod services;
+mod timing;
 
 use std::sync::Arc;
 
@@ -32,8 +44,19 @@ use pombo_store::{Store, TenantCache};
 use pombo_tasks::Supervisor;
 use prometheus::Registry;
 
+use chores::sweep::Sweeper;
+use claimer::Claimer;
+use consumer::Consumer;
+use destination::Sender;
+use dial::Dialler;
+use event_loader::EventLoader;
+use health::Health;
+use metrics::Metrics;
+use recorder::Recorder;
+use services::Services;
+
+pub use dial::Egress;
 pub use scheduler::Limits;
-pub use send::Egress;
 
 pub struct Worker {
     pub store: Store,
@@ -44,55 +67,45 @@ pub struct Worker {
     pub limits: Limits,
 }
 
-/// What every attempt works with. The writers behind it stop when the last attempt lets go of it.
-struct Services {
-    store: Store,
-    tenant_cache: TenantCache,
-    sender: send::Sender,
-    ledger: ledger::Ledger,
-    health: health::Health,
-    metrics: metrics::Metrics,
-}
-
 impl Worker {
     /// After the stop, the tasks end once every request in flight is answered and recorded.
     pub async fn start(self, registry: &Registry, supervisor: &Supervisor) -> anyhow::Result<()> {
-        let Self { store, tenant_cache, broker, .. } = &self;
+        let Self { store, tenant_cache, broker, profiles, egress, limits } = self;
         let (jobs, publishing) = broker.jobs();
         supervisor.spawn("publish jobs", publishing);
-        let services = Arc::new(Services {
-            sender: send::Sender::new(self.egress.clone(), &self.profiles, registry).await?,
-            ledger: ledger::Ledger::start(store, jobs, supervisor),
-            health: health::Health::start(store, tenant_cache, supervisor),
-            metrics: metrics::Metrics::new(registry, self.limits)?,
+        let metrics = Metrics::new(registry, limits)?;
+        let sweeper = Sweeper { store: store.clone(), recovered: metrics.recovered.clone() };
+        let services = Services {
+            sender: Sender::new(Dialler::new(egress)?, &profiles).await?,
+            claimer: Claimer::start(store.clone(), supervisor),
+            events: EventLoader::start(store.clone(), supervisor),
+            recorder: Recorder::start(&store, &jobs, supervisor),
+            health: Health::start(store.clone(), tenant_cache.clone(), supervisor),
             store: store.clone(),
             tenant_cache: tenant_cache.clone(),
-        });
+            metrics,
+        };
 
-        let stop = || supervisor.stop();
-        let (inlets, signals) = dispatcher::start(services.clone(), self.limits, supervisor);
-        let sweepers = Lane::ALL.map(|lane| chores::sweep::Sweeper::start(lane, &services, supervisor));
-        for ((lane, inlet), sweeper) in Lane::ALL.into_iter().zip(inlets).zip(sweepers.clone()) {
-            let consumer = consumer::Consumer {
+        let inputs = dispatcher::start(Arc::new(services), limits, supervisor);
+        let polling = backlog::poll(store.clone(), inputs.live.clone(), supervisor.stop());
+        supervisor.spawn("look for held deliveries", polling);
+
+        let [live_sweeper, bulk_sweeper] = sweeper.start(broker.clone(), supervisor);
+        for (lane, dispatcher, sweeper) in
+            [(Lane::Live, inputs.live, live_sweeper), (Lane::Bulk, inputs.bulk, bulk_sweeper)]
+        {
+            let consumer = Consumer {
                 lane,
                 broker: broker.clone(),
                 store: store.clone(),
                 tenant_cache: tenant_cache.clone(),
-                inlet,
+                dispatcher,
                 sweeper,
             };
-            supervisor.spawn("consume a work queue", consumer.run(stop()));
+            supervisor.spawn("consume a work queue", consumer.run(supervisor.stop()));
         }
-        supervisor.spawn("look for held deliveries", drain::discover(store.clone(), signals, stop()));
-        supervisor.spawn(
-            "send markers",
-            chores::sweep::send_markers(store.clone(), broker.clone(), sweepers, stop()),
-        );
-        supervisor.spawn("look for expired leases", chores::sweep::recover_leases(services, stop()));
-        supervisor.spawn("apply the retention", chores::retention::run(store.clone(), stop()));
-        supervisor.spawn("advance replays", chores::replay::run(store.clone(), tenant_cache.clone(), stop()));
-        supervisor.spawn("erase events", chores::erase::run(store.clone(), stop()));
-        supervisor.spawn("vacuum", chores::vacuum(store.clone(), stop()));
+
+        chores::start(&store, tenant_cache, supervisor);
         Ok(())
     }
 }

@@ -2,8 +2,7 @@
 
 use std::collections::HashMap;
 
-use pombo_core::delivery::Cause;
-use pombo_store::waiting::Attempt;
+use pombo_core::delivery::{Attempt, Cause};
 use prometheus::{
     Histogram, IntCounter, IntCounterVec, IntGauge, Registry, register_histogram_with_registry,
     register_int_counter_vec_with_registry, register_int_counter_with_registry,
@@ -11,14 +10,15 @@ use prometheus::{
 };
 use strum::VariantArray;
 
-use crate::Limits;
-use crate::send::Fault;
+use crate::dial::Fault;
+use crate::scheduler::Limits;
 
 pub struct Metrics {
     attempts: HashMap<Option<Cause>, IntCounter>,
     duration: Histogram,
     pub lag: Histogram,
-    pub in_flight: IntGauge,
+    put_off: IntCounterVec,
+    pub slots_used: IntGauge,
     pub recovered: IntCounter,
 }
 
@@ -38,6 +38,16 @@ impl Metrics {
             registry
         )?
         .set(limits.total.into());
+        let put_off = register_int_counter_vec_with_registry!(
+            "pombo_sends_put_off_total",
+            "Sends that a fault on our side put off without spending an attempt, by that fault.",
+            &["fault"],
+            registry
+        )?;
+        // A series that starts at zero shows its first rise.
+        for fault in Fault::VARIANTS {
+            put_off.with_label_values(&[<&str>::from(fault)]);
+        }
         Ok(Self {
             attempts: labels.map(|(cause, labels)| (cause, attempts.with_label_values(&labels))).collect(),
             duration: register_histogram_with_registry!(
@@ -52,7 +62,8 @@ impl Metrics {
                 vec![0.005, 0.025, 0.1, 0.25, 1.0, 2.5, 5.0, 15.0, 60.0, 300.0, 1800.0],
                 registry
             )?,
-            in_flight: register_int_gauge_with_registry!(
+            put_off,
+            slots_used: register_int_gauge_with_registry!(
                 "pombo_worker_slots_used",
                 "Requests that this worker has in flight. A large event counts as several.",
                 registry
@@ -65,31 +76,12 @@ impl Metrics {
         })
     }
 
-    pub fn count(&self, attempt: &Attempt) {
-        self.attempts[&attempt.failure.as_ref().map(|(cause, _)| *cause)].inc();
+    pub fn count_attempt(&self, attempt: &Attempt) {
+        self.attempts[&attempt.cause()].inc();
         self.duration.observe(attempt.duration.as_secs_f64());
     }
-}
 
-/// Sends that came to nothing through a fault on our side.
-pub struct PutOff(IntCounterVec);
-
-impl PutOff {
-    pub fn new(registry: &Registry) -> prometheus::Result<Self> {
-        let counters = register_int_counter_vec_with_registry!(
-            "pombo_sends_put_off_total",
-            "Sends that a fault on our side put off without spending an attempt, by that fault.",
-            &["fault"],
-            registry
-        )?;
-        // A series that starts at zero shows its first rise.
-        for fault in Fault::VARIANTS {
-            counters.with_label_values(&[<&str>::from(fault)]);
-        }
-        Ok(Self(counters))
-    }
-
-    pub fn count(&self, fault: Fault) {
-        self.0.with_label_values(&[<&str>::from(fault)]).inc();
+    pub fn count_put_off(&self, fault: Fault) {
+        self.put_off.with_label_values(&[<&str>::from(fault)]).inc();
     }
 }

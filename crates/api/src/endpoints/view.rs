@@ -5,7 +5,8 @@ use std::collections::BTreeMap;
 use pombo_access::Principal;
 use pombo_core::endpoint::{ClientCertificate, OAuth2, Record};
 use pombo_core::{EndpointKey, Json, TenantId, Time};
-use pombo_store::endpoints::{Backlog, EndpointState, StoredEndpoint};
+use pombo_store::backlog::EndpointBacklog;
+use pombo_store::endpoints::{EndpointState, StoredEndpoint};
 use serde::Serialize;
 use url::Url;
 use utoipa::ToSchema;
@@ -62,7 +63,7 @@ pub struct EndpointView {
     pub secret: Option<String>,
     /// Only in the list of every tenant's endpoints.
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub backlog: Option<Backlog>,
+    pub backlog: Option<EndpointBacklog>,
 }
 
 /// Why an endpoint is in its state.

@@ -5,9 +5,10 @@ use std::sync::Arc;
 
 use pombo_access::{Need, Principal, Problem};
 use pombo_core::delivery::{Cause, Trigger};
-use pombo_core::endpoint::{Format, Settings};
+use pombo_core::endpoint::Format;
 use pombo_core::event::Event;
 use pombo_core::profile::Profile;
+use pombo_core::request::SignedRequest;
 use pombo_core::{Invalid, TenantId, Time};
 use pombo_store::log::{FailedAttempt, LoggedAttempt, Revision};
 use serde::Serialize;
@@ -16,9 +17,6 @@ use utoipa::ToSchema;
 use crate::Api;
 use crate::mask::{Censor, shown_url};
 use crate::scope::find_endpoint;
-
-/// Stands for the value of a header that is a credential.
-const HIDDEN: &str = "<hidden>";
 
 /// One try at a delivery.
 #[derive(Serialize, ToSchema)]
@@ -53,50 +51,24 @@ pub struct Request {
     pub body: String,
 }
 
-/// What a request is made from.
-#[derive(Clone, Copy)]
-pub(super) struct Payload<'a> {
-    pub tenant: &'a TenantId,
-    pub event: &'a Event,
-}
-
-impl Payload<'_> {
-    /// The headers of a request that was signed at `at`.
-    pub fn headers(
-        self,
-        profile: &Profile,
-        settings: &Settings,
-        at: Time,
-        signature: &str,
-    ) -> BTreeMap<String, String> {
-        let own_names = &settings.header_names;
-        let own = own_names.iter().map(|name| (spelling_on_the_wire(name, profile), HIDDEN.to_owned()));
-        (profile.header_values(own_names, self.tenant, self.event, at.unix_seconds(), signature))
-            .map(|(header, value)| {
-                (header.spelling.clone(), String::from_utf8_lossy(value.as_bytes()).into())
-            })
-            .chain(own)
-            .collect()
+impl Request {
+    pub(super) fn shown(url: String, request: &SignedRequest<'_>) -> Self {
+        Self { url, headers: request.shown_headers(), body: String::from_utf8_lossy(&request.body).into() }
     }
 
-    fn rebuild(self, who: &Principal, attempt: &LoggedAttempt) -> Result<Request, Invalid> {
+    fn of_attempt(
+        who: &Principal,
+        tenant: &TenantId,
+        event: &Event,
+        attempt: &LoggedAttempt,
+    ) -> Result<Self, Invalid> {
         let Revision { url, settings, profile } = &attempt.revision;
-        let format = Format::new(settings, Arc::new(Profile::new(&settings.profile, profile.clone())?))?;
-        Ok(Request {
-            url: shown_url(who, self.tenant, url),
-            headers: self.headers(&format.profile, settings, attempt.at, &attempt.signature),
-            body: format.body(self.tenant, self.event)?.into_string(),
-        })
+        let profile = Profile::new(&settings.profile, profile.clone())?;
+        let format = Format::new(settings, Arc::new(profile))?;
+        let request =
+            SignedRequest::rebuild(&format, settings, tenant, event, attempt.at, &attempt.signature)?;
+        Ok(Self::shown(shown_url(who, tenant, url), &request))
     }
-}
-
-/// Release 0.1.0, whose definitions have no `accept`, sent an endpoint's own names in title case.
-fn spelling_on_the_wire(name: &str, profile: &Profile) -> String {
-    if profile.definition.accept.is_some() {
-        return name.to_owned();
-    }
-    let capitalised = |word: &str| word[..1].to_ascii_uppercase() + &word[1..].to_ascii_lowercase();
-    name.split_inclusive('-').map(capitalised).collect()
 }
 
 impl Attempt {
@@ -112,7 +84,7 @@ impl Attempt {
         let shown_error =
             |error: String| if quotes_receiver { censor.shown(error.as_bytes(), false) } else { error };
         Self {
-            request: event.and_then(|event| Payload { tenant, event }.rebuild(who, &logged).ok()),
+            request: event.and_then(|event| Request::of_attempt(who, tenant, event, &logged).ok()),
             number: logged.number,
             at: logged.at,
             trigger: logged.trigger,
@@ -127,7 +99,7 @@ impl Attempt {
 }
 
 impl Api {
-    /// What explains an endpoint's trouble.
+    /// The endpoint's latest failed attempt, which explains its trouble.
     pub async fn latest_failure(
         &self,
         who: &Principal,

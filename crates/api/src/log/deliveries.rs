@@ -57,20 +57,13 @@ pub struct DeliveryWithAttempts {
 
 impl Delivery {
     fn new(logged: LoggedDelivery, tenant: &Tenant, now: Time) -> Self {
-        let (reason, next_attempt_at) =
-            match (logged.status, logged.due_at, tenant.endpoint(logged.key.endpoint)) {
-                (Status::Held, Some(due_at), _) => (Some(HoldReason::Scheduled), Some(due_at)),
-                (Status::Held, None, Some(endpoint)) => {
-                    let reason = tenant.gate(endpoint, now).hold_reason();
-                    (
-                        Some(reason),
-                        endpoint.record.condition.held_until.filter(|_| reason == HoldReason::RetryAfter),
-                    )
-                }
-                // Its endpoint was deleted a moment ago, and it is about to be canceled.
-                (Status::Held, None, None) => (Some(HoldReason::Busy), None),
-                (_, due_at, _) => (None, due_at),
-            };
+        let (reason, next_attempt_at) = match logged.status {
+            Status::Held => {
+                let (reason, until) = why_held(&logged, tenant, now);
+                (Some(reason), until)
+            }
+            _ => (None, logged.due_at),
+        };
         Self {
             key: logged.key,
             id: logged.key.to_string(),
@@ -85,6 +78,21 @@ impl Delivery {
             last_status_code: logged.last_status_code,
             last_cause: logged.last_cause,
         }
+    }
+}
+
+/// Why a held delivery waits, and until when, if that is known.
+fn why_held(logged: &LoggedDelivery, tenant: &Tenant, now: Time) -> (HoldReason, Option<Time>) {
+    if logged.due_at.is_some() {
+        return (HoldReason::Scheduled, logged.due_at);
+    }
+    let Some(endpoint) = tenant.endpoint(logged.key.endpoint) else {
+        // The endpoint was deleted a moment ago, and the delivery is about to be canceled.
+        return (HoldReason::Busy, None);
+    };
+    match tenant.gate(endpoint, now).hold_reason() {
+        HoldReason::RetryAfter => (HoldReason::RetryAfter, endpoint.record.condition.held_until),
+        reason => (reason, None),
     }
 }
 
@@ -134,7 +142,7 @@ impl Api {
         logged: Vec<LoggedDelivery>,
     ) -> Result<Vec<Delivery>, Problem> {
         let Some(first) = logged.first() else { return Ok(Vec::new()) };
-        let tenant = self.tenant_cache.tenant(tenant, first.version).await?;
+        let tenant = self.tenant_cache.tenant(tenant, first.tenant_version).await?;
         let now = Time::now();
         Ok(logged.into_iter().map(|logged| Delivery::new(logged, &tenant, now)).collect())
     }
@@ -157,13 +165,13 @@ pub(super) async fn find_delivery(
     found.ok_or_else(|| Problem::not_found("delivery, or its event is older than the retention"))
 }
 
-/// `None` once it is erased.
+/// `None` once the event is erased.
 pub(super) async fn event_of(
     db: &mut Db,
     tenant: &TenantId,
     key: DeliveryKey,
 ) -> Result<Option<Event>, Problem> {
-    Ok(db.load_events(&[(tenant.clone(), key.stamp)]).await?.pop().and_then(|stored| stored.event))
+    Ok(db.load_events(&[(tenant.clone(), key.stamp)]).await?.pop().and_then(|stored| stored.event.ok()))
 }
 
 pub(crate) fn routes() -> OpenApiRouter<Api> {

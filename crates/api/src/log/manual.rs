@@ -7,6 +7,7 @@ use pombo_access::extract::JsonBody;
 use pombo_access::{Need, Principal, Problem};
 use pombo_core::delivery::Status;
 use pombo_core::event::check_type;
+use pombo_core::request::SignedRequest;
 use pombo_core::{DeliveryKey, Stamp, TenantId, Time};
 use pombo_store::Db;
 use serde::Deserialize;
@@ -14,7 +15,6 @@ use utoipa::ToSchema;
 use utoipa_axum::router::OpenApiRouter;
 use utoipa_axum::routes;
 
-use super::attempts::Payload;
 use super::deliveries::{event_of, find_delivery};
 use super::{Delivery, Request};
 use crate::Api;
@@ -91,14 +91,10 @@ impl Api {
         let event = &event_of(&mut db, tenant, key).await?.ok_or_else(event_is_erased)?;
 
         let record = &endpoint.record;
-        let profile = endpoint.profile();
-        let now = Time::now();
-        let body =
-            endpoint.format.body(tenant, event).map_err(|error| error.within("template"))?.into_string();
-        let signature = endpoint.sign(event, body.as_bytes(), now, record.condition.new_secret_last);
-        let headers = Payload { tenant, event }.headers(profile, &record.settings, now, &signature);
+        let request = SignedRequest::new(endpoint, event, Time::now(), record.condition.new_secret_last)
+            .map_err(|error| error.within("template"))?;
         audit(&mut db, who, Some(tenant), "delivery.signed", Some(&key.to_string()), None).await?;
-        Ok(Request { url: record.url.to_string(), headers, body })
+        Ok(Request::shown(record.url.to_string(), &request))
     }
 
     /// Audits and commits a change, and gives the delivery as the change left it.

@@ -128,15 +128,26 @@ async fn set_scene(
             neighbour.fill(events).await?;
             Ok(Some(neighbour))
         }
-        // With the worker away, the whole burst is in the queue at once.
-        Setting::BurstingNeighbour(events) => {
-            let neighbour = Traffic::prepare(pombo, "neighbour", BATCH, progress).await?;
-            pombo.stop_workers().await;
-            neighbour.fill(events).await?;
-            pombo.add_worker().await;
-            Ok(Some(neighbour))
+        Setting::BurstingNeighbour(events) => Ok(Some(queue_burst(pombo, BATCH, events, progress).await?)),
+        Setting::HangingBurst(events) => {
+            let hanging = Scenario { delay: Duration::from_hours(1), ..BATCH };
+            Ok(Some(queue_burst(pombo, hanging, events, progress).await?))
         }
     }
+}
+
+/// Sends a neighbour's events while the worker is away, so that the whole burst is in the queue at once.
+async fn queue_burst(
+    pombo: &mut Installation,
+    shape: Scenario,
+    events: u64,
+    progress: &ProgressBar,
+) -> Result<Traffic> {
+    let neighbour = Traffic::prepare(pombo, "neighbour", shape, progress).await?;
+    pombo.stop_workers().await;
+    neighbour.fill(events).await?;
+    pombo.add_worker().await;
+    Ok(neighbour)
 }
 
 async fn sample(

@@ -30,6 +30,8 @@ pub enum Setting {
     },
     /// Another tenant has this many events queued, and the measure lasts until they are delivered.
     BurstingNeighbour(u64),
+    /// Another tenant has this many events queued, for a receiver that never answers.
+    HangingBurst(u64),
     /// A costly neighbour is at work, with this many of what its cost speaks of.
     Costly(Cost, u64),
     /// The load lasts for several retentions, and is reported as it goes.
@@ -96,6 +98,7 @@ impl Scenario {
             Setting::Stored(events) => Setting::Stored(events.div_ceil(factor)),
             Setting::Paused(events) => Setting::Paused(events.div_ceil(factor)),
             Setting::BurstingNeighbour(events) => Setting::BurstingNeighbour(events.div_ceil(factor)),
+            Setting::HangingBurst(events) => Setting::HangingBurst(events.div_ceil(factor)),
             Setting::Costly(cost, count) => Setting::Costly(cost, count.div_ceil(factor)),
             Setting::SlowNeighbour { events, endpoints, delay } => {
                 Setting::SlowNeighbour { events: events.div_ceil(factor), endpoints, delay }
@@ -152,13 +155,16 @@ const LIMITED: Scenario = Scenario {
     setting: Setting::Paused(120_000),
     ..SINGLE
 };
-const ONE_KEY: Scenario = Scenario { endpoint: r#"{"ordered": true}"#, ..LIMITED };
+const ORDERED: &str = r#"{"ordered": true}"#;
+const ONE_KEY: Scenario = Scenario { endpoint: ORDERED, ..LIMITED };
 const LONG: Scenario = Scenario { group: "long", ..SINGLE };
 
 const SLOW_NEIGHBOUR: Setting =
     Setting::SlowNeighbour { events: 10_000, endpoints: 1, delay: Duration::from_secs(9) };
 const HANGING_NEIGHBOURS: Setting =
     Setting::SlowNeighbour { events: 20, endpoints: 1000, delay: Duration::from_hours(1) };
+
+const HANGING_BURST: Setting = Setting::HangingBurst(100_000);
 
 /// The bystander gives ids, so that it can safely send again after a 503.
 const fn costly(name: &'static str, cost: Cost, count: u64) -> Scenario {
@@ -195,6 +201,18 @@ const ALL: &[Scenario] = &[
     Scenario { name: "slow-neighbour", setting: SLOW_NEIGHBOUR, ..BYSTANDER },
     Scenario { name: "hanging-neighbours", setting: HANGING_NEIGHBOURS, ..BYSTANDER },
     Scenario { name: "bursting-neighbour", setting: Setting::BurstingNeighbour(200_000), ..BYSTANDER },
+    // The bystander is busy enough for the bulk lane, which it then shares with the neighbour's burst.
+    Scenario { name: "busy-beside-hanging", pace: Some(1000), setting: HANGING_BURST, ..BYSTANDER },
+    Scenario { name: "ordered-beside-hanging", endpoint: ORDERED, setting: HANGING_BURST, ..BYSTANDER },
+    // Each message has a request that outlasts the next 200 messages, and the bulk lane's prefetch is 128.
+    Scenario {
+        name: "slow-receivers",
+        pace: Some(210),
+        tenants: 3,
+        fan_out: 16,
+        delay: Duration::from_millis(1100),
+        ..BYSTANDER
+    },
     costly("unfinished-bodies", Cost::UnfinishedBodies, 800),
     costly("large-batches", Cost::LargeBatches, 64),
     costly("stalled-postgres", Cost::StalledPostgres, 64),

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::Settings;
+use super::settings::Settings;
 use crate::event::Event;
 use crate::filter::Filter;
 use crate::ids::MAX_NAME_LENGTH;
@@ -42,7 +42,7 @@ impl Format {
         }
     }
 
-    /// Whether the filter passes the profile's body. One that could not be made is let through, so that the attempt
+    /// Whether the filter passes the profile's body. A body that could not be made is let through, so that the attempt
     /// fails where the customer can see it.
     pub(crate) fn lets_through(&self, body: Option<&Node<'_>>) -> bool {
         self.filter.as_ref().zip(body).is_none_or(|(filter, body)| filter.matches(body))

@@ -8,7 +8,7 @@ use rustls::pki_types::pem::PemObject;
 use rustls::pki_types::{CertificateDer, PrivateKeyDer};
 use rustls::sign::CertifiedKey;
 
-use super::ClientCertificate;
+use super::settings::ClientCertificate;
 use crate::Invalid;
 use crate::trust::Roots;
 

@@ -84,7 +84,8 @@ async fn the_demo_delivers_keeps_its_data_and_leaves_nothing_running() {
     assert!(!second.status.success() && second.stderr.contains("in use"), "{second:?}");
     assert!(end_with(pombo, Signal::SIGINT).await);
 
-    let (pombo, _) = start_demo(dev(&data)).await;
+    // The failing endpoint's retries fall due while the broker is down, so the sweeper may be first to find them.
+    let (pombo, _) = start_demo(dev(&data).allow_rescues()).await;
     let api = Api::new(&pombo.url(), &key);
     api.get(&format!("/v1/tenants/demo/events/{}", text(&accepted["id"]))).await.expect(200);
     assert_eq!(api.list("/v1/tenants/demo/endpoints").await.len(), 2);

@@ -56,7 +56,7 @@ async fn one_tenants_hanging_endpoints_cannot_take_all_of_a_workers_slots() {
 }
 
 #[tokio::test]
-async fn what_overflowed_a_slow_endpoint_drains_within_its_limit_once_it_answers() {
+async fn what_overflowed_a_slow_endpoint_goes_out_within_its_limit_once_it_answers() {
     const LIMIT: usize = 8;
     let scene = scene_with("POMBO_ENDPOINT_MAX_IN_FLIGHT", LIMIT).await;
     let gate = Gate::default();

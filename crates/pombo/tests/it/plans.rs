@@ -17,17 +17,24 @@ const BURST: &str = "
 
 /// Each of the path's statements, for a few of the rows that the burst makes.
 const CALLS: [&str; 8] = [
-    "accept(NULL, '{}', '{}', '{}', '{acme}', '{999}', ARRAY(SELECT min(starts) + 9 FROM periods), NULL, NULL, NULL,
-            NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL)",
-    "load_events('{acme}', ARRAY(SELECT min(starts) + 999 FROM periods), 0)",
-    "vouch('{1}', '{9}', 0, '{acme}')",
-    "claim('{1}', '{9}', '{0}', '{0}', '{0}')",
-    "settle('{1,1,1}', '{11,12,13}', '{0,0,1}', '{0,0,0}', '{delivered,retry,delivered}', NULL, '{NULL,live,NULL}',
-            NULL, NULL, NULL,
-            NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL)",
-    "held_endpoints()",
-    "take(1, 1, 0, true, false, true, 5, NULL, NULL)",
-    "recover('live', now(), 1)",
+    "accept(catalogue_version => NULL, t_tenant => '{acme}', t_version => '{0}', api_key_ids => '{}',
+            i_tenant => '{acme}', i_id => '{999}', i_stamp_in_id => ARRAY(SELECT min(starts) + 9 FROM periods),
+            e_stamp => NULL, e_created_at => NULL, e_deliver_at => NULL, e_tenant => NULL, e_id => NULL,
+            e_id_holds_stamp => NULL, e_type => NULL, e_ordering_key => NULL, e_subjects => NULL,
+            e_traceparent => NULL, e_context => NULL, e_data => NULL, d_endpoint => NULL, d_stamp => NULL,
+            d_due_at => NULL, d_place => NULL, d_ordering_key => NULL, d_unmatched => NULL)",
+    "load_events(e_tenant => '{acme}', e_stamp => ARRAY(SELECT min(starts) + 999 FROM periods), most_bytes => 0)",
+    "check_unclaimed(f_endpoint => '{1}', f_stamp => '{9}', max_age_ms => 0, tenant_ids => '{acme}')",
+    "claim_queued(c_endpoint => '{1}', c_stamp => '{9}', c_resend => '{0}', c_generation => '{0}',
+                  c_lease_ms => '{0}', tenant_ids => '{acme}')",
+    "record_moves(m_endpoint => '{1,1,1}', m_stamp => '{11,12,13}', m_resend => '{0,0,1}', m_generation => '{0,0,0}',
+                  m_kind => '{delivered,retry,delivered}', m_delay_ms => '{NULL,0,NULL}',
+                  m_place => '{NULL,live,NULL}', m_notice => NULL, a_move => NULL, a_at => NULL, a_profile => NULL,
+                  a_revision => NULL, a_duration_ms => NULL, a_status_code => NULL, a_truncated => NULL,
+                  a_trigger => NULL, a_signature => NULL, a_cause => NULL, a_error => NULL, a_response => NULL)",
+    "due_endpoints()",
+    "claim_held(target => 1, most => 1, lease_ms => 0, paced => true, ordered => true, max_in_flight => 5)",
+    "sweep(lost_from => 'live', due_before => now(), most => 1)",
 ];
 
 /// An index counts only the entries that match, so the pages that a scan passes over are counted too.
@@ -70,11 +77,14 @@ async fn no_statement_reads_more_for_having_been_planned_on_empty_tables() {
 }
 
 /// Passes deliveries through one endpoint, one at a time, and returns what the last hundred read.
-async fn reads_while_draining(sql: &Client, ordering_key: &str, limits: &str) -> i64 {
+async fn reads_of_a_backlog(sql: &Client, ordering_key: &str, limits: &str) -> i64 {
     const ROWS: usize = 1500;
-    let take = format!("SELECT * FROM {}.take(1, 1, 20000, {limits}, NULL)", *FUNCTIONS);
+    let claim = format!(
+        "SELECT * FROM {}.claim_held(target => 1, most => 1, lease_ms => 20000, {limits})",
+        *FUNCTIONS
+    );
     let pass_one = format!(
-        "DO $$ DECLARE taken bigint := (SELECT stamp FROM ({take}) t); BEGIN
+        "DO $$ DECLARE taken bigint := (SELECT stamp FROM ({claim}) t); BEGIN
              DELETE FROM waiting WHERE (endpoint, stamp, resend) = (1, taken, 0); ASSERT FOUND;
          END $$"
     );
@@ -103,7 +113,7 @@ async fn reads_while_draining(sql: &Client, ordering_key: &str, limits: &str) ->
 }
 
 #[tokio::test]
-async fn taking_held_rows_does_not_read_the_ended_ones_that_an_open_snapshot_keeps() {
+async fn claiming_held_rows_does_not_read_the_ended_ones_that_an_open_snapshot_keeps() {
     let deployment = deployment().await;
     let api = deployment.start("api").await;
     api.api().create_endpoint("acme", json!({"url": "http://127.0.0.1:1/"})).await;
@@ -112,13 +122,13 @@ async fn taking_held_rows_does_not_read_the_ended_ones_that_an_open_snapshot_kee
     dump.batch_execute("BEGIN ISOLATION LEVEL REPEATABLE READ; SELECT 1").await.unwrap();
 
     for (ordering_key, limits) in [
-        ("NULL", "true, false, false, 1, NULL"),
-        ("NULL", "true, false, false, NULL, 0.01"),
-        ("NULL", "false, false, false, NULL, NULL"),
-        ("'one'", "true, false, true, NULL, NULL"),
-        ("(n % 5)::text", "true, false, true, NULL, NULL"),
+        ("NULL", "paced => true, max_in_flight => 1"),
+        ("NULL", "paced => true, spacing_ms => 0.01"),
+        ("NULL", "paced => false"),
+        ("'one'", "paced => true, ordered => true"),
+        ("(n % 5)::text", "paced => true, ordered => true"),
     ] {
-        let read = reads_while_draining(&sql, ordering_key, limits).await;
+        let read = reads_of_a_backlog(&sql, ordering_key, limits).await;
         assert!(
             read < 100 * 200,
             "{read} rows and pages for a hundred deliveries of key {ordering_key}, with {limits}"

@@ -4,14 +4,10 @@ use pombo_core::delivery::{Cause, Status};
 use pombo_core::{DeliveryKey, TenantId, Time};
 use tokio_postgres::Row;
 
+use crate::functions::with_schema;
 use crate::param::column;
+use crate::waiting::status::{NEXT_ATTEMPT_AT, STATUS};
 use crate::{Db, Result};
-
-/// The status of a row of `waiting`. A test event lies among the held rows, but nothing holds it back. So does a
-/// retry that waits out its delay while the broker is away.
-pub(super) const WAITING_STATUS: &str = "
-    CASE WHEN failures > 0 AND due_at > now() THEN 'retrying' WHEN place = 'held' AND NOT manual THEN 'held'
-         WHEN failures = 0 THEN 'pending' ELSE 'retrying' END";
 
 pub struct LoggedDelivery {
     pub key: DeliveryKey,
@@ -19,14 +15,14 @@ pub struct LoggedDelivery {
     pub event_id: String,
     pub event_type: String,
     pub status: Status,
-    /// When its job is due, or the time that a held one waits for. `None` during an attempt.
+    /// When the delivery's job is due, or the time that a held delivery waits for. `None` during an attempt.
     pub due_at: Option<Time>,
     /// Failed probes are left out.
     pub attempt_count: i64,
     pub last_status_code: Option<i16>,
     pub last_cause: Option<Cause>,
-    /// The tenant's, to look up why it is held.
-    pub version: i64,
+    /// With this version of the tenant, the caller can look up why the delivery is held.
+    pub tenant_version: i64,
 }
 
 impl Db {
@@ -38,14 +34,13 @@ impl Db {
     ) -> Result<Vec<LoggedDelivery>> {
         const SAME: &str = "(endpoint, stamp) = (k.endpoint, k.stamp)";
         let sql = format!(
-            "SELECT k.endpoint, k.stamp, e.id AS endpoint_id, g.version, event.*, state.*, tried.*
+            "SELECT k.endpoint, k.stamp, e.id AS endpoint_id, v.version, event.*, state.*, tried.*
              FROM unnest($2, $3) WITH ORDINALITY k (endpoint, stamp, n)
              JOIN endpoints e ON e.key = k.endpoint AND e.tenant = $1
-             JOIN endpoint_gates g ON g.key = e.key,
+             CROSS JOIN functions.tenant_version(tenant => $1) v,
              LATERAL (SELECT id AS event_id, type FROM events WHERE tenant = $1 AND stamp = k.stamp LIMIT 1) event,
              LATERAL (
-                 SELECT {WAITING_STATUS} AS status,
-                        CASE WHEN place IN ('live', 'bulk') OR place = 'held' AND due_at > now() THEN due_at END AS due_at
+                 SELECT {STATUS} AS status, {NEXT_ATTEMPT_AT} AS due_at
                  FROM waiting WHERE {SAME} AND resend = 0
                  UNION ALL SELECT status, NULL FROM deliveries WHERE {SAME} LIMIT 1) state,
              LATERAL (
@@ -57,7 +52,7 @@ impl Db {
         );
         let endpoints = column(keys, |key| key.endpoint);
         let stamps = column(keys, |key| key.stamp);
-        Ok(self.all(&sql, &[tenant, &endpoints, &stamps]).await?.iter().map(delivery).collect())
+        Ok(self.all(&with_schema(&sql), &[tenant, &endpoints, &stamps]).await?.iter().map(delivery).collect())
     }
 }
 
@@ -72,6 +67,6 @@ fn delivery(row: &Row) -> LoggedDelivery {
         attempt_count: row.get("attempt_count"),
         last_status_code: row.get("status_code"),
         last_cause: row.get("cause"),
-        version: row.get("version"),
+        tenant_version: row.get("version"),
     }
 }

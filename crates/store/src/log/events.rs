@@ -6,7 +6,7 @@ use serde::Serialize;
 use tokio_postgres::Row;
 use utoipa::ToSchema;
 
-use crate::{Db, Result};
+use crate::{Db, Result, payload};
 
 /// An event without its payload.
 #[derive(Serialize, ToSchema)]
@@ -65,10 +65,11 @@ impl Db {
 
     pub async fn event_details(&mut self, tenant: &TenantId, stamp: Stamp) -> Result<Option<EventDetails>> {
         let sql = "SELECT *, data IS NULL AS erased FROM events WHERE tenant = $1 AND stamp = $2";
-        Ok(self.optional(sql, &[tenant, &stamp]).await?.map(|row| EventDetails {
+        let Some(row) = self.optional(sql, &[tenant, &stamp]).await? else { return Ok(None) };
+        Ok(Some(EventDetails {
             summary: summary(&row),
-            data: row.get("data"),
-            context: row.get("context"),
+            data: payload::read(&row, "data")?,
+            context: payload::read(&row, "context")?,
             key: row.get("ordering_key"),
             subjects: row.get::<_, Option<_>>("subjects").unwrap_or_default(),
             deliver_at: row.get("deliver_at"),

@@ -6,13 +6,11 @@
 mod attempts;
 mod deliveries;
 mod events;
-mod manual;
 mod search;
 
 pub use attempts::{FailedAttempt, LoggedAttempt, Revision};
 pub use deliveries::LoggedDelivery;
 pub use events::{EndpointAtEvent, EventDetails, EventSummary};
-pub use manual::test_event_id;
 pub use search::{Found, Search};
 
 use crate::{Db, Result, Store};

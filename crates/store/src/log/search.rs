@@ -7,7 +7,7 @@
 use pombo_core::delivery::Status;
 use pombo_core::{DeliveryKey, EndpointKey, Stamp, TenantId, Time};
 
-use super::deliveries::WAITING_STATUS;
+use crate::waiting::status::STATUS;
 use crate::{Db, Result};
 
 /// About how many rows one search looks up on the other side.
@@ -176,7 +176,7 @@ fn of_each_endpoint(status: Option<Status>, rest: &str) -> String {
     let stamps = match status.map(|status| (status, <&str>::from(status))) {
         None => format!("({} UNION ALL {})", rows("waiting", "resend = 0"), rows("deliveries", "true")),
         Some((Status::Pending | Status::Retrying | Status::Held, name)) => {
-            rows("waiting", &format!("resend = 0 AND {WAITING_STATUS} = '{name}'"))
+            rows("waiting", &format!("resend = 0 AND {STATUS} = '{name}'"))
         }
         Some((_, name)) => rows("deliveries", &format!("status = '{name}'")),
     };

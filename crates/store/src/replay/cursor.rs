@@ -1,4 +1,4 @@
-//! One turn of a replay at one endpoint. It is one transaction, so a crash neither skips nor repeats an event.
+//! One turn of a replay at one endpoint. A turn is one transaction, so a crash neither skips nor repeats an event.
 
 use std::time::Duration;
 
@@ -6,13 +6,13 @@ use pombo_core::delivery::Selection;
 use pombo_core::{EndpointKey, Stamp, TenantId};
 use tokio_postgres::Row;
 
+use crate::functions::with_schema;
 use crate::{Db, Result};
 
 pub struct Cursor {
     replay: String,
     pub tenant: TenantId,
-    /// The tenant's, now.
-    pub version: i64,
+    pub tenant_version: i64,
     pub endpoint: EndpointKey,
     pub selection: Selection,
     /// The first stamp that has not been looked at.
@@ -26,23 +26,24 @@ pub struct Candidate {
     pub id: String,
     pub event_type: String,
     pub has_ended: bool,
-    /// It is erased, or is waiting for the endpoint already.
+    /// The event is erased, or is waiting for the endpoint already.
     pub is_unfit: bool,
 }
 
 impl Db {
     /// Locks the cursor whose turn has been due the longest.
     pub async fn due_replay_cursor(&mut self) -> Result<Option<Cursor>> {
-        let sql = "
-            SELECT c.*, r.selection, r.until, g.tenant, g.version
+        let sql = with_schema("
+            SELECT c.*, r.selection, r.until, e.tenant, v.version
             FROM (SELECT * FROM replay_cursors WHERE due_at <= now() ORDER BY due_at LIMIT 1 FOR UPDATE SKIP LOCKED) c
             JOIN replays r ON r.id = c.replay
-            JOIN endpoint_gates g ON g.key = c.endpoint";
-        let Some(row) = self.optional(sql, &[]).await? else { return Ok(None) };
+            JOIN endpoints e ON e.key = c.endpoint
+            CROSS JOIN functions.tenant_version(tenant => e.tenant) v");
+        let Some(row) = self.optional(&sql, &[]).await? else { return Ok(None) };
         let cursor = Cursor {
             replay: row.get("replay"),
             tenant: row.get("tenant"),
-            version: row.get("version"),
+            tenant_version: row.get("version"),
             endpoint: row.get("endpoint"),
             selection: row.get("selection"),
             position: row.get("position"),
@@ -56,15 +57,6 @@ impl Db {
         )
         .await?;
         Ok(Some(cursor))
-    }
-
-    /// How many of the endpoint's held rows are due, counted up to `most`.
-    pub async fn count_due(&mut self, endpoint: EndpointKey, most: usize) -> Result<usize> {
-        let sql = "SELECT count(*) FROM (
-                       SELECT FROM waiting
-                       WHERE place = 'held' AND endpoint = $1 AND (ordering_key IS NOT NULL) = false AND due_at <= now()
-                       LIMIT $2) due";
-        Ok(self.one(sql, &[&endpoint, &(most as i64)]).await?.get::<_, i64>(0) as usize)
     }
 
     /// The next events, oldest first. For [`Selection::Failed`], only those whose delivery is exhausted.
@@ -93,29 +85,6 @@ impl Db {
         };
         let rows = self.all(&sql, &[tenant, endpoint, position, until, &(most as i64)]).await?;
         Ok(rows.iter().map(candidate).collect())
-    }
-
-    /// Makes held rows of these events, at the start of the schedule, and returns how many it made.
-    ///
-    /// They have no ordering key, so that they hold up no live event. The generation is random, so that a job left
-    /// over from the delivery's earlier life loses. The lock makes an erasure wait, and so see the new rows.
-    pub async fn reopen(&mut self, cursor: &Cursor, stamps: &[Stamp]) -> Result<u64> {
-        let sql = "
-            WITH kept AS (
-                SELECT stamp, deliver_at FROM events
-                WHERE tenant = $1 AND stamp = ANY ($3) AND data IS NOT NULL ORDER BY stamp FOR KEY SHARE
-            ), ended AS (
-                DELETE FROM deliveries
-                WHERE endpoint = $2 AND stamp = ANY ($3) AND stamp IN (SELECT stamp FROM kept)
-                  AND ($4 = 'all' OR $4 = 'failed' AND status = 'exhausted')
-                RETURNING stamp
-            )
-            INSERT INTO waiting (endpoint, stamp, due_at, generation, place)
-            SELECT $2, stamp, greatest(deliver_at, now()), 1 + floor(random() * (2 ^ 30 - 1)), 'held' FROM kept
-            WHERE stamp IN (SELECT stamp FROM ended)
-               OR NOT EXISTS (SELECT FROM deliveries WHERE endpoint = $2 AND stamp = kept.stamp OFFSET 0)
-            ON CONFLICT DO NOTHING";
-        self.execute(sql, &[&cursor.tenant, &cursor.endpoint, &stamps, &cursor.selection]).await
     }
 
     /// Ends the turn. The next is due after `rest`, unless the cursor has reached its end.

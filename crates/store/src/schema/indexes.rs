@@ -76,7 +76,7 @@ impl Db {
             return Ok(());
         }
         tracing::info!(name, "building an index");
-        self.be_patient();
+        self.allow_long_statements();
         // Outside a transaction, only the session's own setting can lift the server's limit.
         let is_limited: bool =
             self.one("SELECT current_setting('statement_timeout') <> '0'", &[]).await?.get(0);

@@ -29,6 +29,7 @@ pub(crate) const MIGRATIONS: &[Migration] = &[
     migration!("0004_delivery_path", allows_older: false),
     migration!("0005_jobs", allows_older: false),
     migration!("0006_fleet_and_parked_messages", allows_older: false),
+    migration!("0007_checked_places", allows_older: false),
 ];
 
 impl Migration {

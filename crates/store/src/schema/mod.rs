@@ -4,11 +4,11 @@
 //! - [`functions`] are code. Each build installs its own, beside those of the builds that are still running.
 //! - [`indexes`] on tables that are already in use are built in the background, without stopping writes.
 
-pub(crate) mod functions;
+mod functions;
 mod indexes;
 pub(crate) mod migrations;
 
-pub use functions::FUNCTIONS;
+pub use crate::functions::FUNCTIONS;
 pub use indexes::{INDEXES, Index};
 
 use crate::{Db, Error, Result, Store};
@@ -51,7 +51,7 @@ impl Store {
 
     async fn begin_schema_change(&self) -> Result<Db> {
         let mut db = self.db().await?;
-        db.be_patient();
+        db.allow_long_statements();
         db.begin("SET LOCAL statement_timeout = 0; SET LOCAL client_min_messages = warning").await?;
         Ok(db)
     }

@@ -1,17 +1,28 @@
-//! Housekeeping. Every worker does all of it, and the statements keep them out of each other's way, so there is no
-//! leader to elect or to lose.
+//! Housekeeping. Every worker does all of it, and the statements keep the workers out of each other's way, so there is
+//! no leader to elect or to lose. Each chore works in short batches, and stops with the process.
 
-pub mod erase;
-pub mod replay;
-pub mod retention;
+mod erase;
+mod replay;
+mod retention;
 pub mod sweep;
 
 use std::time::Duration;
 
-use pombo_store::Store;
+use pombo_store::{Store, TenantCache};
+use pombo_tasks::Supervisor;
 use tokio_util::sync::CancellationToken;
 
-pub async fn vacuum(store: Store, stop: CancellationToken) {
+const VACUUM_EVERY: Duration = Duration::from_secs(5);
+
+/// Starts every chore but the sweeper, which the consumers have a part in.
+pub fn start(store: &Store, tenant_cache: TenantCache, supervisor: &Supervisor) {
+    supervisor.spawn("apply the retention", retention::run(store.clone(), supervisor.stop()));
+    supervisor.spawn("advance replays", replay::run(store.clone(), tenant_cache, supervisor.stop()));
+    supervisor.spawn("erase events", erase::run(store.clone(), supervisor.stop()));
+    supervisor.spawn("vacuum", vacuum(store.clone(), supervisor.stop()));
+}
+
+async fn vacuum(store: Store, stop: CancellationToken) {
     let vacuum = || async { store.db().await?.vacuum_waiting().await };
-    pombo_tasks::every("vacuum the waiting deliveries", Duration::from_secs(5), &stop, vacuum).await;
+    pombo_tasks::every("vacuum the waiting deliveries", VACUUM_EVERY, &stop, vacuum).await;
 }

@@ -1,42 +1,41 @@
-//! Shares a worker's slots among endpoints. It does no I/O and reads no clock.
+//! Decides which jobs start, which wait and which are held. The scheduler does no I/O and reads no clock.
 //!
-//! Each endpoint has a window that starts small and grows as answers come, so one that hangs never gets many slots.
-//! A job beyond the window waits in its endpoint's line for a moment. If that moment passes, the endpoint is
-//! congested: its line is spilled to the held rows, and so is each new job that finds no room, until the held rows
-//! have been taken back.
+//! A job starts if its endpoint's [`window`] and its tenant's share of the [`slots`] both have room, in the order
+//! that [`starts`] gives. Otherwise it waits a moment. If that moment passes, the endpoint has *overflowed*: its waiting
+//! jobs are held in Postgres, and so is each new job that finds no room, until the held deliveries have been claimed
+//! again. So no work queue is ever stuck behind a slow receiver.
+//!
+//! `docs/architecture.md` says what each of these rules buys.
 
+mod endpoint;
+mod slots;
+mod starts;
 #[cfg(test)]
 mod tests;
+mod window;
 
 use std::collections::{HashMap, HashSet, VecDeque};
 use std::time::{Duration, Instant};
 
+use pombo_core::delivery::Outcome;
 use pombo_core::{EndpointKey, TenantId};
-use pombo_store::waiting::Backlogged;
+use pombo_store::waiting::DueEndpoint;
 
-const SMALLEST_WINDOW: u32 = 2;
-/// The least that an endpoint gets while the worker has slots to spare.
-const COURTESY_WINDOW: u32 = 16;
-/// A tenant may use this many times the slots that are left free, so some always are.
-const TENANT_SHARE: u32 = 4;
-/// A slot stands for this much memory, of which a request's connection and task take the second amount.
-const SLOT_BYTES: usize = 40 << 10;
-const REQUEST_BYTES: usize = 32 << 10;
-/// A request takes a place in its endpoint's window for each of this many slots.
-const SLOTS_A_PLACE: u32 = 4;
-/// An endpoint that answers within this has its next held rows read ahead.
-const QUICK: Duration = Duration::from_millis(50);
+use crate::timing::{HURRIED_WAIT, LONGEST_WAIT};
+use endpoint::{EndpointState, WaitingJob};
+use slots::Slots;
+use starts::Starts;
+
+pub use slots::slots_for;
+pub use starts::Grant;
+
+/// With more jobs than this yet to begin, the worker is the bottleneck, and bursts are better left in the broker.
+const MAX_WAITING: usize = 2048;
+/// With more moves than this yet to be written, Postgres is the bottleneck, and more requests would only add to them.
+const MAX_UNRECORDED: usize = 8192;
+/// One claim of held deliveries is for about this many slots at most.
+const SLOTS_A_CLAIM: u32 = 2048;
 const FORGET_AFTER: Duration = Duration::from_secs(60);
-
-/// The slots of a request whose event and body take this many bytes.
-pub fn slots_for(bytes: usize) -> u32 {
-    (REQUEST_BYTES + bytes).div_ceil(SLOT_BYTES) as u32
-}
-
-/// How much of its endpoint's window a request of this many slots takes.
-fn width(slots: u32) -> u32 {
-    slots.div_ceil(SLOTS_A_PLACE)
-}
 
 /// Requests in flight on one worker.
 #[derive(Clone, Copy, Debug)]
@@ -45,284 +44,240 @@ pub struct Limits {
     pub endpoint: u32,
 }
 
-pub struct Offer<J> {
-    pub job: J,
-    /// Of its event and its body.
-    pub bytes: usize,
-    /// How long it may wait in line.
-    pub patience: Duration,
-}
-
-struct Waiting<J> {
-    job: J,
-    slots: u32,
-    until: Instant,
-}
-
-/// Slots that a started job holds.
-#[derive(Clone, Copy, Debug)]
-pub struct Slots {
+/// What the scheduler must know of a job.
+pub struct Offer {
+    pub tenant: TenantId,
     pub endpoint: EndpointKey,
-    pub count: u32,
-    /// Its tenant holds only a few.
-    pub is_light: bool,
+    /// The memory of the job's event and body.
+    pub bytes: usize,
+    pub source: Source,
 }
 
-/// What a finished job says about its endpoint.
-#[derive(Clone, Copy, Debug, Default)]
-pub struct Feedback {
-    pub answered_in: Option<Duration>,
-    pub timed_out: bool,
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Source {
+    /// `is_hurried` says that the work queue is near its limit of unacked messages.
+    Queue {
+        is_hurried: bool,
+    },
+    Claim {
+        is_paced: bool,
+    },
 }
 
-/// Room for an endpoint's held rows.
+/// Room for some of an endpoint's held deliveries.
 #[derive(Debug)]
-pub struct Want {
-    pub backlog: Backlogged,
-    pub now: u32,
-    /// More, that would wait in line only briefly.
-    pub ahead: u32,
-}
-
-struct Line<J> {
-    tenant: TenantId,
-    window: u32,
-    in_flight: u32,
-    /// Those of the latest job, as a guess at the held rows.
-    slots_per_job: u32,
-    is_quick: bool,
-    is_congested: bool,
-    waiting: VecDeque<Waiting<J>>,
-    /// The tenant's version, while held rows are known to be due.
-    backlog: Option<i64>,
-    is_asking: bool,
-    used_at: Instant,
-}
-
-/// Slots in use.
-struct Load {
-    limits: Limits,
-    total: u32,
-    by_tenant: HashMap<TenantId, u32>,
+pub struct Room {
+    pub due: DueEndpoint,
+    pub jobs: u32,
 }
 
 pub struct Scheduler<J> {
-    load: Load,
-    lines: HashMap<EndpointKey, Line<J>>,
-    /// The lines with waiting jobs, and how many jobs those are.
-    lined: HashSet<EndpointKey>,
-    waiting: usize,
-    /// The lines with a backlog, in turn.
-    backlogged: VecDeque<EndpointKey>,
-    /// Decisions, for the caller to carry out.
-    pub started: Vec<(J, Slots)>,
-    pub spilled: Vec<J>,
+    largest_window: u32,
+    slots: Slots,
+    endpoints: HashMap<EndpointKey, EndpointState<J>>,
+    /// The endpoints that have waiting jobs, and how many jobs those are in all.
+    with_waiting_jobs: HashSet<EndpointKey>,
+    waiting_jobs: usize,
+    /// The endpoints that have held deliveries due, in the order of their turns.
+    due: VecDeque<EndpointKey>,
+    is_stopping: bool,
+    starts: Starts<J>,
+    holds: Vec<J>,
 }
 
-impl Load {
-    fn free(&self) -> u32 {
-        self.limits.total.saturating_sub(self.total)
-    }
-
-    fn window<J>(&self, line: &Line<J>) -> u32 {
-        let has_spare = self.total < self.limits.total / 20;
-        line.window.max(if has_spare { COURTESY_WINDOW } else { 0 }).min(self.limits.endpoint)
-    }
-
-    /// How many jobs of this size the line could start now.
-    fn room<J>(&self, line: &Line<J>, slots_per_job: u32) -> u32 {
-        let tenant = self.by_tenant.get(&line.tenant).copied().unwrap_or(0);
-        let share = (TENANT_SHARE * self.free()).saturating_sub(tenant).div_ceil(TENANT_SHARE + 1);
-        let in_window = self.window(line).saturating_sub(line.in_flight) / width(slots_per_job);
-        // An idle endpoint may go past its tenant's share, but the last slots are for tenants that have none.
-        let reserved = if tenant == 0 { 0 } else { self.limits.total / 10 };
-        let fits = self.free() >= reserved + slots_per_job || self.total == 0;
-        in_window.min(share / slots_per_job).max(u32::from(line.in_flight == 0 && fits))
-    }
-
-    fn occupy<J>(&mut self, endpoint: EndpointKey, line: &mut Line<J>, count: u32) -> Slots {
-        line.in_flight += width(count);
-        self.total += count;
-        let tenant = self.by_tenant.entry(line.tenant.clone()).or_default();
-        *tenant += count;
-        Slots { endpoint, count, is_light: *tenant <= COURTESY_WINDOW }
-    }
-}
-
-impl<J> Line<J> {
-    fn new(tenant: &TenantId, now: Instant) -> Self {
-        Self {
-            tenant: tenant.clone(),
-            window: SMALLEST_WINDOW,
-            in_flight: 0,
-            slots_per_job: 1,
-            is_quick: false,
-            is_congested: false,
-            waiting: VecDeque::new(),
-            backlog: None,
-            is_asking: false,
-            used_at: now,
-        }
-    }
-}
-
+// What happens.
 impl<J> Scheduler<J> {
     pub fn new(limits: Limits) -> Self {
         Self {
-            load: Load { limits, total: 0, by_tenant: HashMap::new() },
-            lines: HashMap::new(),
-            lined: HashSet::new(),
-            waiting: 0,
-            backlogged: VecDeque::new(),
-            started: Vec::new(),
-            spilled: Vec::new(),
+            largest_window: limits.endpoint,
+            slots: Slots::new(limits.total),
+            endpoints: HashMap::new(),
+            with_waiting_jobs: HashSet::new(),
+            waiting_jobs: 0,
+            due: VecDeque::new(),
+            is_stopping: false,
+            starts: Starts::new(),
+            holds: Vec::new(),
         }
     }
 
-    pub fn in_flight(&self) -> u32 {
-        self.load.total
-    }
-
-    pub fn waiting(&self) -> usize {
-        self.waiting
-    }
-
-    /// Whether [`Self::tick`] or [`Self::wants`] could have something to do.
-    pub fn has_pending(&self) -> bool {
-        !self.lined.is_empty() || !self.backlogged.is_empty()
-    }
-
-    /// Starts the job, lines it up, or spills it.
-    pub fn offer(&mut self, tenant: &TenantId, endpoint: EndpointKey, offer: Offer<J>, now: Instant) {
-        let Offer { job, bytes, patience } = offer;
-        let line = self.lines.entry(endpoint).or_insert_with(|| Line::new(tenant, now));
-        let slots = slots_for(bytes);
-        line.used_at = now;
-        line.slots_per_job = slots;
-        if line.waiting.is_empty() && self.load.room(line, slots) > 0 {
-            self.started.push((job, self.load.occupy(endpoint, line, slots)));
-        } else if patience.is_zero() {
-            self.spilled.push(job);
-        } else {
-            line.waiting.push_back(Waiting { job, slots, until: now + patience });
-            self.lined.insert(endpoint);
-            self.waiting += 1;
-        }
-    }
-
-    pub fn is_congested(&self, endpoint: EndpointKey) -> bool {
-        self.lines.get(&endpoint).is_some_and(|line| line.is_congested)
-    }
-
-    pub fn finish(&mut self, Slots { endpoint, count, .. }: Slots, feedback: Feedback) {
-        let Some(line) = self.lines.get_mut(&endpoint) else { return };
-        let window = self.load.window(line);
-        if feedback.timed_out {
-            line.window = (line.window / 2).max(SMALLEST_WINDOW);
-            line.is_quick = false;
-        } else if let Some(latency) = feedback.answered_in {
-            line.is_quick = latency < QUICK;
-            // A window that is not being used has proved nothing.
-            if 2 * line.in_flight >= window {
-                line.window = window + width(count);
-            }
-        }
-        line.in_flight -= width(count);
-        self.load.total -= count;
-        self.load.by_tenant.entry(line.tenant.clone()).and_modify(|slots| *slots -= count);
-        self.advance(endpoint);
-    }
-
-    /// Starts what it can of a line.
-    fn advance(&mut self, endpoint: EndpointKey) {
-        let Some(line) = self.lines.get_mut(&endpoint).filter(|line| !line.waiting.is_empty()) else {
+    /// A job has arrived.
+    pub fn offer(&mut self, job: J, offer: Offer, now: Instant) {
+        if self.is_stopping {
+            self.holds.push(job);
             return;
-        };
-        while line.waiting.front().is_some_and(|next| self.load.room(line, next.slots) > 0)
-            && let Some(Waiting { job, slots, .. }) = line.waiting.pop_front()
-        {
-            self.started.push((job, self.load.occupy(endpoint, line, slots)));
-            self.waiting -= 1;
         }
-        if line.waiting.is_empty() {
-            self.lined.remove(&endpoint);
+        let slots = slots_for(offer.bytes);
+        let state = self.endpoints.entry(offer.endpoint);
+        let state = state.or_insert_with(|| EndpointState::new(offer.tenant, self.largest_window, now));
+        state.used_at = now;
+        state.slots_a_job = slots;
+
+        if state.waiting.is_empty() && state.room(slots, &self.slots) > 0 {
+            state.window.start(slots);
+            let tenant_slots = self.slots.take(&state.tenant, slots);
+            let is_paced = offer.source == Source::Claim { is_paced: true };
+            self.starts.push(job, Grant { endpoint: offer.endpoint, slots }, tenant_slots, is_paced);
+        } else if let Some(wait) = longest_wait(offer.source, state.has_overflowed) {
+            state.waiting.push_back(WaitingJob { job, slots, until: now + wait });
+            self.with_waiting_jobs.insert(offer.endpoint);
+            self.waiting_jobs += 1;
+        } else {
+            self.holds.push(job);
         }
     }
 
-    /// Gives slots that other endpoints have freed to the lines, and spills those that have waited too long.
+    /// A started job has ended. `outcome` is `None` if the receiver was not asked.
+    pub fn finish(&mut self, grant: Grant, outcome: Option<Outcome>) {
+        let Some(state) = self.endpoints.get_mut(&grant.endpoint) else { return };
+        state.window.finish(grant.slots, outcome, self.slots.are_plentiful());
+        self.slots.give_back(&state.tenant, grant.slots);
+        self.start_waiting_jobs(grant.endpoint);
+    }
+
+    /// Time has passed. Waiting jobs get the slots that other endpoints have freed, or are held if their time is up.
     pub fn tick(&mut self, now: Instant) {
-        for endpoint in self.lined.clone() {
-            self.advance(endpoint);
-            if self.lines[&endpoint].waiting.iter().any(|waiting| waiting.until <= now) {
-                self.spill(endpoint);
+        for endpoint in self.with_waiting_jobs.clone() {
+            self.start_waiting_jobs(endpoint);
+            if self.endpoints[&endpoint].waiting.iter().any(|waiting| waiting.until <= now) {
+                self.hold_waiting_jobs(endpoint);
             }
         }
     }
 
-    pub fn spill_all(&mut self) {
-        self.lined.clone().into_iter().for_each(|endpoint| self.spill(endpoint));
-    }
-
-    fn spill(&mut self, endpoint: EndpointKey) {
-        let Some(line) = self.lines.get_mut(&endpoint) else { return };
-        line.is_congested = true;
-        self.waiting -= line.waiting.len();
-        self.spilled.extend(std::mem::take(&mut line.waiting).into_iter().map(|waiting| waiting.job));
-        self.lined.remove(&endpoint);
-    }
-
-    /// Notes that an endpoint has held rows which are due.
-    pub fn wake(&mut self, backlog: &Backlogged, now: Instant) {
-        let line = self.lines.entry(backlog.endpoint).or_insert_with(|| Line::new(&backlog.tenant, now));
-        line.used_at = now;
-        if line.backlog.is_none() {
-            self.backlogged.push_back(backlog.endpoint);
+    /// An endpoint may have held deliveries that are due.
+    pub fn note_due(&mut self, due: DueEndpoint, now: Instant) {
+        let state = self.endpoints.entry(due.endpoint);
+        let state = state.or_insert_with(|| EndpointState::new(due.tenant, self.largest_window, now));
+        state.used_at = now;
+        if state.due_at_version.is_none() {
+            self.due.push_back(due.endpoint);
         }
-        line.backlog = line.backlog.max(Some(backlog.version));
+        state.due_at_version = state.due_at_version.max(Some(due.tenant_version));
     }
 
-    /// Room for held rows of about `most` slots in all. Each want must be answered with [`Self::answered`].
-    pub fn wants(&mut self, most: u32) -> Vec<Want> {
-        let mut wants = Vec::new();
-        let mut budget = most.min(self.load.free());
-        self.backlogged.retain(|endpoint| {
-            let Some(line) = self.lines.get_mut(endpoint) else { return false };
-            let window = (self.load.window(line) / width(line.slots_per_job)).max(1);
-            let affordable = budget.div_ceil(line.slots_per_job);
-            let now = self.load.room(line, line.slots_per_job).min(affordable);
-            let ahead = if line.is_quick { window.saturating_sub(line.waiting.len() as u32) } else { 0 };
-            let ahead = ahead.min(affordable - now);
-            // Waiting for a fair part of the window makes for fewer and larger reads.
-            if line.is_asking || now + ahead == 0 || (now + ahead < window / 4 && line.in_flight > 0) {
+    /// The claim for `rooms` has ended. `claimed` has the endpoint of each job that the claim got.
+    pub fn claim_ended(
+        &mut self,
+        rooms: Vec<Room>,
+        claimed: impl Iterator<Item = EndpointKey>,
+        now: Instant,
+    ) {
+        let mut counts = HashMap::<EndpointKey, u32>::new();
+        for endpoint in claimed {
+            *counts.entry(endpoint).or_default() += 1;
+        }
+        for room in rooms {
+            let is_filled = counts.get(&room.due.endpoint).is_some_and(|count| *count >= room.jobs);
+            if is_filled {
+                self.note_due(room.due, now);
+            } else if let Some(state) = self.endpoints.get_mut(&room.due.endpoint) {
+                state.has_overflowed = false;
+            }
+        }
+    }
+
+    /// The worker is stopping. Jobs that have their slots go on, and all others are held for another worker.
+    pub fn stop(&mut self) {
+        self.is_stopping = true;
+        for endpoint in self.with_waiting_jobs.clone() {
+            self.hold_waiting_jobs(endpoint);
+        }
+    }
+
+    pub fn forget_idle(&mut self, now: Instant) {
+        self.endpoints.retain(|_, state| !state.is_idle() || now < state.used_at + FORGET_AFTER);
+        self.slots.forget_idle_tenants();
+    }
+
+    fn start_waiting_jobs(&mut self, endpoint: EndpointKey) {
+        let Some(state) = self.endpoints.get_mut(&endpoint) else { return };
+        while state.waiting.front().is_some_and(|next| state.room(next.slots, &self.slots) > 0)
+            && let Some(WaitingJob { job, slots, .. }) = state.waiting.pop_front()
+        {
+            state.window.start(slots);
+            let tenant_slots = self.slots.take(&state.tenant, slots);
+            self.starts.push(job, Grant { endpoint, slots }, tenant_slots, false);
+            self.waiting_jobs -= 1;
+            if state.waiting.is_empty() {
+                self.with_waiting_jobs.remove(&endpoint);
+            }
+        }
+    }
+
+    fn hold_waiting_jobs(&mut self, endpoint: EndpointKey) {
+        let Some(state) = self.endpoints.get_mut(&endpoint) else { return };
+        let waiting = std::mem::take(&mut state.waiting);
+        state.has_overflowed = true;
+        self.waiting_jobs -= waiting.len();
+        self.with_waiting_jobs.remove(&endpoint);
+        self.holds.extend(waiting.into_iter().map(|waiting| waiting.job));
+    }
+}
+
+// What is decided. `unrecorded` is how many of this worker's moves have yet to be written.
+impl<J> Scheduler<J> {
+    /// The jobs to begin now. There may be more for the next call.
+    pub fn take_starts(&mut self) -> Vec<(J, Grant)> {
+        self.starts.take()
+    }
+
+    pub fn take_holds(&mut self) -> Vec<J> {
+        std::mem::take(&mut self.holds)
+    }
+
+    /// The held deliveries to claim now. The caller must report the claim to [`Self::claim_ended`] before it asks again.
+    pub fn rooms_to_fill(&mut self, unrecorded: usize) -> Vec<Room> {
+        let mut rooms = Vec::new();
+        if self.is_stopping || unrecorded > MAX_UNRECORDED {
+            return rooms;
+        }
+        let mut slots_left = SLOTS_A_CLAIM.min(self.slots.free());
+        // An endpoint that gets no room now keeps its turn.
+        self.due.retain(|&endpoint| {
+            let Some(state) = self.endpoints.get_mut(&endpoint) else { return false };
+            let jobs = state.room(state.slots_a_job, &self.slots).min(slots_left.div_ceil(state.slots_a_job));
+            if jobs == 0 {
                 return true;
             }
-            budget = budget.saturating_sub((now + ahead) * line.slots_per_job);
-            line.is_asking = true;
-            let tenant = line.tenant.clone();
-            let version = line.backlog.take().unwrap_or_default();
-            wants.push(Want { backlog: Backlogged { endpoint: *endpoint, tenant, version }, now, ahead });
+            slots_left = slots_left.saturating_sub(jobs * state.slots_a_job);
+            let tenant_version = state.due_at_version.take().unwrap_or_default();
+            rooms.push(Room {
+                due: DueEndpoint { endpoint, tenant: state.tenant.clone(), tenant_version },
+                jobs,
+            });
             false
         });
-        wants
+        rooms
     }
 
-    /// `was_filled` says that the want got all it asked for, so there may be more.
-    pub fn answered(&mut self, want: &Want, was_filled: bool, now: Instant) {
-        let Some(line) = self.lines.get_mut(&want.backlog.endpoint) else { return };
-        line.is_asking = false;
-        line.is_congested &= was_filled;
-        if was_filled {
-            self.wake(&want.backlog, now);
-        }
+    /// Whether to read the bulk work queue now. The live one is always read.
+    pub fn takes_bulk(&self, unrecorded: usize) -> bool {
+        self.waiting_jobs + self.starts.len() <= MAX_WAITING && unrecorded <= MAX_UNRECORDED
     }
 
-    /// Drops what is known of endpoints that have been idle for a while.
-    pub fn forget_idle(&mut self, now: Instant) {
-        self.lines.retain(|_, line| {
-            let is_busy =
-                line.in_flight > 0 || !line.waiting.is_empty() || line.backlog.is_some() || line.is_asking;
-            is_busy || now < line.used_at + FORGET_AFTER
-        });
-        self.load.by_tenant.retain(|_, slots| *slots > 0);
+    pub fn has_starts(&self) -> bool {
+        self.starts.len() > 0
+    }
+
+    /// Whether the passing of time alone could lead to a decision.
+    pub fn needs_ticks(&self) -> bool {
+        !self.with_waiting_jobs.is_empty() || !self.due.is_empty()
+    }
+
+    pub fn slots_used(&self) -> u32 {
+        self.slots.used()
+    }
+}
+
+/// How long a job that finds no room may wait for some. `None` if it is to be held at once.
+fn longest_wait(source: Source, has_overflowed: bool) -> Option<Duration> {
+    match source {
+        // A paced job that started late would bunch up with the next start of its rate.
+        Source::Claim { is_paced: true } => None,
+        Source::Claim { is_paced: false } => Some(LONGEST_WAIT),
+        Source::Queue { .. } if has_overflowed => None,
+        Source::Queue { is_hurried: true } => Some(HURRIED_WAIT),
+        Source::Queue { is_hurried: false } => Some(LONGEST_WAIT),
     }
 }

@@ -1,0 +1,25 @@
+//! A delivery is one event on its way to one endpoint. This module has the rules of its life.
+//!
+//! Until it ends, a delivery is a row of the table `waiting`, in one of five [`Place`]s. Each move raises the row's
+//! generation, and takes effect only if the mover knew the current one. So a job that comes late or twice does
+//! nothing. `docs/architecture.md` draws every move, and the model test holds the SQL to that drawing.
+//!
+//! | Question | Answer |
+//! |---|---|
+//! | Where is a delivery, and where can a worker move it? | [`Place`] and [`Move`], in `life.rs` |
+//! | May this endpoint be sent to now, and if not, why not? | [`Gate`] and [`HoldReason`], in `gate.rs` |
+//! | Which limits apply to a claim of its held deliveries? | [`Pacing`], in `pacing.rs` |
+//! | What came of a request? | [`Attempt`] and [`Outcome`], in `attempt.rs` |
+
+mod attempt;
+mod gate;
+mod life;
+mod named_enum;
+mod pacing;
+mod replay;
+
+pub use attempt::{Attempt, Cause, Outcome, Trigger};
+pub use gate::{Gate, HoldReason};
+pub use life::{Move, Place, Status};
+pub use pacing::{FIRST_PROBE_AFTER, Pacing};
+pub use replay::{Selection, replay_window};

@@ -1,0 +1,32 @@
+//! An endpoint as it is stored.
+
+use url::Url;
+
+use super::settings::{Credentials, Settings};
+use crate::{EndpointKey, TenantId, Time};
+
+#[derive(Clone)]
+pub struct Record {
+    pub key: EndpointKey,
+    pub tenant: TenantId,
+    pub id: String,
+    pub revision: i32,
+    /// Without `user:password@`.
+    pub url: Url,
+    pub settings: Settings,
+    pub credentials: Credentials,
+    pub condition: Condition,
+}
+
+/// What decides, besides its settings, whether and how an endpoint is called now.
+#[derive(Clone, Debug, Default)]
+pub struct Condition {
+    pub paused: bool,
+    pub disabled: bool,
+    /// When the circuit breaker opened.
+    pub circuit_opened_at: Option<Time>,
+    /// The time that a `Retry-After` asked for.
+    pub held_until: Option<Time>,
+    /// During a rotation's overlap: the receiver last accepted a header that ended with the new secret's signature.
+    pub new_secret_last: bool,
+}

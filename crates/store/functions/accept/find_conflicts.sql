@@ -1,0 +1,38 @@
+-- Checks what ingest assumed when it planned a batch, and returns each assumption that is wrong.
+--
+-- To start a plan costs more than to run it, so a check that few batches need is a statement of its own.
+CREATE FUNCTION functions.find_conflicts(
+    catalogue_version bigint,
+    t_tenant text[], t_version bigint[],
+    api_key_ids text[],
+    -- Ids that must be new. A generated id holds its event's stamp, and has no row in `event_ids`.
+    i_tenant text[], i_id text[], i_stamp_in_id bigint[]
+) RETURNS TABLE (conflict text, name text, number bigint) LANGUAGE plpgsql AS $$
+DECLARE
+    fleet_version CONSTANT bigint := (SELECT f.version FROM fleet f WHERE f.singleton);
+BEGIN
+    IF fleet_version <> catalogue_version THEN
+        RETURN QUERY SELECT 'catalogue', '', fleet_version;
+    END IF;
+    RETURN QUERY
+        SELECT 'tenant', assumed.tenant, actual.version
+        FROM unnest(t_tenant, t_version) assumed (tenant, version),
+        LATERAL (SELECT * FROM functions.tenant_version(tenant => assumed.tenant) OFFSET 0) actual
+        WHERE actual.version <> assumed.version;
+    IF api_key_ids <> '{}' THEN
+        RETURN QUERY
+            SELECT 'key', k.id, 0::bigint FROM unnest(api_key_ids) k (id)
+            WHERE NOT EXISTS (SELECT FROM api_keys a WHERE a.id = k.id);
+    END IF;
+    IF 0 < ANY (i_stamp_in_id) THEN
+        RETURN QUERY
+            SELECT 'id', i.tenant, e.stamp FROM unnest(i_tenant, i_id, i_stamp_in_id) i (tenant, id, stamp),
+            LATERAL (SELECT stamp FROM events WHERE (tenant, stamp, id) = (i.tenant, i.stamp, i.id) LIMIT 1) e;
+    END IF;
+    IF i_id <> '{}' THEN
+        RETURN QUERY
+            SELECT 'id', i.tenant, e.stamp FROM unnest(i_tenant, i_id) i (tenant, id),
+            LATERAL (SELECT stamp FROM event_ids WHERE (tenant, id) = (i.tenant, i.id) LIMIT 1) e;
+    END IF;
+END
+$$;

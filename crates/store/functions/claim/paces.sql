@@ -1,0 +1,82 @@
+-- A row of `paces` is what one claim of an endpoint's held rows leaves for the next: when the rate limit allows the
+-- next start, and where each search begins. Each claim that saves the row is a *turn*.
+--
+-- The searches begin at stored bounds because Postgres keeps every ended row while a snapshot is open, as during a
+-- dump. A search from the start would read them all.
+
+-- Locks the endpoint for the rest of the transaction, which is the right to save its pace. Returns false if another
+-- claim has the lock.
+CREATE FUNCTION functions.try_lock_endpoint(target bigint) RETURNS boolean LANGUAGE plpgsql AS $$
+BEGIN
+    PERFORM FROM endpoints WHERE key = target FOR NO KEY UPDATE SKIP LOCKED;
+    RETURN FOUND;
+END
+$$;
+
+-- The endpoint's pace, or a new one if it has had no turn yet.
+CREATE FUNCTION functions.read_pace(target bigint) RETURNS paces LANGUAGE plpgsql AS $$
+DECLARE
+    pace paces;
+BEGIN
+    SELECT * INTO pace FROM paces WHERE endpoint = target ORDER BY turn DESC LIMIT 1;
+    IF NOT FOUND THEN
+        pace.endpoint := target;
+        pace.turn := 0;
+        pace.key_cursor := '';
+        pace.first_turn := 0;
+        pace.first_position := 0;
+        pace.round_position := 0;
+        pace.settled_position := 0;
+    END IF;
+    RETURN pace;
+END
+$$;
+
+-- Stores the pace as that of the next turn. The caller holds the lock on the endpoint's row.
+CREATE FUNCTION functions.save_pace(pace paces) RETURNS void LANGUAGE plpgsql AS $$
+BEGIN
+    DELETE FROM paces WHERE endpoint = pace.endpoint AND turn = pace.turn;
+    pace.turn := pace.turn + 1;
+    INSERT INTO paces SELECT pace.*;
+END
+$$;
+
+-- Saves a pace that was read without the lock, unless another claim has the lock or has saved a later turn.
+CREATE FUNCTION functions.try_save_pace(pace paces) RETURNS void LANGUAGE plpgsql AS $$
+BEGIN
+    IF functions.try_lock_endpoint(target => pace.endpoint) THEN
+        IF (functions.read_pace(target => pace.endpoint)).turn = pace.turn THEN
+            PERFORM functions.save_pace(pace => pace);
+        END IF;
+    END IF;
+END
+$$;
+
+-- Counts the endpoint's requests in flight on all workers, and finds the earliest turn that still has one.
+CREATE FUNCTION functions.count_in_flight(pace paces, OUT requests bigint, OUT first_turn bigint)
+LANGUAGE plpgsql AS $$
+BEGIN
+    SELECT count(*), coalesce(min(w.turn), pace.turn) INTO requests, first_turn
+    FROM waiting w WHERE w.place = 'paced' AND w.endpoint = pace.endpoint AND w.turn >= pace.first_turn;
+END
+$$;
+
+-- Finds how far the search for ordered rows may safely skip ahead.
+--
+-- A row's position is drawn before the row commits, so a row can appear behind those that a search has passed. This
+-- function marks the newest position, and calls the previous mark settled once every transaction that could have drawn
+-- a lower one has ended.
+CREATE FUNCTION functions.settle_positions(pace paces) RETURNS paces LANGUAGE plpgsql AS $$
+BEGIN
+    IF pace.marked_at IS NULL OR NOT EXISTS (
+        SELECT FROM pg_stat_get_activity(NULL)
+        WHERE backend_xid IS NOT NULL AND (xact_start > pace.marked_at) IS NOT TRUE
+          AND datid = (SELECT oid FROM pg_database WHERE datname = current_database())
+    ) THEN
+        pace.settled_position := coalesce(pace.marked_position, 0);
+        pace.marked_position := nextval('waiting_positions');
+        pace.marked_at := clock_timestamp();
+    END IF;
+    RETURN pace;
+END
+$$;

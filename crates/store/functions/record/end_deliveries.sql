@@ -1,0 +1,47 @@
+-- Makes the moves that end a row, and files each ended delivery in the log. Returns the indexes, from 1, of the moves
+-- that took effect.
+CREATE FUNCTION functions.end_deliveries(
+    m_endpoint bigint[], m_stamp bigint[], m_resend integer[], m_generation integer[], m_kind text[],
+    oldest_kept bigint
+) RETURNS bigint[] LANGUAGE plpgsql AS $$
+DECLARE
+    effective bigint[];
+BEGIN
+    WITH ended AS (
+        DELETE FROM waiting w
+        USING unnest(m_endpoint, m_stamp, m_resend, m_generation, m_kind) WITH ORDINALITY
+              m (endpoint, stamp, resend, generation, kind, n)
+        WHERE w.endpoint = ANY (ARRAY[m.endpoint]) AND (w.stamp, w.resend) = (m.stamp, m.resend)
+          AND m.kind NOT IN ('retry', 'hold')
+          -- A success counts at any generation, which spares the receiver a duplicate.
+          AND (m.kind = 'delivered' OR w.generation = m.generation)
+        RETURNING m.*
+    ), filed AS (
+        -- The log has a row already only if a resend succeeded while a replay was reopening the delivery.
+        INSERT INTO deliveries (endpoint, stamp, status)
+        SELECT endpoint, stamp, kind FROM ended WHERE resend = 0 AND kind <> 'skip' AND stamp >= oldest_kept
+        ON CONFLICT DO NOTHING
+    )
+    SELECT coalesce(array_agg(n), '{}') INTO effective FROM ended;
+    RETURN effective;
+END
+$$;
+
+-- Marks as delivered the deliveries whose success ended no row of their own: a resend succeeded, or a request
+-- succeeded after its delivery had been canceled or exhausted.
+CREATE FUNCTION functions.mark_delivered(
+    m_endpoint bigint[], m_stamp bigint[], m_resend integer[], m_kind text[], effective bigint[], oldest_kept bigint
+) RETURNS void LANGUAGE plpgsql AS $$
+BEGIN
+    -- The `+ 0` keeps the planner from scanning the whole index for that column alone.
+    DELETE FROM waiting w USING unnest(m_endpoint, m_stamp, m_resend, m_kind) m (endpoint, stamp, resend, kind)
+    WHERE w.endpoint = ANY (ARRAY[m.endpoint]) AND (w.stamp, w.resend + 0) = (m.stamp, 0)
+      AND m.kind = 'delivered' AND m.resend <> 0;
+
+    INSERT INTO deliveries (endpoint, stamp, status)
+    SELECT DISTINCT endpoint, stamp, 'delivered'
+    FROM unnest(m_endpoint, m_stamp, m_resend, m_kind) WITH ORDINALITY m (endpoint, stamp, resend, kind, n)
+    WHERE kind = 'delivered' AND stamp >= oldest_kept AND (resend <> 0 OR n <> ALL (effective))
+    ON CONFLICT (endpoint, stamp) DO UPDATE SET status = 'delivered';
+END
+$$;

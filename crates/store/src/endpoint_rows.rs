@@ -1,0 +1,35 @@
+//! Turns an endpoint's row into its record.
+
+use pombo_core::endpoint::{Condition, Record};
+use pombo_core::{TenantId, json};
+use tokio_postgres::Row;
+
+use crate::{Db, Result};
+
+/// What [`Db::record`] reads, from `endpoints e` joined to its current `endpoint_revisions r`.
+pub(crate) const RECORD_COLUMNS: &str = "e.key, e.tenant, e.id, e.revision, e.credentials, e.paused, \
+    e.disabled_at, e.circuit_opened_at, e.held_until, e.new_secret_last, r.url, r.settings";
+
+impl Db {
+    pub(crate) fn record(&self, row: &Row) -> Result<Record> {
+        let tenant: TenantId = row.get("tenant");
+        let credentials =
+            row.get::<_, Option<&[u8]>>("credentials").map(|sealed| self.vault.open(&tenant, sealed));
+        Ok(Record {
+            key: row.get("key"),
+            id: row.get("id"),
+            revision: row.get("revision"),
+            url: self.vault.open(&tenant, row.get("url"))?,
+            settings: json::decode(row.get("settings"))?,
+            credentials: credentials.transpose()?.unwrap_or_default(),
+            condition: Condition {
+                paused: row.get("paused"),
+                disabled: row.get::<_, Option<pombo_core::Time>>("disabled_at").is_some(),
+                circuit_opened_at: row.get("circuit_opened_at"),
+                held_until: row.get("held_until"),
+                new_secret_last: row.get("new_secret_last"),
+            },
+            tenant,
+        })
+    }
+}

@@ -1,0 +1,32 @@
+//! Raises the versions by which caches learn of a change.
+
+use pombo_core::TenantId;
+use pombo_core::catalogue::{Catalogue, Schema};
+
+use crate::{Db, Result};
+
+impl Db {
+    /// Creates the tenant if it is new, raises its version and locks it until the transaction ends. Every change to
+    /// a tenant or its endpoints starts here.
+    pub async fn touch_tenant(&mut self, tenant: &TenantId) -> Result<()> {
+        let sql = "INSERT INTO tenants (id) VALUES ($1) ON CONFLICT (id) DO UPDATE SET version = tenants.version + 1";
+        self.execute(sql, &[tenant]).await.map(drop)
+    }
+
+    /// Raises every tenant's version at once, for a change to the fleet's pause or to the schemas of event types.
+    pub async fn touch_fleet(&mut self) -> Result<()> {
+        self.execute("UPDATE fleet SET version = version + 1", &[]).await.map(drop)
+    }
+
+    /// The schemas, and the fleet's version at which they were read.
+    pub async fn catalogue(&mut self) -> Result<(i64, Catalogue)> {
+        let sql =
+            "SELECT f.version, t.name, t.schema FROM fleet f LEFT JOIN event_types t ON t.schema IS NOT NULL";
+        let rows = self.all(sql, &[]).await?;
+        let schemas =
+            (rows.iter().filter_map(|row| Some((row.get::<_, Option<String>>("name")?, row.get("schema")))))
+                .map(|(name, schema)| (name, Schema::compile(&schema)))
+                .collect();
+        Ok((rows[0].get("version"), Catalogue(schemas)))
+    }
+}

@@ -1,0 +1,64 @@
+//! Ends waiting deliveries from outside, whatever their place and generation.
+
+use pombo_core::{DeliveryKey, EndpointKey, Stamp};
+
+use crate::param::Param;
+use crate::{Db, Result};
+
+/// Rows that the retention has dropped.
+pub(crate) struct Dropped {
+    /// Resends are not counted.
+    pub deliveries: i64,
+    pub oldest: Stamp,
+    pub newest: Stamp,
+}
+
+impl Db {
+    /// Cancels the delivery and its resends. Returns false if none of them was waiting.
+    pub async fn cancel_delivery(&mut self, key: DeliveryKey) -> Result<bool> {
+        Ok(self.cancel_where("endpoint = $1 AND stamp = $2", &[&key.endpoint, &key.stamp]).await? > 0)
+    }
+
+    /// Cancels up to `most` of what waits for an endpoint, and returns how many.
+    pub async fn cancel_backlog(&mut self, key: EndpointKey, most: i64) -> Result<i64> {
+        let batch = "ctid = ANY (ARRAY(SELECT ctid FROM waiting WHERE endpoint = $1 LIMIT $2 FOR UPDATE SKIP LOCKED))";
+        self.cancel_where(batch, &[&key, &most]).await
+    }
+
+    /// Cancels the deliveries of these events to these endpoints, and returns how many.
+    pub(crate) async fn cancel_events(&mut self, endpoints: &[EndpointKey], stamps: &[Stamp]) -> Result<i64> {
+        self.cancel_where("endpoint = ANY ($1) AND stamp = ANY ($2)", &[&endpoints, &stamps]).await
+    }
+
+    async fn cancel_where(&mut self, condition: &str, params: &[&dyn Param]) -> Result<i64> {
+        let sql = format!(
+            "WITH ended AS (DELETE FROM waiting WHERE {condition} RETURNING endpoint, stamp, resend),
+                  filed AS (INSERT INTO deliveries SELECT endpoint, stamp, 'canceled' FROM ended
+                            WHERE resend = 0 AND stamp >= (SELECT min(starts) FROM periods)
+                            ON CONFLICT DO NOTHING)
+             SELECT count(*) FROM ended"
+        );
+        Ok(self.one(&sql, params).await?.get(0))
+    }
+
+    /// Drops up to `most` of an endpoint's rows with stamps from `first` to just before `cutoff`, oldest first. They
+    /// are not filed, since their part of the log is about to go too. `None` if there were none.
+    pub(crate) async fn drop_expired(
+        &mut self,
+        endpoint: EndpointKey,
+        first: Stamp,
+        cutoff: Stamp,
+        most: i64,
+    ) -> Result<Option<Dropped>> {
+        let sql = "
+            WITH ended AS (
+                DELETE FROM waiting WHERE ctid = ANY (ARRAY(
+                    SELECT ctid FROM waiting WHERE endpoint = $1 AND stamp >= $2 AND stamp < $3
+                    ORDER BY stamp LIMIT $4 FOR UPDATE))
+                RETURNING stamp, resend
+            )
+            SELECT count(*) FILTER (WHERE resend = 0), min(stamp), max(stamp) FROM ended HAVING count(*) > 0";
+        let row = self.optional(sql, &[&endpoint, &first, &cutoff, &most]).await?;
+        Ok(row.map(|row| Dropped { deliveries: row.get(0), oldest: row.get(1), newest: row.get(2) }))
+    }
+}
