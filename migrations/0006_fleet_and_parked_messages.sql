@@ -14,7 +14,7 @@ UPDATE fleet SET retention_seconds = (
 -- How far the ids of an expired period's events have been freed, in the order of `events`' primary key.
 ALTER TABLE periods ADD freed_tenant text COLLATE "C" NOT NULL DEFAULT '', ADD freed_stamp bigint NOT NULL DEFAULT 0;
 
--- What `take` remembers of an endpoint from one turn to the next. Each endpoint has at most one row.
+-- What one claim of an endpoint's held rows leaves for the next. Each endpoint has at most one row.
 --
 -- The turn is in the key so that the current row is the first that a backward scan meets. Under one key, every read
 -- would pass all the earlier versions that an open snapshot keeps.
@@ -38,7 +38,7 @@ SELECT key, 0, next_slot, key_cursor, 0, 0, 0, 0 FROM endpoints WHERE paced AND 
 ALTER TABLE endpoints DROP next_slot, DROP key_cursor;
 
 ALTER TABLE waiting
-    -- The turn of its endpoint's pace at which it was last taken.
+    -- The turn of its endpoint's pace at which it was last claimed.
     ADD turn bigint NOT NULL DEFAULT 0,
     -- Ingest could not use the endpoint's settings, so the worker decides whether the endpoint wants the event.
     ADD unmatched boolean NOT NULL DEFAULT false;

@@ -9,7 +9,7 @@ use pombo_core::TenantId;
 use pombo_core::job::Lane;
 
 /// What one job adds to its tenant's level, so 500 jobs a second never add up.
-const LEVEL_OF_A_JOB: Duration = Duration::from_millis(2);
+const LEVEL_PER_JOB: Duration = Duration::from_millis(2);
 /// A tenant is bursting above this level, which is 1,000 jobs.
 const BURST_LEVEL: Duration = Duration::from_secs(2);
 /// With this cap, a tenant is back in the live queue a second after its burst.
@@ -27,7 +27,7 @@ impl Lanes {
             self.empty_at.reserve(self.empty_at.len().max(64));
         }
         let empty_at = self.empty_at.entry(tenant.clone()).or_insert(now);
-        let level = (empty_at.saturating_duration_since(now) + LEVEL_OF_A_JOB * jobs as u32).min(MAX_LEVEL);
+        let level = (empty_at.saturating_duration_since(now) + LEVEL_PER_JOB * jobs as u32).min(MAX_LEVEL);
         *empty_at = now + level;
         if level > BURST_LEVEL { Lane::Bulk } else { Lane::Live }
     }

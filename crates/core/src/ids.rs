@@ -13,7 +13,7 @@ use crate::sql::carried_as;
 use crate::{Invalid, Time};
 
 pub const MAX_NAME_LENGTH: usize = 255;
-const NANOS_A_MILLI: i64 = 1_000_000;
+const NANOS_PER_MILLI: i64 = 1_000_000;
 
 /// Checks a name that a caller chose. Names travel in headers, paths and indexes.
 pub fn check_name(field: &str, name: &str) -> Result<(), Invalid> {
@@ -111,8 +111,8 @@ impl Stamp {
     }
 
     fn new_uuid(self) -> Uuid {
-        let millis = (self.0 / NANOS_A_MILLI) as u128;
-        let nanos = (self.0 % NANOS_A_MILLI) as u128;
+        let millis = (self.0 / NANOS_PER_MILLI) as u128;
+        let nanos = (self.0 % NANOS_PER_MILLI) as u128;
         let random = u128::from(rand::random::<u64>() >> 10);
         // The version and the variant have fixed places, and the 20 bits of nanoseconds go around the variant.
         let bits = millis << 80 | 7 << 76 | (nanos >> 8) << 64 | 2 << 62 | (nanos & 0xff) << 54 | random;
@@ -123,7 +123,7 @@ impl Stamp {
     pub fn in_event_id(id: &str) -> Option<Self> {
         let bits = Uuid::try_parse(id.strip_prefix("evt_")?).ok()?.as_u128();
         let nanos = (bits >> 64 & 0xfff) << 8 | bits >> 54 & 0xff;
-        i64::try_from((bits >> 80) * NANOS_A_MILLI as u128 + nanos).ok().map(Self)
+        i64::try_from((bits >> 80) * NANOS_PER_MILLI as u128 + nanos).ok().map(Self)
     }
 }
 

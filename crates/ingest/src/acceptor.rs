@@ -59,11 +59,11 @@ impl Acceptor {
     /// The work that a submission could take, as the bytes that would take as long to write.
     pub fn weight(&self, submission: &Submission) -> usize {
         const EVENT_ROWS: usize = 1024;
-        const NANOS_A_BYTE: usize = 10;
+        const NANOS_PER_BYTE: usize = 10;
         let weigh = |new: &NewEvent| {
             let cost =
                 self.tenant_cache.cached(&new.tenant, 0).map(|tenant| tenant.cost.for_event(&new.event));
-            new.event.size() + EVENT_ROWS + cost.unwrap_or_default().as_nanos() as usize / NANOS_A_BYTE
+            new.event.size() + EVENT_ROWS + cost.unwrap_or_default().as_nanos() as usize / NANOS_PER_BYTE
         };
         submission.events.iter().map(weigh).sum()
     }

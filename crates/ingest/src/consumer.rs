@@ -36,7 +36,8 @@ impl<S: BatchSource> Consumer<S> {
                 tracing::warn!(%error, "lost an intake queue; subscribing again");
             }
             self.source.disconnect(connection).await;
-            // The jitter lets one replica be alone with a queue that it has to delete.
+            // The wait has jitter, so that replicas do not all reconnect at once. A queue of an earlier release can be
+            // deleted only by a replica that is its one consumer.
             self.stop.run_until_cancelled(tokio::time::sleep(waits.next().unwrap_or_default())).await;
         }
     }

@@ -64,17 +64,18 @@ impl Ingest {
                 source: AmqpSource { broker: self.broker.clone(), queue },
                 acceptor: acceptor.clone(),
                 deferred: deferred.clone(),
-                stop: supervisor.stop(),
+                stop: supervisor.stop_token(),
             };
             supervisor.spawn("consume an intake queue", consumer.run());
         }
         for _ in 0..matcher::THREADS {
-            let taking = parked::run(acceptor.clone(), readers.clone(), deferred.clone(), supervisor.stop());
+            let taking =
+                parked::run(acceptor.clone(), readers.clone(), deferred.clone(), supervisor.stop_token());
             supervisor.spawn("take parked messages", taking);
         }
         supervisor.spawn(
             "raise notices",
-            notices::relay(acceptor.clone(), metrics.source("notice"), supervisor.stop()),
+            notices::relay(acceptor.clone(), metrics.source("notice"), supervisor.stop_token()),
         );
         Ok(HttpState::new(self, Writer::start(&acceptor, supervisor), &metrics))
     }

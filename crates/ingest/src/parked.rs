@@ -12,7 +12,7 @@ use tokio::sync::Notify;
 use tokio_util::sync::CancellationToken;
 
 use crate::acceptor::Acceptor;
-use crate::reader::{Disposition, Readers, new_id};
+use crate::reader::{Disposition, Readers, event_id_for, new_id};
 
 const POLL_EVERY: Duration = Duration::from_millis(500);
 /// One tenant's turn.
@@ -73,7 +73,7 @@ async fn turn(acceptor: &Acceptor, readers: &Readers, tenant: &str) -> Result<bo
         // The events commit before this turn does, so a turn that is repeated must make up the same ids.
         for new in submissions.last_mut().into_iter().flat_map(|last| &mut last.events) {
             if std::mem::take(&mut new.id_is_generated) {
-                new.event.id = parked.id.replacen("rej_", "evt_", 1);
+                new.event.id = event_id_for(&parked.id);
             }
         }
         read.push((parked.id, reader, pending));

@@ -135,8 +135,14 @@ impl Reader {
     }
 }
 
+/// An id for a parked message.
 pub fn new_id() -> String {
     ids::generate("rej")
+}
+
+/// The id of a parked message's event, where its publisher gave none.
+pub fn event_id_for(parked_id: &str) -> String {
+    parked_id.replacen("rej_", "evt_", 1)
 }
 
 /// Postgres's text holds no NUL.

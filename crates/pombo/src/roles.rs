@@ -128,7 +128,7 @@ impl Running {
     /// Runs until the stop, and then drains. After a failure it ends at once, as a crash would, which loses nothing.
     pub async fn finish(self) -> Result<()> {
         let drain = async {
-            self.supervisor.stop().cancelled().await;
+            self.supervisor.stop_token().cancelled().await;
             tokio::time::timeout(self.drain_within, self.supervisor.finished()).await
         };
         let drained = tokio::select! {
@@ -152,7 +152,7 @@ impl Wiring<'_> {
             // A process that also takes requests must stay in service while the broker is away.
             needs_broker: !(roles.ingest || roles.api),
             started: started.clone(),
-            stop: self.supervisor.stop(),
+            stop: self.supervisor.stop_token(),
         }
     }
 

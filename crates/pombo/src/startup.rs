@@ -90,10 +90,10 @@ impl Services {
     pub fn spawn_upkeep(&self, supervisor: &Supervisor, is_ingest: bool) {
         supervisor
             .spawn("follow the database", follow_database(self.store.with_own_pool(1), supervisor.clone()));
-        supervisor.spawn("keep the topology", self.clone().keep_topology(is_ingest, supervisor.stop()));
+        supervisor.spawn("keep the topology", self.clone().keep_topology(is_ingest, supervisor.stop_token()));
 
         let store = self.store.clone();
-        let stop = supervisor.stop();
+        let stop = supervisor.stop_token();
         tokio::spawn(supervisor.guard("build indexes", async move {
             stop.run_until_cancelled(retry_forever("build indexes", || store.build_indexes(INDEXES))).await;
         }));
@@ -115,7 +115,7 @@ pub fn ignored_retention(settings: &Settings, retention: Duration) -> Option<Str
 /// Reads the fleet's clock and settings over and over. `store` has a connection of its own, so that a failover is
 /// noticed while the other connections are stuck.
 async fn follow_database(store: Store, supervisor: Supervisor) {
-    every("read the fleet's clock and settings", OBSERVE_EVERY, &supervisor.stop(), || async {
+    every("read the fleet's clock and settings", OBSERVE_EVERY, &supervisor.stop_token(), || async {
         let observed = store.observe_fleet().await;
         if let Err(Error::Unsuitable(cause)) = &observed {
             supervisor.fail(cause.clone());

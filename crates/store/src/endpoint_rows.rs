@@ -6,9 +6,11 @@ use tokio_postgres::Row;
 
 use crate::{Db, Result};
 
-/// What [`Db::record`] reads, from `endpoints e` joined to its current `endpoint_revisions r`.
-pub(crate) const RECORD_COLUMNS: &str = "e.key, e.tenant, e.id, e.revision, e.credentials, e.paused, \
-    e.disabled_at, e.circuit_opened_at, e.held_until, e.new_secret_last, r.url, r.settings";
+/// What [`Db::record`] reads of `endpoints e`. The cache hashes the same columns to tell whether an endpoint changed.
+pub(crate) const ENDPOINT_COLUMNS: &str = "e.key, e.tenant, e.id, e.revision, e.credentials, e.paused, \
+    e.disabled_at, e.circuit_opened_at, e.held_until, e.new_secret_last";
+/// What [`Db::record`] reads of the endpoint's current row of `endpoint_revisions r`, which never changes.
+pub(crate) const REVISION_COLUMNS: &str = "r.url, r.settings";
 
 impl Db {
     pub(crate) fn record(&self, row: &Row) -> Result<Record> {

@@ -7,7 +7,7 @@ use strum::IntoStaticStr;
 use tokio_postgres::Row;
 use utoipa::ToSchema;
 
-use crate::endpoint_rows::RECORD_COLUMNS;
+use crate::endpoint_rows::{ENDPOINT_COLUMNS, REVISION_COLUMNS};
 use crate::functions::with_schema;
 use crate::{Db, Result};
 
@@ -46,13 +46,13 @@ pub struct StoredEndpoint {
 /// The endpoints that are not deleted, up to a `WHERE` clause that can go on with `AND`.
 fn select() -> String {
     with_schema(&format!(
-        "SELECT {RECORD_COLUMNS}, {STATE} AS state, e.created_at, e.failure_streak, e.failing_since,
-                e.disabled_reason, t.paused AS tenant_paused, f.paused AS fleet_paused
+        "SELECT {ENDPOINT_COLUMNS}, {REVISION_COLUMNS}, {STATE} AS state,
+                e.created_at, e.failure_streak, e.failing_since, e.disabled_reason,
+                t.paused AS tenant_paused, (SELECT paused FROM fleet) AS fleet_paused
          FROM endpoints e
          JOIN endpoint_revisions r ON (r.endpoint, r.revision) = (e.key, e.revision)
          JOIN functions.endpoint_gates() g ON g.key = e.key
          JOIN tenants t ON t.id = e.tenant
-         JOIN fleet f ON f.singleton
          WHERE e.deleted_at IS NULL"
     ))
 }

@@ -1,50 +1,53 @@
-//! Stores what workers learn about endpoints from their answers. `pombo_core::health` has the rules.
+//! Adds workers' tallies to the endpoints' statistics and failure streaks. `pombo_core::health` has the rules.
 
-use pombo_core::delivery::FIRST_PROBE_AFTER;
+use std::collections::HashSet;
+
 use pombo_core::health::{Change, FailureStreak, Tally};
-use pombo_core::{EndpointKey, Json, TenantId};
+use pombo_core::{EndpointKey, TenantId, Time};
 
-use crate::audit::NewAuditEntry;
+use crate::conditions::EndpointChange;
 use crate::notices::ENDPOINT_NOTICE;
 use crate::param::{column, millis};
-use crate::{Db, Result, Store};
+use crate::{Db, Result};
 
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub struct EndpointChange {
-    pub tenant: TenantId,
-    pub endpoint: EndpointKey,
-    /// The revision whose answer caused the change. A later revision may have another URL, and is not changed.
-    pub revision: i32,
-    pub change: Change,
-}
-
-impl Store {
-    /// Applies changes to one tenant's endpoints. If none of them changes anything, the tenant keeps its version.
-    pub async fn change_conditions(&self, tenant: &TenantId, changes: &[EndpointChange]) -> Result<()> {
-        let mut db = self.begin().await?;
-        db.touch_tenant(tenant).await?;
-        let mut has_changed = false;
-        for change in changes {
-            has_changed |= db.change_condition(change).await?;
-        }
-        if has_changed { db.commit().await } else { Ok(()) }
-    }
-
-    /// Adds one worker's tallies, which are in key order, to the statistics and the failure streaks. For each
-    /// endpoint that has now failed for too long, returns the change that disables it.
-    pub async fn report_tallies(
-        &self,
-        tallies: &[(EndpointKey, Tally)],
-    ) -> Result<Vec<Option<EndpointChange>>> {
-        let mut db = self.begin().await?;
-        db.add_statistics(tallies).await?;
-        let overdue = db.update_streaks(tallies).await?;
-        db.commit().await?;
-        Ok(overdue)
-    }
+/// What one tally makes of an endpoint's streak.
+struct StreakUpdate {
+    /// The tally's index.
+    index: usize,
+    endpoint: EndpointKey,
+    before: FailureStreak,
+    after: FailureStreak,
+    disabling: Option<EndpointChange>,
 }
 
 impl Db {
+    /// Takes one worker's tallies, in key order. For each endpoint that has now failed for too long, returns the
+    /// change that disables it.
+    ///
+    /// A streak is read without a lock, and written only if it is still the same. A lock that spanned both would
+    /// stop every paced claim of the endpoint if this worker froze in between.
+    pub async fn report_tallies(
+        &mut self,
+        tallies: &[(EndpointKey, Tally)],
+    ) -> Result<Vec<Option<EndpointChange>>> {
+        self.add_statistics(tallies).await?;
+        let mut disablings = vec![None; tallies.len()];
+        let mut unsaved = Vec::from_iter(0..tallies.len());
+        while !unsaved.is_empty() {
+            let updates = self.plan_streaks(tallies, &unsaved).await?;
+            let saved = self.save_streaks(&updates).await?;
+            unsaved.clear();
+            for update in updates {
+                if saved.contains(&update.endpoint) {
+                    disablings[update.index] = update.disabling;
+                } else {
+                    unsaved.push(update.index);
+                }
+            }
+        }
+        Ok(disablings)
+    }
+
     async fn add_statistics(&mut self, tallies: &[(EndpointKey, Tally)]) -> Result<()> {
         let sql = "
             INSERT INTO endpoint_stats AS s (endpoint, minute, succeeded, failed, total_ms, max_ms)
@@ -67,152 +70,81 @@ impl Db {
         Ok(())
     }
 
-    async fn update_streaks(
+    /// Works out the new streaks for the tallies with these indexes. A healthy endpoint that has only succeeded gets
+    /// no update.
+    async fn plan_streaks(
         &mut self,
         tallies: &[(EndpointKey, Tally)],
-    ) -> Result<Vec<Option<EndpointChange>>> {
-        // A healthy endpoint that has only succeeded is neither locked nor written.
+        indexes: &[usize],
+    ) -> Result<Vec<StreakUpdate>> {
         let sql = "
             SELECT t.n, e.tenant, e.revision, e.failure_streak, e.failing_since, e.failing,
                    e.disabled_at IS NOT NULL AS is_disabled, now()
             FROM unnest($1, $2) WITH ORDINALITY t (key, has_failed, n) JOIN endpoints e USING (key)
-            WHERE e.deleted_at IS NULL AND (t.has_failed OR e.failure_streak > 0)
-            ORDER BY key FOR NO KEY UPDATE OF e";
-        let keys = column(tallies, |(key, _)| *key);
-        let has_failed = column(tallies, |(_, tally)| tally.failures_since_success > 0);
-        let mut updates = Vec::new();
-        let mut overdue = vec![None; tallies.len()];
-        for row in self.all(sql, &[&keys, &has_failed]).await? {
-            let index = row.get::<_, i64>("n") as usize - 1;
+            WHERE e.deleted_at IS NULL AND (t.has_failed OR e.failure_streak > 0)";
+        let keys = column(indexes, |index| tallies[*index].0);
+        let has_failed = column(indexes, |index| tallies[*index].1.failures_since_success > 0);
+        let rows = self.all(sql, &[&keys, &has_failed]).await?;
+        Ok(column(&rows, |row| {
+            let index = indexes[row.get::<_, i64>("n") as usize - 1];
             let (endpoint, tally) = &tallies[index];
-            let now = row.get("now");
+            let now: Time = row.get("now");
             let before = FailureStreak {
                 failures: row.get("failure_streak"),
                 since: row.get("failing_since"),
                 is_failing: row.get("failing"),
             };
             let after = before.after(tally, now);
-            updates.push(StreakUpdate { endpoint: *endpoint, was_failing: before.is_failing, streak: after });
-
             let is_disabled: bool = row.get("is_disabled");
-            if !is_disabled && tally.disable_after.is_some_and(|limit| after.has_lasted(limit, now)) {
-                overdue[index] = Some(EndpointChange {
-                    tenant: row.get("tenant"),
-                    endpoint: *endpoint,
-                    revision: row.get("revision"),
-                    change: Change::DisableAsFailing,
-                });
-            }
-        }
-        if !updates.is_empty() {
-            self.save_streaks(&updates).await?;
-        }
-        Ok(overdue)
+            let is_overdue = tally.disable_after.is_some_and(|limit| after.has_lasted(limit, now));
+            let disabling = (is_overdue && !is_disabled).then(|| EndpointChange {
+                tenant: row.get("tenant"),
+                endpoint: *endpoint,
+                revision: row.get("revision"),
+                change: Change::DisableAsFailing,
+            });
+            StreakUpdate { index, endpoint: *endpoint, before, after, disabling }
+        }))
     }
 
-    /// Also raises a notice for each endpoint that has begun or ceased to be failing.
-    async fn save_streaks(&mut self, updates: &[StreakUpdate]) -> Result<()> {
+    /// Saves the streaks that nobody has changed since they were read, and returns their endpoints. Raises a notice
+    /// for each endpoint that has begun or ceased to be failing.
+    async fn save_streaks(&mut self, updates: &[StreakUpdate]) -> Result<HashSet<EndpointKey>> {
+        if updates.is_empty() {
+            return Ok(HashSet::new());
+        }
         let sql = format!(
-            "WITH e AS (
+            "WITH unchanged AS (
+                 SELECT u.* FROM unnest($1, $2, $3, $4, $5, $6) u (key, old_failures, was_failing, failures, since, failing)
+                 JOIN endpoints e USING (key)
+                 WHERE (e.failure_streak, e.failing) = (u.old_failures, u.was_failing)
+                 ORDER BY key FOR NO KEY UPDATE OF e
+             ), e AS (
                  UPDATE endpoints e SET failure_streak = u.failures, failing_since = u.since, failing = u.failing
-                 FROM unnest($1, $2, $3, $4, $5) u (key, failures, since, failing, was_failing)
-                 WHERE e.key = u.key
+                 FROM unchanged u WHERE e.key = u.key
                  RETURNING e.*, u.was_failing
+             ), noticed AS (
+                 INSERT INTO notices (type, data)
+                 SELECT CASE WHEN failing THEN 'pombo.endpoint.failing' ELSE 'pombo.endpoint.recovered' END,
+                        {ENDPOINT_NOTICE}
+                 FROM e WHERE failing <> was_failing AND tenant <> $7
              )
-             INSERT INTO notices (type, data)
-             SELECT CASE WHEN failing THEN 'pombo.endpoint.failing' ELSE 'pombo.endpoint.recovered' END,
-                    {ENDPOINT_NOTICE}
-             FROM e WHERE failing <> was_failing AND tenant <> $6"
+             SELECT key FROM e"
         );
-        self.execute(
-            &sql,
-            &[
-                &column(updates, |update| update.endpoint),
-                &column(updates, |update| update.streak.failures),
-                &column(updates, |update| update.streak.since),
-                &column(updates, |update| update.streak.is_failing),
-                &column(updates, |update| update.was_failing),
-                &TenantId::platform(),
-            ],
-        )
-        .await?;
-        Ok(())
-    }
-
-    /// Returns whether anything changed.
-    async fn change_condition(&mut self, each: &EndpointChange) -> Result<bool> {
-        let Update { set, only_if, value } = Update::of(each.change);
-        let sql = format!(
-            "UPDATE endpoints e SET {set} WHERE key = $1 AND revision = $2 AND deleted_at IS NULL AND {only_if}
-             RETURNING id, {ENDPOINT_NOTICE}"
-        );
-        let Some(row) = self.optional(&sql, &[&each.endpoint, &each.revision, &value]).await? else {
-            return Ok(false);
-        };
-        if matches!(each.change, Change::DisableAsGone | Change::DisableAsFailing) {
-            let detail: Json = row.get(1);
-            self.notify(&each.tenant, "pombo.endpoint.disabled", &detail).await?;
-            self.audit(NewAuditEntry {
-                tenant: Some(&each.tenant),
-                actor: "pombo",
-                action: "endpoint.disabled",
-                target: Some(row.get(0)),
-                detail: Some(detail),
-            })
+        let rows = self
+            .all(
+                &sql,
+                &[
+                    &column(updates, |update| update.endpoint),
+                    &column(updates, |update| update.before.failures),
+                    &column(updates, |update| update.before.is_failing),
+                    &column(updates, |update| update.after.failures),
+                    &column(updates, |update| update.after.since),
+                    &column(updates, |update| update.after.is_failing),
+                    &TenantId::platform(),
+                ],
+            )
             .await?;
-        }
-        Ok(true)
-    }
-}
-
-struct StreakUpdate {
-    endpoint: EndpointKey,
-    was_failing: bool,
-    streak: FailureStreak,
-}
-
-/// A [`Change`] as parts of an `UPDATE` of the endpoint `e`, in which `value` is `$3`.
-struct Update {
-    set: &'static str,
-    only_if: &'static str,
-    value: i64,
-}
-
-impl Update {
-    fn of(change: Change) -> Self {
-        match change {
-            // The margin spares the tenant a new version for each of many requests that got the same answer.
-            Change::HoldFor(wait) => Self {
-                set: "held_until = now() + $3 * interval '1 ms'",
-                only_if: "(held_until > now() + $3 * interval '1 ms' - interval '100 ms') IS NOT TRUE",
-                value: millis(wait),
-            },
-            // A lone delivery has no others to protect, and would never reach the end of its schedule.
-            Change::OpenCircuit => Self {
-                set: "circuit_opened_at = now(), next_probe_at = now() + $3 * interval '1 ms'",
-                only_if: "circuit_opened_at IS NULL AND EXISTS (SELECT FROM waiting WHERE endpoint = e.key OFFSET 1)",
-                value: millis(FIRST_PROBE_AFTER),
-            },
-            Change::CloseCircuit => Self {
-                set: "circuit_opened_at = NULL, resumed_at = now()",
-                only_if: "circuit_opened_at IS NOT NULL",
-                value: 0,
-            },
-            Change::DisableAsGone => Self {
-                set: "disabled_at = now(), disabled_reason = 'gone'",
-                only_if: "disabled_at IS NULL",
-                value: 0,
-            },
-            Change::DisableAsFailing => Self {
-                set: "disabled_at = now(), disabled_reason = 'failing'",
-                only_if: "disabled_at IS NULL",
-                value: 0,
-            },
-            Change::SignWithNewSecretLast(is_last) => Self {
-                set: "new_secret_last = ($3 = 1)",
-                only_if: "new_secret_last <> ($3 = 1)",
-                value: i64::from(is_last),
-            },
-        }
+        Ok(rows.iter().map(|row| row.get("key")).collect())
     }
 }

@@ -15,7 +15,7 @@ use pombo_core::{EndpointKey, TenantId};
 use pombo_tasks::Shares;
 use tokio_postgres::Row;
 
-use crate::endpoint_rows::RECORD_COLUMNS;
+use crate::endpoint_rows::{ENDPOINT_COLUMNS, REVISION_COLUMNS};
 use crate::functions::with_schema;
 use crate::param::column;
 use crate::{Db, Result, Store};
@@ -196,15 +196,14 @@ impl TenantCache {
         let sql = format!(
             "SELECT * FROM (
              SELECT wanted.id AS name, v.version,
-                    f.paused OR t.paused IS TRUE AS tenant_paused, fingerprint, {RECORD_COLUMNS},
+                    (SELECT paused FROM fleet) OR t.paused IS TRUE AS tenant_paused,
+                    fingerprint, {ENDPOINT_COLUMNS}, {REVISION_COLUMNS},
                     coalesce(sum(octet_length(r.settings)) OVER (PARTITION BY wanted.id), 0) AS new_bytes
              FROM unnest($1) wanted (id)
-             CROSS JOIN functions.tenant_version(tenant => wanted.id) v
-             JOIN fleet f ON f.singleton
+             CROSS JOIN LATERAL (SELECT * FROM functions.tenant_version(tenant => wanted.id) LIMIT 1) v
              LEFT JOIN tenants t ON t.id = wanted.id
              LEFT JOIN endpoints e ON e.tenant = t.id AND e.deleted_at IS NULL
-             CROSS JOIN hashtextextended(ROW(e.key, e.revision, e.credentials, e.paused, e.disabled_at,
-                                             e.circuit_opened_at, e.held_until, e.new_secret_last)::text, 0) fingerprint
+             CROSS JOIN hashtextextended(ROW({ENDPOINT_COLUMNS})::text, 0) fingerprint
              LEFT JOIN endpoint_revisions r
                     ON (r.endpoint, r.revision) = (e.key, e.revision) AND fingerprint <> ALL ($2)
              ) found WHERE new_bytes <= $3 ORDER BY name, key"

@@ -18,7 +18,8 @@ pub struct BatchLimits {
     pub capacity: usize,
     /// How long a batch stays open, for work that no one is waiting on. A round trip costs as much as dozens of rows.
     pub linger: Duration,
-    /// How many full batches may be served beside the next, which could gain nothing by waiting for them.
+    /// How many full batches may still be running when the next one starts. Waiting for a full batch would not make the
+    /// next one any larger.
     pub overlap: usize,
 }
 

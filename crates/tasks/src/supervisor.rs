@@ -23,7 +23,7 @@ impl Supervisor {
     }
 
     /// Cancelled when the process is asked to stop.
-    pub fn stop(&self) -> CancellationToken {
+    pub fn stop_token(&self) -> CancellationToken {
         self.stop.clone()
     }
 
@@ -76,7 +76,7 @@ mod tests {
     async fn failure_of(is_stopped: bool, task: impl Future<Output = ()> + Send + 'static) -> Option<String> {
         let supervisor = Supervisor::new(CancellationToken::new());
         if is_stopped {
-            supervisor.stop().cancel();
+            supervisor.stop_token().cancel();
         }
         supervisor.spawn("it", task);
         supervisor.finished().await;

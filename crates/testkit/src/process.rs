@@ -64,7 +64,6 @@ impl Launch {
     }
 
     /// Declares that jobs may be lost or late, so that the sweeper may rescue deliveries.
-    #[must_use]
     pub fn allow_rescues(self) -> Self {
         self.guard.allow_rescues();
         self

@@ -25,7 +25,7 @@ const PAUSE_AFTER_OWN_FAULT: Duration = Duration::from_secs(1);
 
 /// This worker's right to send a delivery.
 struct Right {
-    /// The request must start by then. Later, the delivery may have been canceled, or be another worker's.
+    /// Sending must begin by then. Later, the delivery may have been canceled, or be another worker's.
     start_by: Instant,
     /// How many of the delivery's scheduled attempts have failed.
     failures: usize,
@@ -70,7 +70,7 @@ pub async fn run(services: &Services, job: &mut Job) -> Option<Conclusion> {
     let is_exhausted = kind == Move::Exhaust && *trigger == Trigger::Schedule;
     report(services, job, &ready, &attempts, kind);
     services.health.tally(endpoint, &attempts, is_exhausted);
-    // The job keeps its slots until then, so that the job which gets them sees any change to the endpoint.
+    // The job keeps its slots until the cache has any change to the endpoint, so the job that gets them sees it.
     services.health.react(endpoint, outcome, new_secret_last).await;
 
     let notice = if is_exhausted { exhausted_notice(job, &ready, &attempts) } else { None };
@@ -78,10 +78,10 @@ pub async fn run(services: &Services, job: &mut Job) -> Option<Conclusion> {
 }
 
 async fn prepare(services: &Services, job: &mut Job) -> Result<Ready, NotSent> {
-    if let Origin::Held(held) = &job.origin
-        && held.start_at > Instant::now()
+    if let Origin::Leased(leased) = &job.origin
+        && leased.start_at > Instant::now()
     {
-        sleep_until(held.start_at.into()).await;
+        sleep_until(leased.start_at.into()).await;
     }
 
     let (mut endpoint, mut trigger) = check_gate(services, job).await?;
@@ -135,9 +135,9 @@ async fn check_gate(services: &Services, job: &Job) -> Result<(Arc<Endpoint>, Tr
 /// The right that a job arrived with. `None` if it has to claim its row.
 fn existing_right(job: &Job) -> Option<Right> {
     match &job.origin {
-        Origin::Held(held) => Some(Right {
-            start_by: held.claimed_at + START_WITHIN,
-            failures: held.failures,
+        Origin::Leased(leased) => Some(Right {
+            start_by: leased.claimed_at + START_WITHIN,
+            failures: leased.failures,
             late_claim_after: None,
         }),
         Origin::Queued(queued) => {
@@ -188,8 +188,8 @@ fn lag(job: &Job, ready: &Ready) -> Option<Duration> {
     match &job.origin {
         _ if ready.right.failures > 0 => None,
         Origin::Queued(_) => Some(Time::now().since(job.row.delivery.stamp.time())),
-        Origin::Held(held) if held.is_paced || held.is_manual => None,
-        Origin::Held(held) => Some(held.waited + held.claimed_at.elapsed()),
+        Origin::Leased(leased) if leased.is_paced || leased.is_manual => None,
+        Origin::Leased(leased) => Some(leased.waited + leased.claimed_at.elapsed()),
     }
 }
 

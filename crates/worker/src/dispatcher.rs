@@ -5,8 +5,7 @@ use std::future::ready;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use pombo_core::delivery::{Move, Outcome};
-use pombo_store::waiting::DueEndpoint;
+use pombo_core::delivery::Move;
 use pombo_tasks::Supervisor;
 use tokio::sync::mpsc;
 use tokio::task::JoinSet;
@@ -14,11 +13,12 @@ use tokio::time::{MissedTickBehavior, interval};
 use tokio_util::sync::CancellationToken;
 use tokio_util::task::TaskTracker;
 
+use crate::held;
 use crate::job::{Arrivals, Job, Origin};
+use crate::job_task::{self, Report, Reporter};
 use crate::recorder::Conclusion;
-use crate::scheduler::{Grant, Limits, Offer, Room, Scheduler, Source};
+use crate::scheduler::{Limits, Offer, Room, Scheduler, Source};
 use crate::services::Services;
-use crate::{attempt, backlog};
 
 const TICK: Duration = Duration::from_millis(10);
 const FORGET_EVERY: Duration = Duration::from_secs(10);
@@ -29,17 +29,10 @@ pub struct Inputs {
     pub bulk: mpsc::Sender<Arrivals>,
 }
 
-/// What a job's task tells the dispatcher.
-enum Report {
-    Finished(Grant, Option<Outcome>),
-    /// A paced job is recorded, so its endpoint's limits have room, or its ordering key is free.
-    MayBeDue(DueEndpoint),
-}
-
 struct Dispatcher {
     services: Arc<Services>,
     scheduler: Scheduler<Job>,
-    reporter: mpsc::UnboundedSender<Report>,
+    reporter: Reporter,
     running_jobs: TaskTracker,
     /// The claim of held deliveries that is under way, if any.
     claim: JoinSet<(Vec<Room>, Vec<Job>)>,
@@ -57,7 +50,7 @@ pub fn start(services: Arc<Services>, limits: Limits, supervisor: &Supervisor) -
         reporter,
         running_jobs: TaskTracker::new(),
         claim: JoinSet::new(),
-        stop: supervisor.stop(),
+        stop: supervisor.stop_token(),
     };
     supervisor.spawn("dispatch", dispatcher.run(live_arrivals, bulk_arrivals, reports));
     Inputs { live, bulk }
@@ -129,7 +122,7 @@ impl Dispatcher {
         for job in jobs {
             let source = match &job.origin {
                 Origin::Queued(queued) => Source::Queue { is_hurried: queued.is_hurried },
-                Origin::Held(held) => Source::Claim { is_paced: held.is_paced },
+                Origin::Leased(leased) => Source::Claim { is_paced: leased.is_paced },
             };
             let offer = Offer {
                 tenant: job.tenant.clone(),
@@ -152,53 +145,19 @@ impl Dispatcher {
             }
         }
         for (job, grant) in self.scheduler.take_starts() {
-            let slots = SlotGuard { grant, outcome: None, reporter: self.reporter.clone() };
-            self.running_jobs.spawn(run_job(self.services.clone(), job, slots));
+            self.running_jobs.spawn(job_task::run(self.services.clone(), job, grant, self.reporter.clone()));
         }
         for job in self.scheduler.take_holds() {
-            // The recorder keeps the job's receipt until the row is held, so nothing needs to wait here.
-            drop(self.services.recorder.record(job, Conclusion::without_attempt(Move::Hold)));
+            self.services.recorder.record(job, Conclusion::without_attempt(Move::Hold));
         }
         self.services.metrics.slots_used.set(self.scheduler.slots_used().into());
     }
 }
 
 async fn claim_held(services: Arc<Services>, rooms: Vec<Room>) -> (Vec<Room>, Vec<Job>) {
-    let jobs = backlog::claim(&services, &rooms).await.unwrap_or_else(|error| {
+    let jobs = held::claim(&services, &rooms).await.unwrap_or_else(|error| {
         tracing::warn!(%error, "could not take held deliveries");
         Vec::new()
     });
     (rooms, jobs)
-}
-
-/// The task of one started job.
-async fn run_job(services: Arc<Services>, mut job: Job, mut slots: SlotGuard) {
-    let Some(conclusion) = attempt::run(&services, &mut job).await else { return };
-    slots.outcome = conclusion.outcome;
-    if !job.is_paced() {
-        drop(services.recorder.record(job, conclusion));
-        return;
-    }
-    let reporter = slots.reporter.clone();
-    drop(slots);
-    let due = DueEndpoint {
-        endpoint: job.endpoint(),
-        tenant: job.tenant.clone(),
-        tenant_version: job.tenant_version,
-    };
-    services.recorder.record(job, conclusion).await;
-    reporter.send(Report::MayBeDue(due)).ok();
-}
-
-/// Gives a job's slots back when it is dropped, also by a panic.
-struct SlotGuard {
-    grant: Grant,
-    outcome: Option<Outcome>,
-    reporter: mpsc::UnboundedSender<Report>,
-}
-
-impl Drop for SlotGuard {
-    fn drop(&mut self) {
-        self.reporter.send(Report::Finished(self.grant, self.outcome)).ok();
-    }
 }

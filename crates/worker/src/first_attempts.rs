@@ -1,10 +1,10 @@
 //! The one short cut of the delivery path: a first attempt may be sent without a claim, which spares Postgres a write.
 //!
 //! A claim does two things. It keeps other workers away, and it learns whether the delivery was canceled or its
-//! tenant changed. A first attempt whose message the broker has not delivered before needs no help with the first. For
-//! the second, it is enough that Postgres had the row untouched within the last second: because the event was accepted
-//! that recently, or because a read has just shown it. A job that misses either condition claims its row, which is
-//! always safe. [`crate::timing`] has the times.
+//! tenant changed. If the broker has not delivered a first attempt's message before, no other worker has the job, so
+//! none needs keeping away. And the delivery is known to stand if its event was accepted, or its row was read and found
+//! unchanged, under a second ago. A job that misses either condition claims its row, which is always safe.
+//! [`crate::timing`] has the times.
 
 use std::time::{Duration, Instant};
 

@@ -9,14 +9,14 @@ use pombo_core::EndpointKey;
 use pombo_core::delivery::{Attempt, Outcome};
 use pombo_core::endpoint::Endpoint;
 use pombo_core::health::{Monitor, Tally};
-use pombo_store::health::EndpointChange;
+use pombo_store::conditions::EndpointChange;
 use pombo_store::{Error, Store, TenantCache, retry_rows};
 use pombo_tasks::{BatchLimits, Batcher, Supervisor, batcher};
 use tokio_util::sync::{CancellationToken, DropGuard};
 
 const BATCH_ROWS: usize = 1000;
-/// Each endpoint costs a report a row, so the pause between two reports grows with their number.
-const PAUSE_AN_ENDPOINT: Duration = Duration::from_millis(1);
+/// A report writes one row for each endpoint, so the pause between two reports grows with their number.
+const PAUSE_PER_ENDPOINT: Duration = Duration::from_millis(1);
 const SHORTEST_PAUSE: Duration = Duration::from_secs(1);
 const LONGEST_PAUSE: Duration = Duration::from_secs(10);
 
@@ -98,14 +98,14 @@ async fn report(
     loop {
         let is_last = done.run_until_cancelled(tokio::time::sleep(pause)).await.is_none();
         let mut unreported: Vec<_> = tallies.lock().drain().collect();
-        pause = (PAUSE_AN_ENDPOINT * unreported.len() as u32).clamp(SHORTEST_PAUSE, LONGEST_PAUSE);
+        pause = (PAUSE_PER_ENDPOINT * unreported.len() as u32).clamp(SHORTEST_PAUSE, LONGEST_PAUSE);
         // Workers lock the rows in one order, so that they cannot deadlock.
         unreported.sort_unstable_by_key(|(key, _)| *key);
 
         for batch in unreported.chunks(BATCH_ROWS) {
-            for result in
-                retry_rows("report attempts", batch.len(), |range| store.report_tallies(&batch[range])).await
-            {
+            let store = &store;
+            let write = |range| async move { store.db().await?.report_tallies(&batch[range]).await };
+            for result in retry_rows("report attempts", batch.len(), write).await {
                 match result {
                     Ok(Some(disabling)) => drop(changes.call(disabling)),
                     Ok(None) => {}

@@ -34,11 +34,11 @@ pub enum Origin {
     /// A message of a work queue. The job arrives without a lease.
     Queued(Queued),
     /// A claim of held rows. The job arrives with a lease.
-    Held(Held),
+    Leased(Leased),
 }
 
 pub struct Queued {
-    /// Keeps the message unacked until Postgres has moved the job's row.
+    /// The job's message is acked when the last of its jobs drops this.
     pub receipt: Option<Arc<Receipt>>,
     /// For a first attempt: until when its request may start without a claim.
     pub skip_claim_until: Option<Instant>,
@@ -46,7 +46,7 @@ pub struct Queued {
     pub is_hurried: bool,
 }
 
-pub struct Held {
+pub struct Leased {
     /// From just before the lease began.
     pub claimed_at: Instant,
     /// When the endpoint's rate limit lets the request start.
@@ -57,7 +57,8 @@ pub struct Held {
     pub is_manual: bool,
     /// Nobody has checked yet that the endpoint wants the event.
     pub is_unmatched: bool,
-    /// The job was claimed within the endpoint's fleet-wide limits, and counts against them until it is recorded.
+    /// The endpoint's gate was not open, so the job was claimed under its lock and within its limits. The job counts
+    /// against those until it is recorded.
     pub is_paced: bool,
     /// How long the delivery had been due, pauses aside.
     pub waited: Duration,
@@ -69,15 +70,15 @@ impl Job {
     }
 
     pub fn is_manual(&self) -> bool {
-        matches!(&self.origin, Origin::Held(held) if held.is_manual)
+        matches!(&self.origin, Origin::Leased(leased) if leased.is_manual)
     }
 
     pub fn is_paced(&self) -> bool {
-        matches!(&self.origin, Origin::Held(held) if held.is_paced)
+        matches!(&self.origin, Origin::Leased(leased) if leased.is_paced)
     }
 
     pub fn is_unmatched(&self) -> bool {
-        matches!(&self.origin, Origin::Held(held) if held.is_unmatched)
+        matches!(&self.origin, Origin::Leased(leased) if leased.is_unmatched)
     }
 
     /// The most memory that the event, and the body that this endpoint gets of it, take during a request.

@@ -5,20 +5,22 @@
 //! | Step | Module | What happens |
 //! |---|---|---|
 //! | Arrive | [`consumer`] | A work queue's message becomes jobs. [`first_attempts`] marks those that need no claim |
-//! | | [`backlog`] | Or held rows are claimed from Postgres, and become jobs that have their leases |
-//! | Wait | [`dispatcher`] | The [`scheduler`] starts a job when its endpoint has room, or has it held |
-//! | Attempt | [`attempt`] | The job passes its endpoint's gate, gets its lease from the [`claimer`] and its event from the [`event_loader`] |
+//! | | [`held`] | Or held deliveries are claimed from Postgres, and become jobs that have their leases |
+//! | Wait | [`dispatcher`] | The [`scheduler`] starts a [`job_task`] when the job's endpoint has room, or has the job held |
+//! | Prepare | [`attempt`] | The job passes its endpoint's gate, gets its lease from the [`claimer`] and its event from the [`event_loader`] |
 //! | Send | [`destination`] | The request is signed and sent, over a connection from [`dial`] |
-//! | Record | [`recorder`] | The move and the attempt are written, a retry is published, and the message is acked |
-//! | | [`health`] | The outcome may pause the endpoint, open its circuit or disable it |
+//! | Judge | [`health`] | The outcome may pause the endpoint, open its circuit or disable it |
+//! | Record | [`recorder`] | The move and the attempt are written, and a retry is published |
+//!
+//! Each job of a message holds its receipt, and the message is acked when the last of them lets go: once it has
+//! claimed its row, or its move is written, or it is abandoned.
 //!
 //! Whatever a fault drops on the way is found by the sweeper, one of the [`chores`].
 //!
 //! No delivery is lost as long as the generations and the sweeper work. The times in [`timing`] keep requests from
-//! being repeated. Everything else here only saves time, or shares it out.
+//! being repeated. The rest keeps an endpoint's limits, saves time, or shares it out.
 
 mod attempt;
-mod backlog;
 mod chores;
 mod claimer;
 mod consumer;
@@ -28,7 +30,9 @@ mod dispatcher;
 mod event_loader;
 mod first_attempts;
 mod health;
+mod held;
 mod job;
+mod job_task;
 mod metrics;
 mod recorder;
 mod scheduler;
@@ -87,7 +91,7 @@ impl Worker {
         };
 
         let inputs = dispatcher::start(Arc::new(services), limits, supervisor);
-        let polling = backlog::poll(store.clone(), inputs.live.clone(), supervisor.stop());
+        let polling = held::poll(store.clone(), inputs.live.clone(), supervisor.stop_token());
         supervisor.spawn("look for held deliveries", polling);
 
         let [live_sweeper, bulk_sweeper] = sweeper.start(broker.clone(), supervisor);
@@ -102,7 +106,7 @@ impl Worker {
                 dispatcher,
                 sweeper,
             };
-            supervisor.spawn("consume a work queue", consumer.run(supervisor.stop()));
+            supervisor.spawn("consume a work queue", consumer.run(supervisor.stop_token()));
         }
 
         chores::start(&store, tenant_cache, supervisor);

@@ -76,8 +76,17 @@ impl Recorder {
         }
     }
 
-    /// The move is written whether or not the future is awaited.
-    pub fn record(&self, mut job: Job, conclusion: Conclusion) -> impl Future + use<> {
+    /// Queues the job's move to be written. The job keeps its message unacked until then.
+    pub fn record(&self, job: Job, conclusion: Conclusion) {
+        drop(self.enqueue(job, conclusion));
+    }
+
+    /// Like [`Self::record`], but returns once the move is written.
+    pub async fn record_and_wait(&self, job: Job, conclusion: Conclusion) {
+        self.enqueue(job, conclusion).await;
+    }
+
+    fn enqueue(&self, mut job: Job, conclusion: Conclusion) -> impl Future + use<> {
         job.event = None;
         let has_attempts = !conclusion.attempts.is_empty();
         let writer = if !has_attempts {
@@ -88,7 +97,7 @@ impl Recorder {
             &self.results
         };
         // The prefetch limit already bounds the holds of queued jobs, and a flood of them should stop no other job.
-        let is_counted = has_attempts || matches!(job.origin, Origin::Held(_));
+        let is_counted = has_attempts || matches!(job.origin, Origin::Leased(_));
         writer.call(Entry { job, conclusion, _unrecorded: is_counted.then(|| self.unrecorded.token()) })
     }
 

@@ -5,34 +5,36 @@
 
 use std::time::Duration;
 
+use pombo_core::delivery::RATE_LOOKAHEAD;
 use pombo_core::endpoint::Endpoint;
 
 // A request under a lease:
 //
-//     claim ── START_WITHIN ──▶ request ── REPEAT_WITHIN ──▶ second request ── timeout ──▶ record ── lease ends
+//     claim ── START_WITHIN ──▶ sending begins ── REQUESTS_WITHIN ──▶ last request ── timeout ──▶ record
 
-/// A request starts within this of its claim, or not at all.
+/// Sending begins within this of the claim, or not at all.
 pub const START_WITHIN: Duration = Duration::from_secs(2);
-/// A second request of the same attempt starts within this of the first.
-pub const REPEAT_WITHIN: Duration = Duration::from_secs(2);
+/// Requests start within this of the sending's beginning. Only a repeat does not start at once, and a large body that
+/// waits to be signed.
+pub const REQUESTS_WITHIN: Duration = Duration::from_secs(2);
 const RECORD_WITHIN: Duration = Duration::from_secs(1);
 
 /// A lease outlasts any request that is made under it. So it needs no renewing, and a worker that takes the delivery
 /// over has waited out its predecessor's timeout.
 pub fn lease_for(endpoint: &Endpoint) -> Duration {
-    START_WITHIN + REPEAT_WITHIN + endpoint.profile().definition.timeout + RECORD_WITHIN
+    START_WITHIN + REQUESTS_WITHIN + endpoint.profile().definition.timeout + RECORD_WITHIN
 }
 
 // A first attempt without a claim:
 //
-//     accepted ── MAX_CHECKED_AGE ──▶ row checked ── CHECK_HOLDS_FOR ──▶ request ── LATE_CLAIM_AFTER ──▶ claim
+//     accepted ── MAX_CHECKED_AGE ──▶ row checked ── CHECK_HOLDS_FOR ──▶ sending ── LATE_CLAIM_AFTER ──▶ claim
 //
 // The row is still queued meanwhile, so all of that, and the write, must be over before the sweeper would hold it.
 
 /// An older job always claims its row.
 pub const MAX_CHECKED_AGE: Duration = Duration::from_secs(4);
-/// A request without a claim starts within this of its row being accepted or checked. So this is also how long a
-/// pause, a cancel or an erasure can take to have effect.
+/// Sending without a claim begins within this of the row being accepted or checked. So a pause, a cancel or an erasure
+/// can miss a delivery that begins this long after it.
 pub const CHECK_HOLDS_FOR: Duration = Duration::from_secs(1);
 /// A request without a claim that takes longer than this claims its row after all.
 pub const LATE_CLAIM_AFTER: Duration = Duration::from_secs(1);
@@ -54,10 +56,15 @@ const _: () = assert!(
 /// How long a job waits for room at its endpoint before it is held.
 pub const LONGEST_WAIT: Duration = Duration::from_millis(400);
 /// Takes the place of both [`LONGEST_WAIT`] and [`LATE_CLAIM_AFTER`] while a work queue is near its prefetch limit.
-/// Either ends with an ack, without which the broker would stop sending anyone's jobs.
+/// A hold and a late claim both let the message be acked, without which the broker would stop sending anyone's jobs.
 pub const HURRIED_WAIT: Duration = Duration::from_millis(20);
 /// A younger job counts as checked by its acceptance, which still holds after the longest wait.
 pub const MAX_UNCHECKED_AGE: Duration = Duration::from_millis(500);
 
 const _: () = assert!(MAX_UNCHECKED_AGE.as_millis() + LONGEST_WAIT.as_millis() < CHECK_HOLDS_FOR.as_millis());
 const _: () = assert!(LONGEST_WAIT.as_millis() < START_WITHIN.as_millis());
+
+/// How often a worker looks for held deliveries. That is often enough for no start of a rate limit to go unused.
+pub const POLL_HELD_EVERY: Duration = Duration::from_millis(200);
+
+const _: () = assert!(POLL_HELD_EVERY.as_millis() < RATE_LOOKAHEAD.as_millis());

@@ -92,7 +92,13 @@ fn why_held(logged: &LoggedDelivery, tenant: &Tenant, now: Time) -> (HoldReason,
     };
     match tenant.gate(endpoint, now).hold_reason() {
         HoldReason::RetryAfter => (HoldReason::RetryAfter, endpoint.record.condition.held_until),
-        reason => (reason, None),
+        reason @ (HoldReason::Paused
+        | HoldReason::Disabled
+        | HoldReason::Scheduled
+        | HoldReason::CircuitOpen
+        | HoldReason::Ordered
+        | HoldReason::Limited
+        | HoldReason::Busy) => (reason, None),
     }
 }
 

@@ -19,7 +19,7 @@ const SOON: &str = "[profiles.soon]\nextends = 'standard'\nretry = ['100ms', '10
 /// A profile that keeps retrying a receiver that is down, where `standard` would open its circuit.
 const STUBBORN: &str = "[profiles.stubborn]\nextends = 'standard'\ncircuit_breaker = false\n\
                         retry = ['30s', '30s', '30s', '30s', '30s', '30s', '30s', '30s']";
-const RETENTIONS_IN_A_SOAK: u32 = 10;
+const RETENTIONS_PER_SOAK: u32 = 10;
 const LAST_RESULTS_WITHIN: Duration = Duration::from_secs(60);
 const SHORTEST_RETENTION: Duration = Duration::from_secs(10);
 
@@ -47,7 +47,7 @@ impl Installation {
             Scenario { https: true, .. } => all.env("SSL_CERT_FILE", authority.file()),
             Scenario { failing: true, .. } => all.toml(SOON).env("POMBO_DEFAULT_PROFILE", "soon"),
             Scenario { setting: Setting::ShortRetention, duration, .. } => {
-                let retention = (*duration / RETENTIONS_IN_A_SOAK).max(SHORTEST_RETENTION);
+                let retention = (*duration / RETENTIONS_PER_SOAK).max(SHORTEST_RETENTION);
                 all.env("POMBO_RETENTION", format!("{}s", retention.as_secs()))
             }
             _ => all,

@@ -69,7 +69,7 @@ pub async fn measure(binary: &Path, scenario: Scenario, progress: &ProgressBar) 
     };
     Ok(Measurement {
         scenario,
-        bytes_an_event: stores_only_these.then(|| growth as f64 / tally.accepted as f64),
+        bytes_per_event: stores_only_these.then(|| growth as f64 / tally.accepted as f64),
         tally,
         accepts: traffic.sink.accepts(),
         usage,

@@ -23,7 +23,7 @@ pub struct Measurement {
     /// Connections that the receiver accepted, the warm-up's included.
     pub accepts: u64,
     pub usage: [Usage; 6],
-    pub bytes_an_event: Option<f64>,
+    pub bytes_per_event: Option<f64>,
     pub samples: Vec<Sample>,
     pub calls: Vec<Call>,
     /// What a costly neighbour was told.
@@ -124,7 +124,7 @@ impl Report {
         table::write(f, &head("CPU µs a delivery", "total"), self.rows(cpu))?;
         let memory = |m: &Measurement| {
             let peaks = m.usage.map(|usage| mebibytes(usage.peak_memory));
-            Some(peaks.into_iter().chain([figure(m.bytes_an_event, 0)]))
+            Some(peaks.into_iter().chain([figure(m.bytes_per_event, 0)]))
         };
         table::write(f, &head("Peak MiB a process", "database bytes an event"), self.rows(memory))
     }

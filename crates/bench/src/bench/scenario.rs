@@ -164,6 +164,9 @@ const SLOW_NEIGHBOUR: Setting =
 const HANGING_NEIGHBOURS: Setting =
     Setting::SlowNeighbour { events: 20, endpoints: 1000, delay: Duration::from_hours(1) };
 
+/// More than its endpoints can take at once, so that most is held and then claimed at full speed.
+const HELD_BACKLOG: Setting =
+    Setting::SlowNeighbour { events: 25_000, endpoints: 20, delay: Duration::from_millis(100) };
 const HANGING_BURST: Setting = Setting::HangingBurst(100_000);
 
 /// The bystander gives ids, so that it can safely send again after a 503.
@@ -204,6 +207,7 @@ const ALL: &[Scenario] = &[
     // The bystander is busy enough for the bulk lane, which it then shares with the neighbour's burst.
     Scenario { name: "busy-beside-hanging", pace: Some(1000), setting: HANGING_BURST, ..BYSTANDER },
     Scenario { name: "ordered-beside-hanging", endpoint: ORDERED, setting: HANGING_BURST, ..BYSTANDER },
+    Scenario { name: "ordered-beside-backlog", endpoint: ORDERED, setting: HELD_BACKLOG, ..BYSTANDER },
     // Each message has a request that outlasts the next 200 messages, and the bulk lane's prefetch is 128.
     Scenario {
         name: "slow-receivers",

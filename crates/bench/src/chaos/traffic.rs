@@ -21,7 +21,7 @@ use super::publisher::{LastPublished, Publisher};
 use super::record::{Arrival, Endpoint, MAX_IN_FLIGHT, NARROW_DELAY, PUBLISHERS, RATE_LIMIT, Record, Sent};
 
 pub const TENANT: &str = "chaos";
-const KEYS_A_PUBLISHER: u8 = 4;
+const KEYS_PER_PUBLISHER: u8 = 4;
 const PAUSE_BETWEEN_EVENTS: Duration = Duration::from_millis(25);
 /// A first rush to each limited endpoint, so that the limits bind with or without a fault.
 const RUSH: u64 = 25;
@@ -96,7 +96,7 @@ fn plan(publisher: u64, mut rng: StdRng) -> impl Iterator<Item = (u64, Endpoint,
             _ => MIX.choose_weighted(&mut rng, |(_, share)| *share).expect("the shares are positive").0,
         };
         let key =
-            (endpoint == Ordered).then(|| format!("{publisher}-{}", rng.random_range(0..KEYS_A_PUBLISHER)));
+            (endpoint == Ordered).then(|| format!("{publisher}-{}", rng.random_range(0..KEYS_PER_PUBLISHER)));
         (count * PUBLISHERS + publisher, endpoint, key)
     })
 }

@@ -1,8 +1,9 @@
 //! A delivery is one event on its way to one endpoint. This module has the rules of its life.
 //!
 //! Until it ends, a delivery is a row of the table `waiting`, in one of five [`Place`]s. Each move raises the row's
-//! generation, and takes effect only if the mover knew the current one. So a job that comes late or twice does
-//! nothing. `docs/architecture.md` draws every move, and the model test holds the SQL to that drawing.
+//! generation. A worker's claim or move names the generation that it knows, and does nothing if the row has moved
+//! since, so a job that comes late or twice is harmless. A success, a cancel and a sweep take effect at any generation.
+//! `docs/architecture.md` draws every move, and the model test holds the SQL to that drawing.
 //!
 //! | Question | Answer |
 //! |---|---|
@@ -21,5 +22,5 @@ mod replay;
 pub use attempt::{Attempt, Cause, Outcome, Trigger};
 pub use gate::{Gate, HoldReason};
 pub use life::{Move, Place, Status};
-pub use pacing::{FIRST_PROBE_AFTER, Pacing};
+pub use pacing::{FIRST_PROBE_AFTER, Pacing, RATE_LOOKAHEAD};
 pub use replay::{Selection, replay_window};

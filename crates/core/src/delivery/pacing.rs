@@ -9,6 +9,8 @@ use super::gate::{Gate, HoldReason};
 use crate::Time;
 use crate::endpoint::Record;
 
+/// A claim under a rate limit gets the starts that fall within this time from now.
+pub const RATE_LOOKAHEAD: Duration = Duration::from_millis(300);
 /// Probes of an open circuit start this far apart, and slow down as the outage goes on.
 pub const FIRST_PROBE_AFTER: Duration = Duration::from_secs(2);
 const LONGEST_PROBE_INTERVAL: Duration = Duration::from_secs(30);

@@ -29,8 +29,8 @@ pub struct Endpoint {
     pub record: Record,
     pub format: Format,
     pub destination: Destination,
-    key: Key,
-    previous_key: Option<Key>,
+    signing_key: Key,
+    previous_signing_key: Option<Key>,
 }
 
 impl Endpoint {
@@ -42,8 +42,8 @@ impl Endpoint {
         Ok(Self {
             format: Format::new(settings, profile.clone())?,
             destination: Destination::new(&record, profile)?,
-            key: signing_key(&credentials.secret, profile)?,
-            previous_key: previous_secret
+            signing_key: signing_key(&credentials.secret, profile)?,
+            previous_signing_key: previous_secret
                 .map(|previous| signing_key(&previous.secret, profile))
                 .transpose()?,
             record,
@@ -61,10 +61,10 @@ impl Endpoint {
 
     /// The keys that sign a request made at `now`: two during a rotation's overlap.
     fn signing_keys(&self, now: Time, new_secret_last: bool) -> Vec<&Key> {
-        match self.previous_key.as_ref().filter(|_| self.record.credentials.overlap(now).is_some()) {
-            None => vec![&self.key],
-            Some(previous) if new_secret_last => vec![previous, &self.key],
-            Some(previous) => vec![&self.key, previous],
+        match self.previous_signing_key.as_ref().filter(|_| self.record.credentials.overlap(now).is_some()) {
+            None => vec![&self.signing_key],
+            Some(previous) if new_secret_last => vec![previous, &self.signing_key],
+            Some(previous) => vec![&self.signing_key, previous],
         }
     }
 

@@ -7,7 +7,7 @@ use crate::EndpointKey;
 use crate::delivery::Outcome;
 use crate::endpoint::Endpoint;
 
-/// Outages in a row, on one worker, that open the circuit for all workers.
+/// Outages in a row, on one worker, that open the circuit for all workers, if more than one delivery is waiting.
 const OUTAGES_TO_OPEN: u32 = 20;
 const MAX_RETRY_AFTER: Duration = Duration::from_secs(3600);
 

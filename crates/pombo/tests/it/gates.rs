@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 use std::time::Duration;
 
-use pombo_core::delivery::{Gate, HoldReason, Place};
+use pombo_core::delivery::{Gate, HoldReason, Place, RATE_LOOKAHEAD};
 use pombo_core::profile::Profiles;
 use pombo_core::{TenantId, Time};
 use pombo_store::TenantCache;
@@ -37,17 +37,20 @@ async fn rust_and_sql_agree_on_every_gate_and_on_the_tenants_version() {
     let cache = TenantCache::new(store(&deployment), Profiles::load(Default::default()).unwrap());
     let acme = TenantId::customer("acme").unwrap();
     let ask = format!(
-        "SELECT g.is_closed, g.is_paced, v.version
-         FROM {0}.endpoint_gates() g, {0}.tenant_version(tenant => g.tenant) v WHERE g.key = $1",
+        "SELECT g.*, (SELECT version FROM fleet) + (SELECT version FROM tenants WHERE id = 'acme') AS version
+         FROM {}.endpoint_gates() g WHERE g.key = $1",
         *FUNCTIONS
     );
     // The gate does not decide this one: a scheduled delivery is held by its own due time.
     let mut reasons = HashSet::from([HoldReason::Scheduled]);
 
-    for combination in 0..1 << CONDITIONS.len() {
-        for (bit, statement) in CONDITIONS.iter().enumerate() {
-            sql.execute(*statement, &[&(combination >> bit & 1 == 1)]).await.unwrap();
-        }
+    // A Gray code goes through every combination by changing one condition at a time. So a column that the cache
+    // does not watch fails this test too.
+    let mut combination = 0;
+    for step in 1..=1_usize << CONDITIONS.len() {
+        let changed = (step.trailing_zeros() as usize).min(CONDITIONS.len() - 1);
+        combination ^= 1 << changed;
+        sql.execute(CONDITIONS[changed], &[&(combination >> changed & 1 == 1)]).await.unwrap();
         sql.batch_execute("UPDATE fleet SET version = version + 1").await.unwrap();
 
         let tenant = cache.current(&acme).await.unwrap();
@@ -62,6 +65,7 @@ async fn rust_and_sql_agree_on_every_gate_and_on_the_tenants_version() {
             };
             assert!(agrees, "Rust says {gate:?} under the conditions {combination:06b}, and SQL does not");
             assert_eq!(row.get::<_, i64>("version"), tenant.version);
+            assert_eq!(row.get::<_, bool>("is_paused"), tenant.paused || endpoint.record.condition.paused);
             reasons.insert(gate.hold_reason());
         }
     }
@@ -88,10 +92,11 @@ async fn a_rate_limit_spaces_starts_evenly_and_wastes_none_however_claims_are_ti
     let deployment = deployment().await;
     store(&deployment).migrate().await.unwrap();
     let sql = deployment.sql().await;
+    let lookahead_ms = RATE_LOOKAHEAD.as_millis() as u64;
     let claim = format!(
         "SELECT a.starts, a.first_wait_ms,
                 {0}.next_start(at => $2, first_wait_ms => a.first_wait_ms, starts => a.starts, spacing_ms => $3)
-         FROM {0}.rate_allowance(next_start => $1, at => $2, spacing_ms => $3) a",
+         FROM {0}.rate_allowance(next_start => $1, at => $2, spacing_ms => $3, lookahead_ms => {lookahead_ms}) a",
         *FUNCTIONS
     );
     let claim = sql.prepare(&claim).await.unwrap();
@@ -100,8 +105,8 @@ async fn a_rate_limit_spaces_starts_evenly_and_wastes_none_however_claims_are_ti
         let spacing_ms = 1000.0 / rate;
         let mut next_start: Option<Time> = None;
         let mut starts_ms = Vec::new();
-        // Workers poll at least every 200 ms, and often at nearly the same time as each other.
-        let mut pauses_ms = [200, 1, 0, 130, 200, 200].into_iter().cycle();
+        // Workers claim again within the lookahead, and often at nearly the same time as each other.
+        let mut pauses_ms = [lookahead_ms, 1, 0, 130, 200, lookahead_ms].into_iter().cycle();
         let mut now_ms = 0;
         while now_ms < MINUTE_MS {
             let now = Time::EPOCH + Duration::from_millis(now_ms);

@@ -3,10 +3,14 @@
 use std::collections::HashSet;
 use std::time::Duration;
 
+use futures_util::future::join_all;
+use pombo_core::EndpointKey;
+use pombo_core::health::Tally;
+use pombo_store::Db;
 use pombo_testkit::{Reply, until};
 use serde_json::{Value, json};
 
-use crate::support::{Scene, delivery_path, endpoint_path, of_attempts, text};
+use crate::support::{Scene, count, delivery_path, deployment, endpoint_path, of_attempts, store, text};
 use crate::traffic::{Notices, brisk_deployment, numbered, send_numbered, wait_for_many, wait_until_held};
 
 async fn scene_with(profile: &str) -> (Scene, Value) {
@@ -156,4 +160,24 @@ async fn an_exhausted_delivery_is_announced_but_an_exhausted_notice_is_not() {
     until("the next notice", async || notices.of_type("pombo.delivery.exhausted").len() >= 2).await;
     let events = scene.api.list("/v1/tenants/_platform/events").await;
     assert_eq!(events.len(), 3, "{events:?}");
+}
+
+#[tokio::test]
+async fn workers_that_report_at_the_same_moment_lose_none_of_each_others_failures() {
+    const WORKERS: usize = 10;
+    let deployment = deployment().await;
+    let api = deployment.start("api").await;
+    let endpoint = api.api().create_endpoint("acme", json!({"url": "http://127.0.0.1:1/"})).await;
+    let store = store(&deployment);
+    let mut tally = Tally::default();
+    tally.add(false, Duration::ZERO);
+    let tallies = [(EndpointKey(1), tally)];
+
+    let connections = join_all((0..WORKERS).map(|_| store.db())).await;
+    let report = async |db: pombo_store::Result<Db>| db.unwrap().report_tallies(&tallies).await.unwrap();
+    join_all(connections.into_iter().map(report)).await;
+
+    let shown = api.api().get(&endpoint_path(&endpoint)).await.expect(200);
+    assert_eq!(shown["health"]["failure_streak"], WORKERS);
+    assert_eq!(count(&deployment.sql().await, "SELECT count(*) FROM notices").await, 1);
 }

@@ -4,7 +4,7 @@ use pombo_store::schema::FUNCTIONS;
 use serde_json::json;
 use tokio_postgres::Client;
 
-use crate::support::{count, deployment};
+use crate::support::{count, deployment, store};
 use crate::traffic::send_numbered;
 
 /// Long types make for many index pages.
@@ -76,6 +76,21 @@ async fn no_statement_reads_more_for_having_been_planned_on_empty_tables() {
     }
 }
 
+/// Outside the delivery path no plan is pinned. A query whose estimate runs away is compiled first, which takes far
+/// longer than to run it.
+#[tokio::test]
+async fn the_shared_rules_are_expected_to_give_one_row_before_any_table_is_analysed() {
+    let deployment = deployment().await;
+    store(&deployment).migrate().await.unwrap();
+    let sql = deployment.sql().await;
+
+    for rule in ["tenant_version(tenant => 'acme')", "endpoint_gates() WHERE key = 1"] {
+        let plan = sql.query(&format!("EXPLAIN SELECT * FROM {}.{rule}", *FUNCTIONS), &[]).await.unwrap();
+        let top: &str = plan[0].get(0);
+        assert!(top.contains(" rows=1 "), "{rule}: {top}");
+    }
+}
+
 /// Passes deliveries through one endpoint, one at a time, and returns what the last hundred read.
 async fn reads_of_a_backlog(sql: &Client, ordering_key: &str, limits: &str) -> i64 {
     const ROWS: usize = 1500;
@@ -123,7 +138,7 @@ async fn claiming_held_rows_does_not_read_the_ended_ones_that_an_open_snapshot_k
 
     for (ordering_key, limits) in [
         ("NULL", "paced => true, max_in_flight => 1"),
-        ("NULL", "paced => true, spacing_ms => 0.01"),
+        ("NULL", "paced => true, spacing_ms => 0.01, lookahead_ms => 300"),
         ("NULL", "paced => false"),
         ("'one'", "paced => true, ordered => true"),
         ("(n % 5)::text", "paced => true, ordered => true"),

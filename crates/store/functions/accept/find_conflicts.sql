@@ -17,7 +17,7 @@ BEGIN
     RETURN QUERY
         SELECT 'tenant', assumed.tenant, actual.version
         FROM unnest(t_tenant, t_version) assumed (tenant, version),
-        LATERAL (SELECT * FROM functions.tenant_version(tenant => assumed.tenant) OFFSET 0) actual
+        LATERAL (SELECT * FROM functions.tenant_version(tenant => assumed.tenant) LIMIT 1) actual
         WHERE actual.version <> assumed.version;
     IF api_key_ids <> '{}' THEN
         RETURN QUERY

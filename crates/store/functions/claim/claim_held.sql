@@ -1,15 +1,15 @@
--- Leases up to `most` of an endpoint's held rows. `wait_ms` says when each may start, and `waited_ms` how long it has
--- been due.
+-- Leases up to `most` of an endpoint's held rows. `start_in_ms` says when each may start, and `waited_ms` how long
+-- it has been due.
 --
 -- With `paced`, claims take turns under a lock on the endpoint, which makes its limits hold across the fleet. The
 -- arguments after `paced` are those limits, as `pombo_core::delivery::Pacing` describes them.
 CREATE FUNCTION functions.claim_held(
     target bigint, most integer, lease_ms bigint, paced boolean,
     only_manual boolean DEFAULT false, ordered boolean DEFAULT false, max_in_flight integer DEFAULT NULL,
-    spacing_ms float8 DEFAULT NULL, probe_interval_ms bigint DEFAULT NULL
+    spacing_ms float8 DEFAULT NULL, lookahead_ms bigint DEFAULT NULL, probe_interval_ms bigint DEFAULT NULL
 ) RETURNS TABLE (
     stamp bigint, resend integer, generation integer, failures integer, manual boolean, unmatched boolean,
-    version bigint, waited_ms float8, wait_ms float8
+    version bigint, waited_ms float8, start_in_ms float8
 ) LANGUAGE plpgsql AS $$
 DECLARE
     room integer := most;
@@ -35,7 +35,8 @@ BEGIN
     END IF;
     IF spacing_ms IS NOT NULL THEN
         allowance := functions.rate_allowance(
-            next_start => pace.next_slot, at => clock_timestamp(), spacing_ms => spacing_ms);
+            next_start => pace.next_slot, at => clock_timestamp(), spacing_ms => spacing_ms,
+            lookahead_ms => lookahead_ms);
         room := least(room, allowance.starts);
         first_wait_ms := allowance.first_wait_ms;
     END IF;

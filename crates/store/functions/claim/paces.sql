@@ -1,8 +1,19 @@
--- A row of `paces` is what one claim of an endpoint's held rows leaves for the next: when the rate limit allows the
--- next start, and where each search begins. Each claim that saves the row is a *turn*.
+-- A row of `paces` is what one claim of an endpoint's held rows leaves for the next. Each claim that saves the row is
+-- a *turn*. Two columns keep promises:
 --
--- The searches begin at stored bounds because Postgres keeps every ended row while a snapshot is open, as during a
--- dump. A search from the start would read them all.
+--   next_slot       When the rate limit allows the next start.
+--   key_cursor      The ordering key that was looked at last, so that the keys take turns.
+--
+-- The others only say where a search may begin. Postgres keeps every ended row while a snapshot is open, as during a
+-- dump, and a search from the start would read them all.
+--
+--   first_turn      No request in flight was claimed in an earlier turn.
+--   due_after       The search for rows without a key starts here, and from the beginning at `full_search_at`.
+--   first_position  No row with a key has a lower *position*, which is its number in the order of acceptance.
+--
+-- `first_position` moves up in three steps. `marked_position` is the newest position at some moment. It becomes
+-- `settled_position` once every row below it has committed. A *round*, which is one pass through all the keys, starts
+-- `round_position` there and lowers it to each row that it meets. At the round's end, that is the new `first_position`.
 
 -- Locks the endpoint for the rest of the transaction, which is the right to save its pace. Returns false if another
 -- claim has the lock.

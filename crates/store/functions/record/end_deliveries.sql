@@ -12,7 +12,7 @@ BEGIN
         USING unnest(m_endpoint, m_stamp, m_resend, m_generation, m_kind) WITH ORDINALITY
               m (endpoint, stamp, resend, generation, kind, n)
         WHERE w.endpoint = ANY (ARRAY[m.endpoint]) AND (w.stamp, w.resend) = (m.stamp, m.resend)
-          AND m.kind NOT IN ('retry', 'hold')
+          AND m.kind IN ('delivered', 'exhausted', 'canceled', 'skip')
           -- A success counts at any generation, which spares the receiver a duplicate.
           AND (m.kind = 'delivered' OR w.generation = m.generation)
         RETURNING m.*

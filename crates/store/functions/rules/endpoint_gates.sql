@@ -1,7 +1,7 @@
 -- What `Gate::of` decides in Rust, for queries over many endpoints. The test `gates` holds the two together.
 --
 -- A deleted endpoint is never closed, so that workers claim its deliveries and cancel them. `open_since` is when the
--- latest pause ended, from which a delivery's wait counts as lag.
+-- latest pause ended, from which a delivery's wait counts as lag. The LIMIT tells the planner that `fleet` has one row.
 CREATE FUNCTION functions.endpoint_gates() RETURNS TABLE (
     key bigint, tenant text, is_paused boolean, is_closed boolean, is_paced boolean, awaits_probe boolean,
     open_since timestamptz
@@ -15,6 +15,6 @@ CREATE FUNCTION functions.endpoint_gates() RETURNS TABLE (
            greatest(e.resumed_at, t.resumed_at, f.resumed_at, e.held_until)
     FROM endpoints e
     JOIN tenants t ON t.id = e.tenant
-    JOIN fleet f ON f.singleton
+    CROSS JOIN (SELECT * FROM fleet WHERE singleton LIMIT 1) f
     CROSS JOIN LATERAL (SELECT e.paused OR t.paused OR f.paused) pause (applies)
 $$;

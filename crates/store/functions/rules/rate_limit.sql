@@ -1,12 +1,11 @@
 -- A rate limit spaces the starts of requests `spacing_ms` apart. These functions read no clock and no table.
 
--- How many starts a claim that is made at `at` may hand out, and how long the first of them must wait.
+-- How many starts a claim that is made at `at` may hand out, up to `lookahead_ms` ahead, and how long the first of them
+-- must wait.
 CREATE FUNCTION functions.rate_allowance(
-    next_start timestamptz, at timestamptz, spacing_ms float8, OUT starts integer, OUT first_wait_ms float8
+    next_start timestamptz, at timestamptz, spacing_ms float8, lookahead_ms bigint,
+    OUT starts integer, OUT first_wait_ms float8
 ) LANGUAGE plpgsql IMMUTABLE AS $$
-DECLARE
-    -- Longer than a worker's pause between two polls, so that no start goes unused.
-    lookahead_ms CONSTANT float8 := 300;
 BEGIN
     first_wait_ms := greatest(0, extract(epoch FROM next_start - at) * 1000);
     starts := greatest(0, floor((lookahead_ms - first_wait_ms) / spacing_ms) + 1);

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use pombo_core::delivery::Pacing;
+use pombo_core::delivery::{Pacing, RATE_LOOKAHEAD};
 use pombo_core::{DeliveryKey, EndpointKey, TenantId};
 use tokio_postgres::Row;
 
@@ -63,7 +63,8 @@ impl Db {
                   functions.claim_held(
                       target => c.endpoint, most => c.most, lease_ms => c.lease_ms, paced => c.paced,
                       only_manual => c.only_manual, ordered => c.ordered, max_in_flight => c.max_in_flight,
-                      spacing_ms => c.spacing_ms, probe_interval_ms => c.probe_interval_ms) claimed",
+                      spacing_ms => c.spacing_ms, lookahead_ms => $10,
+                      probe_interval_ms => c.probe_interval_ms) claimed",
         );
         let limits = column(claims, |claim| claim.pacing.unwrap_or_default());
         let rows = self
@@ -79,6 +80,7 @@ impl Db {
                     &column(&limits, |limit| limit.max_in_flight.map(u32::cast_signed)),
                     &column(&limits, |limit| limit.rate_limit.map(|rate| 1000.0 / rate)),
                     &column(&limits, |limit| limit.probe_interval.map(millis)),
+                    &millis(RATE_LOOKAHEAD),
                 ],
             )
             .await?;
@@ -105,6 +107,6 @@ fn claimed_row(row: &Row) -> ClaimedRow {
         is_unmatched: row.get("unmatched"),
         tenant_version: row.get("version"),
         waited: duration("waited_ms"),
-        start_in: duration("wait_ms"),
+        start_in: duration("start_in_ms"),
     }
 }

@@ -1,7 +1,6 @@
-//! Adds the rows that a person asks for. They are held, so a worker finds them without the broker.
+//! Adds manual deliveries: resends and test events. They are held, so a worker finds them without the broker.
 
-use pombo_core::delivery::Selection;
-use pombo_core::{DeliveryKey, EndpointKey, Json, Stamp, TenantId};
+use pombo_core::{DeliveryKey, Json, Stamp, TenantId};
 
 use crate::event_types::Example;
 use crate::functions::with_schema;
@@ -41,34 +40,5 @@ impl Db {
         self.execute(&sql, &[tenant, &endpoint, &stamp, &id, &event_type, &stamp.time(), &data, &context])
             .await?;
         Ok(())
-    }
-
-    /// For a replay: starts these events' deliveries again from the beginning, and returns how many it started.
-    ///
-    /// The rows have no ordering key, so that they hold up no live event. The generation is random, so that a job left
-    /// over from the delivery's earlier life loses. The lock makes an erasure wait, and so see the new rows.
-    pub async fn reopen(
-        &mut self,
-        tenant: &TenantId,
-        endpoint: EndpointKey,
-        selection: Selection,
-        stamps: &[Stamp],
-    ) -> Result<u64> {
-        let sql = "
-            WITH kept AS (
-                SELECT stamp, deliver_at FROM events
-                WHERE tenant = $1 AND stamp = ANY ($3) AND data IS NOT NULL ORDER BY stamp FOR KEY SHARE
-            ), ended AS (
-                DELETE FROM deliveries
-                WHERE endpoint = $2 AND stamp = ANY ($3) AND stamp IN (SELECT stamp FROM kept)
-                  AND ($4 = 'all' OR $4 = 'failed' AND status = 'exhausted')
-                RETURNING stamp
-            )
-            INSERT INTO waiting (endpoint, stamp, due_at, generation, place)
-            SELECT $2, stamp, greatest(deliver_at, now()), 1 + floor(random() * (2 ^ 30 - 1)), 'held' FROM kept
-            WHERE stamp IN (SELECT stamp FROM ended)
-               OR NOT EXISTS (SELECT FROM deliveries WHERE endpoint = $2 AND stamp = kept.stamp OFFSET 0)
-            ON CONFLICT DO NOTHING";
-        self.execute(sql, &[tenant, &endpoint, &stamps, &selection]).await
     }
 }

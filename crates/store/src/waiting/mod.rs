@@ -9,7 +9,8 @@
 //! | `held.rs` | A worker claims held rows |
 //! | `record.rs` | A worker delivers, retries, holds or gives up |
 //! | `sweep.rs` | The sweeper holds rows whose job or worker is gone |
-//! | `manual.rs` | A person resends, tests or replays |
+//! | `manual.rs` | A person resends a delivery, or sends a test event |
+//! | `replay.rs` | A replay starts deliveries again |
 //! | `cancel.rs` | A person, an erasure or the retention ends rows |
 
 pub mod backlog;
@@ -18,9 +19,11 @@ mod held;
 mod manual;
 mod queued;
 mod record;
+mod replay;
 mod row;
 pub(crate) mod status;
 mod sweep;
+mod vacuum;
 
 pub use held::{ClaimedRow, DueEndpoint, HeldClaim};
 pub use manual::test_event_id;

@@ -1,7 +1,7 @@
 //! What users are told of a waiting row, as expressions over the columns of `waiting`.
 
 /// The row's `Status`. A retry that waits out its delay among the held rows, as it does while the broker is away, is
-/// still `retrying`. A manual row lies among the held ones too, but nothing holds it back, so it is `pending`.
+/// still `retrying`. A manual row lies among the held ones too, but no pause holds it back, so it is `pending`.
 pub(crate) const STATUS: &str = "
     CASE WHEN failures > 0 AND due_at > now() THEN 'retrying'
          WHEN place = 'held' AND NOT manual THEN 'held'

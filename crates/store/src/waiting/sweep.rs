@@ -1,4 +1,4 @@
-//! Holds the deliveries that nobody is looking after any more, and clears away the rows that have ended.
+//! Holds the deliveries that nobody is looking after any more.
 
 use pombo_core::Time;
 use pombo_core::delivery::Place;
@@ -23,16 +23,5 @@ impl Db {
              FROM unnest($1) place",
         );
         Ok(self.one(&sql, &[&vec![Place::Leased, Place::Paced], &most]).await?.get(0))
-    }
-
-    /// Every delivery leaves a dead row in `waiting`, and autovacuum comes by only once a minute.
-    pub async fn vacuum_waiting(&mut self) -> Result<()> {
-        let sql = "SELECT pg_stat_get_dead_tuples('waiting'::regclass)
-                          > 100000 + pg_stat_get_live_tuples('waiting'::regclass) / 2";
-        if self.one(sql, &[]).await?.get(0) {
-            self.allow_long_statements();
-            self.script("VACUUM (SKIP_LOCKED) waiting").await?;
-        }
-        Ok(())
     }
 }

@@ -16,10 +16,10 @@ const VACUUM_EVERY: Duration = Duration::from_secs(5);
 
 /// Starts every chore but the sweeper, which the consumers have a part in.
 pub fn start(store: &Store, tenant_cache: TenantCache, supervisor: &Supervisor) {
-    supervisor.spawn("apply the retention", retention::run(store.clone(), supervisor.stop()));
-    supervisor.spawn("advance replays", replay::run(store.clone(), tenant_cache, supervisor.stop()));
-    supervisor.spawn("erase events", erase::run(store.clone(), supervisor.stop()));
-    supervisor.spawn("vacuum", vacuum(store.clone(), supervisor.stop()));
+    supervisor.spawn("apply the retention", retention::run(store.clone(), supervisor.stop_token()));
+    supervisor.spawn("advance replays", replay::run(store.clone(), tenant_cache, supervisor.stop_token()));
+    supervisor.spawn("erase events", erase::run(store.clone(), supervisor.stop_token()));
+    supervisor.spawn("vacuum", vacuum(store.clone(), supervisor.stop_token()));
 }
 
 async fn vacuum(store: Store, stop: CancellationToken) {

@@ -54,9 +54,9 @@ impl Sweeper {
         });
         supervisor.spawn(
             "send markers",
-            send_markers(self.store.clone(), broker, lanes.clone(), supervisor.stop()),
+            send_markers(self.store.clone(), broker, lanes.clone(), supervisor.stop_token()),
         );
-        supervisor.spawn("look for expired leases", self.sweep_expired_leases(supervisor.stop()));
+        supervisor.spawn("look for expired leases", self.sweep_expired_leases(supervisor.stop_token()));
         lanes
     }
 

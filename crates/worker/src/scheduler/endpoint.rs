@@ -25,7 +25,7 @@ pub struct EndpointState<J> {
     /// The tenant's version, while the endpoint is known to have held deliveries that are due.
     pub due_at_version: Option<i64>,
     /// The slots of the latest job, as a guess at those of the held deliveries.
-    pub slots_a_job: u32,
+    pub slots_per_job: u32,
     pub used_at: Instant,
 }
 
@@ -37,17 +37,17 @@ impl<J> EndpointState<J> {
             waiting: VecDeque::new(),
             has_overflowed: false,
             due_at_version: None,
-            slots_a_job: 1,
+            slots_per_job: 1,
             used_at: now,
         }
     }
 
-    /// How many jobs of `slots_a_job` slots each the endpoint could start now.
-    pub fn room(&self, slots_a_job: u32, slots: &Slots) -> u32 {
-        let in_window = self.window.room(slots_a_job, slots.are_plentiful());
-        let in_share = slots.left_of_share(&self.tenant) / slots_a_job;
+    /// How many jobs of `slots_per_job` slots each the endpoint could start now.
+    pub fn room(&self, slots_per_job: u32, slots: &Slots) -> u32 {
+        let in_window = self.window.room(slots_per_job, slots.are_plentiful());
+        let in_share = slots.left_of_share(&self.tenant) / slots_per_job;
         let room = in_window.min(in_share);
-        if room == 0 && self.window.in_flight() == 0 && slots.allow_one_more(&self.tenant, slots_a_job) {
+        if room == 0 && self.window.in_flight() == 0 && slots.allow_one_more(&self.tenant, slots_per_job) {
             return 1;
         }
         room

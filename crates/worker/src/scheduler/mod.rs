@@ -34,7 +34,7 @@ const MAX_WAITING: usize = 2048;
 /// With more moves than this yet to be written, Postgres is the bottleneck, and more requests would only add to them.
 const MAX_UNRECORDED: usize = 8192;
 /// One claim of held deliveries is for about this many slots at most.
-const SLOTS_A_CLAIM: u32 = 2048;
+const SLOTS_PER_CLAIM: u32 = 2048;
 const FORGET_AFTER: Duration = Duration::from_secs(60);
 
 /// Requests in flight on one worker.
@@ -111,7 +111,7 @@ impl<J> Scheduler<J> {
         let state = self.endpoints.entry(offer.endpoint);
         let state = state.or_insert_with(|| EndpointState::new(offer.tenant, self.largest_window, now));
         state.used_at = now;
-        state.slots_a_job = slots;
+        state.slots_per_job = slots;
 
         if state.waiting.is_empty() && state.room(slots, &self.slots) > 0 {
             state.window.start(slots);
@@ -232,15 +232,16 @@ impl<J> Scheduler<J> {
         if self.is_stopping || unrecorded > MAX_UNRECORDED {
             return rooms;
         }
-        let mut slots_left = SLOTS_A_CLAIM.min(self.slots.free());
+        let mut slots_left = SLOTS_PER_CLAIM.min(self.slots.free());
         // An endpoint that gets no room now keeps its turn.
         self.due.retain(|&endpoint| {
             let Some(state) = self.endpoints.get_mut(&endpoint) else { return false };
-            let jobs = state.room(state.slots_a_job, &self.slots).min(slots_left.div_ceil(state.slots_a_job));
+            let jobs =
+                state.room(state.slots_per_job, &self.slots).min(slots_left.div_ceil(state.slots_per_job));
             if jobs == 0 {
                 return true;
             }
-            slots_left = slots_left.saturating_sub(jobs * state.slots_a_job);
+            slots_left = slots_left.saturating_sub(jobs * state.slots_per_job);
             let tenant_version = state.due_at_version.take().unwrap_or_default();
             rooms.push(Room {
                 due: DueEndpoint { endpoint, tenant: state.tenant.clone(), tenant_version },

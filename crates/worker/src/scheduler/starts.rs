@@ -10,7 +10,7 @@ use pombo_core::EndpointKey;
 /// A tenant is busy once it holds more slots than this.
 const BUSY_ABOVE_SLOTS: u32 = 16;
 /// Busy tenants' jobs begin this many slots at a time.
-const SLOTS_A_TURN: u32 = 8;
+const SLOTS_PER_TURN: u32 = 8;
 
 /// The slots that a started job holds.
 #[derive(Clone, Copy, Debug)]
@@ -46,7 +46,7 @@ impl<J> Starts<J> {
     pub fn take(&mut self) -> Vec<(J, Grant)> {
         let mut starts = std::mem::take(&mut self.at_once);
         let mut slots = 0;
-        while slots < SLOTS_A_TURN
+        while slots < SLOTS_PER_TURN
             && let Some((job, grant)) = self.in_turns.pop_front()
         {
             slots += grant.slots;

@@ -9,7 +9,7 @@ const SMALLEST: u32 = 2;
 /// The smallest window while the worker has slots in plenty, so that a small burst need not wait for it to grow.
 const SMALLEST_IN_PLENTY: u32 = 16;
 /// A large request counts as one request for each of this many slots.
-const SLOTS_A_REQUEST: u32 = 4;
+const SLOTS_PER_REQUEST: u32 = 4;
 
 pub struct Window {
     /// The size that the endpoint's answers have earned it.
@@ -56,5 +56,5 @@ impl Window {
 }
 
 fn weight(slots: u32) -> u32 {
-    slots.div_ceil(SLOTS_A_REQUEST)
+    slots.div_ceil(SLOTS_PER_REQUEST)
 }

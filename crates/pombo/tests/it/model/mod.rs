@@ -23,6 +23,12 @@ const SEEDS: usize = 48;
 const DELIVERIES: usize = 8;
 const TURNS: usize = 60;
 
+/// Claims toss coins. For connections that open afterwards, this puts a fixed sequence in the place of `random`.
+const SEEDED_RANDOM: &str = "
+    CREATE SEQUENCE tosses;
+    CREATE FUNCTION public.random() RETURNS float8 RETURN nextval('tosses') * 0.618034 % 1;
+    ALTER DATABASE <database> SET search_path = public, pg_catalog";
+
 #[tokio::test]
 async fn each_delivery_follows_its_schedule_once_and_ends_whatever_becomes_of_its_jobs() {
     let deployment = deployment().await;
@@ -40,13 +46,15 @@ async fn each_delivery_follows_its_schedule_once_and_ends_whatever_becomes_of_it
         let endpoint = json!({"url": "http://127.0.0.1:1/", "event_types": [format!("kind{number}")]});
         api.api().create_endpoint("acme", merged(endpoint, (*limits).clone())).await;
     }
+    let sql = deployment.sql().await;
+    sql.batch_execute(&SEEDED_RANDOM.replace("<database>", &deployment.namespace)).await.unwrap();
     let store = store(&deployment);
     let cache = TenantCache::new(store.clone(), Profiles::load(Default::default()).unwrap());
     let tenant = cache.current(&TenantId::customer("acme").unwrap()).await.unwrap();
-    let sql = deployment.sql().await;
     let mut moves_seen = BTreeSet::new();
 
     for seed in 0..SEEDS {
+        println!("seed {seed}");
         let kind = seed % kinds.len();
         let event = |n: usize| {
             merged(numbered(n), json!({"type": format!("kind{kind}"), "key": (n % 2).to_string()}))

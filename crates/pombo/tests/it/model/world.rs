@@ -232,9 +232,15 @@ impl World<'_> {
             *interval = HOUR;
         }
         let claim = HeldClaim { endpoint: self.endpoint.key, most, lease: Duration::ZERO, pacing };
+        // The bounds of the search otherwise move with the clock.
+        self.sql.batch_execute("UPDATE paces SET full_search_at = NULL").await.unwrap();
         let claimed = self.db.claim_held(&[claim]).await.unwrap();
 
-        assert!(claimed.len() <= most as usize);
+        assert_eq!(
+            claimed.len(),
+            self.claimable(pacing.unwrap_or_default()).min(most as usize),
+            "{pacing:?}"
+        );
         for each in claimed {
             let row = &self.expected.waiting[&key_of(each.row)];
             assert_eq!((row.place, row.is_manual), (Place::Held, each.is_manual));
@@ -249,15 +255,29 @@ impl World<'_> {
                 trigger,
             );
         }
+    }
 
-        let limits = &self.endpoint.settings;
-        let in_flight = self.expected.waiting.values().filter(|row| row.place == Place::Paced).count();
-        assert!(
-            limits.max_in_flight.is_none_or(|limit| in_flight <= limit as usize),
-            "{in_flight} in flight"
-        );
-        assert!(limits.rate_limit.is_none() || self.starts <= 1, "{} starts in one interval", self.starts);
-        assert!(self.probes <= 1, "{} probes in one interval", self.probes);
+    /// How many rows a claim with no bound of its own should get.
+    fn claimable(&self, pacing: Pacing) -> usize {
+        let rows = || self.expected.waiting.iter();
+        let held = || rows().filter(|(_, row)| row.place == Place::Held);
+        let manual = held().filter(|(_, row)| row.is_manual).count();
+        let mut others =
+            held().filter(|(key, row)| !row.is_manual && self.expected.is_first_of_its_key(**key)).count();
+        if pacing.only_manual {
+            others = 0;
+        } else if pacing.probe_interval.is_some() {
+            others = others.min(1 - self.probes);
+        }
+        let mut claimable = manual + others;
+        if let Some(limit) = pacing.max_in_flight {
+            claimable =
+                claimable.min(limit as usize - rows().filter(|(_, row)| row.place == Place::Paced).count());
+        }
+        if pacing.rate_limit.is_some() {
+            claimable = claimable.min(1 - self.starts);
+        }
+        claimable
     }
 
     fn lease(&mut self, row: WaitingRow, place: Place, failures: usize, trigger: Trigger) {
@@ -332,9 +352,9 @@ impl World<'_> {
         assert_eq!(swept, 0);
     }
 
-    /// Lets the rate limit's next start, the next probe and the next full search come.
+    /// Lets the rate limit's next start and the next probe come.
     async fn pass_time(&mut self) {
-        let pass = "UPDATE paces SET next_slot = NULL, full_search_at = NULL; UPDATE endpoints SET next_probe_at = NULL";
+        let pass = "UPDATE paces SET next_slot = NULL; UPDATE endpoints SET next_probe_at = NULL";
         self.sql.batch_execute(pass).await.unwrap();
         self.starts = 0;
         self.probes = 0;

@@ -9,19 +9,14 @@ use hyper_util::client::legacy;
 use hyper_util::client::legacy::connect::capture_connection;
 use pombo_core::delivery::Cause;
 
-use super::clients::Client;
 use super::connector::PROGRESS;
+use super::pools::Pool;
 use super::reply::Reply;
 use super::tap::Notes;
+use crate::destination::answer::Connection;
 use crate::dial::{Deadline, Failure, Progress, find};
 
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Connection {
-    Pooled,
-    New,
-}
-
-impl Client {
+impl Pool {
     /// Reads at most `cap` bytes of the response's body.
     pub async fn exchange(
         &self,

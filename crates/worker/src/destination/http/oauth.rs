@@ -19,9 +19,9 @@ use serde_json::Value;
 use tokio::sync::Mutex;
 use url::{Url, form_urlencoded};
 
-use super::clients::Client;
-use super::exchange::Connection;
+use super::pools::Pool;
 use super::reply::Reply;
+use crate::destination::answer::Connection;
 use crate::dial::{Deadline, Failure};
 
 const MAX_RESPONSE_BYTES: usize = 64 << 10;
@@ -79,16 +79,16 @@ impl Tokens {
         &self,
         endpoint: EndpointKey,
         grant: &OAuth2,
-        client: &Client,
+        pool: &Pool,
         deadline: Deadline,
     ) -> Result<Arc<Token>, Failure> {
         let entry = self.0.get_with((endpoint, grant.clone()), Arc::default);
         let token = match deadline.bound(entry.lock()).await {
             Some(mut entry) => match entry.token.as_ref().filter(|token| token.is_usable()) {
                 Some(token) => Ok(token.clone()),
-                None => Box::pin(entry.renew(grant, client, deadline)).await,
+                None => Box::pin(entry.renew(grant, pool, deadline)).await,
             },
-            None => Err(client.dialler.blame_wait(deadline).await),
+            None => Err(pool.dialler.blame_wait(deadline).await),
         };
         token.map_err(|failure| Failure {
             cause: Cause::Oauth,
@@ -103,7 +103,7 @@ impl Entry {
     async fn renew(
         &mut self,
         grant: &OAuth2,
-        client: &Client,
+        pool: &Pool,
         deadline: Deadline,
     ) -> Result<Arc<Token>, Failure> {
         let unusable = |problem: String| Failure::new(Cause::Oauth, problem);
@@ -117,7 +117,7 @@ impl Entry {
         let mut refusals = Vec::new();
         for method in methods {
             let ask = |connection| {
-                client.exchange(request(&url, grant, method), connection, deadline, MAX_RESPONSE_BYTES)
+                pool.exchange(request(&url, grant, method), connection, deadline, MAX_RESPONSE_BYTES)
             };
             let reply = match ask(Connection::Pooled).await {
                 Err(failure) if failure.met_stale_connection => ask(Connection::New).await?,

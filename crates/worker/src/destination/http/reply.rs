@@ -14,6 +14,7 @@ use pombo_core::mask::{SHORTEST_IN_A_WORD, header_secrets, hide, hide_credential
 use pombo_core::profile::Definition;
 
 use super::{charset, retry_after};
+use crate::destination::answer::{Answer, Objection};
 use crate::dial::{Deadline, Failure};
 
 pub struct Reply {
@@ -83,7 +84,23 @@ impl Reply {
         self
     }
 
-    pub fn failure(&self) -> Option<Failure> {
+    pub fn into_answer(self, profile: &Definition) -> Answer {
+        let objection = match self.status.as_u16() {
+            401 => Some(Objection::TokenOrSignature),
+            400 | 403 => Some(Objection::Signature),
+            _ => None,
+        };
+        Answer {
+            outcome: self.outcome(profile),
+            failure: self.failure(),
+            objection,
+            status_code: Some(self.status.as_u16()),
+            body: self.body,
+            is_truncated: self.is_truncated,
+        }
+    }
+
+    fn failure(&self) -> Option<Failure> {
         let status = self.status;
         if status.is_success() {
             return None;
@@ -104,7 +121,7 @@ impl Reply {
         })
     }
 
-    pub fn outcome(&self, profile: &Definition) -> Outcome {
+    fn outcome(&self, profile: &Definition) -> Outcome {
         match self.status.as_u16() {
             200..300 => Outcome::Accepted,
             410 if profile.disable_on_gone => Outcome::Gone,

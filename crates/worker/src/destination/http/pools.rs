@@ -19,7 +19,7 @@ use crate::dial::{Dialler, TlsConfigs};
 /// be sent again.
 const IDLE_TIMEOUT: Duration = Duration::from_secs(4);
 
-pub struct Client {
+pub struct Pool {
     pub pooled: legacy::Client<Connector, Full<Bytes>>,
     /// Opens a connection for each request.
     pub unpooled: legacy::Client<Connector, Full<Bytes>>,
@@ -28,11 +28,11 @@ pub struct Client {
 
 type OwnCertificates = (EndpointKey, Option<String>, Option<ClientCertificate>);
 
-pub struct Clients {
+pub struct Pools {
     factory: Factory,
-    customers: Arc<Client>,
-    platform: Arc<Client>,
-    with_own_certificates: Cache<OwnCertificates, Arc<Client>>,
+    customers: Arc<Pool>,
+    platform: Arc<Pool>,
+    with_own_certificates: Cache<OwnCertificates, Arc<Pool>>,
 }
 
 struct Factory {
@@ -40,12 +40,12 @@ struct Factory {
     tls: TlsConfigs,
 }
 
-impl Clients {
+impl Pools {
     pub fn new(dialler: Arc<Dialler>) -> anyhow::Result<Self> {
         let factory = Factory { dialler, tls: TlsConfigs::new()? };
         Ok(Self {
-            customers: factory.client(Owner::Customer, None),
-            platform: factory.client(Owner::Platform, None),
+            customers: factory.pool(Owner::Customer, None),
+            platform: factory.pool(Owner::Platform, None),
             with_own_certificates: Cache::builder()
                 .max_capacity(1000)
                 .time_to_idle(Duration::from_secs(600))
@@ -54,7 +54,7 @@ impl Clients {
         })
     }
 
-    pub fn of(&self, record: &Record, own_tls: Option<&Tls>) -> Arc<Client> {
+    pub fn of(&self, record: &Record, own_tls: Option<&Tls>) -> Arc<Pool> {
         match (own_tls, Owner::from(&record.tenant)) {
             (None, Owner::Customer) => self.customers.clone(),
             (None, Owner::Platform) => self.platform.clone(),
@@ -64,14 +64,14 @@ impl Clients {
                     record.settings.ca_certificate.clone(),
                     record.credentials.client_certificate.clone(),
                 );
-                self.with_own_certificates.get_with(key, || self.factory.client(owner, Some(own)))
+                self.with_own_certificates.get_with(key, || self.factory.pool(owner, Some(own)))
             }
         }
     }
 }
 
 impl Factory {
-    fn client(&self, owner: Owner, own: Option<&Tls>) -> Arc<Client> {
+    fn pool(&self, owner: Owner, own: Option<&Tls>) -> Arc<Pool> {
         let mut tls = self.tls.config(own);
         tls.alpn_protocols = vec![b"http/1.1".to_vec()];
         let connector = Connector { dialler: self.dialler.clone(), owner, tls: Arc::new(tls).into() };
@@ -85,7 +85,7 @@ impl Factory {
             .http1_allow_spaces_after_header_name_in_responses(true)
             .http1_allow_obsolete_multiline_headers_in_responses(true)
             .http1_ignore_invalid_headers_in_responses(true);
-        Arc::new(Client {
+        Arc::new(Pool {
             pooled: builder.build(connector.clone()),
             unpooled: builder.pool_max_idle_per_host(0).build(connector),
             dialler: self.dialler.clone(),

@@ -13,17 +13,16 @@ use pombo_store::{Error, Store};
 use tokio::sync::mpsc;
 use tokio_util::sync::CancellationToken;
 
-use crate::job::{Arrivals, Held, Job, Origin};
+use crate::job::{Arrivals, Job, Leased, Origin};
 use crate::scheduler::Room;
 use crate::services::Services;
-use crate::timing::{START_WITHIN, lease_for};
+use crate::timing::{POLL_HELD_EVERY, START_WITHIN, lease_for};
 
-const POLL_EVERY: Duration = Duration::from_millis(200);
 const LONGEST_EXTRA_PAUSE: Duration = Duration::from_secs(1);
 
 /// Tells the dispatcher, again and again, which endpoints have held deliveries that may go.
 pub async fn poll(store: Store, dispatcher: mpsc::Sender<Arrivals>, stop: CancellationToken) {
-    pombo_tasks::every("look for held deliveries", POLL_EVERY, &stop, || async {
+    pombo_tasks::every("look for held deliveries", POLL_HELD_EVERY, &stop, || async {
         let mut db = store.db().await?;
         let began = Instant::now();
         let due_endpoints = db.due_endpoints().await?;
@@ -33,7 +32,7 @@ pub async fn poll(store: Store, dispatcher: mpsc::Sender<Arrivals>, stop: Cancel
             dispatcher.send(Arrivals { jobs: Vec::new(), due_endpoints }).await.ok();
         }
         // With very many endpoints held, polling must not become the database's main work.
-        tokio::time::sleep((took * 10).saturating_sub(POLL_EVERY).min(LONGEST_EXTRA_PAUSE)).await;
+        tokio::time::sleep((took * 10).saturating_sub(POLL_HELD_EVERY).min(LONGEST_EXTRA_PAUSE)).await;
         Ok::<_, Error>(())
     })
     .await;
@@ -72,7 +71,7 @@ pub async fn claim(services: &Services, rooms: &[Room]) -> Result<Vec<Job>, Erro
             event_bytes: 0,
             reserved_bytes: 0,
             event: None,
-            origin: Origin::Held(Held {
+            origin: Origin::Leased(Leased {
                 claimed_at,
                 start_at,
                 failures,
