@@ -21,7 +21,7 @@ ALTER TABLE periods ADD freed_tenant text COLLATE "C" NOT NULL DEFAULT '', ADD f
 CREATE TABLE paces (
     endpoint         bigint NOT NULL,
     turn             bigint NOT NULL,
-    next_slot        timestamptz,  -- when the rate limit lets the next request start
+    next_start       timestamptz,  -- when the rate limit lets the next request start
     key_cursor       text COLLATE "C" NOT NULL,  -- the ordering key that was looked at last
     first_turn       bigint NOT NULL,  -- no `paced` row is from an earlier turn
     first_position   bigint NOT NULL,  -- no ordered row has a lower position
@@ -33,7 +33,7 @@ CREATE TABLE paces (
     full_search_at   timestamptz,  -- when it next starts from the beginning
     PRIMARY KEY (endpoint, turn)
 ) WITH (vacuum_truncate = false);
-INSERT INTO paces (endpoint, turn, next_slot, key_cursor, first_turn, first_position, round_position, settled_position)
+INSERT INTO paces (endpoint, turn, next_start, key_cursor, first_turn, first_position, round_position, settled_position)
 SELECT key, 0, next_slot, key_cursor, 0, 0, 0, 0 FROM endpoints WHERE paced AND deleted_at IS NULL;
 ALTER TABLE endpoints DROP next_slot, DROP key_cursor;
 

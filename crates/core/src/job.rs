@@ -45,7 +45,7 @@ pub enum Message {
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Hint {
     Due(Due),
-    /// This endpoint has new held deliveries. Workers also poll for those, so this only saves the wait.
+    /// This paced endpoint has new held deliveries. Workers also poll for those, so this only saves the wait.
     Held {
         tenant: TenantId,
         version: i64,

@@ -97,8 +97,8 @@ impl Acceptor {
         Ok(verdicts)
     }
 
-    /// Like [`Self::accept`], but with no budget, for lone events that no other tenant's are waiting behind. Takes at
-    /// least one, and refuses as over budget those that would make the call a long one.
+    /// Like [`Self::accept`], but with no budget, for submissions of one event each that no other tenant's are waiting
+    /// behind. Takes at least one, and refuses as over budget those that would make the call a long one.
     pub async fn accept_apart(&self, submissions: &mut [Submission]) -> Result<Vec<Verdict>, Error> {
         let matched = self.matcher.match_first_few(submissions).await?;
         let mut verdicts = self.accept(&mut submissions[..matched], &mut HashSet::new()).await?;

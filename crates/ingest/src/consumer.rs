@@ -36,8 +36,8 @@ impl<S: BatchSource> Consumer<S> {
                 tracing::warn!(%error, "lost an intake queue; subscribing again");
             }
             self.source.disconnect(connection).await;
-            // The wait has jitter, so that replicas do not all reconnect at once. A queue of an earlier release can be
-            // deleted only by a replica that is its one consumer.
+            // Jitter keeps replicas from reconnecting together. One is then briefly the only consumer, and can delete a
+            // queue of an earlier release.
             self.stop.run_until_cancelled(tokio::time::sleep(waits.next().unwrap_or_default())).await;
         }
     }
@@ -96,7 +96,8 @@ impl<S: BatchSource> Consumer<S> {
                 Ok(verdicts) => return Some(verdicts),
                 Err(error) => tracing::warn!(%error, "could not store events; they wait in their queue"),
             }
-            // Only the answer may have been lost, so from now on even an id that Pombo made up may be taken.
+            // The batch may have committed despite the error, so the next try must check generated ids for duplicates
+            // too.
             for new in submissions.iter_mut().flat_map(|submission| &mut submission.events) {
                 new.id_is_generated = false;
             }

@@ -16,7 +16,7 @@ use crate::submission::{Matches, Submission};
 pub const THREADS: usize = 2;
 /// After this long on a thread, a tenant lets the next have it.
 const SLICE: Duration = Duration::from_millis(20);
-/// A batch that would take longer is refused, once its speed is known. A lone event never is.
+/// A batch that would take longer is refused, once its speed is known. A single event never is.
 const LONGEST_BATCH: Duration = Duration::from_secs(60);
 const SPEED_KNOWN_AFTER: Duration = Duration::from_millis(500);
 /// [`Matcher::match_first_few`] stops once it has passed either.
@@ -59,7 +59,7 @@ impl Matcher {
         self.turns.take(tenant, 1).await
     }
 
-    /// Gives the first few of these lone events their `matches`, and returns how many those are.
+    /// Gives the first few of these submissions, of one event each, their `matches`, and returns how many those are.
     pub async fn match_first_few(&self, submissions: &mut [Submission]) -> Result<usize, Error> {
         let tenants = self.tenants_of(submissions).await?;
         let _thread = self.threads.acquire().await;

@@ -97,7 +97,7 @@ fn waiting(backlog: Backlog) -> Result<Families> {
 
 async fn stored(store: &Store) -> Result<(Families, ParkedCounts)> {
     let mut db = store.db().await?;
-    let counts = db.count_endpoints().await?.map(|(state, count)| (state.into(), count));
+    let counts = db.count_endpoints().await?.into_iter().map(|(state, count)| (state.into(), count));
     let parked = db.count_parked().await?;
     let overdue = "How long the oldest events have been due to be dropped, fleet-wide.";
     let families = [
@@ -141,11 +141,11 @@ fn gauge(name: &str, help: &str, value: f64) -> Result<Families> {
     Ok(gauge.collect())
 }
 
-fn labelled<const N: usize>(
+fn labelled<'a>(
     name: &str,
     help: &str,
     label: &str,
-    values: [(&str, i64); N],
+    values: impl IntoIterator<Item = (&'a str, i64)>,
 ) -> Result<Families> {
     let gauges = IntGaugeVec::new(Opts::new(name, help), &[label])?;
     for (label, value) in values {

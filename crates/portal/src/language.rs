@@ -112,6 +112,9 @@ fn number_in(language: Language, value: &FluentValue<'_>) -> Option<String> {
 mod tests {
     use std::collections::{BTreeMap, BTreeSet};
 
+    use pombo_core::delivery::HoldReason;
+    use strum::VariantArray;
+
     use super::*;
 
     /// Each key, with the variables that its message uses.
@@ -128,6 +131,15 @@ mod tests {
         let [english, portuguese] = Language::ALL.map(messages);
         assert!(english.len() > 100);
         assert_eq!(english, portuguese);
+    }
+
+    #[test]
+    fn every_hold_reason_has_its_words() {
+        let english = messages(Language::English);
+        for reason in HoldReason::VARIANTS {
+            let key = format!("held-{}", <&str>::from(reason).replace('_', "-"));
+            assert!(english.contains_key(&key), "{key} is missing");
+        }
     }
 
     #[test]

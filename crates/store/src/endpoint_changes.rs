@@ -26,7 +26,10 @@ impl Db {
         let sql = "INSERT INTO endpoints (tenant, id, revision, profile, paced, credentials, paused)
                    VALUES ($1, $2, 0, $3, $4, $5, $6) RETURNING key";
         let row = self
-            .one(sql, &[tenant, id, &settings.profile, &settings.is_paced(), &credentials, &condition.paused])
+            .one(
+                sql,
+                &[tenant, id, &settings.profile, &settings.has_limits(), &credentials, &condition.paused],
+            )
             .await?;
         self.add_revision(row.get(0), record).await
     }
@@ -47,7 +50,7 @@ impl Db {
             &[
                 key,
                 &settings.profile,
-                &settings.is_paced(),
+                &settings.has_limits(),
                 &self.vault.seal(tenant, &new.credentials),
                 &condition.paused,
                 &condition.new_secret_last,
@@ -55,7 +58,7 @@ impl Db {
         )
         .await?;
         if old.settings.rate_limit != settings.rate_limit {
-            self.execute("UPDATE paces SET next_slot = NULL WHERE endpoint = $1", &[key]).await?;
+            self.execute("UPDATE paces SET next_start = NULL WHERE endpoint = $1", &[key]).await?;
         }
         if is_resumed {
             let sql = "UPDATE endpoints SET resumed_at = now(), disabled_at = NULL, disabled_reason = NULL

@@ -3,7 +3,7 @@
 use pombo_core::endpoint::Record;
 use pombo_core::{TenantId, Time};
 use serde::{Deserialize, Serialize};
-use strum::IntoStaticStr;
+use strum::{EnumString, IntoStaticStr, VariantArray};
 use tokio_postgres::Row;
 use utoipa::ToSchema;
 
@@ -12,7 +12,19 @@ use crate::functions::with_schema;
 use crate::{Db, Result};
 
 /// How an endpoint is doing. The first that applies of: disabled, paused, failing, active.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema, IntoStaticStr)]
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    PartialEq,
+    Eq,
+    Serialize,
+    Deserialize,
+    ToSchema,
+    EnumString,
+    IntoStaticStr,
+    VariantArray,
+)]
 #[serde(rename_all = "snake_case")]
 #[strum(serialize_all = "snake_case")]
 pub enum EndpointState {
@@ -22,14 +34,13 @@ pub enum EndpointState {
     Disabled,
 }
 
-impl EndpointState {
-    /// In the order of [`STATE`].
-    const ALL: [Self; 4] = [Self::Active, Self::Paused, Self::Failing, Self::Disabled];
-}
+/// The name of the [`EndpointState`] of the endpoint `e`, whose gate is `g`.
+const STATE: &str = "CASE WHEN e.disabled_at IS NOT NULL THEN 'disabled' WHEN g.is_paused THEN 'paused'
+                          WHEN e.failing THEN 'failing' ELSE 'active' END";
 
-/// The index in [`EndpointState::ALL`] of the state of the endpoint `e`, whose gate is `g`.
-const STATE: &str = "CASE WHEN e.disabled_at IS NOT NULL THEN 3 WHEN g.is_paused THEN 1
-                          WHEN e.failing THEN 2 ELSE 0 END";
+fn state_in(row: &Row) -> EndpointState {
+    row.get::<_, &str>("state").parse().expect("`STATE` gives only the names of states")
+}
 
 pub struct StoredEndpoint {
     pub record: Record,
@@ -64,16 +75,16 @@ impl Db {
     }
 
     /// Counts the whole fleet's endpoints in each state.
-    pub async fn count_endpoints(&mut self) -> Result<[(EndpointState, i64); 4]> {
+    pub async fn count_endpoints(&mut self) -> Result<Vec<(EndpointState, i64)>> {
         let sql = format!(
-            "SELECT {STATE}, count(*) FROM endpoints e JOIN functions.endpoint_gates() g ON g.key = e.key
+            "SELECT {STATE} AS state, count(*)
+             FROM endpoints e JOIN functions.endpoint_gates() g ON g.key = e.key
              WHERE e.deleted_at IS NULL GROUP BY 1"
         );
-        let mut counts = EndpointState::ALL.map(|state| (state, 0));
-        for row in self.all(&with_schema(&sql), &[]).await? {
-            counts[row.get::<_, i32>(0) as usize].1 = row.get(1);
-        }
-        Ok(counts)
+        let rows = self.all(&with_schema(&sql), &[]).await?;
+        let count_of =
+            |state| rows.iter().find(|row| state_in(row) == state).map_or(0, |row| row.get("count"));
+        Ok(EndpointState::VARIANTS.iter().map(|state| (*state, count_of(*state))).collect())
     }
 
     /// A tenant's endpoints, or without a tenant the whole fleet's. Newest first.
@@ -89,14 +100,14 @@ impl Db {
              ORDER BY e.key DESC LIMIT $4",
             select()
         );
-        let rows = self.all(&sql, &[&tenant, &state.map(|state| state as i32), &before, &limit]).await?;
+        let rows = self.all(&sql, &[&tenant, &state.map(<&str>::from), &before, &limit]).await?;
         rows.iter().map(|row| self.stored_endpoint(row)).collect()
     }
 
     fn stored_endpoint(&self, row: &Row) -> Result<StoredEndpoint> {
         Ok(StoredEndpoint {
             record: self.record(row)?,
-            state: EndpointState::ALL[row.get::<_, i32>("state") as usize],
+            state: state_in(row),
             created_at: row.get("created_at"),
             failure_streak: row.get("failure_streak"),
             failing_since: row.get("failing_since"),

@@ -5,6 +5,7 @@
 
 use pombo_core::{EndpointKey, Stamp, TenantId};
 
+use crate::functions::with_schema;
 use crate::{Db, Result};
 
 const BATCH: usize = 500;
@@ -114,11 +115,11 @@ impl Db {
 
         self.forget_key_cursors(Some(tenant)).await?;
 
-        // Of the errors, only a redirect's can repeat the payload: it quotes the Location.
         let sql = "UPDATE attempts
-             SET response = NULL, signature = '', error = CASE WHEN cause <> 'redirect' THEN error END
+             SET response = NULL, signature = '',
+                 error = CASE WHEN NOT functions.quotes_receiver(cause => cause) THEN error END
              WHERE endpoint = ANY ($1) AND stamp = ANY ($2)";
-        self.execute(sql, &[&endpoints, &stamps]).await?;
+        self.execute(&with_schema(sql), &[&endpoints, &stamps]).await?;
         let sql = format!(
             "UPDATE events SET data = NULL, context = NULL, subjects = NULL, ordering_key = NULL WHERE {EVENTS}"
         );

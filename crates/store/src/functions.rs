@@ -20,6 +20,7 @@ macro_rules! files {
 const SOURCE: &str = files!(
     "rules/due_at",
     "rules/endpoint_gates",
+    "rules/quotes_receiver",
     "rules/rate_limit",
     "rules/tenant_version",
     "accept/find_conflicts",

@@ -185,8 +185,8 @@ impl Db {
         Ok(self.all(sql, &[]).await?.iter().map(|row| row.get(0)).collect())
     }
 
-    /// A tenant's oldest waiting messages: at least one, and no more than these limits allow. The tenant is this
-    /// transaction's until it ends, and has none to give while it is another's.
+    /// A tenant's oldest waiting messages: at least one, and no more than these limits allow. Locks the tenant until
+    /// the transaction ends, and gives nothing if another transaction has that lock.
     pub async fn lock_waiting_messages(
         &mut self,
         tenant: &str,

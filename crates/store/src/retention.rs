@@ -9,7 +9,7 @@ use crate::audit::NewAuditEntry;
 use crate::{Db, Result};
 
 pub const DEFAULT_RETENTION: Duration = Duration::from_hours(30 * 24);
-/// Counting more would take long, and change nobody's mind.
+/// Counting stops here, to keep the query short.
 pub const MOST_COUNTED: i64 = 1_000_000;
 
 /// What is older than some retention.

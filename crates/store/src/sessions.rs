@@ -74,7 +74,8 @@ impl Db {
         let sql = "DELETE FROM portal_sessions WHERE tenant = $1 AND ($2 IS NULL OR user_name = ANY ($2))
                    RETURNING user_name";
         let mut ended = self.all(sql, &[tenant, &users]).await?;
-        // The first statement waits for a link that is being redeemed, but cannot see the session that it opens.
+        // The statement runs twice. The first run waits for a link that is being redeemed, and only the second sees the
+        // session that the link opened.
         ended.extend(self.all(sql, &[tenant, &users]).await?);
         Ok(ended.iter().map(|row| row.get(0)).collect())
     }

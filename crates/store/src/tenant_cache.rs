@@ -1,4 +1,4 @@
-//! A cache of tenants that is checked on each use.
+//! A cache of tenants. A caller names the oldest version that it will accept.
 //!
 //! Nothing invalidates the cache. Every change raises the tenant's version, the statements that accept and lease
 //! deliveries report the current version, and a caller that has seen a newer one asks for at least that.

@@ -6,8 +6,8 @@ use pombo_core::catalogue::{Catalogue, Schema};
 use crate::{Db, Result};
 
 impl Db {
-    /// Creates the tenant if it is new, raises its version and locks it until the transaction ends. Every change to
-    /// a tenant or its endpoints starts here.
+    /// Creates the tenant if it is new, raises its version and locks it until the transaction ends. Call this before
+    /// changing anything that the tenant cache reads.
     pub async fn touch_tenant(&mut self, tenant: &TenantId) -> Result<()> {
         let sql = "INSERT INTO tenants (id) VALUES ($1) ON CONFLICT (id) DO UPDATE SET version = tenants.version + 1";
         self.execute(sql, &[tenant]).await.map(drop)

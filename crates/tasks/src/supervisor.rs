@@ -1,4 +1,4 @@
-//! Notices when a task that the process depends on dies. A process without it would pass its probes and do part of
+//! Notices when a task that the process depends on dies. A process without it would pass its health checks and do part of
 //! its job, so it exits instead, and another takes over.
 
 use std::panic::AssertUnwindSafe;

@@ -113,7 +113,12 @@ impl Batch {
         for hint in hints {
             match hint {
                 Hint::Held { tenant, version, endpoint } => {
-                    self.due_endpoints.push(DueEndpoint { endpoint, tenant, tenant_version: version });
+                    self.due_endpoints.push(DueEndpoint {
+                        endpoint,
+                        tenant,
+                        tenant_version: version,
+                        is_paced: true,
+                    });
                 }
                 Hint::Due(due) if due.generation == 0 && !work.redelivered => {
                     self.first_attempts.extend(jobs_of(&due, &work.receipt, is_hurried));

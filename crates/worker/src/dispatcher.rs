@@ -17,7 +17,7 @@ use crate::held;
 use crate::job::{Arrivals, Job, Origin};
 use crate::job_task::{self, Report, Reporter};
 use crate::recorder::Conclusion;
-use crate::scheduler::{Limits, Offer, Room, Scheduler, Source};
+use crate::scheduler::{Limits, Offer, OfferKind, Room, Scheduler};
 use crate::services::Services;
 
 const TICK: Duration = Duration::from_millis(10);
@@ -34,12 +34,13 @@ struct Dispatcher {
     scheduler: Scheduler<Job>,
     reporter: Reporter,
     running_jobs: TaskTracker,
-    /// The claim of held deliveries that is under way, if any.
-    claim: JoinSet<(Vec<Room>, Vec<Job>)>,
+    /// The claims of held deliveries that are under way.
+    claims: JoinSet<(Vec<Room>, Vec<Job>)>,
     stop: CancellationToken,
 }
 
-/// After the stop, the dispatcher holds whatever still comes, until its inputs are dropped.
+/// After the stop, each job that still arrives is moved to held in Postgres. The dispatcher ends when its inputs are
+/// dropped and its running jobs have ended.
 pub fn start(services: Arc<Services>, limits: Limits, supervisor: &Supervisor) -> Inputs {
     let (live, live_arrivals) = mpsc::channel(16);
     let (bulk, bulk_arrivals) = mpsc::channel(1);
@@ -49,7 +50,7 @@ pub fn start(services: Arc<Services>, limits: Limits, supervisor: &Supervisor) -
         scheduler: Scheduler::new(limits),
         reporter,
         running_jobs: TaskTracker::new(),
-        claim: JoinSet::new(),
+        claims: JoinSet::new(),
         stop: supervisor.stop_token(),
     };
     supervisor.spawn("dispatch", dispatcher.run(live_arrivals, bulk_arrivals, reports));
@@ -68,7 +69,7 @@ impl Dispatcher {
         let mut forgetting = interval(FORGET_EVERY);
         let mut is_live_open = true;
         let mut is_bulk_open = true;
-        while is_live_open || is_bulk_open || !self.claim.is_empty() || self.scheduler.has_starts() {
+        while is_live_open || is_bulk_open || !self.claims.is_empty() || self.scheduler.has_starts() {
             let takes_bulk = self.scheduler.takes_bulk(self.services.recorder.unrecorded());
             tokio::select! {
                 arrivals = live.recv(), if is_live_open => match arrivals {
@@ -79,8 +80,8 @@ impl Dispatcher {
                     Some(arrivals) => self.receive(arrivals),
                     None => is_bulk_open = false,
                 },
-                Some(claimed) = self.claim.join_next() => {
-                    let (rooms, jobs) = claimed.expect("the claim of held deliveries panicked");
+                Some(claimed) = self.claims.join_next() => {
+                    let (rooms, jobs) = claimed.expect("a claim of held deliveries panicked");
                     self.scheduler.claim_ended(rooms, jobs.iter().map(Job::endpoint), Instant::now());
                     self.offer(jobs);
                 }
@@ -120,15 +121,15 @@ impl Dispatcher {
         }
         let now = Instant::now();
         for job in jobs {
-            let source = match &job.origin {
-                Origin::Queued(queued) => Source::Queue { is_hurried: queued.is_hurried },
-                Origin::Leased(leased) => Source::Claim { is_paced: leased.is_paced },
+            let kind = match &job.origin {
+                Origin::Queued(queued) => OfferKind::Queued { is_hurried: queued.is_hurried },
+                Origin::Leased(leased) => OfferKind::Leased { is_paced: leased.is_paced },
             };
             let offer = Offer {
                 tenant: job.tenant.clone(),
                 endpoint: job.endpoint(),
                 bytes: job.reserved_bytes,
-                source,
+                kind,
             };
             self.scheduler.offer(job, offer, now);
         }
@@ -138,11 +139,8 @@ impl Dispatcher {
         if self.stop.is_cancelled() {
             self.scheduler.stop();
         }
-        if self.claim.is_empty() {
-            let rooms = self.scheduler.rooms_to_fill(self.services.recorder.unrecorded());
-            if !rooms.is_empty() {
-                self.claim.spawn(claim_held(self.services.clone(), rooms));
-            }
+        while let Some(rooms) = self.scheduler.next_claim(self.services.recorder.unrecorded()) {
+            self.claims.spawn(claim_held(self.services.clone(), rooms));
         }
         for (job, grant) in self.scheduler.take_starts() {
             self.running_jobs.spawn(job_task::run(self.services.clone(), job, grant, self.reporter.clone()));

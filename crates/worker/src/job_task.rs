@@ -31,6 +31,7 @@ pub async fn run(services: Arc<Services>, mut job: Job, grant: Grant, reporter: 
             endpoint: job.endpoint(),
             tenant: job.tenant.clone(),
             tenant_version: job.tenant_version,
+            is_paced: true,
         };
         services.recorder.record_and_wait(job, conclusion).await;
         reporter.send(Report::MayBeDue(due)).ok();

@@ -1,19 +1,19 @@
 //! Attempts, records and retries deliveries. A worker keeps nothing that another could not take over.
 //!
-//! A delivery passes through these modules from top to bottom:
+//! A [`job`] is one delivery in this worker's hands. It passes through these modules from top to bottom:
 //!
 //! | Step | Module | What happens |
 //! |---|---|---|
 //! | Arrive | [`consumer`] | A work queue's message becomes jobs. [`first_attempts`] marks those that need no claim |
-//! | | [`held`] | Or held deliveries are claimed from Postgres, and become jobs that have their leases |
+//! | | [`held`] | Or a poll finds held deliveries that are due. The scheduler says how many fit, and they are claimed |
 //! | Wait | [`dispatcher`] | The [`scheduler`] starts a [`job_task`] when the job's endpoint has room, or has the job held |
-//! | Prepare | [`attempt`] | The job passes its endpoint's gate, gets its lease from the [`claimer`] and its event from the [`event_loader`] |
-//! | Send | [`destination`] | The request is signed and sent, over a connection from [`dial`] |
-//! | Judge | [`health`] | The outcome may pause the endpoint, open its circuit or disable it |
+//! | Attempt | [`attempt`] | The job passes its endpoint's gate, and gets its lease ([`claimer`]) and its event ([`event_loader`]) |
+//! | | [`destination`] | `attempt` has the request signed and sent, over a connection from [`dial`], and chooses the move |
+//! | | [`health`] | `attempt` reports the outcome, which may open the endpoint's circuit, close its gate or disable it |
 //! | Record | [`recorder`] | The move and the attempt are written, and a retry is published |
 //!
-//! Each job of a message holds its receipt, and the message is acked when the last of them lets go: once it has
-//! claimed its row, or its move is written, or it is abandoned.
+//! The jobs of a message share a `pombo_broker::Receipt`, and dropping its last copy acks the message. A job drops its
+//! copy once it has claimed its row, or its move is written, or it is abandoned.
 //!
 //! Whatever a fault drops on the way is found by the sweeper, one of the [`chores`].
 //!

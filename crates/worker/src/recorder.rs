@@ -19,7 +19,7 @@ use tokio_util::task::task_tracker::TaskTrackerToken;
 use crate::job::{Job, Origin};
 
 const PROMPT: BatchLimits = BatchLimits::up_to(2000);
-/// A crash repeats the requests whose results were not yet written.
+/// Results wait a moment to make larger batches. A longer wait would repeat more requests after a crash.
 const LINGERING: BatchLimits = BatchLimits { linger: Duration::from_millis(20), ..PROMPT };
 /// How often a move that Postgres refuses is changed and tried again before it is given up.
 const MAX_REPAIRS: usize = 100;

@@ -1,7 +1,6 @@
 //! The times that keep two workers from sending one delivery at once, and the relations that they must keep.
 //!
-//! A wrong value here can repeat a request. It cannot lose a delivery, since a row leaves `waiting` only by a
-//! recorded move.
+//! A wrong value here can repeat a request. It cannot lose a delivery, since none of these times removes a row.
 
 use std::time::Duration;
 
@@ -58,7 +57,8 @@ pub const LONGEST_WAIT: Duration = Duration::from_millis(400);
 /// Takes the place of both [`LONGEST_WAIT`] and [`LATE_CLAIM_AFTER`] while a work queue is near its prefetch limit.
 /// A hold and a late claim both let the message be acked, without which the broker would stop sending anyone's jobs.
 pub const HURRIED_WAIT: Duration = Duration::from_millis(20);
-/// A younger job counts as checked by its acceptance, which still holds after the longest wait.
+/// A job that is younger than this needs no read: even after [`LONGEST_WAIT`], it begins within [`CHECK_HOLDS_FOR`] of
+/// its acceptance.
 pub const MAX_UNCHECKED_AGE: Duration = Duration::from_millis(500);
 
 const _: () = assert!(MAX_UNCHECKED_AGE.as_millis() + LONGEST_WAIT.as_millis() < CHECK_HOLDS_FOR.as_millis());

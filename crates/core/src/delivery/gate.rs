@@ -38,15 +38,15 @@ impl Gate {
             Self::Paced(HoldReason::CircuitOpen)
         } else if settings.ordered {
             Self::Paced(HoldReason::Ordered)
-        } else if settings.is_paced() {
+        } else if settings.has_limits() {
             Self::Paced(HoldReason::Limited)
         } else {
             Self::Open
         }
     }
 
-    /// What an attempt would be for, or `None` if the delivery must be held instead. `is_paced` says that the
-    /// delivery was claimed within the endpoint's limits.
+    /// What an attempt would be for, or `None` if the delivery must be held instead. `is_paced` says that its claim was
+    /// made under the endpoint's lock and within its limits. Every claim is, while the gate is paced or closed.
     pub fn admit(self, is_manual: bool, is_paced: bool) -> Option<Trigger> {
         if self != Self::Open && !is_paced {
             return None;

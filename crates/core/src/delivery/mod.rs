@@ -2,7 +2,8 @@
 //!
 //! Until it ends, a delivery is a row of the table `waiting`, in one of five [`Place`]s. Each move raises the row's
 //! generation. A worker's claim or move names the generation that it knows, and does nothing if the row has moved
-//! since, so a job that comes late or twice is harmless. A success, a cancel and a sweep take effect at any generation.
+//! since, so a job that comes late or twice is harmless. Only a success takes effect at any generation, as do
+//! the moves that no job makes: a sweep, and a cancel by a person, an erasure or a deletion.
 //! `docs/architecture.md` draws every move, and the model test holds the SQL to that drawing.
 //!
 //! | Question | Answer |

@@ -29,8 +29,8 @@ pub struct Settings {
 }
 
 impl Settings {
-    /// Whether some promise about the endpoint spans the whole fleet.
-    pub fn is_paced(&self) -> bool {
+    /// Whether the endpoint has a limit, or an order, that must hold across the whole fleet.
+    pub fn has_limits(&self) -> bool {
         self.ordered || self.rate_limit.is_some() || self.max_in_flight.is_some()
     }
 }

@@ -25,7 +25,7 @@ pub use definition::{Definition, Signature};
 pub use registry::Profiles;
 
 const MAX_SECRET_BYTES: usize = 1024;
-const MAX_TIMEOUT: Duration = Duration::from_secs(120);
+pub const MAX_TIMEOUT: Duration = Duration::from_secs(120);
 const MAX_DELAY: Duration = Duration::from_secs(365 * 24 * 3600);
 
 /// What a body template can read. Headers get the first five, which are always fit for a header.

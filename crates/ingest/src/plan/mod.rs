@@ -48,7 +48,8 @@ pub struct PlanInputs {
     /// Stored events that have the id of a submitted one.
     pub stored: HashMap<(TenantId, String), Earlier>,
     pub revoked_keys: HashSet<String>,
-    /// Tenants whose earlier events are still to come again. No later event may overtake those.
+    /// Tenants with earlier events deferred for being over budget. Their later events are deferred too, to keep the
+    /// order.
     pub over_budget: HashSet<TenantId>,
 }
 

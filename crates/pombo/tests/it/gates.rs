@@ -58,12 +58,11 @@ async fn rust_and_sql_agree_on_every_gate_and_on_the_tenants_version() {
         for endpoint in &tenant.endpoints {
             let row = sql.query_one(&ask, &[&endpoint.record.key]).await.unwrap();
             let gate = tenant.gate(endpoint, Time::now());
-            let agrees = match gate {
-                Gate::Closed(_) => row.get("is_closed"),
-                Gate::Paced(_) => !row.get::<_, bool>("is_closed") && row.get("is_paced"),
-                Gate::Open => !row.get::<_, bool>("is_closed") && !row.get::<_, bool>("is_paced"),
-            };
-            assert!(agrees, "Rust says {gate:?} under the conditions {combination:06b}, and SQL does not");
+            assert_eq!(
+                (row.get("is_open"), row.get("is_closed")),
+                (gate == Gate::Open, matches!(gate, Gate::Closed(_))),
+                "Rust says {gate:?} under the conditions {combination:06b}"
+            );
             assert_eq!(row.get::<_, i64>("version"), tenant.version);
             assert_eq!(row.get::<_, bool>("is_paused"), tenant.paused || endpoint.record.condition.paused);
             reasons.insert(gate.hold_reason());

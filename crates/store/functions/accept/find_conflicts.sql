@@ -1,6 +1,6 @@
 -- Checks what ingest assumed when it planned a batch, and returns each assumption that is wrong.
 --
--- To start a plan costs more than to run it, so a check that few batches need is a statement of its own.
+-- The rarer checks are separate statements behind an IF, so that most batches do not pay to start their plans.
 CREATE FUNCTION functions.find_conflicts(
     catalogue_version bigint,
     t_tenant text[], t_version bigint[],

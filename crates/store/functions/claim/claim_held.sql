@@ -35,7 +35,7 @@ BEGIN
     END IF;
     IF spacing_ms IS NOT NULL THEN
         allowance := functions.rate_allowance(
-            next_start => pace.next_slot, at => clock_timestamp(), spacing_ms => spacing_ms,
+            next_start => pace.next_start, at => clock_timestamp(), spacing_ms => spacing_ms,
             lookahead_ms => lookahead_ms);
         room := least(room, allowance.starts);
         first_wait_ms := allowance.first_wait_ms;
@@ -69,7 +69,7 @@ BEGIN
 
     -- 3. Leave the next claim what it must know.
     IF spacing_ms IS NOT NULL AND cardinality(picked) > 0 THEN
-        pace.next_slot := functions.next_start(
+        pace.next_start := functions.next_start(
             at => clock_timestamp(), first_wait_ms => first_wait_ms, starts => cardinality(picked),
             spacing_ms => spacing_ms);
     END IF;

@@ -3,8 +3,8 @@
 --
 -- The recursion skips from one endpoint to the next, and reads only the earliest of its rows with an ordering key and
 -- the earliest of those without.
-CREATE FUNCTION functions.due_endpoints() RETURNS TABLE (endpoint bigint, tenant text, version bigint)
-LANGUAGE plpgsql AS $$
+CREATE FUNCTION functions.due_endpoints()
+RETURNS TABLE (endpoint bigint, tenant text, version bigint, is_paced boolean) LANGUAGE plpgsql AS $$
 BEGIN
     RETURN QUERY
         WITH RECURSIVE earliest (endpoint, has_key, due_at) AS (
@@ -16,7 +16,7 @@ BEGIN
                 ORDER BY 1, 2, 3 LIMIT 1
             ) next
         )
-        SELECT DISTINCT gate.key, gate.tenant::text, v.version
+        SELECT DISTINCT gate.key, gate.tenant::text, v.version, NOT gate.is_open
         FROM earliest e,
         LATERAL (SELECT * FROM functions.endpoint_gates() g WHERE g.key = e.endpoint LIMIT 1) gate,
         functions.tenant_version(tenant => gate.tenant) v

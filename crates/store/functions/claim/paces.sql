@@ -1,11 +1,12 @@
 -- A row of `paces` is what one claim of an endpoint's held rows leaves for the next. Each claim that saves the row is
--- a *turn*. Two columns keep promises:
+-- a *turn*. Two columns say what comes next:
 --
---   next_slot       When the rate limit allows the next start.
+--   next_start      When the rate limit allows the next start.
 --   key_cursor      The ordering key that was looked at last, so that the keys take turns.
 --
--- The others only say where a search may begin. Postgres keeps every ended row while a snapshot is open, as during a
--- dump, and a search from the start would read them all.
+-- The others say where a search may begin. Postgres keeps every ended row while a snapshot is open, as during a dump,
+-- and a search from the start would read them all. A bound that is too low only costs time. One that is too high
+-- breaks `max_in_flight` or the order.
 --
 --   first_turn      No request in flight was claimed in an earlier turn.
 --   due_after       The search for rows without a key starts here, and from the beginning at `full_search_at`.

@@ -39,13 +39,13 @@ BEGIN
         WHERE m.notice IS NOT NULL AND m.n = ANY (effective);
     END IF;
 
-    -- A row may be gone because its event was erased, so only a move that took effect keeps what the receiver said:
-    -- its response, and the Location that a redirect's error quotes.
+    -- A row may be gone because its event was erased, so only a move that took effect keeps what the receiver said.
     INSERT INTO attempts (endpoint, stamp, at, profile, revision, duration_ms, status_code, truncated, trigger,
                           signature, cause, error, response)
     SELECT m_endpoint[a.move], m_stamp[a.move], a.at, a.profile, a.revision, a.duration_ms, a.status_code,
            a.truncated, a.trigger, a.signature, a.cause,
-           CASE WHEN is_all_effective OR a.cause <> 'redirect' OR a.move = ANY (effective) THEN a.error END,
+           CASE WHEN is_all_effective OR a.move = ANY (effective) OR NOT functions.quotes_receiver(cause => a.cause)
+                THEN a.error END,
            CASE WHEN is_all_effective OR a.move = ANY (effective) THEN a.response END
     FROM (SELECT unnest(a_move), unnest(a_at), unnest(a_profile), unnest(a_revision), unnest(a_duration_ms),
                  unnest(a_status_code), unnest(a_truncated), unnest(a_trigger), unnest(a_signature),

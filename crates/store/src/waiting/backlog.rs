@@ -21,7 +21,7 @@ const CLASSED: &str = "
                place IN ('live', 'bulk') AS queued, place = 'held' AND e.failing AS stalled,
                CASE WHEN place IN ('leased', 'paced') THEN 'due'
                     WHEN later AND (place <> 'held' OR has_failed) THEN 'retrying'
-                    WHEN place = 'held' AND (later OR g.is_closed OR g.is_paced) THEN 'held'
+                    WHEN place = 'held' AND (later OR NOT g.is_open) THEN 'held'
                     ELSE 'due' END AS state,
                CASE WHEN since IS NOT NULL THEN greatest(since, g.open_since) END AS since
         FROM counted

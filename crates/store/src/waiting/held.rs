@@ -17,6 +17,8 @@ pub struct DueEndpoint {
     pub endpoint: EndpointKey,
     pub tenant: TenantId,
     pub tenant_version: i64,
+    /// The endpoint's gate is not open, so its claims are small and its next request waits for each.
+    pub is_paced: bool,
 }
 
 /// A claim of up to `most` of an endpoint's held deliveries.
@@ -50,6 +52,7 @@ impl Db {
             endpoint: row.get("endpoint"),
             tenant: row.get("tenant"),
             tenant_version: row.get("version"),
+            is_paced: row.get("is_paced"),
         }))
     }
 

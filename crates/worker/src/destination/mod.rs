@@ -132,7 +132,7 @@ struct Remedies {
 
 impl Remedies {
     fn of(endpoint: &Endpoint, signature_order_matters: bool) -> Self {
-        // A receiver that has answered would count a second request against its rate limit, so the retry has to do.
+        // Under a rate limit the receiver would count a second request, so the scheduled retry is used instead.
         let may_repeat = endpoint.record.settings.rate_limit.is_none();
         Self {
             new_token: may_repeat && endpoint.record.credentials.oauth2.is_some(),

@@ -161,7 +161,8 @@ impl Dialler {
                 let lookup = Box::pin(self.resolver.lookup(host, may_be_internal));
                 let began = Instant::now();
                 let addresses = if_slow(lookup, self.resolver.is_down(began)).await?;
-                // With what our outage has left of its time, the request might be sent and then cut off.
+                // Our resolver's outage has used part of the timeout, so the request might be cut off. Report our own
+                // fault instead.
                 if began.elapsed() > SLOW && self.resolver.was_down(began).await {
                     return Err(Resolver::outage());
                 }

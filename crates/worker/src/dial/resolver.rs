@@ -194,7 +194,8 @@ impl Resolver {
         self.probes.lock().await.show_outage_since(began)
     }
 
-    /// Under `com`, whose absences a validating resolver cannot work out from its cache, as it can the root's.
+    /// Asks for a random name under `com`. A validating resolver could deny a random top-level name from its cache,
+    /// without reaching the internet.
     async fn probe(&self) -> bool {
         let name = format!("pombo-probe-{:016x}.com.", rand::random::<u64>());
         let name = Name::from_ascii(name).expect("letters and digits make a valid name");

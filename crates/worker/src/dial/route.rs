@@ -14,7 +14,8 @@ use tokio::time::Instant;
 const ANY_IPV4: IpAddr = IpAddr::V4(Ipv4Addr::new(192, 0, 2, 1));
 const ANY_IPV6: IpAddr = IpAddr::V6(Ipv6Addr::new(0x2001, 0xdb8, 0, 0, 0, 0, 0, 1));
 
-/// This many hosts that fall silent together, while no other answers, point to the route.
+/// A *witness* is a host that has answered lately. If this many fall silent together, while no other host answers, the
+/// fault is probably our route.
 const WITNESSES: usize = 2;
 /// A host is a witness for this long after it was last heard, so hosts that are really gone excuse nobody for longer.
 const WITNESS_FOR: Duration = Duration::from_secs(300);

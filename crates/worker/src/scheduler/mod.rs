@@ -37,10 +37,11 @@ const MAX_UNRECORDED: usize = 8192;
 const SLOTS_PER_CLAIM: u32 = 2048;
 const FORGET_AFTER: Duration = Duration::from_secs(60);
 
-/// Requests in flight on one worker.
 #[derive(Clone, Copy, Debug)]
 pub struct Limits {
+    /// This worker's slots.
     pub total: u32,
+    /// The largest window of one endpoint on this worker.
     pub endpoint: u32,
 }
 
@@ -50,16 +51,16 @@ pub struct Offer {
     pub endpoint: EndpointKey,
     /// The memory of the job's event and body.
     pub bytes: usize,
-    pub source: Source,
+    pub kind: OfferKind,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Source {
+pub enum OfferKind {
     /// `is_hurried` says that the work queue is near its limit of unacked messages.
-    Queue {
+    Queued {
         is_hurried: bool,
     },
-    Claim {
+    Leased {
         is_paced: bool,
     },
 }
@@ -71,6 +72,14 @@ pub struct Room {
     pub jobs: u32,
 }
 
+/// Endpoints that share one claim at a time.
+#[derive(Default)]
+struct ClaimQueue {
+    /// The endpoints that have held deliveries due, in the order of their turns.
+    due: VecDeque<EndpointKey>,
+    is_claiming: bool,
+}
+
 pub struct Scheduler<J> {
     largest_window: u32,
     slots: Slots,
@@ -78,8 +87,9 @@ pub struct Scheduler<J> {
     /// The endpoints that have waiting jobs, and how many jobs those are in all.
     with_waiting_jobs: HashSet<EndpointKey>,
     waiting_jobs: usize,
-    /// The endpoints that have held deliveries due, in the order of their turns.
-    due: VecDeque<EndpointKey>,
+    /// Paced endpoints have a claim of their own, so that they do not wait behind a large claim for an open endpoint.
+    paced_claims: ClaimQueue,
+    open_claims: ClaimQueue,
     is_stopping: bool,
     starts: Starts<J>,
     holds: Vec<J>,
@@ -94,7 +104,8 @@ impl<J> Scheduler<J> {
             endpoints: HashMap::new(),
             with_waiting_jobs: HashSet::new(),
             waiting_jobs: 0,
-            due: VecDeque::new(),
+            paced_claims: ClaimQueue::default(),
+            open_claims: ClaimQueue::default(),
             is_stopping: false,
             starts: Starts::new(),
             holds: Vec::new(),
@@ -116,9 +127,9 @@ impl<J> Scheduler<J> {
         if state.waiting.is_empty() && state.room(slots, &self.slots) > 0 {
             state.window.start(slots);
             let tenant_slots = self.slots.take(&state.tenant, slots);
-            let is_paced = offer.source == Source::Claim { is_paced: true };
+            let is_paced = offer.kind == OfferKind::Leased { is_paced: true };
             self.starts.push(job, Grant { endpoint: offer.endpoint, slots }, tenant_slots, is_paced);
-        } else if let Some(wait) = longest_wait(offer.source, state.has_overflowed) {
+        } else if let Some(wait) = longest_wait(offer.kind, state.has_overflowed) {
             state.waiting.push_back(WaitingJob { job, slots, until: now + wait });
             self.with_waiting_jobs.insert(offer.endpoint);
             self.waiting_jobs += 1;
@@ -151,7 +162,8 @@ impl<J> Scheduler<J> {
         let state = state.or_insert_with(|| EndpointState::new(due.tenant, self.largest_window, now));
         state.used_at = now;
         if state.due_at_version.is_none() {
-            self.due.push_back(due.endpoint);
+            let queue = if due.is_paced { &mut self.paced_claims } else { &mut self.open_claims };
+            queue.due.push_back(due.endpoint);
         }
         state.due_at_version = state.due_at_version.max(Some(due.tenant_version));
     }
@@ -168,6 +180,8 @@ impl<J> Scheduler<J> {
             *counts.entry(endpoint).or_default() += 1;
         }
         for room in rooms {
+            let queue = if room.due.is_paced { &mut self.paced_claims } else { &mut self.open_claims };
+            queue.is_claiming = false;
             let is_filled = counts.get(&room.due.endpoint).is_some_and(|count| *count >= room.jobs);
             if is_filled {
                 self.note_due(room.due, now);
@@ -226,15 +240,24 @@ impl<J> Scheduler<J> {
         std::mem::take(&mut self.holds)
     }
 
-    /// The held deliveries to claim now. The caller must report the claim to [`Self::claim_ended`] before it asks again.
-    pub fn rooms_to_fill(&mut self, unrecorded: usize) -> Vec<Room> {
-        let mut rooms = Vec::new();
+    /// The rooms for the next claim of held deliveries, if one is to begin now. The caller must report its end to
+    /// [`Self::claim_ended`].
+    pub fn next_claim(&mut self, unrecorded: usize) -> Option<Vec<Room>> {
         if self.is_stopping || unrecorded > MAX_UNRECORDED {
-            return rooms;
+            return None;
         }
+        self.next_claim_of(true).or_else(|| self.next_claim_of(false))
+    }
+
+    fn next_claim_of(&mut self, is_paced: bool) -> Option<Vec<Room>> {
+        let queue = if is_paced { &mut self.paced_claims } else { &mut self.open_claims };
+        if queue.is_claiming {
+            return None;
+        }
+        let mut rooms = Vec::new();
         let mut slots_left = SLOTS_PER_CLAIM.min(self.slots.free());
         // An endpoint that gets no room now keeps its turn.
-        self.due.retain(|&endpoint| {
+        queue.due.retain(|&endpoint| {
             let Some(state) = self.endpoints.get_mut(&endpoint) else { return false };
             let jobs =
                 state.room(state.slots_per_job, &self.slots).min(slots_left.div_ceil(state.slots_per_job));
@@ -243,13 +266,12 @@ impl<J> Scheduler<J> {
             }
             slots_left = slots_left.saturating_sub(jobs * state.slots_per_job);
             let tenant_version = state.due_at_version.take().unwrap_or_default();
-            rooms.push(Room {
-                due: DueEndpoint { endpoint, tenant: state.tenant.clone(), tenant_version },
-                jobs,
-            });
+            let due = DueEndpoint { endpoint, tenant: state.tenant.clone(), tenant_version, is_paced };
+            rooms.push(Room { due, jobs });
             false
         });
-        rooms
+        queue.is_claiming = !rooms.is_empty();
+        queue.is_claiming.then_some(rooms)
     }
 
     /// Whether to read the bulk work queue now. The live one is always read.
@@ -263,7 +285,9 @@ impl<J> Scheduler<J> {
 
     /// Whether the passing of time alone could lead to a decision.
     pub fn needs_ticks(&self) -> bool {
-        !self.with_waiting_jobs.is_empty() || !self.due.is_empty()
+        !self.with_waiting_jobs.is_empty()
+            || !self.paced_claims.due.is_empty()
+            || !self.open_claims.due.is_empty()
     }
 
     pub fn slots_used(&self) -> u32 {
@@ -272,13 +296,13 @@ impl<J> Scheduler<J> {
 }
 
 /// How long a job that finds no room may wait for some. `None` if it is to be held at once.
-fn longest_wait(source: Source, has_overflowed: bool) -> Option<Duration> {
-    match source {
+fn longest_wait(kind: OfferKind, has_overflowed: bool) -> Option<Duration> {
+    match kind {
         // A paced job that started late would bunch up with the next start of its rate.
-        Source::Claim { is_paced: true } => None,
-        Source::Claim { is_paced: false } => Some(LONGEST_WAIT),
-        Source::Queue { .. } if has_overflowed => None,
-        Source::Queue { is_hurried: true } => Some(HURRIED_WAIT),
-        Source::Queue { is_hurried: false } => Some(LONGEST_WAIT),
+        OfferKind::Leased { is_paced: true } => None,
+        OfferKind::Leased { is_paced: false } => Some(LONGEST_WAIT),
+        OfferKind::Queued { .. } if has_overflowed => None,
+        OfferKind::Queued { is_hurried: true } => Some(HURRIED_WAIT),
+        OfferKind::Queued { is_hurried: false } => Some(LONGEST_WAIT),
     }
 }

@@ -7,7 +7,7 @@ use pombo_core::TenantId;
 /// A slot stands for this much memory, of which a request's connection and task take [`REQUEST_BYTES`].
 const SLOT_BYTES: usize = 40 << 10;
 const REQUEST_BYTES: usize = 32 << 10;
-/// A tenant may hold this many times the slots that are left free, so some always are.
+/// A tenant may have this many times the slots that are left free, so some always are.
 const TENANT_SHARE: u32 = 4;
 
 /// The slots of a request whose event and body take this many bytes.
@@ -46,7 +46,7 @@ impl Slots {
     }
 
     /// Whether an endpoint with nothing in flight may start one request past its tenant's share, so that the tenant's
-    /// hanging endpoints do not stop its healthy ones. The last tenth of the slots is kept for tenants that hold none.
+    /// hanging endpoints do not stop its healthy ones. The last tenth of the slots is kept for tenants that have none.
     pub fn allow_one_more(&self, tenant: &TenantId, slots: u32) -> bool {
         if self.used == 0 {
             // A request that is larger than all the slots together must go at some point too.
@@ -56,7 +56,7 @@ impl Slots {
         self.free() >= kept + slots
     }
 
-    /// Returns how many slots the tenant then holds.
+    /// Returns how many slots the tenant then has.
     pub fn take(&mut self, tenant: &TenantId, slots: u32) -> u32 {
         self.used += slots;
         let used_by_tenant = self.used_by_tenant.entry(tenant.clone()).or_default();

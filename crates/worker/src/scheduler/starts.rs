@@ -1,4 +1,5 @@
-//! The order in which jobs that have their slots get the CPU.
+//! The order in which jobs that have their slots get the CPU. A job *starts* when it gets its slots, and
+//! *begins* when its task is spawned.
 //!
 //! The runtime serves its tasks first come, first served. If a busy tenant's thousand jobs all began at once, another
 //! tenant's one job would wait behind them at each of its steps. So they begin a few at a time.
@@ -7,12 +8,12 @@ use std::collections::VecDeque;
 
 use pombo_core::EndpointKey;
 
-/// A tenant is busy once it holds more slots than this.
+/// A tenant is busy once it has more slots than this.
 const BUSY_ABOVE_SLOTS: u32 = 16;
 /// Busy tenants' jobs begin this many slots at a time.
 const SLOTS_PER_TURN: u32 = 8;
 
-/// The slots that a started job holds.
+/// The slots that a started job has.
 #[derive(Clone, Copy, Debug)]
 pub struct Grant {
     pub endpoint: EndpointKey,
@@ -33,7 +34,7 @@ impl<J> Starts<J> {
         self.at_once.len() + self.in_turns.len()
     }
 
-    /// `tenant_slots` is how many slots the job's tenant holds. A paced job has a time to keep, and takes no turns.
+    /// `tenant_slots` is how many slots the job's tenant has. A paced job has a time to keep, and takes no turns.
     pub fn push(&mut self, job: J, grant: Grant, tenant_slots: u32, is_paced: bool) {
         if tenant_slots > BUSY_ABOVE_SLOTS && !is_paced {
             self.in_turns.push_back((job, grant));

@@ -12,7 +12,7 @@ struct Rig {
     now: Instant,
     offered: usize,
     event_bytes: usize,
-    source: Source,
+    kind: OfferKind,
     running: Vec<(usize, Grant)>,
 }
 
@@ -23,7 +23,7 @@ impl Rig {
             now: Instant::now(),
             offered: 0,
             event_bytes: 1024,
-            source: Source::Queue { is_hurried: false },
+            kind: OfferKind::Queued { is_hurried: false },
             running: Vec::new(),
         }
     }
@@ -31,12 +31,8 @@ impl Rig {
     fn offer_without_starting(&mut self, tenant: &str, endpoint: i64, jobs: usize) {
         for _ in 0..jobs {
             let tenant = TenantId::customer(tenant).unwrap();
-            let offer = Offer {
-                tenant,
-                endpoint: EndpointKey(endpoint),
-                bytes: self.event_bytes,
-                source: self.source,
-            };
+            let offer =
+                Offer { tenant, endpoint: EndpointKey(endpoint), bytes: self.event_bytes, kind: self.kind };
             self.scheduler.offer(self.offered, offer, self.now);
             self.offered += 1;
         }
@@ -66,10 +62,12 @@ impl Rig {
         self.start_all();
     }
 
-    fn note_due(&mut self, endpoint: i64) {
+    fn note_due(&mut self, endpoint: i64, is_paced: bool) {
         let tenant = TenantId::customer("acme").unwrap();
-        self.scheduler
-            .note_due(DueEndpoint { endpoint: EndpointKey(endpoint), tenant, tenant_version: 1 }, self.now);
+        self.scheduler.note_due(
+            DueEndpoint { endpoint: EndpointKey(endpoint), tenant, tenant_version: 1, is_paced },
+            self.now,
+        );
     }
 
     fn state(&self, endpoint: i64) -> &EndpointState<usize> {
@@ -113,28 +111,47 @@ fn jobs_that_wait_too_long_are_held_and_are_claimed_again_when_there_is_room() {
     rig.offer("acme", 1, 1);
     assert_eq!(rig.scheduler.take_holds(), [10]);
 
-    rig.note_due(1);
-    assert!(rig.scheduler.rooms_to_fill(0).is_empty());
+    rig.note_due(1, false);
+    assert!(rig.scheduler.next_claim(0).is_none());
     rig.finish_all(ANSWERED);
-    let rooms = rig.scheduler.rooms_to_fill(0);
+    let rooms = rig.scheduler.next_claim(0).unwrap();
     assert_eq!(rooms[0].jobs, 4);
 
     rig.scheduler.claim_ended(rooms, [EndpointKey(1); 4].into_iter(), rig.now);
     assert!(rig.state(1).has_overflowed);
-    let rooms = rig.scheduler.rooms_to_fill(0);
+    let rooms = rig.scheduler.next_claim(0).unwrap();
     rig.scheduler.claim_ended(rooms, [EndpointKey(1); 3].into_iter(), rig.now);
     assert!(!rig.state(1).has_overflowed);
-    assert!(rig.scheduler.rooms_to_fill(0).is_empty());
+    assert!(rig.scheduler.next_claim(0).is_none());
+}
+
+#[test]
+fn a_paced_endpoint_never_waits_for_the_claim_of_anothers_backlog() {
+    let mut rig = Rig::new(100, 4);
+    let next_claim = |rig: &mut Rig| {
+        let rooms = rig.scheduler.next_claim(0).unwrap_or_default();
+        (Vec::from_iter(rooms.iter().map(|room| room.due.endpoint.0)), rooms)
+    };
+    rig.note_due(1, false);
+    let (_, backlog) = next_claim(&mut rig);
+
+    rig.note_due(2, false);
+    rig.note_due(3, true);
+    assert_eq!(next_claim(&mut rig).0, [3]);
+    assert_eq!(next_claim(&mut rig).0, [0; 0]);
+
+    rig.scheduler.claim_ended(backlog, [].into_iter(), rig.now);
+    assert_eq!(next_claim(&mut rig).0, [2]);
 }
 
 #[test]
 fn a_hurried_job_waits_briefly_and_a_paced_one_not_at_all() {
     let mut rig = Rig::new(100, 1);
-    rig.source = Source::Claim { is_paced: true };
+    rig.kind = OfferKind::Leased { is_paced: true };
     rig.offer("acme", 1, 2);
     assert_eq!(rig.scheduler.take_holds(), [1]);
 
-    rig.source = Source::Queue { is_hurried: true };
+    rig.kind = OfferKind::Queued { is_hurried: true };
     rig.offer("acme", 1, 1);
     assert_eq!(rig.scheduler.take_holds(), [0; 0]);
     rig.wait(HURRIED_WAIT);
@@ -195,10 +212,10 @@ fn a_tenant_takes_turns_once_it_holds_many_slots_whatever_others_hold() {
 #[test]
 fn a_worker_that_is_behind_leaves_bursts_in_the_broker_and_held_deliveries_in_postgres() {
     let mut rig = Rig::new(100, 1);
-    rig.note_due(2);
+    rig.note_due(2, false);
     assert!(!rig.scheduler.takes_bulk(MAX_UNRECORDED + 1));
-    assert!(rig.scheduler.rooms_to_fill(MAX_UNRECORDED + 1).is_empty());
-    assert_eq!(rig.scheduler.rooms_to_fill(MAX_UNRECORDED).len(), 1);
+    assert!(rig.scheduler.next_claim(MAX_UNRECORDED + 1).is_none());
+    assert_eq!(rig.scheduler.next_claim(MAX_UNRECORDED).unwrap().len(), 1);
 
     rig.offer("acme", 1, 1 + MAX_WAITING);
     assert!(rig.scheduler.takes_bulk(0));
@@ -210,13 +227,13 @@ fn a_worker_that_is_behind_leaves_bursts_in_the_broker_and_held_deliveries_in_po
 fn a_stopping_worker_holds_every_job_that_has_no_slots_and_claims_nothing() {
     let mut rig = Rig::new(100, 1);
     rig.offer("acme", 1, 2);
-    rig.note_due(2);
+    rig.note_due(2, false);
 
     rig.scheduler.stop();
     rig.offer("acme", 3, 1);
 
     assert_eq!((rig.running.len(), rig.scheduler.take_holds()), (1, vec![1, 2]));
-    assert!(rig.scheduler.rooms_to_fill(0).is_empty());
+    assert!(rig.scheduler.next_claim(0).is_none());
 }
 
 #[test]

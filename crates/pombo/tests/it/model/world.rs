@@ -354,7 +354,7 @@ impl World<'_> {
 
     /// Lets the rate limit's next start and the next probe come.
     async fn pass_time(&mut self) {
-        let pass = "UPDATE paces SET next_slot = NULL; UPDATE endpoints SET next_probe_at = NULL";
+        let pass = "UPDATE paces SET next_start = NULL; UPDATE endpoints SET next_probe_at = NULL";
         self.sql.batch_execute(pass).await.unwrap();
         self.starts = 0;
         self.probes = 0;

@@ -8,6 +8,7 @@ use futures_util::future::BoxFuture;
 use http::Uri;
 use hyper_util::rt::TokioIo;
 use pombo_core::address::Owner;
+use pombo_core::profile::MAX_TIMEOUT;
 use tokio::time::timeout;
 use tokio_rustls::TlsConnector;
 use tower_service::Service;
@@ -15,8 +16,9 @@ use tower_service::Service;
 use super::tap::Tap;
 use crate::dial::{Dialler, Failure, Progress, Target};
 
-/// The pool lets a connection go on opening after its request has found another. This limit ends that.
-const GIVE_UP_AFTER: Duration = Duration::from_secs(125);
+/// The pool lets a connection go on opening after its request has found another. This limit, which no
+/// request outlasts, ends that.
+const GIVE_UP_AFTER: Duration = MAX_TIMEOUT.saturating_add(Duration::from_secs(5));
 
 tokio::task_local! {
     /// The pool gives a connector only the URL, so this is how a request learns how far its connection got.

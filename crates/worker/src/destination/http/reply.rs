@@ -69,7 +69,8 @@ impl Reply {
             return self;
         }
         let mut credentials = endpoint.record.credentials.secrets();
-        // A value such as `1` is mostly no secret, so it is kept for those who manage the endpoint.
+        // A very short value, such as `1`, would match ordinary text. It is stored unmasked, and only those who manage
+        // the endpoint see it so.
         credentials.retain(|credential| credential.len() >= SHORTEST_IN_A_WORD);
         credentials.extend(token.into_iter().flat_map(|token| header_secrets(token.as_bytes())));
         if let Cow::Owned(body) = hide_credentials(&self.body, self.is_truncated, &credentials) {
