@@ -16,7 +16,7 @@ use crate::destination::{OwnFault, Sent};
 use crate::event_loader::NoEvent;
 use crate::job::{Job, Origin};
 use crate::recorder::Conclusion;
-use crate::scheduler::slots_for;
+use crate::scheduler::{Feedback, slots_for};
 use crate::services::Services;
 use crate::timing::{HURRIED_WAIT, LATE_CLAIM_AFTER, START_WITHIN, lease_for};
 
@@ -74,7 +74,8 @@ pub async fn run(services: &Services, job: &mut Job) -> Option<Conclusion> {
     services.health.react(endpoint, outcome, new_secret_last).await;
 
     let notice = if is_exhausted { exhausted_notice(job, &ready, &attempts) } else { None };
-    Some(Conclusion { kind, outcome: Some(outcome), attempts, notice })
+    let feedback = attempts.last().map(|last| Feedback { outcome, duration: last.duration });
+    Some(Conclusion { kind, feedback, attempts, notice })
 }
 
 async fn prepare(services: &Services, job: &mut Job) -> Result<Ready, NotSent> {

@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 use pombo_core::delivery::Move;
 use pombo_tasks::Supervisor;
 use tokio::sync::mpsc;
-use tokio::task::JoinSet;
+use tokio::task::{JoinError, JoinSet};
 use tokio::time::{MissedTickBehavior, interval};
 use tokio_util::sync::CancellationToken;
 use tokio_util::task::TaskTracker;
@@ -80,15 +80,15 @@ impl Dispatcher {
                     Some(arrivals) => self.receive(arrivals),
                     None => is_bulk_open = false,
                 },
-                Some(claimed) = self.claims.join_next() => {
-                    let (rooms, jobs) = claimed.expect("a claim of held deliveries panicked");
-                    self.scheduler.claim_ended(rooms, jobs.iter().map(Job::endpoint), Instant::now());
-                    self.offer(jobs);
-                }
+                Some(claimed) = self.claims.join_next() => self.receive_claimed(claimed),
                 Some(report) = reports.recv() => self.handle(report),
                 () = ready(()), if self.scheduler.has_starts() => {}
                 _ = ticks.tick(), if self.scheduler.needs_ticks() || !takes_bulk => self.scheduler.tick(Instant::now()),
                 _ = forgetting.tick() => self.scheduler.forget_idle(Instant::now()),
+            }
+            // A paced endpoint's next request waits for each of these, so none is left for a later pass.
+            while let Some(claimed) = self.claims.try_join_next() {
+                self.receive_claimed(claimed);
             }
             while let Ok(report) = reports.try_recv() {
                 self.handle(report);
@@ -108,9 +108,15 @@ impl Dispatcher {
         }
     }
 
+    fn receive_claimed(&mut self, claimed: Result<(Vec<Room>, Vec<Job>), JoinError>) {
+        let (rooms, jobs) = claimed.expect("a claim of held deliveries panicked");
+        self.scheduler.claim_ended(rooms, jobs.iter().map(Job::endpoint), Instant::now());
+        self.offer(jobs);
+    }
+
     fn handle(&mut self, report: Report) {
         match report {
-            Report::Finished(grant, outcome) => self.scheduler.finish(grant, outcome),
+            Report::Finished(grant, feedback) => self.scheduler.finish(grant, feedback),
             Report::MayBeDue(due) => self.scheduler.note_due(due, Instant::now()),
         }
     }

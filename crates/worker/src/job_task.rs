@@ -2,18 +2,17 @@
 
 use std::sync::Arc;
 
-use pombo_core::delivery::Outcome;
 use pombo_store::waiting::DueEndpoint;
 use tokio::sync::mpsc;
 
 use crate::attempt;
 use crate::job::Job;
-use crate::scheduler::Grant;
+use crate::scheduler::{Feedback, Grant};
 use crate::services::Services;
 
 /// What a job's task tells the dispatcher.
 pub enum Report {
-    Finished(Grant, Option<Outcome>),
+    Finished(Grant, Option<Feedback>),
     /// A paced job is recorded, so its endpoint's limits have room, or its ordering key is free.
     MayBeDue(DueEndpoint),
 }
@@ -21,9 +20,9 @@ pub enum Report {
 pub type Reporter = mpsc::UnboundedSender<Report>;
 
 pub async fn run(services: Arc<Services>, mut job: Job, grant: Grant, reporter: Reporter) {
-    let mut slots = SlotGuard { grant, outcome: None, reporter: &reporter };
+    let mut slots = SlotGuard { grant, feedback: None, reporter: &reporter };
     let Some(conclusion) = attempt::run(&services, &mut job).await else { return };
-    slots.outcome = conclusion.outcome;
+    slots.feedback = conclusion.feedback;
     drop(slots);
 
     if job.is_paced() {
@@ -43,12 +42,12 @@ pub async fn run(services: Arc<Services>, mut job: Job, grant: Grant, reporter: 
 /// Gives a job's slots back when it is dropped, also by a panic.
 struct SlotGuard<'a> {
     grant: Grant,
-    outcome: Option<Outcome>,
+    feedback: Option<Feedback>,
     reporter: &'a Reporter,
 }
 
 impl Drop for SlotGuard<'_> {
     fn drop(&mut self) {
-        self.reporter.send(Report::Finished(self.grant, self.outcome)).ok();
+        self.reporter.send(Report::Finished(self.grant, self.feedback)).ok();
     }
 }

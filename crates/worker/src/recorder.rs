@@ -8,7 +8,7 @@ use std::time::Duration;
 
 use pombo_broker::{Jobs, Route};
 use pombo_core::Json;
-use pombo_core::delivery::{Attempt, Move, Outcome, Place};
+use pombo_core::delivery::{Attempt, Move, Place};
 use pombo_core::job::{Due, Hint, Lane};
 use pombo_store::waiting::RowMove;
 use pombo_store::{Error, Store, retry_outages, retry_rows};
@@ -17,6 +17,7 @@ use tokio_util::task::TaskTracker;
 use tokio_util::task::task_tracker::TaskTrackerToken;
 
 use crate::job::{Job, Origin};
+use crate::scheduler::Feedback;
 
 const PROMPT: BatchLimits = BatchLimits::up_to(2000);
 /// Results wait a moment to make larger batches. A longer wait would repeat more requests after a crash.
@@ -28,7 +29,7 @@ const MAX_REPAIRS: usize = 100;
 pub struct Conclusion {
     pub kind: Move,
     /// `None` unless a receiver was asked.
-    pub outcome: Option<Outcome>,
+    pub feedback: Option<Feedback>,
     pub attempts: Vec<Attempt>,
     /// The data of a `pombo.delivery.exhausted` notice.
     pub notice: Option<Json>,
@@ -36,7 +37,7 @@ pub struct Conclusion {
 
 impl Conclusion {
     pub fn without_attempt(kind: Move) -> Self {
-        Self { kind, outcome: None, attempts: Vec::new(), notice: None }
+        Self { kind, feedback: None, attempts: Vec::new(), notice: None }
     }
 }
 

@@ -21,7 +21,8 @@ DECLARE
     manual_rows integer;
     due record;
     is_pace_changed boolean := false;
-    gate record;
+    tenant_version bigint;
+    gate_open_since timestamptz;
 BEGIN
     -- 1. Find how many rows the limits leave room for.
     IF paced AND NOT functions.try_lock_endpoint(target => target) THEN
@@ -87,8 +88,12 @@ BEGIN
     END IF;
 
     -- 4. Lease the rows.
-    SELECT v.version, g.open_since INTO gate
-    FROM functions.endpoint_gates() g, functions.tenant_version(tenant => g.tenant) v WHERE g.key = target;
+    SELECT v.version INTO tenant_version
+    FROM endpoints e, functions.tenant_version(tenant => e.tenant) v WHERE e.key = target;
+    IF NOT paced THEN
+        -- Only the wait at an open gate counts as lag.
+        SELECT g.open_since INTO gate_open_since FROM functions.endpoint_gates() g WHERE g.key = target;
+    END IF;
     RETURN QUERY
         UPDATE waiting w
         SET place = CASE WHEN paced THEN 'paced' ELSE 'leased' END,
@@ -97,8 +102,8 @@ BEGIN
             due_at = now() + lease_ms * interval '1 ms'
         FROM unnest(picked) WITH ORDINALITY p (tid, n), waiting was
         WHERE w.ctid = p.tid AND was.ctid = p.tid
-        RETURNING w.stamp, w.resend, w.generation, w.failures, w.manual, w.unmatched, gate.version,
-                  date_part('epoch', now() - greatest(was.due_at, gate.open_since)) * 1000,
+        RETURNING w.stamp, w.resend, w.generation, w.failures, w.manual, w.unmatched, tenant_version,
+                  date_part('epoch', now() - greatest(was.due_at, gate_open_since)) * 1000,
                   first_wait_ms + (p.n - 1) * coalesce(spacing_ms, 0);
 END
 $$;

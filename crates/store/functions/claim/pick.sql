@@ -14,13 +14,9 @@ END
 $$;
 
 -- Resends and test events.
-CREATE FUNCTION functions.pick_manual(target bigint, room integer) RETURNS tid[] LANGUAGE plpgsql AS $$
-BEGIN
-    RETURN functions.pick_oldest(
-        target => target, has_key => false, due_after => '-infinity', due_by => functions.manual_due_at(),
-        room => room);
-END
-$$;
+CREATE FUNCTION functions.pick_manual(target bigint, room integer) RETURNS tid[] LANGUAGE sql
+RETURN functions.pick_oldest(
+    target => target, has_key => false, due_after => '-infinity', due_by => functions.manual_due_at(), room => room);
 
 -- The row of the endpoint's newest event, if that row is due and has never been tried.
 CREATE FUNCTION functions.pick_newest(target bigint) RETURNS tid[] LANGUAGE plpgsql AS $$

@@ -39,7 +39,7 @@ pub struct ClaimedRow {
     /// Nobody has checked yet that the endpoint wants the event.
     pub is_unmatched: bool,
     pub tenant_version: i64,
-    /// How long the delivery has been due, pauses aside.
+    /// How long the delivery has been due. After a claim that is not paced, pauses are left out.
     pub waited: Duration,
     /// How long until the rate limit lets its request start.
     pub start_in: Duration,

@@ -53,6 +53,19 @@ impl<J> EndpointState<J> {
         room
     }
 
+    /// How many held deliveries to claim now, of `most` that the claim has left.
+    pub fn room_to_claim(&self, is_paced: bool, most: u32, slots: &Slots) -> u32 {
+        let capacity = self.window.capacity(self.slots_per_job, slots.are_plentiful());
+        let mut room = self.room(self.slots_per_job, slots);
+        if self.window.is_quick() && !is_paced {
+            // Another window's worth keeps the endpoint busy during the next claim.
+            room += capacity.saturating_sub(self.waiting.len() as u32);
+        }
+        let room = room.min(most);
+        // An endpoint costs a claim as much as several rows do, so a busy one waits until a quarter of its window is free.
+        if room < capacity / 4 && self.window.in_flight() > 0 { 0 } else { room }
+    }
+
     pub fn is_idle(&self) -> bool {
         self.window.in_flight() == 0 && self.waiting.is_empty() && self.due_at_version.is_none()
     }

@@ -17,7 +17,6 @@ mod window;
 use std::collections::{HashMap, HashSet, VecDeque};
 use std::time::{Duration, Instant};
 
-use pombo_core::delivery::Outcome;
 use pombo_core::{EndpointKey, TenantId};
 use pombo_store::waiting::DueEndpoint;
 
@@ -28,6 +27,7 @@ use starts::Starts;
 
 pub use slots::slots_for;
 pub use starts::Grant;
+pub use window::Feedback;
 
 /// With more jobs than this yet to begin, the worker is the bottleneck, and bursts are better left in the broker.
 const MAX_WAITING: usize = 2048;
@@ -138,10 +138,10 @@ impl<J> Scheduler<J> {
         }
     }
 
-    /// A started job has ended. `outcome` is `None` if the receiver was not asked.
-    pub fn finish(&mut self, grant: Grant, outcome: Option<Outcome>) {
+    /// A started job has ended. `feedback` is `None` if the receiver was not asked.
+    pub fn finish(&mut self, grant: Grant, feedback: Option<Feedback>) {
         let Some(state) = self.endpoints.get_mut(&grant.endpoint) else { return };
-        state.window.finish(grant.slots, outcome, self.slots.are_plentiful());
+        state.window.finish(grant.slots, feedback, self.slots.are_plentiful());
         self.slots.give_back(&state.tenant, grant.slots);
         self.start_waiting_jobs(grant.endpoint);
     }
@@ -259,8 +259,7 @@ impl<J> Scheduler<J> {
         // An endpoint that gets no room now keeps its turn.
         queue.due.retain(|&endpoint| {
             let Some(state) = self.endpoints.get_mut(&endpoint) else { return false };
-            let jobs =
-                state.room(state.slots_per_job, &self.slots).min(slots_left.div_ceil(state.slots_per_job));
+            let jobs = state.room_to_claim(is_paced, slots_left.div_ceil(state.slots_per_job), &self.slots);
             if jobs == 0 {
                 return true;
             }

@@ -1,10 +1,15 @@
+use pombo_core::delivery::Outcome;
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 
 use super::*;
 
-const ANSWERED: Option<Outcome> = Some(Outcome::Accepted);
-const TIMED_OUT: Option<Outcome> = Some(Outcome::TimedOut);
+const ANSWERED: Option<Feedback> =
+    Some(Feedback { outcome: Outcome::Accepted, duration: Duration::from_secs(1) });
+const ANSWERED_QUICKLY: Option<Feedback> =
+    Some(Feedback { outcome: Outcome::Accepted, duration: Duration::from_millis(1) });
+const TIMED_OUT: Option<Feedback> =
+    Some(Feedback { outcome: Outcome::TimedOut, duration: Duration::from_secs(15) });
 
 /// A scheduler of numbered jobs, on a clock that moves only when it is told to.
 struct Rig {
@@ -55,9 +60,9 @@ impl Rig {
         self.start_all();
     }
 
-    fn finish_all(&mut self, outcome: Option<Outcome>) {
+    fn finish_all(&mut self, feedback: Option<Feedback>) {
         for (_, grant) in std::mem::take(&mut self.running) {
-            self.scheduler.finish(grant, outcome);
+            self.scheduler.finish(grant, feedback);
         }
         self.start_all();
     }
@@ -142,6 +147,34 @@ fn a_paced_endpoint_never_waits_for_the_claim_of_anothers_backlog() {
 
     rig.scheduler.claim_ended(backlog, [].into_iter(), rig.now);
     assert_eq!(next_claim(&mut rig).0, [2]);
+}
+
+#[test]
+fn only_a_quick_endpoint_that_is_not_paced_has_a_window_of_held_deliveries_claimed_ahead() {
+    for (feedback, is_paced, jobs) in
+        [(ANSWERED_QUICKLY, false, 8), (ANSWERED_QUICKLY, true, 4), (ANSWERED, false, 4)]
+    {
+        let mut rig = Rig::new(100, 4);
+        rig.offer("acme", 1, 1);
+        rig.finish_all(feedback);
+        rig.note_due(1, is_paced);
+
+        assert_eq!(rig.scheduler.next_claim(0).unwrap()[0].jobs, jobs);
+    }
+}
+
+#[test]
+fn a_busy_endpoint_is_claimed_for_once_a_quarter_of_its_window_is_free() {
+    let mut rig = Rig::new(1000, 16);
+    rig.offer("acme", 1, 16);
+    rig.note_due(1, false);
+
+    for (_, grant) in rig.running.drain(..4) {
+        assert!(rig.scheduler.next_claim(0).is_none());
+        rig.scheduler.finish(grant, ANSWERED);
+    }
+
+    assert_eq!(rig.scheduler.next_claim(0).unwrap()[0].jobs, 4);
 }
 
 #[test]
