@@ -161,8 +161,8 @@ impl Acceptor {
         Ok(Some(verdicts))
     }
 
-    /// Leaves out a tenant that would take long to load, which makes it over its budget. A tenant whose events have come
-    /// back with their matches is loaded however long that takes.
+    /// Leaves out a tenant that would take long to load, which makes it over its budget. A tenant whose events have
+    /// come back with their matches is loaded however long that takes.
     async fn load_tenants(
         &self,
         submissions: &[Submission],

@@ -47,7 +47,8 @@ async fn receive(
 
     let identity =
         verify(profile, &connection.secret, &parts.headers, &body).inspect_err(|_| counts.rejected.inc())?;
-    // The rate is checked after the signature, so that a stranger who knows the URL cannot use up the connection's rate.
+    // The rate is checked after the signature, so that a stranger who knows the URL cannot use up the connection's
+    // rate.
     state.0.connection_rate.check(&id)?;
     let body = Json::parse(&body).inspect_err(|_| counts.rejected.inc())?;
     check_depth("", body.as_str())?;

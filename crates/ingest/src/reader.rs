@@ -37,7 +37,8 @@ pub struct Pending {
 pub enum Disposition {
     Stored,
     Rejected(String),
-    /// The event's tenant is over its budget, so the message waits in Postgres, and not in front of other tenants' messages.
+    /// The event's tenant is over its budget, so the message waits in Postgres, and not in front of other tenants'
+    /// messages.
     Deferred,
 }
 

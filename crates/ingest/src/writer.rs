@@ -21,8 +21,8 @@ const LIGHT_WEIGHT: usize = 32 << 10;
 /// How much weight one tenant may have waiting among the light submissions, and among the heavy.
 const LIGHT_SHARE: u32 = 2 << 20;
 const HEAVY_SHARE: u32 = 8 << 20;
-/// A submission that has waited this long for its turn is refused. While Postgres hangs, submissions would otherwise pile
-/// up, and be stored long after their callers had given up and sent them again.
+/// A submission that has waited this long for its turn is refused. While Postgres hangs, submissions would otherwise
+/// pile up, and be stored long after their callers had given up and sent them again.
 const LONGEST_WAIT: Duration = Duration::from_secs(10);
 /// How long a costly submission waits for room in `costly_bodies`.
 const LONGEST_MOVE: Duration = Duration::from_secs(2);
@@ -43,7 +43,8 @@ struct Queue {
     shares: Shares<TenantId>,
 }
 
-/// What a submission holds while it is in a queue. Its memory counts until it leaves the queue, also if its caller has hung up.
+/// What a submission holds while it is in a queue. Its memory counts until it leaves the queue, also if its caller has
+/// hung up.
 struct Entry {
     arrived: Instant,
     weight: usize,

@@ -74,8 +74,8 @@ impl Update {
                 only_if: "(held_until > now() + $3 * interval '1 ms' - interval '100 ms') IS NOT TRUE",
                 value: millis(wait),
             },
-            // The circuit does not open for a single delivery. Probes spend no attempts, so that delivery would never be
-            // exhausted. Only Postgres knows how many are waiting.
+            // The circuit does not open for a single delivery. Probes spend no attempts, so that delivery would never
+            // be exhausted. Only Postgres knows how many are waiting.
             Change::OpenCircuit => Self {
                 set: "circuit_opened_at = now(), next_probe_at = now() + $3 * interval '1 ms'",
                 only_if: "circuit_opened_at IS NULL AND EXISTS (SELECT FROM waiting WHERE endpoint = e.key OFFSET 1)",

@@ -59,7 +59,8 @@ impl Error {
         self.code().is_some_and(blames_a_row)
     }
 
-    /// Postgres answers, and takes no writes: it is read-only, its disk is full or failing, or it does not let this user.
+    /// Postgres answers, and takes no writes: it is read-only, its disk is full or failing, or it does not let this
+    /// user.
     pub(crate) fn refuses_writes(&self) -> bool {
         const CODES: [SqlState; 4] = [
             SqlState::READ_ONLY_SQL_TRANSACTION,

@@ -15,8 +15,8 @@ const ANSWER_WITHIN: Duration = Duration::from_secs(2);
 const REFUSAL_LASTS: Duration = Duration::from_secs(15);
 
 impl Store {
-    /// Reads the clock and the retention, for this process to follow. Fails with [`crate::Error::Unsuitable`] once a later
-    /// release has migrated the schema past this one.
+    /// Reads the clock and the retention, for this process to follow. Fails with [`crate::Error::Unsuitable`] once a
+    /// later release has migrated the schema past this one.
     pub async fn observe_fleet(&self) -> Result<()> {
         let sql = "SELECT clock_timestamp() AS now, retention_seconds,
                           current_setting('transaction_read_only')::boolean AS is_read_only,

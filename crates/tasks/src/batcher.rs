@@ -1,5 +1,5 @@
-//! Batches calls, as a database does in a group commit. Whatever arrives while one batch is being served forms the next, so an idle system adds no delay
-//! and a busy one pays for few round trips.
+//! Batches calls, as a database does in a group commit. Whatever arrives while one batch is being served forms the
+//! next, so an idle system adds no delay and a busy one pays for few round trips.
 
 use std::time::Duration;
 

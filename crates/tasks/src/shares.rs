@@ -1,4 +1,5 @@
-//! A share of something for each owner, such as a tenant, so that an owner who asks for too much waits only behind itself.
+//! A share of something for each owner, such as a tenant, so that an owner who asks for too much waits only behind
+//! itself.
 
 use std::collections::HashMap;
 use std::hash::Hash;

@@ -1,5 +1,5 @@
-//! Notices when a task that the process depends on dies. A process without it would pass its health checks and do part of
-//! its job, so it exits instead, and another takes over.
+//! Notices when a task that the process depends on dies. A process without it would pass its health checks and do part
+//! of its job, so it exits instead, and another takes over.
 
 use std::panic::AssertUnwindSafe;
 use std::sync::Arc;

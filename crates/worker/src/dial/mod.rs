@@ -1,8 +1,8 @@
 //! Opens connections to receivers, for a client of any protocol.
 //!
 //! The [`Dialler`] resolves a name, keeps only the addresses that the rules allow, and connects to one of those. It
-//! also works out whose fault a [`Failure`] is. A failure on our own side costs the delivery no attempt, and [`resolver`] and
-//! [`route`] tell those from a receiver's.
+//! also works out whose fault a [`Failure`] is. A failure on our own side costs the delivery no attempt, and
+//! [`resolver`] and [`route`] tell those from a receiver's.
 
 mod deadline;
 mod dialler;

@@ -26,7 +26,8 @@ pub struct Routes {
     /// A host that has never had a route in one family is not in an outage for the lack of it.
     expects_ipv4: AtomicBool,
     expects_ipv6: AtomicBool,
-    /// Public and private hosts are watched apart, since the private network goes on answering when the internet is lost.
+    /// Public and private hosts are watched apart, since the private network goes on answering when the internet is
+    /// lost.
     public: Arc<Watch>,
     private: Arc<Watch>,
 }

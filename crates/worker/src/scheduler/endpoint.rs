@@ -62,7 +62,8 @@ impl<J> EndpointState<J> {
             room += capacity.saturating_sub(self.waiting.len() as u32);
         }
         let room = room.min(most);
-        // An endpoint costs a claim as much as several rows do, so a busy one waits until a quarter of its window is free.
+        // An endpoint costs a claim as much as several rows do, so a busy one waits until a quarter of its window is
+        // free.
         if room < capacity / 4 && self.window.in_flight() > 0 { 0 } else { room }
     }
 

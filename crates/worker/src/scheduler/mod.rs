@@ -1,9 +1,9 @@
 //! Decides which jobs start, which wait and which are held. The scheduler does no I/O and reads no clock.
 //!
 //! A job starts if its endpoint's [`window`] and its tenant's share of the [`slots`] both have room, in the order
-//! that [`starts`] gives. Otherwise it waits a moment. If that moment passes, the endpoint has *overflowed*: its waiting
-//! jobs are held in Postgres, and so is each new job that finds no room, until the held deliveries have been claimed
-//! again. So no work queue is ever stuck behind a slow receiver.
+//! that [`starts`] gives. Otherwise it waits a moment. If that moment passes, the endpoint has *overflowed*: its
+//! waiting jobs are held in Postgres, and so is each new job that finds no room, until the held deliveries have been
+//! claimed again. So no work queue is ever stuck behind a slow receiver.
 //!
 //! `docs/architecture.md` says what each of these rules buys.
 
