@@ -15,11 +15,16 @@ BEGIN
           AND m.kind IN ('delivered', 'exhausted', 'canceled', 'skip')
           -- A success counts at any generation, which spares the receiver a duplicate.
           AND (m.kind = 'delivered' OR w.generation = m.generation)
-        RETURNING m.*
-    ), filed AS (
-        -- The log has a row already only if a resend succeeded while a replay was reopening the delivery.
+        RETURNING m.*, w.generation AS row_generation,
+                  m.resend = 0 AND m.kind <> 'skip' AND m.stamp >= oldest_kept AS is_logged
+    ), filed_unmoved AS (
+        -- The log has a row already only if a resend succeeded while a replay was reopening the delivery. A replay
+        -- never starts at generation 0, so most rows are spared the search for a conflict.
         INSERT INTO deliveries (endpoint, stamp, status)
-        SELECT endpoint, stamp, kind FROM ended WHERE resend = 0 AND kind <> 'skip' AND stamp >= oldest_kept
+        SELECT endpoint, stamp, kind FROM ended WHERE is_logged AND row_generation = 0
+    ), filed_others AS (
+        INSERT INTO deliveries (endpoint, stamp, status)
+        SELECT endpoint, stamp, kind FROM ended WHERE is_logged AND row_generation <> 0
         ON CONFLICT DO NOTHING
     )
     SELECT coalesce(array_agg(n), '{}') INTO effective FROM ended;
