@@ -10,7 +10,7 @@ run:
 	cargo run --bin pombo -- dev --demo
 
 test:
-	@scripts/install servers test-tools
+	@scripts/install servers minio test-tools
 	@$(MAKE) -s $(NODE_MODULES) $(VERIFIERS)/venv
 	cargo test --workspace --locked $(ARGS)
 
@@ -30,7 +30,7 @@ lint:
 	scripts/lint
 
 bench chaos:
-	@scripts/install servers $(if $(filter chaos,$@),chaos-tools)
+	@scripts/install servers minio $(if $(filter chaos,$@),chaos-tools)
 	cargo build --workspace --locked --release
 	target/release/pombo-bench $@ $(ARGS)
 

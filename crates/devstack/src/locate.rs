@@ -32,6 +32,12 @@ pub(crate) fn erlang() -> Result<PathBuf> {
         .with_context(|| missing("Erlang, which RabbitMQ runs on,", "rabbitmq-server", "rabbitmq"))
 }
 
+/// The folder that holds `minio`. Debian has no package of it, so the tests install their own in `installed`.
+pub(crate) fn minio(installed: &Path) -> Result<PathBuf> {
+    first_with(&["minio"], on_path().into_iter().chain([installed.to_owned()]))
+        .context("MinIO is not installed, or not on PATH. `scripts/install minio` installs it")
+}
+
 pub(crate) fn on_path() -> Vec<PathBuf> {
     env::split_paths(&env::var_os("PATH").unwrap_or_default()).filter(|dir| dir.is_absolute()).collect()
 }

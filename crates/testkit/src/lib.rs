@@ -19,6 +19,7 @@
 
 mod amqp;
 mod api;
+mod bucket;
 mod clock;
 mod deployment;
 mod dns;
@@ -39,6 +40,7 @@ mod wait;
 
 pub use amqp::Amqp;
 pub use api::{Answer, Api, http};
+pub use bucket::Bucket;
 pub use deployment::Deployment;
 pub use dns::{Dns, DnsMode};
 pub use keys::{ADMIN_KEY, ENCRYPTION_KEY};

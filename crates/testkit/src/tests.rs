@@ -8,7 +8,7 @@ use reqwest::{Certificate, Client, Identity};
 use tempfile::TempDir;
 
 use crate::deployment::connect;
-use crate::{Answer, Authority, Gate, Launch, Proxy, Receiver, Reply, http};
+use crate::{Answer, Authority, Bucket, Gate, Launch, Proxy, Receiver, Reply, http};
 
 #[tokio::test]
 async fn a_receiver_records_requests_and_follows_its_script() {
@@ -57,6 +57,21 @@ async fn a_cut_proxy_passes_nothing_until_it_is_restored() {
     proxy.restore();
     assert!(passes().await);
     assert_eq!(receiver.count(), 2);
+}
+
+#[tokio::test]
+async fn a_bucket_starts_empty_and_can_be_changed_while_its_link_is_cut() {
+    let bucket = Bucket::start().await;
+    bucket.link().cut();
+    assert_eq!(bucket.objects().await, [""; 0]);
+
+    bucket.write("2027/a", "kept").await;
+    bucket.write("b", "gone").await;
+    bucket.delete("b").await;
+
+    assert_eq!(bucket.objects().await, ["2027/a"]);
+    assert_eq!(bucket.read("2027/a").await, b"kept");
+    assert_eq!(bucket.bytes().await, 4);
 }
 
 #[tokio::test]
