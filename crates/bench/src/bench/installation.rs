@@ -1,4 +1,4 @@
-//! Pombo as one scenario runs it: servers of its own, and a process for each role.
+//! Pombo as one scenario runs it: servers of its own, and the processes of its layout.
 //!
 //! Settings are the defaults, but for the allowance to deliver to loopback and what the scenario is about.
 
@@ -6,13 +6,14 @@ use std::path::Path;
 use std::time::Duration;
 
 use anyhow::Result;
+use futures_util::future::join_all;
 use pombo_testkit::{Api, Authority, Deployment, Process, Servers, until_within};
 use serde_json::{Value, json};
 
 use super::load::{EVENT_TYPE, Envelope, Target};
-use super::scenario::{Cost, Intake, Scenario, Setting};
+use super::reading::{Meters, Part};
+use super::scenario::{Cost, Intake, Layout, Scenario, Setting};
 use super::traffic::Sender;
-use super::usage::Meter;
 
 /// A profile that retries at once. The default schedule would add its first delay to the measured time.
 const SOON: &str = "[profiles.soon]\nextends = 'standard'\nretry = ['100ms', '100ms']";
@@ -28,9 +29,12 @@ pub struct Installation {
     pub api: Api,
     /// A stored key, which costs a lookup that the admin key does not.
     publisher: String,
-    pub workers: Vec<Process>,
-    pub ingest: Process,
-    pub management: Process,
+    workers: Vec<Process>,
+    /// The process that takes events, and its role.
+    pub intake: Process,
+    intake_role: Part,
+    /// The `api` process, if the roles are apart.
+    management: Option<Process>,
     deployment: Deployment,
     authority: Authority,
     servers: Servers,
@@ -56,19 +60,27 @@ impl Installation {
             Setting::Costly(Cost::Retries, _) => all.toml(STUBBORN),
             _ => all,
         });
-        // Only in one process do edits and events share a pool of connections.
-        let shares_pool = matches!(scenario.setting, Setting::Costly(Cost::ParallelEdits, _));
-        let intake_role = if shares_pool { "serve" } else { "ingest" };
-        let (management, ingest) = tokio::join!(deployment.start("api"), deployment.start(intake_role));
-        let api = management.api();
+        let (intake_role, worker_count) = match (scenario.layout, scenario.setting) {
+            (Layout::OneProcess, _) => (Part::Serve, 0),
+            // Only in one process do edits and events share a pool of connections.
+            (Layout::Roles { workers }, Setting::Costly(Cost::ParallelEdits, _)) => (Part::Serve, workers),
+            (Layout::Roles { workers }, _) => (Part::Ingest, workers),
+        };
+        let intake = deployment.start(intake_role.into()).await;
+        let management = match scenario.layout {
+            Layout::OneProcess => None,
+            Layout::Roles { .. } => Some(deployment.start("api").await),
+        };
+        let workers = join_all((0..worker_count).map(|_| deployment.start("worker"))).await;
+        let api = management.as_ref().unwrap_or(&intake).api();
         let key = api.post("/v1/keys", json!({"name": "load", "role": "publisher"})).await.expect(201);
         let publisher = key["key"].as_str().unwrap_or_default().to_owned();
-        let mut pombo =
-            Self { api, publisher, workers: Vec::new(), ingest, management, deployment, authority, servers };
-        for _ in 0..scenario.workers {
-            pombo.add_worker().await;
-        }
-        pombo
+        Self { api, publisher, workers, intake, intake_role, management, deployment, authority, servers }
+    }
+
+    /// The process that takes management calls.
+    pub fn management(&self) -> &Process {
+        self.management.as_ref().unwrap_or(&self.intake)
     }
 
     pub async fn add_worker(&mut self) {
@@ -94,16 +106,14 @@ impl Installation {
         self.deployment.sql().await.query(&search, &[]).await.is_ok_and(|rows| rows.is_empty())
     }
 
-    /// A meter for each kind of process, in the order of [`super::report::PROCESSES`].
-    pub fn meters(&self) -> [Meter; 6] {
-        [
-            Meter::trees([self.ingest.pid()]),
-            Meter::trees(self.workers.iter().map(Process::pid)),
-            Meter::trees([self.management.pid()]),
-            Meter::trees(self.servers.postgres.pid()),
-            Meter::trees(self.servers.rabbitmq.pid()),
-            Meter::own(),
-        ]
+    pub fn meters(&self) -> Meters {
+        Meters::start([
+            (self.intake_role, vec![self.intake.pid()]),
+            (Part::Worker, self.workers.iter().map(Process::pid).collect()),
+            (Part::Api, self.management.iter().map(Process::pid).collect()),
+            (Part::Postgres, Vec::from_iter(self.servers.postgres.pid())),
+            (Part::RabbitMq, Vec::from_iter(self.servers.rabbitmq.pid())),
+        ])
     }
 
     /// The size of the tables and indexes, without the write-ahead log.
@@ -132,7 +142,7 @@ impl Installation {
 
     /// The warnings and errors that the processes have logged.
     pub fn warnings(&self) -> Vec<String> {
-        let processes = self.workers.iter().chain([&self.ingest, &self.management]);
+        let processes = self.workers.iter().chain([&self.intake]).chain(&self.management);
         let is_warning = |line: &&str| [r#""WARN""#, r#""ERROR""#].iter().any(|level| line.contains(level));
         let of = |process: &Process| process.stderr().lines().filter(is_warning).map(Into::into).collect();
         processes.flat_map::<Vec<String>, _>(of).collect()
@@ -147,7 +157,7 @@ impl Sender for Installation {
                 Target::Exchange { url: amqp_url.clone(), name: format!("{namespace}.events") }
             }
             _ => Target::Http {
-                authority: self.ingest.url().replace("http://", ""),
+                authority: self.intake.url().replace("http://", ""),
                 token: self.publisher.clone(),
             },
         }

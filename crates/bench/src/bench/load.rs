@@ -17,8 +17,9 @@ use tokio::net::TcpStream;
 use tokio::task::JoinSet;
 use tokio::time::{Instant, sleep, sleep_until};
 
+use super::catalogue::BATCH;
 use super::payload::{Payloads, Stamp};
-use super::scenario::{BATCH, Intake, Scenario};
+use super::scenario::{Intake, Scenario};
 use super::tracker::Tracker;
 use crate::exchange::Exchange;
 

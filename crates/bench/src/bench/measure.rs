@@ -1,6 +1,7 @@
 //! One scenario on Pombo: set its scene, run its load, and read the meters.
 
 use std::path::Path;
+use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::{Result, ensure};
@@ -9,22 +10,45 @@ use pombo_testkit::until_within;
 use serde_json::json;
 use tokio::time::{Instant, sleep};
 
+use super::catalogue::BATCH;
 use super::installation::Installation;
-use super::lists;
+use super::lists::{self, Call};
 use super::load::Until;
-use super::neighbour::Neighbour;
-use super::report::{Measurement, Sample};
-use super::scenario::{BATCH, Scenario, Setting};
+use super::neighbour::{Answers, Neighbour};
+use super::reading::{Meters, Part, Reading};
+use super::scenario::{Scenario, Setting};
 use super::tracker::Tally;
 use super::traffic::Traffic;
-use super::usage::{Meter, Usage};
 
 const TENANTS: &str = "shop";
 const FIRST_TENANT: &str = "shop0";
 const SAMPLES: u32 = 15;
 const LONGEST_WAIT: Duration = Duration::from_mins(10);
 
-pub async fn measure(binary: &Path, scenario: Scenario, progress: &ProgressBar) -> Result<Measurement> {
+/// What a run tells of Pombo alone.
+pub struct Details {
+    pub bytes_per_event: Option<f64>,
+    pub samples: Vec<Sample>,
+    pub calls: Vec<Call>,
+    /// What a costly neighbour was told.
+    pub neighbour: Option<Arc<Answers>>,
+    pub warnings: Vec<String>,
+}
+
+/// One stretch of a long run.
+pub struct Sample {
+    pub at: Duration,
+    pub rate: f64,
+    /// The resident memory of ingest and of the worker.
+    pub memory: [Option<u64>; 2],
+    pub database_bytes: i64,
+}
+
+pub async fn measure(
+    binary: &Path,
+    scenario: Scenario,
+    progress: &ProgressBar,
+) -> Result<(Reading, Details)> {
     progress.set_message("starting the servers");
     let mut pombo = Installation::start(binary, &scenario).await;
     let traffic = Traffic::prepare(&pombo, TENANTS, scenario, progress).await?;
@@ -41,7 +65,7 @@ pub async fn measure(binary: &Path, scenario: Scenario, progress: &ProgressBar) 
 
     let bytes_before = pombo.database_bytes().await?;
     let meters = pombo.meters();
-    let send = traffic.send(Until::Elapsed(scenario.duration));
+    let send = traffic.run();
     let mut samples = Vec::new();
     match (scenario.setting, backlog) {
         (Setting::Paused(_), _) => {
@@ -58,7 +82,7 @@ pub async fn measure(binary: &Path, scenario: Scenario, progress: &ProgressBar) 
         }
         _ => send.await?,
     }
-    let (tally, usage) = conclude(&pombo, &traffic, &meters, scenario).await?;
+    let reading = conclude(&pombo, &traffic, &meters, scenario).await?;
 
     // In the other settings, the growth is not that of the measured events alone.
     let growth = pombo.database_bytes().await? - bytes_before;
@@ -67,36 +91,32 @@ pub async fn measure(binary: &Path, scenario: Scenario, progress: &ProgressBar) 
         Setting::Stored(_) => lists::time(&pombo.api, FIRST_TENANT).await?,
         _ => Vec::new(),
     };
-    Ok(Measurement {
-        scenario,
-        bytes_per_event: stores_only_these.then(|| growth as f64 / tally.accepted as f64),
-        tally,
-        accepts: traffic.sink.accepts(),
-        usage,
+    let details = Details {
+        bytes_per_event: stores_only_these.then(|| growth as f64 / reading.tally.accepted as f64),
         samples,
         calls,
         neighbour: costly.map(|costly| costly.answers),
         warnings: pombo.warnings(),
-        svix: None,
-    })
+    };
+    Ok((reading, details))
 }
 
 /// The tally stays open until every result is written, so that it sees a late duplicate.
 async fn conclude(
     pombo: &Installation,
     traffic: &Traffic,
-    meters: &[Meter; 6],
+    meters: &Meters,
     scenario: Scenario,
-) -> Result<(Tally, [Usage; 6])> {
+) -> Result<Reading> {
     traffic.wait_for_arrivals().await;
-    let usage = meters.each_ref().map(Meter::read);
+    let usage = meters.read();
     if traffic.tracker.outstanding() == 0 {
         let logged = pombo.logged_attempts(TENANTS).await?;
         let seen = traffic.tracker.requests();
         let has_expired = scenario.setting == Setting::ShortRetention;
         ensure!(logged == seen || has_expired, "the receiver saw {seen} requests, and {logged} were logged");
     }
-    Ok((traffic.tracker.tally(), usage))
+    Ok(Reading { tally: traffic.tracker.tally(), usage })
 }
 
 /// Returns the neighbour's traffic where there is one, since its receiver has to stay up.
@@ -107,7 +127,7 @@ async fn set_scene(
     progress: &ProgressBar,
 ) -> Result<Option<Traffic>> {
     match scenario.setting {
-        Setting::Empty | Setting::ShortRetention | Setting::Costly(..) => Ok(None),
+        Setting::Empty | Setting::Idle | Setting::ShortRetention | Setting::Costly(..) => Ok(None),
         Setting::Stored(deliveries) => {
             traffic.fill(deliveries).await?;
             let Tally { delivered, .. } = traffic.finish().await;
@@ -153,7 +173,7 @@ async fn queue_burst(
 async fn sample(
     pombo: &Installation,
     traffic: &Traffic,
-    [ingest, worker, ..]: &[Meter; 6],
+    meters: &Meters,
     duration: Duration,
 ) -> Result<Vec<Sample>> {
     let start = Instant::now();
@@ -165,7 +185,7 @@ async fn sample(
         samples.push(Sample {
             at: start.elapsed(),
             rate: (traffic.tracker.delivered() - before) as f64 / since.elapsed().as_secs_f64(),
-            memory: [ingest, worker].map(Meter::resident_memory),
+            memory: [Part::Ingest, Part::Worker].map(|part| meters.resident_memory(part)),
             database_bytes: pombo.database_bytes().await?,
         });
     }

@@ -5,76 +5,88 @@
 //! rate is the deliveries divided by the time from the first post to the last arrival, so a backlog that is
 //! left at the end counts against it.
 
+mod catalogue;
 mod installation;
 mod lists;
 mod load;
 mod measure;
+mod meter;
 mod neighbour;
 mod payload;
+mod reading;
 mod report;
 mod scenario;
 mod sink;
 mod svix;
 mod tracker;
 mod traffic;
-mod usage;
 
 use std::collections::HashMap;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use anyhow::{Context, Result};
 
 use crate::progress;
 pub use report::Report;
+use report::Series;
 use scenario::Scenario;
 use svix::Svix;
 
 #[derive(clap::Args)]
-#[command(after_help = format!("Groups and their scenarios:\n{}", scenario::catalogue()))]
+#[command(after_help = format!("Groups and their scenarios:\n{}", catalogue::listing()))]
 pub struct Options {
     /// Scenarios, groups of them, or `all`
     #[arg(default_value = "table")]
     scenarios: Vec<String>,
-    /// How long each load lasts [default: 10s; 25s for `isolation` and `costly`, 15m for `soak`]
+    /// How long each load lasts [default: 10s; 25s for `isolation` and `costly`, 30s for `idle`, 15m for `soak`]
     #[arg(long, value_parser = humantime::parse_duration)]
     duration: Option<Duration>,
     /// Divides the number of stored or waiting events, of tenants, and of a neighbour's requests, for a quick look at a long scenario
     #[arg(long, default_value_t = 1, value_parser = clap::value_parser!(u64).range(1..))]
     shrink: u64,
-    /// A Svix server on this machine that may deliver to loopback, to run the same loads on
-    #[arg(long, requires = "svix_token")]
-    svix_url: Option<String>,
-    /// Its API token
-    #[arg(long, requires = "svix_url")]
-    svix_token: Option<String>,
+    /// Runs each scenario this many times, and reports medians
+    #[arg(long, default_value_t = 1, value_parser = clap::value_parser!(u16).range(1..))]
+    runs: u16,
+    /// A `svix-server` binary to run the same loads on. Needs `redis-server` on PATH
+    #[arg(long, value_name = "PATH")]
+    svix: Option<PathBuf>,
+}
+
+impl Options {
+    fn sized(&self, scenario: Scenario) -> Scenario {
+        Scenario { duration: self.duration.unwrap_or(scenario.duration), ..scenario.shrunk(self.shrink) }
+    }
 }
 
 pub async fn run(binary: &Path, options: &Options) -> Result<Report> {
-    let scenarios = scenario::select(&options.scenarios)?;
-    let svix = options.svix_url.as_ref().zip(options.svix_token.as_ref());
-    let svix = svix.map(|(url, token)| Svix::new(url, token)).transpose()?;
-    let sized = |scenario: Scenario| Scenario {
-        duration: options.duration.unwrap_or(scenario.duration),
-        ..scenario.shrunk(options.shrink)
+    let scenarios = catalogue::select(&options.scenarios)?;
+    let svix = match &options.svix {
+        Some(binary) => Some(Svix::at(binary).await?),
+        None => None,
     };
-
-    let progress = progress::bar(scenarios.len());
-    let mut measurements = Vec::new();
-    let mut on_svix = HashMap::new();
-    for scenario in scenarios {
-        progress.set_prefix(scenario.name);
-        let measured = measure::measure(binary, sized(scenario), &progress).await;
-        let mut measurement = measured.with_context(|| format!("the scenario {} failed", scenario.name))?;
-        if let Some((svix, peer)) = svix.as_ref().zip(scenario.on_svix()) {
-            if !on_svix.contains_key(peer.name) {
-                progress.set_prefix(format!("{} on Svix", peer.name));
-                on_svix.insert(peer.name, svix.measure(sized(peer), &progress).await.context("Svix failed")?);
+    let progress = progress::bar(scenarios.len() * usize::from(options.runs));
+    let mut all: Vec<_> = scenarios.into_iter().map(Series::new).collect();
+    // A scenario's runs are spread over the whole time, so that a slow minute of the machine spoils only one.
+    for _ in 0..options.runs {
+        let mut on_svix = HashMap::new();
+        for series in &mut all {
+            let name = series.scenario.name;
+            progress.set_prefix(name);
+            let measured = measure::measure(binary, options.sized(series.scenario), &progress).await;
+            let (reading, details) = measured.with_context(|| format!("the scenario {name} failed"))?;
+            series.pombo.push(reading);
+            series.details.push(details);
+            if let Some((svix, peer)) = svix.as_ref().zip(catalogue::on_svix(&series.scenario)) {
+                if !on_svix.contains_key(peer.name) {
+                    progress.set_prefix(format!("{} on Svix", peer.name));
+                    let measured = svix.measure(options.sized(peer), &progress).await;
+                    on_svix.insert(peer.name, measured.with_context(|| format!("Svix failed in {name}"))?);
+                }
+                series.svix.push(on_svix[peer.name].clone());
             }
-            measurement.svix = on_svix.get(peer.name).cloned();
+            progress.inc(1);
         }
-        measurements.push(measurement);
-        progress.inc(1);
     }
-    Ok(Report(measurements))
+    Ok(Report(all))
 }

@@ -20,9 +20,10 @@ use tokio::runtime::{Builder, Handle};
 use tokio::time::{sleep, timeout};
 use tokio_util::sync::{CancellationToken, DropGuard};
 
+use super::catalogue::BATCH;
 use super::installation::Installation;
 use super::load::{EVENT_TYPE, retry_after};
-use super::scenario::{BATCH, Cost, Scenario};
+use super::scenario::{Cost, Scenario};
 use super::sink::Sink;
 use super::tracker::Tracker;
 use super::traffic::Traffic;
@@ -95,11 +96,11 @@ impl Neighbour {
                 let backlog = Traffic::prepare_on(&neighbour.thread, pombo, PREFIX, wide, progress).await?;
                 backlog.fill(100).await?;
                 neighbour.backlog = Some(backlog);
-                neighbour.keep_editing(pombo, pombo.management.api(), 1, PAUSE_BETWEEN_EDITS).await;
+                neighbour.keep_editing(pombo, pombo.management().api(), 1, PAUSE_BETWEEN_EDITS).await;
             }
             Cost::ParallelEdits => {
                 neighbour.create_hanging_endpoints(pombo, 1, |_| json!({})).await?;
-                neighbour.keep_editing(pombo, pombo.ingest.api(), count, Duration::ZERO).await;
+                neighbour.keep_editing(pombo, pombo.intake.api(), count, Duration::ZERO).await;
             }
             Cost::Retries => neighbour.backlog = Some(make_retries_due(pombo, count, progress).await?),
         }
@@ -122,7 +123,7 @@ impl Neighbour {
     /// Each connection sends all of its body but the last byte, and starts again once it is answered or closed.
     fn leave_bodies_unfinished(&self, pombo: &Installation, connections: u64) {
         const LENGTH: usize = 1 << 20;
-        let address = pombo.ingest.url().replace("http://", "");
+        let address = pombo.intake.url().replace("http://", "");
         let head =
             format!("POST /in/anything HTTP/1.1\r\nHost: {address}\r\nContent-Length: {LENGTH}\r\n\r\n");
         let request = Bytes::from(head + &" ".repeat(LENGTH - 1));
@@ -150,7 +151,7 @@ impl Neighbour {
     }
 
     fn post_batch(&self, pombo: &Installation, body: Bytes, post_timeout: Duration) {
-        let client = self.client(pombo.ingest.api());
+        let client = self.client(pombo.intake.api());
         self.thread.spawn(async move {
             while timeout(post_timeout, client.call(Method::POST, "/v1/events/batch", body.clone()))
                 .await

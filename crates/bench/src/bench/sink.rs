@@ -4,7 +4,7 @@ use std::collections::HashSet;
 use std::io;
 use std::net::Ipv4Addr;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use bytes::Bytes;
 use http::{Request, Response, StatusCode};
@@ -39,7 +39,6 @@ pub struct Sink {
 struct State {
     scenario: Scenario,
     tracker: Arc<Tracker>,
-    accepts: AtomicU64,
     is_down: AtomicBool,
     awaiting_retry: Mutex<HashSet<u64>>,
 }
@@ -56,13 +55,8 @@ impl Sink {
         let listener = socket.listen(LISTEN_BACKLOG)?;
         let tls = authority.map(|authority| Arc::new(authority.server_config(None)).into());
         let origin = format!("{}://{}", if tls.is_some() { "https" } else { "http" }, listener.local_addr()?);
-        let state = Arc::new(State {
-            scenario,
-            tracker,
-            accepts: 0.into(),
-            is_down: false.into(),
-            awaiting_retry: Mutex::default(),
-        });
+        let state =
+            Arc::new(State { scenario, tracker, is_down: false.into(), awaiting_retry: Mutex::default() });
         let task = tokio::spawn(accept(listener, tls, state.clone()));
         Ok(Self { origin, state, _task: AbortOnDropHandle::new(task) })
     }
@@ -76,18 +70,13 @@ impl Sink {
     pub fn set_down(&self, is_down: bool) {
         self.state.is_down.store(is_down, Relaxed);
     }
-
-    /// How many connections have been opened to the sink.
-    pub fn accepts(&self) -> u64 {
-        self.state.accepts.load(Relaxed)
-    }
 }
 
 async fn accept(listener: TcpListener, tls: Option<TlsAcceptor>, state: Arc<State>) -> io::Result<()> {
     let mut connections = JoinSet::new();
     loop {
         let (stream, _) = listener.accept().await.inspect_err(|error| eprintln!("the receiver: {error}"))?;
-        state.accepts.fetch_add(1, Relaxed);
+        state.tracker.connection_opened();
         let tls = tls.clone();
         let state = state.clone();
         while connections.try_join_next().is_some() {}

@@ -36,6 +36,7 @@ struct Period {
     refused: u64,
     failed_attempts: u64,
     duplicates: u64,
+    connections: u64,
     latencies: Vec<u32>,
 }
 
@@ -48,6 +49,8 @@ pub struct Tally {
     pub failed_attempts: u64,
     pub missing: u64,
     pub duplicates: u64,
+    /// Connections that were opened to the receiver.
+    pub connections: u64,
     /// From the period's start to the last acceptance.
     pub accepting: Duration,
     /// From the period's start to the last arrival.
@@ -127,6 +130,10 @@ impl Tracker {
         state.period.failed_attempts += 1;
     }
 
+    pub fn connection_opened(&self) {
+        self.state.lock().period.connections += 1;
+    }
+
     pub fn requests(&self) -> u64 {
         self.state.lock().requests
     }
@@ -166,6 +173,7 @@ impl Tracker {
             failed_attempts: period.failed_attempts,
             missing: missing.count() as u64,
             duplicates: period.duplicates,
+            connections: period.connections,
             accepting: since_start(period.last_accepted),
             delivering: since_start(period.last_arrival),
             p50: percentile(50),

@@ -10,11 +10,13 @@ use tokio::runtime::Handle;
 use tokio::time::{Instant, sleep};
 
 use super::load::{Envelope, Load, Target, Until};
-use super::scenario::Scenario;
+use super::scenario::{Scenario, Setting};
 use super::sink::Sink;
 use super::tracker::{Tally, Tracker};
 
 const WARM_UP: Duration = Duration::from_secs(1);
+/// How long the work of starting and of the warm-up may go on, before a sender counts as idle.
+const SETTLING: Duration = Duration::from_secs(10);
 /// What has not come after this long without any arrival is missing. The wait outlasts a sweep for lost jobs.
 const SILENCE: Duration = Duration::from_secs(30);
 const POLL: Duration = Duration::from_millis(50);
@@ -33,6 +35,7 @@ pub trait Sender {
 pub struct Traffic {
     pub tracker: Arc<Tracker>,
     pub sink: Sink,
+    scenario: Scenario,
     load: Arc<Load>,
     progress: ProgressBar,
 }
@@ -68,7 +71,7 @@ impl Traffic {
             envelopes.push(sender.create_tenant(&name, sink.urls().collect(), &scenario).await?);
         }
         let load = Load::new(scenario, sender.target(&scenario), envelopes, tracker.clone());
-        Ok(Self { tracker, sink, load, progress: progress.clone() })
+        Ok(Self { tracker, sink, scenario, load, progress: progress.clone() })
     }
 
     /// Posts this many events as fast as they are taken, whatever the scenario's own pace.
@@ -81,7 +84,19 @@ impl Traffic {
         tokio::process::Command::new("sync").status().await?;
         self.showing("warming up", self.load.run(Until::Elapsed(WARM_UP))).await?;
         self.finish().await;
+        if self.scenario.setting == Setting::Idle {
+            self.showing("settling", sleep(SETTLING.min(self.scenario.duration))).await;
+        }
         Ok(())
+    }
+
+    /// Sends the scenario's load for its duration, or nothing if it is about idling.
+    pub async fn run(&self) -> Result<()> {
+        if self.scenario.setting == Setting::Idle {
+            self.showing("idling", sleep(self.scenario.duration)).await;
+            return Ok(());
+        }
+        self.send(Until::Elapsed(self.scenario.duration)).await
     }
 
     pub async fn send(&self, until: Until) -> Result<()> {

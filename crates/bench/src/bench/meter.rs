@@ -1,7 +1,7 @@
-//! CPU time and memory of a process and its descendants, as Linux shows them in `/proc`.
+//! CPU time and memory of a process and its descendants, as Linux shows them.
 
 use std::fs;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 /// `USER_HZ` is 100 on every Linux port.
 const TICK: Duration = Duration::from_millis(10);
@@ -9,7 +9,6 @@ const TICK: Duration = Duration::from_millis(10);
 struct Process {
     pid: u32,
     parent: u32,
-    ticks: u32,
     /// The time of the children that the process has reaped.
     child_ticks: u32,
 }
@@ -20,13 +19,24 @@ impl Process {
         // The command's name comes in brackets, and may hold spaces and brackets of its own.
         let fields: Vec<_> = stat.rsplit_once(") ")?.1.split(' ').collect();
         let field = |index: usize| fields.get(index)?.parse::<u32>().ok();
-        let ticks = field(11)? + field(12)?;
         let child_ticks = field(13)? + field(14)?;
-        Some(Self { pid: pid.parse().ok()?, parent: field(1)?, ticks, child_ticks })
+        Some(Self { pid: pid.parse().ok()?, parent: field(1)?, child_ticks })
     }
 
     fn read(pid: u32) -> Option<Self> {
         Self::parse(&fs::read_to_string(format!("/proc/{pid}/stat")).ok()?)
+    }
+
+    /// The time of all its threads, ended ones too. Ticks would be too coarse for the idle connections of Postgres.
+    #[cfg(target_os = "linux")]
+    fn cpu(&self) -> Option<Duration> {
+        let clock = nix::time::clock_getcpuclockid(nix::unistd::Pid::from_raw(self.pid.cast_signed()));
+        Some(clock.ok()?.now().ok()?.into())
+    }
+
+    #[cfg(not(target_os = "linux"))]
+    fn cpu(&self) -> Option<Duration> {
+        None
     }
 }
 
@@ -34,12 +44,14 @@ impl Process {
 pub struct Meter {
     roots: Vec<u32>,
     descendants: bool,
+    started: Instant,
     cpu_at_start: Option<Duration>,
 }
 
 /// What a meter's processes have used since it started.
 #[derive(Clone, Copy, Debug)]
 pub struct Usage {
+    pub elapsed: Duration,
     pub cpu: Option<Duration>,
     /// The most resident memory, in bytes, that any one of the processes has ever had.
     pub peak_memory: Option<u64>,
@@ -57,14 +69,14 @@ impl Meter {
     }
 
     fn start(roots: Vec<u32>, descendants: bool) -> Self {
-        let mut meter = Self { roots, descendants, cpu_at_start: None };
+        let mut meter = Self { roots, descendants, started: Instant::now(), cpu_at_start: None };
         meter.cpu_at_start = meter.cpu();
         meter
     }
 
     pub fn read(&self) -> Usage {
         let cpu = self.cpu().zip(self.cpu_at_start).map(|(now, before)| now.saturating_sub(before));
-        Usage { cpu, peak_memory: self.memory("VmHWM:") }
+        Usage { elapsed: self.started.elapsed(), cpu, peak_memory: self.memory("VmHWM:") }
     }
 
     /// The resident memory of the largest process, now.
@@ -73,9 +85,11 @@ impl Meter {
     }
 
     fn cpu(&self) -> Option<Duration> {
-        let ticks =
-            |process: &Process| process.ticks + if self.descendants { process.child_ticks } else { 0 };
-        self.processes().iter().map(ticks).reduce(|sum, ticks| sum + ticks).map(|ticks| TICK * ticks)
+        let of = |process: &Process| {
+            let reaped = if self.descendants { TICK * process.child_ticks } else { Duration::ZERO };
+            Some(process.cpu()? + reaped)
+        };
+        self.processes().iter().filter_map(of).reduce(|sum, time| sum + time)
     }
 
     fn memory(&self, field: &str) -> Option<u64> {
@@ -109,6 +123,6 @@ mod tests {
     #[test]
     fn a_command_name_with_brackets_does_not_shift_the_fields() {
         let process = Process::parse("42 (a) b (c) S 7 42 42 0 -1 0 9 9 9 9 100 20 3 4 20 0 1").unwrap();
-        assert_eq!((process.pid, process.parent, process.ticks, process.child_ticks), (42, 7, 120, 7));
+        assert_eq!((process.pid, process.parent, process.child_ticks), (42, 7, 7));
     }
 }

@@ -1,0 +1,179 @@
+//! The scenarios, as data. Each differs from `single` in as little as its question allows.
+
+use std::time::Duration;
+
+use anyhow::{Result, ensure};
+
+use super::scenario::{Cost, Intake, Layout, Scenario, Setting};
+
+pub const SINGLE: Scenario = Scenario {
+    name: "single",
+    group: "table",
+    layout: Layout::OneProcess,
+    intake: Intake::Single,
+    connections: 64,
+    pace: None,
+    size: 1024,
+    tenants: 1,
+    fan_out: 1,
+    delay: Duration::ZERO,
+    https: false,
+    transformed: false,
+    endpoint: "{}",
+    snapshot: false,
+    failing: false,
+    backlog: 50_000,
+    setting: Setting::Empty,
+    duration: Duration::from_secs(10),
+};
+
+pub const BATCH: Scenario = Scenario { name: "batch", intake: Intake::Batch, connections: 4, ..SINGLE };
+
+const ROLES: Layout = Layout::Roles { workers: 1 };
+const SLOW: Duration = Duration::from_millis(200);
+const SHAPE: Scenario = Scenario { group: "shapes", ..SINGLE };
+const WORKERS: Scenario = Scenario { group: "workers", fan_out: 2, delay: SLOW, backlog: 2000, ..SINGLE };
+const BYSTANDER: Scenario = Scenario {
+    group: "isolation",
+    layout: ROLES,
+    pace: Some(100),
+    duration: Duration::from_secs(25),
+    ..SINGLE
+};
+const LIMITED: Scenario = Scenario {
+    group: "snapshot",
+    layout: ROLES,
+    endpoint: r#"{"max_in_flight": 1}"#,
+    pace: Some(100),
+    setting: Setting::Paused(120_000),
+    ..SINGLE
+};
+const ORDERED: &str = r#"{"ordered": true}"#;
+const ONE_KEY: Scenario = Scenario { endpoint: ORDERED, ..LIMITED };
+const LONG: Scenario = Scenario { group: "long", ..SINGLE };
+
+const SLOW_NEIGHBOUR: Setting =
+    Setting::SlowNeighbour { events: 10_000, endpoints: 1, delay: Duration::from_secs(9) };
+const HANGING_NEIGHBOURS: Setting =
+    Setting::SlowNeighbour { events: 20, endpoints: 1000, delay: Duration::from_hours(1) };
+
+/// More than its endpoints can take at once, so that most is held and then claimed at full speed.
+const HELD_BACKLOG: Setting =
+    Setting::SlowNeighbour { events: 25_000, endpoints: 20, delay: Duration::from_millis(100) };
+const HANGING_BURST: Setting = Setting::HangingBurst(100_000);
+
+/// The bystander gives ids, so that it can safely send again after a 503.
+const fn costly(name: &'static str, cost: Cost, count: u64) -> Scenario {
+    Scenario {
+        name,
+        group: "costly",
+        intake: Intake::SingleWithIds,
+        setting: Setting::Costly(cost, count),
+        ..BYSTANDER
+    }
+}
+
+const ALL: &[Scenario] = &[
+    SINGLE,
+    BATCH,
+    Scenario { name: "exchange", intake: Intake::Exchange, connections: 4, ..SINGLE },
+    Scenario { name: "fan-out-10", fan_out: 10, ..SINGLE },
+    Scenario { name: "fan-out-100-slow", fan_out: 100, delay: SLOW, ..SINGLE },
+    Scenario { name: "64-kib", size: 64 << 10, ..SINGLE },
+    Scenario { name: "latency", pace: Some(500), ..SINGLE },
+    Scenario { name: "low-rate", pace: Some(100), ..SINGLE },
+    Scenario {
+        name: "idle",
+        pace: Some(100),
+        setting: Setting::Idle,
+        duration: Duration::from_secs(30),
+        ..SINGLE
+    },
+    Scenario { name: "https", https: true, ..SINGLE },
+    Scenario { name: "template", transformed: true, ..SINGLE },
+    Scenario { name: "retries", failing: true, ..SINGLE },
+    Scenario { name: "drain", layout: ROLES, setting: Setting::Paused(150_000), ..SINGLE },
+    Scenario { name: "100-bytes", size: 100, ..SHAPE },
+    // The limit of 1 MiB counts the event's other fields too.
+    Scenario { name: "1-mib", size: (1 << 20) - 256, connections: 8, backlog: 200, ..SHAPE },
+    Scenario { name: "1-connection", connections: 1, ..SHAPE },
+    Scenario { name: "1000-connections", connections: 1000, ..SHAPE },
+    Scenario { name: "own-ids", intake: Intake::SingleWithIds, ..SHAPE },
+    Scenario { name: "1-worker", layout: ROLES, ..WORKERS },
+    Scenario { name: "2-workers", layout: Layout::Roles { workers: 2 }, ..WORKERS },
+    Scenario { name: "4-workers", layout: Layout::Roles { workers: 4 }, ..WORKERS },
+    Scenario { name: "slow-neighbour", setting: SLOW_NEIGHBOUR, ..BYSTANDER },
+    Scenario { name: "hanging-neighbours", setting: HANGING_NEIGHBOURS, ..BYSTANDER },
+    Scenario { name: "bursting-neighbour", setting: Setting::BurstingNeighbour(200_000), ..BYSTANDER },
+    // The bystander is busy enough for the bulk lane, which it then shares with the neighbour's burst.
+    Scenario { name: "busy-beside-hanging", pace: Some(1000), setting: HANGING_BURST, ..BYSTANDER },
+    Scenario { name: "ordered-beside-hanging", endpoint: ORDERED, setting: HANGING_BURST, ..BYSTANDER },
+    Scenario { name: "ordered-beside-backlog", endpoint: ORDERED, setting: HELD_BACKLOG, ..BYSTANDER },
+    // Each message has a request that outlasts the next 200 messages, and the bulk lane's prefetch is 128.
+    Scenario {
+        name: "slow-receivers",
+        pace: Some(210),
+        tenants: 3,
+        fan_out: 16,
+        delay: Duration::from_millis(1100),
+        ..BYSTANDER
+    },
+    costly("unfinished-bodies", Cost::UnfinishedBodies, 800),
+    costly("large-batches", Cost::LargeBatches, 64),
+    costly("stalled-postgres", Cost::StalledPostgres, 64),
+    costly("large-templates", Cost::LargeTemplates, 1000),
+    costly("costly-filters", Cost::Filters, 1000),
+    costly("changing-tenant", Cost::ChangingTenant, 1000),
+    costly("parallel-edits", Cost::ParallelEdits, 200),
+    costly("due-retries", Cost::Retries, 100_000),
+    // The bystander's p99 is then that of its own retries, with their delay of 100 ms.
+    Scenario { failing: true, ..costly("due-retries-and-own", Cost::Retries, 100_000) },
+    Scenario { name: "limited", ..LIMITED },
+    Scenario { name: "limited-snapshot", snapshot: true, ..LIMITED },
+    Scenario { name: "one-key", ..ONE_KEY },
+    Scenario { name: "one-key-snapshot", snapshot: true, ..ONE_KEY },
+    Scenario { name: "10000-tenants", tenants: 10_000, ..LONG },
+    Scenario { name: "backlog", layout: ROLES, setting: Setting::Paused(1_000_000), ..LONG },
+    Scenario { name: "stored", setting: Setting::Stored(2_000_000), ..LONG },
+    Scenario {
+        name: "soak",
+        layout: ROLES,
+        setting: Setting::ShortRetention,
+        duration: Duration::from_mins(15),
+        ..LONG
+    },
+];
+
+/// The scenarios that `names` name, each by its own name, by its group's or as `all`.
+pub fn select(names: &[String]) -> Result<Vec<Scenario>> {
+    let mut chosen = Vec::new();
+    for name in names {
+        let before = chosen.len();
+        chosen.extend(
+            ALL.iter().filter(|scenario| [scenario.name, scenario.group, "all"].contains(&name.as_str())),
+        );
+        ensure!(chosen.len() > before, "no scenario or group is called `{name}`\n\n{}", listing());
+    }
+    Ok(chosen)
+}
+
+/// Each group with its scenarios, a line a group.
+pub fn listing() -> String {
+    let line = |group: &[Scenario]| {
+        let names: Vec<_> = group.iter().map(|scenario| scenario.name).collect();
+        format!("{:<10} {}\n", group[0].group, names.join(", "))
+    };
+    ALL.chunk_by(|a, b| a.group == b.group).map(line).collect()
+}
+
+/// The scenario to run on Svix for comparison. Svix has neither batches nor an exchange.
+pub fn on_svix(scenario: &Scenario) -> Option<Scenario> {
+    let is_plain = !(scenario.https || scenario.transformed || scenario.failing)
+        && scenario.layout == Layout::OneProcess
+        && matches!(scenario.setting, Setting::Empty | Setting::Idle);
+    match scenario.intake {
+        Intake::Single if is_plain => Some(*scenario),
+        Intake::Batch | Intake::Exchange if is_plain => Some(SINGLE),
+        _ => None,
+    }
+}
