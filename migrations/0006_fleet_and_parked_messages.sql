@@ -52,16 +52,15 @@ CREATE TABLE parked_messages (
     id          text COLLATE "C" PRIMARY KEY,  -- sorts by time
     position    bigint GENERATED ALWAYS AS IDENTITY,
     parked_at   timestamptz NOT NULL,
-    reason      text,
+    reason      bytea,  -- sealed
     source      text,  -- null for Pombo's own exchange
     -- As much as could be told of whom the message is about, for erasure. An unknown tenant is ''.
     tenant      text COLLATE "C" NOT NULL,
     event_id    text COLLATE "C",
-    subjects    text[] COLLATE "C" NOT NULL,
-    routing_key text NOT NULL,
-    properties  bytea NOT NULL,  -- as AMQP 0-9-1 encodes them
+    subjects    text[] COLLATE "C" NOT NULL,  -- hashed
     size        bigint NOT NULL,  -- of the body as it was published
-    body        bytea NOT NULL
+    head        bytea NOT NULL,  -- sealed: the routing key, the properties and the start of the body
+    rest        bytea NOT NULL   -- sealed: the rest of the body
 );
 CREATE INDEX parked_messages_of_tenant ON parked_messages (tenant);
 CREATE INDEX parked_messages_waiting ON parked_messages (tenant, position) WHERE reason IS NULL;

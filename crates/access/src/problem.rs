@@ -78,6 +78,8 @@ impl From<pombo_store::Error> for Problem {
         tracing::error!(%error, "a request failed");
         if error.is_outage() {
             Self::unavailable("the database")
+        } else if matches!(error, pombo_store::Error::Pack(_)) {
+            Self::unavailable("the store of older payloads")
         } else {
             Self::new(
                 StatusCode::INTERNAL_SERVER_ERROR,

@@ -5,6 +5,7 @@ use pombo_access::Authenticator;
 use pombo_broker::Broker;
 use pombo_core::address::AddressRules;
 use pombo_core::profile::Profiles;
+use pombo_store::packs::PackReader;
 use pombo_store::{Store, TenantCache};
 use url::Url;
 
@@ -13,6 +14,7 @@ use crate::turns::Turns;
 #[derive(Clone)]
 pub struct Api {
     pub store: Store,
+    pub packs: PackReader,
     pub broker: Broker,
     pub tenant_cache: TenantCache,
     pub authenticator: Authenticator,

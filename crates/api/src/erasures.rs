@@ -1,5 +1,7 @@
 //! Erasure of one event, of every event that names a person, or of a whole tenant's.
 
+use std::time::Duration;
+
 use axum::Json as Reply;
 use axum::extract::State;
 use axum::http::StatusCode;
@@ -18,6 +20,9 @@ use crate::Api;
 use crate::audit::audit;
 use crate::log::find_event;
 use crate::scope::TenantPath;
+
+/// How long the call waits for packs to be written again without what it has erased.
+const PACKS_WITHIN: Duration = Duration::from_secs(3);
 
 /// Takes exactly one of its fields.
 #[derive(Clone, Default, Deserialize, ToSchema)]
@@ -86,11 +91,14 @@ impl Api {
         };
         audit(&mut db, who, Some(tenant), action, new.event.as_deref(), None).await?;
         db.commit().await?;
-        Ok(Erasure {
-            erased: parts.iter().map(|part| part.events).sum(),
-            finished: parts.iter().all(|part| part.finished),
-            messages,
-        })
+
+        let mut finished = parts.iter().all(|part| part.finished);
+        finished = finished && self.store.remove_erased_remains(tenant, PACKS_WITHIN).await;
+        if new.all {
+            finished =
+                finished && self.store.remove_erased_remains(&TenantId::platform(), PACKS_WITHIN).await;
+        }
+        Ok(Erasure { erased: parts.iter().map(|part| part.events).sum(), finished, messages })
     }
 }
 

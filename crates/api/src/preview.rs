@@ -11,9 +11,7 @@ use pombo_core::event::{Event, check_type};
 use pombo_core::json::Node;
 use pombo_core::path::Path;
 use pombo_core::{Invalid, Json, TenantId, Time};
-use pombo_store::Db;
 use pombo_store::event_types::Example;
-use pombo_store::log::EventSummary;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 use utoipa_axum::router::OpenApiRouter;
@@ -71,8 +69,8 @@ impl Api {
     ) -> Result<Preview, Problem> {
         who.require(Need::Read, Some(tenant))?;
         let _turn = self.turns.take(tenant.as_str()).await?;
+        let event = self.event_for(tenant, &request).await?;
         let mut db = self.store.db().await?;
-        let event = event_for(&mut db, tenant, &request).await?;
         let saved = match &request.endpoint {
             Some(id) => find_endpoint(&mut db, tenant, id).await?.settings,
             None => Settings {
@@ -105,32 +103,35 @@ impl Api {
             body,
         })
     }
-}
 
-async fn event_for(db: &mut Db, tenant: &TenantId, request: &PreviewRequest) -> Result<Event, Problem> {
-    let event_type = request.event_type.as_deref();
-    if let Some(name) = event_type {
-        check_type("type", name)?;
-    }
-    let example = match (&request.event, event_type, &request.sample) {
-        (Some(id), None, None) => return stored_event(db, tenant, id).await,
-        (None, _, Some(sample)) => {
-            check_example(sample).map_err(|error| error.within("sample"))?;
-            sample.clone()
+    async fn event_for(&self, tenant: &TenantId, request: &PreviewRequest) -> Result<Event, Problem> {
+        let event_type = request.event_type.as_deref();
+        if let Some(name) = event_type {
+            check_type("type", name)?;
         }
-        (None, Some(name), None) => (db.event_type(name).await?.and_then(|stored| stored.example))
-            .ok_or_else(|| Invalid::new("type", "has no example in the catalogue; give a `sample`"))?,
-        _ => return Err(Invalid::new("event", "give either this, or else `type`, `sample` or both").into()),
-    };
-    Ok(sample_event(event_type.unwrap_or("sample"), example.data, example.context))
-}
+        let example = match (&request.event, event_type, &request.sample) {
+            (Some(id), None, None) => return self.stored_event(tenant, id).await,
+            (None, _, Some(sample)) => {
+                check_example(sample).map_err(|error| error.within("sample"))?;
+                sample.clone()
+            }
+            (None, Some(name), None) => {
+                (self.store.db().await?.event_type(name).await?.and_then(|stored| stored.example))
+                    .ok_or_else(|| Invalid::new("type", "has no example in the catalogue; give a `sample`"))?
+            }
+            _ => {
+                return Err(Invalid::new("event", "give either this, or else `type`, `sample` or both").into());
+            }
+        };
+        Ok(sample_event(event_type.unwrap_or("sample"), example.data, example.context))
+    }
 
-async fn stored_event(db: &mut Db, tenant: &TenantId, id: &str) -> Result<Event, Problem> {
-    let stamp = find_event(db, tenant, id).await?;
-    let stored = db.event_details(tenant, stamp).await?.ok_or_else(|| Problem::not_found("event"))?;
-    let EventSummary { id, event_type, created_at, .. } = stored.summary;
-    let data = stored.data.ok_or_else(|| Invalid::new("event", "was erased"))?;
-    Ok(Event { id, event_type, created_at, data, context: stored.context, traceparent: None })
+    async fn stored_event(&self, tenant: &TenantId, id: &str) -> Result<Event, Problem> {
+        let mut db = self.store.snapshot().await?;
+        let stamp = find_event(&mut db, tenant, id).await?;
+        let event = self.finish_with_event(db, tenant, stamp).await?;
+        Ok(event.ok_or_else(|| Invalid::new("event", "was erased"))?)
+    }
 }
 
 fn sample_event(event_type: &str, data: Json, context: Option<Json>) -> Event {

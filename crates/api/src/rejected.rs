@@ -14,7 +14,7 @@ use pombo_broker::Message;
 use pombo_core::ids::check_name;
 use pombo_core::{Invalid, Json, Time};
 use pombo_store::Db;
-use pombo_store::parked::Parked;
+use pombo_store::parked::{HEAD_BODY_BYTES, Parked};
 use serde::{Deserialize, Deserializer, Serialize};
 use utoipa::ToSchema;
 use utoipa_axum::router::OpenApiRouter;
@@ -24,7 +24,6 @@ use crate::audit::audit;
 use crate::{Api, Page, Paging};
 
 const MAX_IDS: usize = 1000;
-const SHOWN_BYTES: usize = 4 << 10;
 
 #[derive(Serialize, ToSchema)]
 pub struct RejectedMessage {
@@ -63,7 +62,7 @@ impl RejectedMessage {
             routing_key: message.routing_key.clone(),
             message_id: message.published().message_id,
             size: parked.size,
-            body: String::from_utf8_lossy(&message.body[..message.body.len().min(SHOWN_BYTES)]).into(),
+            body: String::from_utf8_lossy(&message.body[..message.body.len().min(HEAD_BODY_BYTES)]).into(),
         };
         (summary, message)
     }
@@ -117,12 +116,7 @@ pub struct Discarded {
 impl Api {
     pub async fn rejected(&self, who: &Principal, paging: &Paging) -> Result<Page<RejectedMessage>, Problem> {
         who.require(Need::Read, None)?;
-        let messages = self
-            .store
-            .db()
-            .await?
-            .rejected_messages(paging.after()?, paging.rows()?, SHOWN_BYTES as i32)
-            .await?;
+        let messages = self.store.db().await?.rejected_messages(paging.after()?, paging.rows()?).await?;
         Ok(paging.page(messages, |message| message.id.clone()).map(|parked| RejectedMessage::of(parked).0))
     }
 

@@ -1,6 +1,9 @@
 //! The handle on the broker: its topology and its two connections. Other modules add methods to it.
 
 use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
+
+use pombo_core::keyring::Keyring;
 
 use crate::Result;
 use crate::link::Link;
@@ -11,6 +14,10 @@ pub struct Broker(pub(crate) Arc<Inner>);
 
 pub(crate) struct Inner {
     pub topology: Topology,
+    /// Seals the events that jobs carry.
+    pub keyring: Keyring,
+    /// The express queue was there when it was last declared, and has taken every message since.
+    pub has_express: AtomicBool,
     // An alarm stops the broker reading a connection that publishes, acks included, so publishing and consuming have a
     // connection each.
     pub publishing: Link,
@@ -19,10 +26,10 @@ pub(crate) struct Inner {
 
 impl Broker {
     /// `urls` is one URL, or those of a cluster's nodes with commas between. Connects only when first needed.
-    pub fn new(urls: &str, topology: Topology) -> Result<Self> {
+    pub fn new(urls: &str, topology: Topology, keyring: Keyring) -> Result<Self> {
         let publishing = Link::new(urls, "pombo publisher")?;
         let consuming = Link::new(urls, "pombo consumer")?;
-        Ok(Self(Arc::new(Inner { topology, publishing, consuming })))
+        Ok(Self(Arc::new(Inner { topology, keyring, has_express: false.into(), publishing, consuming })))
     }
 
     /// Fails unless the broker can be consumed from and published to.

@@ -32,7 +32,7 @@ impl Broker {
                 found.missing_sources.push(source.exchange.clone());
             }
         }
-        for queue in topology.intakes().chain(topology.inner_queues()) {
+        for queue in topology.intakes().chain(topology.inner_queues()).chain([topology.express()]) {
             let Some(state) = self.find_queue(&queue).await? else {
                 found.missing.push(queue.name.to_string());
                 continue;

@@ -118,6 +118,8 @@ impl Shared {
         let published = publisher.publish(&self.broker.pack(hints.into_iter().flatten())).await;
         self.has_failed.store(published.is_err(), Relaxed);
         if let Err(error) = published {
+            // The express queue may be what failed. It is used again once it has been declared again.
+            self.broker.0.has_express.store(false, Relaxed);
             tracing::warn!(%error, "could not publish jobs; the sweeper will recover them");
         } else if is_busy {
             tokio::time::sleep(BUSY_PAUSE).await;
@@ -171,11 +173,14 @@ impl Broker {
     }
 
     fn outgoing(&self, route: Route, message: &Message) -> Outgoing {
+        // A marker follows the jobs that have left the express queue, so it goes to the lane's own.
+        let may_take_express = matches!(message, Message::Hints(_)) && self.0.has_express.load(Relaxed);
         let queue = match route {
+            Route::Now(Lane::Live) if may_take_express => self.0.topology.express(),
             Route::Now(lane) => self.0.topology.work(lane),
             Route::After(delay, lane) => self.0.topology.retry(delay, lane),
         };
         let is_declared_on_demand = matches!(route, Route::After(_, Lane::Bulk));
-        Outgoing { queue, body: message.encode(), is_declared_on_demand }
+        Outgoing { queue, body: message.encode(&self.0.keyring), is_declared_on_demand }
     }
 }

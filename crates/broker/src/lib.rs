@@ -40,4 +40,4 @@ pub use probe::version;
 pub use queues::SourceQueue;
 pub(crate) use timeout::in_time;
 pub use topology::Topology;
-pub use work::{Receipt, Work, WorkQueue};
+pub use work::{Feed, Receipt, Work, WorkQueue};

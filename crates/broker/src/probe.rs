@@ -52,7 +52,7 @@ impl Broker {
         let nowhere = format!("{}.nowhere", self.0.topology.namespace);
         let properties = BasicProperties::default();
         // With no body, the message would be through before the broker blocks the connection.
-        let published = in_time(confirmed(&channel, "", vec![(&nowhere, b"?", &properties)]));
+        let published = in_time(confirmed(&channel, "", vec![(&nowhere, b"?", properties)]));
         let blocked = async {
             loop {
                 self.0.publishing.check_unblocked().await?;

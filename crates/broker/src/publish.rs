@@ -9,7 +9,8 @@ use lapin::{BasicProperties, Channel, Confirmation};
 use crate::topology::Queue;
 use crate::{Broker, Error, Result, in_time};
 
-const PERSISTENT: u8 = 2;
+const TRANSIENT: u8 = 1;
+pub(crate) const PERSISTENT: u8 = 2;
 
 pub(crate) struct Outgoing {
     pub queue: Queue,
@@ -29,17 +30,19 @@ impl Publisher {
         Self { broker: broker.clone(), channel: None, declared: HashSet::new() }
     }
 
-    /// Succeeds once every message is safe in its queue. After an error, any of them may or may not be.
-    pub async fn publish(&mut self, messages: &[Outgoing]) -> Result<()> {
+    /// Succeeds once every message is in its queue. After an error, any of them may or may not be.
+    pub async fn publish<'a>(&mut self, messages: &'a [Outgoing]) -> Result<()> {
         let channel = self.channel().await?;
         for Outgoing { queue, .. } in messages.iter().filter(|message| message.is_declared_on_demand) {
             if self.declared.insert(queue.name.clone()) {
                 queue.declare(&channel).await?;
             }
         }
-        let properties = BasicProperties::default();
-        let routed =
-            messages.iter().map(|each| (each.queue.name.as_str(), &*each.body, &properties)).collect();
+        let route = |each: &'a Outgoing| {
+            let mode = if each.queue.is_persistent { PERSISTENT } else { TRANSIENT };
+            (each.queue.name.as_str(), &*each.body, BasicProperties::default().with_delivery_mode(mode))
+        };
+        let routed = messages.iter().map(route).collect();
         // The client pins a returned message on whichever publish is confirmed next, so one return fails the whole
         // batch.
         if !in_time(confirmed(&channel, "", routed)).await? {
@@ -72,12 +75,11 @@ impl Publisher {
 pub(crate) async fn confirmed(
     channel: &Channel,
     exchange: &str,
-    messages: Vec<(&str, &[u8], &BasicProperties)>,
+    messages: Vec<(&str, &[u8], BasicProperties)>,
 ) -> Result<bool> {
     let mandatory = BasicPublishOptions { mandatory: true, ..Default::default() };
     let mut confirms = Vec::new();
     for (key, body, properties) in messages {
-        let properties = properties.clone().with_delivery_mode(PERSISTENT);
         confirms.push(channel.basic_publish(exchange.into(), key.into(), mandatory, body, properties).await?);
     }
     let mut all_taken = true;

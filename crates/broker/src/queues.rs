@@ -1,5 +1,7 @@
 //! Declares the topology on the broker, and looks up its queues.
 
+use std::sync::atomic::Ordering::Relaxed;
+
 use lapin::protocol::AMQPSoftError;
 use pombo_core::source::Binding;
 
@@ -27,6 +29,12 @@ impl Broker {
             if let Err(error) = topology.declare_intake(&channel, Some(source), retired).await {
                 tracing::warn!(source = source.name, %error, "could not bind a source to its exchange");
             }
+        }
+        // The express queue lives on one node of a cluster, and cannot be declared while that node is away.
+        let express = topology.express().declare(&channel).await;
+        self.0.has_express.store(express.is_ok(), Relaxed);
+        if let Err(error) = express {
+            tracing::warn!(%error, "could not declare the express queue; jobs take the slower one");
         }
         Ok(())
     }

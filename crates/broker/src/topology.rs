@@ -1,8 +1,8 @@
 //! The exchange and the queues.
 //!
-//! Every queue is a quorum queue, since only those confirm after an fsync and dead-letter without loss. A queue's
-//! arguments can never change: the broker refuses a declaration that differs. So a queue that needs others gets a new
-//! name, and [`crate::former`] empties the old one.
+//! Every queue but the express one is a quorum queue, since only those confirm after an fsync and dead-letter without
+//! loss. A queue's arguments can never change: the broker refuses a declaration that differs. So a queue that needs
+//! others gets a new name, and [`crate::former`] empties the old one.
 
 use std::collections::BTreeSet;
 use std::time::{Duration, Instant};
@@ -10,7 +10,7 @@ use std::time::{Duration, Instant};
 use lapin::Channel;
 use lapin::options::QueueDeclareOptions;
 use lapin::types::{AMQPValue, FieldTable, ShortString};
-use pombo_core::job::Lane;
+use pombo_core::job::{EXPRESS_WAIT, Lane};
 use pombo_core::source::SourceSettings;
 
 use crate::{Result, in_time};
@@ -31,6 +31,8 @@ pub struct Topology {
 pub(crate) struct Queue {
     pub name: ShortString,
     arguments: FieldTable,
+    /// Its messages are written to disk.
+    pub is_persistent: bool,
 }
 
 impl Queue {
@@ -41,11 +43,19 @@ impl Queue {
 
     /// Has the broker move each message that it would drop to another queue, and keep it until that queue has it.
     fn dead_lettering_to(self, target: &Self) -> Self {
-        self.with("x-dead-letter-exchange", text(""))
-            .with("x-dead-letter-routing-key", text(target.name.as_str()))
+        self.dropping_into(target)
             // The broker quietly ignores this strategy unless the queue also refuses what overflows it.
             .with("x-dead-letter-strategy", text("at-least-once"))
             .refusing_overflow()
+    }
+
+    fn dropping_into(self, target: &Self) -> Self {
+        self.with("x-dead-letter-exchange", text(""))
+            .with("x-dead-letter-routing-key", text(target.name.as_str()))
+    }
+
+    fn expiring_after(self, wait: Duration) -> Self {
+        self.with("x-message-ttl", AMQPValue::LongLongInt(wait.as_millis() as i64))
     }
 
     /// Under a policy that limits its length, a queue would otherwise confirm a message and drop an older one.
@@ -94,9 +104,17 @@ impl Topology {
         format!("{}.events", self.namespace)
     }
 
+    fn queue_of_type(&self, name: &str, queue_type: &str, is_persistent: bool) -> Queue {
+        Queue {
+            name: format!("{}.{name}", self.namespace).into(),
+            arguments: FieldTable::default(),
+            is_persistent,
+        }
+        .with("x-queue-type", text(queue_type))
+    }
+
     pub(crate) fn queue(&self, name: &str) -> Queue {
-        Queue { name: format!("{}.{name}", self.namespace).into(), arguments: FieldTable::default() }
-            .with("x-queue-type", text("quorum"))
+        self.queue_of_type(name, "quorum", true)
             // Every return of a message counts against this limit, and by default RabbitMQ 4.x deletes a message after
             // 20. On 3.x, -1 would allow no return at all. Having a limit also makes a returned message keep its place.
             .with("x-delivery-limit", AMQPValue::LongInt(i32::MAX))
@@ -127,15 +145,23 @@ impl Topology {
         })
     }
 
+    /// The way into the live lane for new jobs. A job is only a hint of what Postgres has just stored, so here it waits
+    /// for no disk. One that no worker takes soon moves on to the lane's own queue, which keeps this one small.
+    pub(crate) fn express(&self) -> Queue {
+        self.queue_of_type("deliver.express", "classic", false)
+            .expiring_after(EXPRESS_WAIT)
+            .dropping_into(&self.work(Lane::Live))
+    }
+
     /// Messages expire only at the head of a queue, so each delay has its own queue, for each lane.
     pub(crate) fn retry(&self, delay: Duration, lane: Lane) -> Queue {
         let suffix = if lane == Lane::Bulk { ".bulk" } else { "" };
         self.queue(&format!("retry.{}{suffix}", delay_name(delay)))
-            .with("x-message-ttl", AMQPValue::LongLongInt(delay.as_millis() as i64))
+            .expiring_after(delay)
             .dead_lettering_to(&self.work(lane))
     }
 
-    /// The queues that no exchange feeds. A delay queue of the bulk lane is declared only when it is needed.
+    /// The quorum queues that no exchange feeds. A delay queue of the bulk lane is declared only when it is needed.
     pub(crate) fn inner_queues(&self) -> Vec<Queue> {
         let retries = self.delays.iter().map(|delay| self.retry(*delay, Lane::Live));
         Lane::ALL

@@ -9,15 +9,26 @@ use lapin::options::{BasicAckOptions, BasicCancelOptions, BasicConsumeOptions, B
 use lapin::types::FieldTable;
 use lapin::{Acker, Channel, Consumer};
 use pombo_core::job::{Lane, Message};
+use pombo_core::keyring::Keyring;
 
 use crate::topology::Queue;
 use crate::{Broker, Result, in_time};
 
-/// When a queue is deleted and at once declared again, the broker may tell its consumers nothing. So a subscription
+/// When a quorum queue is deleted and at once declared again, the broker may tell its consumers nothing. So a subscription
 /// that is silent for this long is checked or renewed.
 pub(crate) const LONGEST_SILENCE: Duration = Duration::from_secs(10);
 
+/// A queue that workers get jobs from.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Feed {
+    Lane(Lane),
+    /// The live lane's newest jobs.
+    Express,
+}
+
 pub struct WorkQueue {
+    feed: Feed,
+    keyring: Keyring,
     /// Fused, since the stream tells its end only once, and [`Self::arrived`] may be the caller that hears it.
     consumer: Fuse<Consumer>,
     /// Shared with each receipt, which both keeps it open and counts the receipts.
@@ -50,17 +61,23 @@ impl Drop for Receipt {
 }
 
 impl Broker {
-    pub async fn work(&self, lane: Lane) -> Result<WorkQueue> {
-        // The live queue's messages are small, and must keep moving while some of them wait for slow receivers.
-        let prefetch = match lane {
-            Lane::Live => 1024,
-            Lane::Bulk => 128,
-        };
+    pub async fn work(&self, feed: Feed) -> Result<WorkQueue> {
+        // The live lane's messages are small, and must keep moving while some of them wait for slow receivers.
+        let prefetch = if feed == Feed::Lane(Lane::Bulk) { 128 } else { 1024 };
         let channel = self.0.consuming.channel().await?;
-        let queue = self.0.topology.work(lane);
+        let queue = match feed {
+            Feed::Lane(lane) => self.0.topology.work(lane),
+            Feed::Express => self.0.topology.express(),
+        };
         queue.declare(&channel).await?;
         let consumer = consume(&channel, &queue, prefetch).await?;
-        Ok(WorkQueue { consumer: consumer.fuse(), channel: Arc::new(channel), prefetch })
+        Ok(WorkQueue {
+            feed,
+            keyring: self.0.keyring.clone(),
+            consumer: consumer.fuse(),
+            channel: Arc::new(channel),
+            prefetch,
+        })
     }
 }
 
@@ -75,14 +92,14 @@ impl WorkQueue {
     /// `None` once the subscription has ended, for whatever reason.
     pub async fn next(&mut self) -> Option<Work> {
         loop {
-            // Markers reach every worker that has room, so silence is reason enough to subscribe again.
+            // A lane's markers reach every worker that has room, so silence is reason enough to subscribe again.
             let delivery = match tokio::time::timeout(LONGEST_SILENCE, self.consumer.next()).await {
                 Ok(delivery) => delivery?.ok()?,
-                Err(_) if self.is_near_prefetch() => continue,
+                Err(_) if self.feed == Feed::Express || self.is_near_prefetch() => continue,
                 Err(_) => return None,
             };
             let receipt = Arc::new(Receipt { acker: delivery.acker, channel: self.channel.clone() });
-            match Message::decode(&delivery.data) {
+            match Message::decode(&delivery.data, &self.keyring) {
                 Ok(message) => return Some(Work { message, redelivered: delivery.redelivered, receipt }),
                 Err(error) => tracing::warn!(%error, "dropped a message that is not a job"),
             }

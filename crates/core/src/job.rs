@@ -1,20 +1,28 @@
 //! What travels through the work queues and the delay queues.
 //!
-//! A message is a format byte and then postcard. Messages outlive an upgrade, so a change to these types needs a
-//! new format byte, and the old one must still be read.
+//! A message is a format byte and then postcard, which is sealed if it carries an event. Messages outlive an upgrade,
+//! so a change to these types needs a new format byte, and the old one must still be read.
 
 use std::sync::Arc;
+use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
 use crate::delivery::Place;
 use crate::event::Event;
+use crate::keyring::{Compression, Keyring};
 use crate::{EndpointKey, Invalid, Stamp, TenantId, Time};
 
-const FORMAT: u8 = 1;
+const PLAIN: u8 = 1;
+const SEALED: u8 = 2;
+/// A message can hold events of many tenants, so it is sealed for a name that none can have.
+const OWNER: &str = "_jobs";
 
 /// A larger event travels by its key, and the worker reads it from Postgres.
 pub const MAX_INLINE_BYTES: usize = 16 << 10;
+
+/// How long a job of the live lane may wait in the express queue, before it moves to the lane's own.
+pub const EXPRESS_WAIT: Duration = Duration::from_secs(5);
 
 /// The two work queues. A tenant's burst takes the second, so that it is never ahead of other tenants' events.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -89,13 +97,24 @@ impl Hint {
 }
 
 impl Message {
-    pub fn encode(&self) -> Vec<u8> {
-        postcard::to_extend(self, vec![FORMAT]).expect("a vector has room for any message")
+    pub fn encode(&self, keyring: &Keyring) -> Vec<u8> {
+        let plain = postcard::to_extend(self, vec![PLAIN]).expect("a vector has room for any message");
+        let has_event = |hint: &Hint| matches!(hint, Hint::Due(due) if due.event.is_some());
+        match self {
+            Self::Hints(hints) if hints.iter().any(has_event) => {
+                [&[SEALED][..], &keyring.seal(OWNER, &plain[1..], Compression::None)].concat()
+            }
+            _ => plain,
+        }
     }
 
-    pub fn decode(bytes: &[u8]) -> Result<Self, Invalid> {
+    pub fn decode(bytes: &[u8], keyring: &Keyring) -> Result<Self, Invalid> {
+        let parse = |plain: &[u8]| postcard::from_bytes(plain).map_err(|error| Invalid::new("", error));
         match bytes.split_first() {
-            Some((&FORMAT, rest)) => postcard::from_bytes(rest).map_err(|error| Invalid::new("", error)),
+            Some((&PLAIN, plain)) => parse(plain),
+            Some((&SEALED, sealed)) => {
+                parse(&keyring.open(OWNER, sealed).map_err(|error| Invalid::new("", error))?)
+            }
             _ => Err(Invalid::new("", "unknown job format")),
         }
     }
@@ -104,7 +123,7 @@ impl Message {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::samples::{json, refusal};
+    use crate::samples::{json, keyring, refusal};
 
     /// If this fails, jobs that wait in a queue during an upgrade could no longer be read.
     #[test]
@@ -140,11 +159,20 @@ mod tests {
             ),
             (Message::Marker(created_at), b"\x01\x01\x80\x89\x7a"),
         ];
-        for (message, bytes) in pinned {
-            assert_eq!(message.encode(), bytes);
-            assert_eq!(Message::decode(bytes), Ok(message));
-            assert!((0..bytes.len()).all(|length| Message::decode(&bytes[..length]).is_err()));
+        let keyring = keyring();
+        for (index, (message, bytes)) in pinned.into_iter().enumerate() {
+            let encoded = message.encode(&keyring);
+            let has_event = index == 0;
+            if has_event {
+                assert_eq!(encoded[0], 2);
+                assert_eq!(keyring.open("_jobs", &encoded[1..]).unwrap(), bytes[1..]);
+            } else {
+                assert_eq!(encoded, bytes);
+            }
+            assert_eq!(Message::decode(&encoded, &keyring).as_ref(), Ok(&message));
+            assert_eq!(Message::decode(bytes, &keyring), Ok(message));
+            assert!((0..bytes.len()).all(|length| Message::decode(&bytes[..length], &keyring).is_err()));
         }
-        refusal(Message::decode(b"\x02\x01\x00"), "", "unknown job format");
+        refusal(Message::decode(b"\x03\x01\x00", &keyring), "", "unknown job format");
     }
 }

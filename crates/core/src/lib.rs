@@ -17,6 +17,7 @@ pub mod ids;
 mod invalid;
 pub mod job;
 pub mod json;
+pub mod keyring;
 pub mod mask;
 pub mod notice;
 pub mod path;

@@ -3,6 +3,7 @@
 use proptest::prelude::*;
 use serde_json::Value;
 
+use crate::keyring::Keyring;
 use crate::{Invalid, Json};
 
 pub fn json(text: &str) -> Json {
@@ -63,4 +64,14 @@ pub fn jumble(pieces: &'static [&'static str]) -> impl Strategy<Value = Json> {
         ]
     });
     text.prop_map(|text| json(&text))
+}
+
+/// A keyring whose key `n` is 32 bytes of `n`.
+pub fn keyring() -> Keyring {
+    let keyring = Keyring::default();
+    for id in [0, 1] {
+        keyring.add(id, &serde_json::from_value(vec![id; 32].into()).unwrap());
+    }
+    keyring.set_current(1);
+    keyring
 }

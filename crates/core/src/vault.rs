@@ -1,4 +1,4 @@
-//! Encrypts what must not be readable in the database or its backups.
+//! Encrypts credentials, and the keys of the [keyring](crate::keyring), under the operator's key.
 //!
 //! A sealed value is the key's id, a random nonce, and the XChaCha20-Poly1305 ciphertext. The value is bound to its
 //! tenant, so it cannot be copied into another tenant's row.

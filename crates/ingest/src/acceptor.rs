@@ -10,17 +10,18 @@ use std::sync::Arc;
 use parking_lot::Mutex;
 use pombo_broker::Jobs;
 use pombo_core::catalogue::Catalogue;
-use pombo_core::event::{Event, NewEvent};
+use pombo_core::event::NewEvent;
 use pombo_core::job::Hint;
 use pombo_core::tenant::Tenant;
 use pombo_core::{Stamp, TenantId};
 use pombo_store::accept::Conflict;
-use pombo_store::events::StoredEvent;
-use pombo_store::{Db, Error, Store, TenantCache};
+use pombo_store::packs::PackReader;
+use pombo_store::{Error, Store, TenantCache};
 use pombo_tasks::Bisection;
 
+use crate::earlier::compare_with_stored;
 use crate::matcher::Matcher;
-use crate::plan::{Earlier, PlanInputs, Planner, is_repeat};
+use crate::plan::{PlanInputs, Planner};
 use crate::submission::{Refusal, Submission, Verdict};
 
 /// Each try learns something or loses a race to another replica, so a batch needs few.
@@ -30,6 +31,7 @@ pub struct Acceptor {
     pub store: Store,
     pub matcher: Matcher,
     tenant_cache: TenantCache,
+    packs: PackReader,
     jobs: Jobs,
     /// The catalogue, with the fleet's version at which it was read.
     catalogue: Mutex<(i64, Arc<Catalogue>)>,
@@ -48,6 +50,7 @@ struct Progress {
 impl Acceptor {
     pub fn new(store: Store, tenant_cache: TenantCache, jobs: Jobs) -> Self {
         Self {
+            packs: PackReader::new(store.clone()),
             store,
             matcher: Matcher::new(tenant_cache.clone()),
             tenant_cache,
@@ -149,8 +152,9 @@ impl Acceptor {
         plan.assumptions.catalogue_version = progress.catalogue_version;
 
         let conflicts = db.accept(&plan).await?;
+        drop(db);
         if !conflicts.is_empty() {
-            self.learn_from(conflicts, &mut db, submissions, progress).await?;
+            self.learn_from(conflicts, submissions, progress).await?;
             return Ok(None);
         }
         if self.jobs.is_broker_away() {
@@ -187,7 +191,6 @@ impl Acceptor {
     async fn learn_from(
         &self,
         conflicts: Vec<Conflict>,
-        db: &mut Db,
         submissions: &[Submission],
         progress: &mut Progress,
     ) -> Result<(), Error> {
@@ -202,7 +205,7 @@ impl Acceptor {
                 }
                 Conflict::IdTaken { tenant, by } => taken.push((tenant, by)),
                 Conflict::CatalogueChanged => {
-                    let (version, catalogue) = db.catalogue().await?;
+                    let (version, catalogue) = self.store.db().await?.catalogue().await?;
                     progress.catalogue_version = None;
                     progress.inputs.catalogue = Arc::new(catalogue);
                     *self.catalogue.lock() = (version, progress.inputs.catalogue.clone());
@@ -210,45 +213,11 @@ impl Acceptor {
             }
         }
         if !taken.is_empty() {
-            progress.inputs.stored.extend(compare_with_stored(db, submissions, &taken).await?);
+            progress
+                .inputs
+                .stored
+                .extend(compare_with_stored(&self.store, &self.packs, submissions, &taken).await?);
         }
         Ok(())
     }
-}
-
-/// Reads the events that hold the taken ids. A small submission can name many large events, so those are read a few at
-/// a time, and an event is kept only if a submitted event repeats it.
-async fn compare_with_stored(
-    db: &mut Db,
-    submissions: &[Submission],
-    taken: &[(TenantId, Stamp)],
-) -> Result<HashMap<(TenantId, String), Earlier>, Error> {
-    const SMALL_BYTES: usize = 8 << 10;
-    const LARGE_AT_ONCE: usize = 8;
-    let mut submitted = HashMap::<_, Vec<&Event>>::new();
-    for new in submissions.iter().flat_map(|submission| &submission.events) {
-        submitted.entry((&new.tenant, new.event.id.as_str())).or_default().push(&new.event);
-    }
-    let judge = |stored: StoredEvent| {
-        let namesakes = submitted.get(&(&stored.tenant, stored.id.as_str())).map_or(&[][..], Vec::as_slice);
-        let earlier = match stored.event {
-            Err(_) => Earlier::Erased,
-            Ok(event) if namesakes.iter().any(|namesake| is_repeat(&event, namesake)) => {
-                Earlier::Known(event)
-            }
-            Ok(_) => Earlier::Different,
-        };
-        ((stored.tenant, stored.id), earlier)
-    };
-    let (large, small): (Vec<_>, Vec<_>) = db
-        .load_events_up_to(taken, SMALL_BYTES)
-        .await?
-        .into_iter()
-        .partition(|stored| stored.bytes > SMALL_BYTES);
-    let mut earlier: HashMap<_, _> = small.into_iter().map(judge).collect();
-    for some in large.chunks(LARGE_AT_ONCE) {
-        let keys: Vec<_> = some.iter().map(|stored| (stored.tenant.clone(), stored.stamp)).collect();
-        earlier.extend(db.load_events(&keys).await?.into_iter().map(judge));
-    }
-    Ok(earlier)
 }

@@ -12,6 +12,7 @@
 mod acceptor;
 mod amqp;
 mod consumer;
+mod earlier;
 mod inbound;
 mod matcher;
 mod metrics;

@@ -64,7 +64,8 @@ async fn turn(acceptor: &Acceptor, readers: &Readers, tenant: &str) -> Result<bo
     let mut read = Vec::new();
     for parked in waiting {
         let Some(reader) = readers.of(parked.source.as_deref()) else {
-            db.reject_parked(&parked.id, &new_id(), "its source is no longer in ingest's settings").await?;
+            db.reject_parked(tenant, &parked.id, &new_id(), "its source is no longer in ingest's settings")
+                .await?;
             continue;
         };
         let message = Message::from_parts(parked.routing_key, &parked.properties, parked.body);
@@ -84,7 +85,7 @@ async fn turn(acceptor: &Acceptor, readers: &Readers, tenant: &str) -> Result<bo
     for (id, reader, pending) in read {
         match reader.conclude(pending, &mut verdicts) {
             Disposition::Stored => stored.push(id),
-            Disposition::Rejected(reason) => db.reject_parked(&id, &new_id(), &reason).await?,
+            Disposition::Rejected(reason) => db.reject_parked(tenant, &id, &new_id(), &reason).await?,
             Disposition::Deferred => {}
         }
     }

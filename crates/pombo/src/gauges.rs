@@ -23,19 +23,24 @@ const LONGEST_REUSE: Duration = Duration::from_secs(60);
 
 type Families = Vec<MetricFamily>;
 
-#[derive(Default)]
 pub struct Gauges {
+    pack_after: Duration,
     /// The last count, and until when it is reused.
     counted: Arc<Mutex<Option<(Backlog, Instant)>>>,
 }
 
 impl Gauges {
+    pub fn new(pack_after: Duration) -> Self {
+        Self { pack_after, counted: Arc::default() }
+    }
+
     /// A gauge whose service does not answer is left out, which is truer than a zero.
     pub async fn read(&self, services: &Services) -> Families {
         let Services { store, broker, .. } = services;
-        let (waiting, stored, intake, leftover, unblocked) = tokio::join!(
+        let (waiting, stored, packing, intake, leftover, unblocked) = tokio::join!(
             read_in_time(async { waiting(self.backlog(store).await?) }),
             read_in_time(stored(store)),
+            read_in_time(packing(store, self.pack_after)),
             read_in_time(async { Ok(broker.intake_depth().await?) }),
             read_in_time(leftover(services)),
             read_in_time(async { Ok(broker.check().await?) }),
@@ -53,7 +58,7 @@ impl Gauges {
         // The label is not called `service`, which the Prometheus Operator keeps for itself.
         let help = "Whether this process can use the service.";
         let up = labelled("pombo_dependency_up", help, "dependency", up.map(|(name, up)| (name, up.into())));
-        [waiting, stored, intake, leftover, up.ok(), own(store).ok()]
+        [waiting, stored, packing, intake, leftover, up.ok(), own(store).ok()]
             .into_iter()
             .flatten()
             .flatten()
@@ -111,6 +116,18 @@ async fn stored(store: &Store) -> Result<(Families, ParkedCounts)> {
         gauge("pombo_retention_overdue_seconds", overdue, db.retention_overdue_seconds().await?)?,
     ];
     Ok((families.concat(), parked))
+}
+
+async fn packing(store: &Store, pack_after: Duration) -> Result<Families> {
+    let unpacked = "How long the oldest loose event has been due to be packed, fleet-wide.";
+    let unerased = "How long the oldest erased payload has been left in a pack or in the bucket, fleet-wide.";
+    let packing_overdue = store.packing_overdue(pack_after).await?;
+    let erasure_overdue_seconds = store.db().await?.erasure_overdue_seconds().await?;
+    Ok([
+        gauge("pombo_packing_overdue_seconds", unpacked, packing_overdue.as_secs_f64())?,
+        gauge("pombo_erasure_overdue_seconds", unerased, erasure_overdue_seconds)?,
+    ]
+    .concat())
 }
 
 async fn leftover(services: &Services) -> Result<Families> {

@@ -12,12 +12,14 @@ use pombo_access::{Authenticator, Problem};
 use pombo_api::Api;
 use pombo_broker::Broker;
 use pombo_ingest::Ingest;
+use pombo_store::packs::PackReader;
 use pombo_store::{Store, TenantCache};
 use pombo_tasks::Supervisor;
 use pombo_worker::{Limits, Worker};
 use prometheus::Registry;
 use tokio_util::sync::CancellationToken;
 
+use crate::gauges::Gauges;
 use crate::monitor::{self, Monitor};
 use crate::server;
 use crate::services::Services;
@@ -148,7 +150,7 @@ impl Wiring<'_> {
         Monitor {
             services: self.services.clone(),
             registry: self.registry.clone(),
-            gauges: Default::default(),
+            gauges: Gauges::new(self.settings.pack_after),
             // A process that also takes requests must stay in service while the broker is away.
             needs_broker: !(roles.ingest || roles.api),
             started: started.clone(),
@@ -174,6 +176,7 @@ impl Wiring<'_> {
             profiles: settings.profiles.clone(),
             egress: settings.egress.clone(),
             limits: Limits { total, ..settings.limits },
+            pack_after: settings.pack_after,
         };
         worker.start(&self.registry, &self.supervisor).await
     }
@@ -227,6 +230,7 @@ impl Wiring<'_> {
     fn api(&self, store: Store, authenticator: Authenticator, address: SocketAddr) -> Result<Api> {
         let Self { settings, services, .. } = self;
         Ok(Api {
+            packs: PackReader::new(store.clone()),
             store,
             broker: services.broker.clone(),
             tenant_cache: self.tenant_cache.clone(),

@@ -22,10 +22,11 @@ impl Services {
             delays: settings.profiles.delays(),
             sources: settings.sources.iter().map(|source| source.settings.clone()).collect(),
         };
+        let store = Store::new(&settings.database_url, settings.vault.clone(), settings.bucket.clone())?;
         Ok(Self {
             sources: topology.sources.iter().map(|source| source.name.clone()).collect(),
-            store: Store::new(&settings.database_url, settings.vault.clone())?,
-            broker: Broker::new(&settings.amqp_url, topology)?,
+            broker: Broker::new(&settings.amqp_url, topology, store.keyring().clone())?,
+            store,
         })
     }
 }

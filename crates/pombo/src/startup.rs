@@ -64,6 +64,8 @@ impl Services {
     async fn prepare_store(&self, settings: &Settings, is_ingest: bool) -> Result<(), Error> {
         self.store.migrate().await?;
         self.store.check_keys().await?;
+        self.store.load_keys().await?;
+        self.store.check_bucket_setting().await?;
         let mut in_use = self.store.register_profiles(&settings.profiles).await?;
         in_use.push(settings.default_profile.clone());
         if is_ingest {

@@ -5,8 +5,12 @@ use pombo_core::event::NewEvent;
 use pombo_core::{EndpointKey, Stamp, TenantId};
 use tokio_postgres::Row;
 
-use crate::param::{column, lines};
-use crate::{Db, Result, payload};
+use crate::param::column;
+use crate::payload::Payload;
+use crate::{Db, Result};
+
+/// To seal more than this would hold up the runtime's other tasks.
+const INLINE_SEAL_BYTES: usize = 2 << 20;
 
 /// What to store, and what ingest assumed from its caches when it decided that.
 #[derive(Default)]
@@ -65,7 +69,14 @@ impl Db {
     pub async fn accept(&mut self, plan: &Plan<'_>) -> Result<Vec<Conflict>> {
         let Plan { assumptions, events, deliveries } = plan;
         let Assumptions { catalogue_version, tenant_versions, api_keys, new_ids } = assumptions;
-        self.expect_to_send(events.iter().map(|new| new.event.size()).sum::<usize>() + 64 * deliveries.len());
+        let payload_bytes: usize = events.iter().map(|new| new.event.size()).sum();
+        self.expect_to_send(payload_bytes + 64 * deliveries.len());
+        let seal = || column(events, |new| Payload::seal(new, &self.keyring));
+        let payloads = pombo_tasks::set_aside_if(payload_bytes > INLINE_SEAL_BYTES, seal);
+        let subjects = column(events, |new| self.hash_list(new.tenant.as_str(), &new.subjects));
+        let ordering_keys = column(deliveries, |delivery| {
+            delivery.ordering_key.map(|key| self.hash(delivery.event.tenant.as_str(), key))
+        });
         let rows = self
             .call(
                 "accept",
@@ -84,16 +95,14 @@ impl Db {
                     ("e_tenant", &column(events, |new| &new.tenant)),
                     ("e_id", &column(events, |new| &new.event.id)),
                     ("e_type", &column(events, |new| &new.event.event_type)),
-                    ("e_ordering_key", &column(events, |new| &new.key)),
-                    ("e_subjects", &column(events, |new| lines(&new.subjects))),
-                    ("e_traceparent", &column(events, |new| &new.event.traceparent)),
-                    ("e_context", &column(events, |new| new.event.context.as_ref().map(payload::encode))),
-                    ("e_data", &column(events, |new| payload::encode(&new.event.data))),
+                    ("e_subjects", &subjects),
+                    ("e_size", &column(events, |new| new.event.size() as i32)),
+                    ("e_data", &payloads),
                     ("d_endpoint", &column(deliveries, |delivery| delivery.endpoint)),
                     ("d_stamp", &column(deliveries, |delivery| delivery.event.stamp)),
                     ("d_due_at", &column(deliveries, |delivery| delivery.event.deliver_at)),
                     ("d_place", &column(deliveries, |delivery| delivery.place)),
-                    ("d_ordering_key", &column(deliveries, |delivery| delivery.ordering_key)),
+                    ("d_ordering_key", &ordering_keys),
                     ("d_unmatched", &column(deliveries, |delivery| delivery.is_unmatched)),
                 ],
             )

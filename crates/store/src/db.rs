@@ -5,9 +5,11 @@ use std::time::Duration;
 
 use deadpool_postgres::{Object, Pool};
 use pombo_core::Time;
+use pombo_core::keyring::Keyring;
 use pombo_core::vault::Vault;
 use tokio_postgres::{Client, Row};
 
+use crate::bucket::Bucket;
 use crate::connect::Connector;
 use crate::functions::FUNCTIONS;
 use crate::observed::Observed;
@@ -23,17 +25,21 @@ pub struct Store {
     connector: Connector,
     pool: Pool,
     vault: Arc<Vault>,
+    pub(crate) keyring: Keyring,
+    pub(crate) bucket: Option<Bucket>,
     pub(crate) observed: Arc<Observed>,
 }
 
 impl Store {
-    /// Connects only when a connection is first needed.
-    pub fn new(url: &str, vault: Vault) -> Result<Self> {
+    /// Connects only when a connection is first needed. Events can be stored and read after [`Self::load_keys`].
+    pub fn new(url: &str, vault: Vault, bucket: Option<Bucket>) -> Result<Self> {
         let connector = Connector::new(url)?;
         Ok(Self {
             pool: connector.pool(POOL_SIZE),
             connector,
             vault: Arc::new(vault),
+            keyring: Keyring::default(),
+            bucket,
             observed: Arc::default(),
         })
     }
@@ -43,11 +49,17 @@ impl Store {
         Self { pool: self.connector.pool(size), ..self.clone() }
     }
 
+    /// The keys of this database, which the store keeps up to date.
+    pub fn keyring(&self) -> &Keyring {
+        &self.keyring
+    }
+
     /// A connection on which each statement commits by itself.
     pub async fn db(&self) -> Result<Db> {
         Ok(Db {
             client: Some(self.pool.get().await?),
             vault: self.vault.clone(),
+            keyring: self.keyring.clone(),
             observed: self.observed.clone(),
             timeout: STATEMENT_TIMEOUT,
             is_busy: false,
@@ -68,6 +80,7 @@ impl Store {
 pub struct Db {
     client: Option<Object>,
     pub(crate) vault: Arc<Vault>,
+    pub(crate) keyring: Keyring,
     pub(crate) observed: Arc<Observed>,
     pub(crate) timeout: Duration,
     /// A statement has not been answered, so the connection is of no use to anyone else.
@@ -87,6 +100,13 @@ impl Db {
 
     pub async fn commit(mut self) -> Result<()> {
         self.script("COMMIT").await?;
+        self.in_transaction = false;
+        Ok(())
+    }
+
+    /// Unlike a drop, returns only once the transaction's locks are free.
+    pub(crate) async fn rollback(mut self) -> Result<()> {
+        self.script("ROLLBACK").await?;
         self.in_transaction = false;
         Ok(())
     }

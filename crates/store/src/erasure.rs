@@ -1,12 +1,17 @@
 //! Erases payloads and responses. An event's id stays, so that a redelivery does not bring the event back.
 //!
 //! An erasure goes in batches of one transaction each. The first is made when it is asked for, and if anything is
-//! left a row in `erasures` commits with it, for the workers to finish.
+//! left a row in `erasures` commits with it, for the workers to finish. A packed event is only marked here, and
+//! its pack is then [scrubbed](crate::packs).
 
+use std::time::Duration;
+
+use pombo_core::keyring::{Compression, Unreadable, is_sealed};
 use pombo_core::{EndpointKey, Stamp, TenantId};
+use tokio_postgres::Row;
 
 use crate::functions::with_schema;
-use crate::{Db, Result};
+use crate::{Db, Result, Store};
 
 const BATCH: usize = 500;
 
@@ -23,17 +28,45 @@ pub struct Erased {
     pub finished: bool,
 }
 
+impl Store {
+    /// Removes from packs and from the bucket what has been erased of the tenant so far. Returns false if that takes
+    /// longer than `patience`, or fails. Workers then go on with it.
+    pub async fn remove_erased_remains(&self, tenant: &TenantId, patience: Duration) -> bool {
+        const LOOK_EVERY: Duration = Duration::from_millis(50);
+        let remove = async {
+            let erased_by = self.db().await?.now().await?;
+            let mut pause = Duration::ZERO;
+            while self.db().await?.has_erased_remains(tenant, erased_by).await? {
+                // A worker may be at the same packs and objects.
+                tokio::time::sleep(std::mem::replace(&mut pause, LOOK_EVERY)).await;
+                self.scrub_packs(Some(tenant)).await?;
+                self.delete_strays(Some(tenant)).await?;
+            }
+            Result::<()>::Ok(())
+        };
+        match tokio::time::timeout(patience, remove).await {
+            Ok(Ok(())) => return true,
+            Ok(Err(error)) => tracing::warn!(%error, "could not finish an erasure; workers will"),
+            Err(_) => {}
+        }
+        false
+    }
+}
+
 impl Db {
     /// Starts on the tenant's events so far: those that name the subject, or all. Belongs in a transaction.
     pub async fn start_erasure(&mut self, tenant: &TenantId, subject: Option<&str>) -> Result<Erased> {
         // Not the clock, which may be behind that of the process that accepted the latest event.
-        let sql = "SELECT coalesce(max(stamp), 0) FROM events WHERE tenant = $1";
+        let sql = "SELECT greatest(0, (SELECT max(stamp) FROM events WHERE tenant = $1),
+                                   (SELECT max(last) FROM packs WHERE tenant = $1))";
         let last = self.one(sql, &[tenant]).await?.get(0);
         let erasure =
             Erasure { tenant: tenant.clone(), subject: subject.map(str::to_owned), first: Stamp(0), last };
         let (events, next) = self.erase_batch(&erasure).await?;
         if let Some(first) = next {
             let sql = "INSERT INTO erasures (tenant, subject, first, last) VALUES ($1, $2, $3, $4)";
+            let subject =
+                subject.map(|text| self.keyring.seal(tenant.as_str(), text.as_bytes(), Compression::None));
             self.execute(sql, &[tenant, &subject, &first, &last]).await?;
         }
         Ok(Erased { events, finished: next.is_none() })
@@ -44,12 +77,10 @@ impl Db {
         let sql = "SELECT * FROM erasures ORDER BY moved_at LIMIT 1 FOR UPDATE SKIP LOCKED";
         let Some(row) = self.optional(sql, &[]).await? else { return Ok(false) };
         let key: i64 = row.get("key");
-        let erasure = Erasure {
-            tenant: row.get("tenant"),
-            subject: row.get("subject"),
-            first: row.get("first"),
-            last: row.get("last"),
-        };
+        let tenant = row.get("tenant");
+        let subject = row.get::<_, Option<_>>("subject").map(|stored| self.open_subject(&tenant, stored));
+        let erasure =
+            Erasure { tenant, subject: subject.transpose()?, first: row.get("first"), last: row.get("last") };
         match self.erase_batch(&erasure).await? {
             (_, Some(first)) => {
                 let sql = "UPDATE erasures SET first = $2, moved_at = now() WHERE key = $1";
@@ -58,6 +89,13 @@ impl Db {
             (_, None) => self.execute("DELETE FROM erasures WHERE key = $1", &[&key]).await?,
         };
         Ok(true)
+    }
+
+    /// Release 0.1.0 left a subject as text.
+    fn open_subject(&self, tenant: &TenantId, stored: &[u8]) -> Result<String, Unreadable> {
+        let text =
+            if is_sealed(stored) { self.keyring.open(tenant.as_str(), stored)? } else { stored.to_vec() };
+        String::from_utf8(text).map_err(|_| Unreadable)
     }
 
     /// Returns how many events the batch erased, and the stamp to go on from if some are left.
@@ -76,53 +114,66 @@ impl Db {
                 return Ok((self.erase_events(tenant, &waiting).await?, Some(*first)));
             }
         }
-        let sql = format!(
-            "SELECT stamp FROM events
-             WHERE tenant = $1 AND stamp BETWEEN $2 AND $3 AND ($4 IS NULL OR subjects @> ARRAY[$4])
-             ORDER BY stamp LIMIT {BATCH}"
-        );
-        let rows = self.all(&sql, &[tenant, first, last, subject]).await?;
+        let rows = match subject {
+            Some(subject) => self.events_about(erasure, subject).await?,
+            None => {
+                let sql = with_schema(
+                    "SELECT functions.oldest_events(of_tenant => $1, first_stamp => $2, last_stamp => $3, most => $4)",
+                );
+                self.all(&sql, &[tenant, first, last, &(BATCH as i64)]).await?
+            }
+        };
         let stamps: Vec<Stamp> = rows.iter().map(|row| row.get(0)).collect();
         let next = stamps.get(BATCH - 1).map(|latest| Stamp(latest.0 + 1));
         Ok((self.erase_events(tenant, &stamps).await?, next))
     }
 
-    /// An ordered endpoint remembers the key that it looked at last, and a key can name a person. Belongs in a
-    /// transaction.
-    pub(crate) async fn forget_key_cursors(&mut self, tenant: Option<&TenantId>) -> Result<()> {
-        // The lock on each endpoint waits out a turn that is replacing its pace.
-        let sql = "SELECT key FROM endpoints
-                   WHERE ($1 IS NULL OR tenant = $1) AND EXISTS (SELECT FROM paces WHERE endpoint = key AND key_cursor <> '')
-                   ORDER BY key FOR NO KEY UPDATE";
-        let keys: Vec<EndpointKey> = self.all(sql, &[&tenant]).await?.iter().map(|row| row.get(0)).collect();
-        self.execute("UPDATE paces SET key_cursor = '' WHERE endpoint = ANY ($1)", &[&keys]).await.map(drop)
+    /// The stamps of the erasure's next batch. Release 0.1.0 stored subjects as text, and not as hashes.
+    async fn events_about(&mut self, erasure: &Erasure, subject: &str) -> Result<Vec<Row>> {
+        let sql = format!(
+            "SELECT stamp FROM events WHERE tenant = $1 AND stamp BETWEEN $2 AND $3 AND subjects && ARRAY[$4::text, $5]
+             UNION
+             SELECT s.stamp FROM (
+                 SELECT subjects, subject_stamps FROM packs
+                 WHERE tenant = $1 AND last >= $2 AND subjects <> '{{}}' AND subjects @> ARRAY[$4] OFFSET 0) p,
+             unnest(p.subjects, p.subject_stamps) s (hash, stamp)
+             WHERE s.hash = $4 AND s.stamp BETWEEN $2 AND $3
+             ORDER BY stamp LIMIT {BATCH}"
+        );
+        let Erasure { tenant, first, last, .. } = erasure;
+        let hash = self.keyring.hash(tenant.as_str(), subject);
+        self.script("SET LOCAL jit = off").await?;
+        self.all(&sql, &[tenant, first, last, &hash, &subject]).await
     }
 
     /// Erases events, and returns how many of them had not been erased before. Belongs in a transaction.
     ///
     /// The order matters, and each step is a statement of its own so that it sees what the one before waited for.
-    /// The lock keeps out resends and replays. Canceling waits for any worker that is recording a response, and
-    /// makes every later one drop its own. Only then can the responses be removed for good.
+    /// The lock keeps out resends, replays and packing. Canceling waits for any worker that is recording a response,
+    /// and makes every later one drop its own. Only then can the responses be removed for good.
     pub async fn erase_events(&mut self, tenant: &TenantId, stamps: &[Stamp]) -> Result<u64> {
-        const EVENTS: &str = "tenant = $1 AND stamp = ANY ($2) AND data IS NOT NULL";
         self.script("SET LOCAL jit = off").await?;
-        let sql = format!("SELECT FROM events WHERE {EVENTS} ORDER BY stamp FOR UPDATE");
-        self.execute(&sql, &[tenant, &stamps]).await?;
+        self.lock_events(tenant).await?;
 
         let sql = "SELECT ARRAY(SELECT key FROM endpoints WHERE tenant = $1)";
         let endpoints: Vec<EndpointKey> = self.one(sql, &[tenant]).await?.get(0);
         self.cancel_events(&endpoints, stamps).await?;
 
-        self.forget_key_cursors(Some(tenant)).await?;
+        // Release 0.1.0 kept a response, and the error that quotes a redirect, as they came.
+        let sql = "
+            WITH successes AS (
+                UPDATE deliveries SET reply = NULL, signature = ''
+                WHERE endpoint = ANY ($1) AND stamp = ANY ($2) AND at IS NOT NULL
+            )
+            UPDATE attempts
+            SET reply = NULL, signature = '', response = NULL, error = CASE WHEN cause <> 'redirect' THEN error END
+            WHERE endpoint = ANY ($1) AND stamp = ANY ($2)";
+        self.execute(sql, &[&endpoints, &stamps]).await?;
 
-        let sql = "UPDATE attempts
-             SET response = NULL, signature = '',
-                 error = CASE WHEN NOT functions.quotes_receiver(cause => cause) THEN error END
-             WHERE endpoint = ANY ($1) AND stamp = ANY ($2)";
-        self.execute(&with_schema(sql), &[&endpoints, &stamps]).await?;
-        let sql = format!(
-            "UPDATE events SET data = NULL, context = NULL, subjects = NULL, ordering_key = NULL WHERE {EVENTS}"
-        );
-        self.execute(&sql, &[tenant, &stamps]).await
+        let sql =
+            "UPDATE events SET data = NULL, size = NULL, subjects = NULL, context = NULL, ordering_key = NULL
+                   WHERE tenant = $1 AND stamp = ANY ($2) AND data IS NOT NULL";
+        let loose = self.execute(sql, &[tenant, &stamps]).await?;
+        Ok(loose + self.mark_erased(tenant, stamps).await?)
     }
 }

@@ -1,11 +1,10 @@
-//! What can go wrong between Pombo and Postgres.
+//! What can go wrong between Pombo and Postgres or the bucket.
 
 use deadpool_postgres::PoolError;
 use pombo_core::Invalid;
+use pombo_core::keyring::Unreadable;
 use pombo_core::vault::WrongKey;
 use tokio_postgres::error::SqlState;
-
-use crate::payload::UnreadablePayload;
 
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
@@ -22,7 +21,12 @@ pub enum Error {
     #[error("this process cannot use a stored setting: {0}")]
     Unusable(#[from] Invalid),
     #[error(transparent)]
-    UnreadablePayload(#[from] UnreadablePayload),
+    Unreadable(#[from] Unreadable),
+    /// The bucket is away or slow, or refuses us.
+    #[error("the bucket: {0}")]
+    Bucket(String),
+    #[error("a pack could not be read: {0}")]
+    Pack(String),
     /// This build cannot run on this database, however long it waits.
     #[error("{0}")]
     Unsuitable(String),

@@ -1,37 +1,98 @@
-//! Reads events with their payloads, in batches, for those who send or compare them.
+//! Reads events by their keys, in batches, whether they are loose or packed.
 
 use pombo_core::event::Event;
-use pombo_core::{Stamp, TenantId};
+use pombo_core::keyring::Keyring;
+use pombo_core::{Json, Stamp, TenantId, Time};
 use tokio_postgres::Row;
 
 use crate::param::column;
-use crate::{Db, Result, payload};
+use crate::payload::Payload;
+use crate::{Db, Result};
 
+#[derive(Clone)]
 pub struct StoredEvent {
+    pub header: EventHeader,
+    /// The size of `data` and `context`.
+    pub bytes: usize,
+    pub payload: StoredPayload,
+}
+
+/// The part of an event that is not sealed, and that outlasts its erasure.
+#[derive(Clone)]
+pub struct EventHeader {
     pub tenant: TenantId,
     pub stamp: Stamp,
     pub id: String,
-    pub bytes: usize,
-    pub event: Result<Event, NoPayload>,
+    pub event_type: String,
+    pub created_at: Time,
+    pub deliver_at: Option<Time>,
 }
 
-/// Why a stored event came without its payload.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum NoPayload {
+#[derive(Clone)]
+pub enum StoredPayload {
+    Read(Payload),
+    /// It takes [`crate::packs::PackReader`] to read it.
+    Packed(PackedPayload),
     Erased,
     /// The payload is larger than the caller asked for.
     TooLarge,
-    /// The payload is there, and is not one that this build could have written.
+    /// The payload is there, and is damaged or not one that this build could have written.
     Unreadable,
 }
 
+/// Where a packed payload is.
+#[derive(Clone, Copy)]
+pub struct PackedPayload {
+    /// The pack's last stamp, which with the tenant is its key.
+    pub(crate) pack: Stamp,
+    pub(crate) revision: i32,
+    data_hash: i64,
+}
+
+impl PackedPayload {
+    /// Whether the payload's `data` is this, byte for byte. That takes no reading of the pack.
+    pub fn has_data(&self, tenant: &TenantId, data: &Json, keyring: &Keyring) -> bool {
+        keyring.hash(tenant.as_str(), data.as_str()) == self.data_hash
+    }
+}
+
+impl EventHeader {
+    pub fn with(self, payload: Payload) -> Event {
+        Event {
+            id: self.id,
+            event_type: self.event_type,
+            created_at: self.created_at,
+            data: payload.data,
+            context: payload.context,
+            traceparent: payload.traceparent,
+        }
+    }
+
+    pub(crate) fn from_row(row: &Row) -> Self {
+        let stamp: Stamp = row.get("stamp");
+        Self {
+            tenant: row.get("tenant"),
+            stamp,
+            id: row.get("id"),
+            event_type: row.get("type"),
+            created_at: row.try_get("created_at").unwrap_or(stamp.time()),
+            deliver_at: row.get("deliver_at"),
+        }
+    }
+}
+
 impl Db {
+    /// `None` if the event is no longer kept.
+    pub async fn load_event(&mut self, tenant: &TenantId, stamp: Stamp) -> Result<Option<StoredEvent>> {
+        Ok(self.load_events(&[(tenant.clone(), stamp)]).await?.pop())
+    }
+
     /// Those of the events that are still kept, in any order.
     pub async fn load_events(&mut self, keys: &[(TenantId, Stamp)]) -> Result<Vec<StoredEvent>> {
         self.load_events_up_to(keys, usize::MAX).await
     }
 
-    /// Like [`Self::load_events`], but gives only the size of an event that is over `most_bytes`.
+    /// Like [`Self::load_events`], but gives only the size of a loose payload that is over `most_bytes`.
     pub async fn load_events_up_to(
         &mut self,
         keys: &[(TenantId, Stamp)],
@@ -48,26 +109,37 @@ impl Db {
             )
             .await?;
         Ok(column(&rows, |row| {
-            let bytes = row.get::<_, i32>("bytes") as usize;
-            StoredEvent {
-                tenant: row.get("tenant"),
-                stamp: row.get("stamp"),
-                id: row.get("id"),
-                bytes,
-                event: if bytes > most_bytes { Err(NoPayload::TooLarge) } else { read_event(row) },
-            }
+            let header = EventHeader::from_row(row);
+            let payload = self.stored_payload(row, &header.tenant);
+            StoredEvent { header, bytes: row.get::<_, i32>("bytes") as usize, payload }
         }))
     }
-}
 
-fn read_event(row: &Row) -> Result<Event, NoPayload> {
-    let read = |column| payload::read(row, column).map_err(|_| NoPayload::Unreadable);
-    Ok(Event {
-        id: row.get("id"),
-        event_type: row.get("type"),
-        data: read("data")?.ok_or(NoPayload::Erased)?,
-        context: read("context")?,
-        created_at: row.try_get("created_at").map_err(|_| NoPayload::Unreadable)?,
-        traceparent: row.get("traceparent"),
-    })
+    fn stored_payload(&self, row: &Row, tenant: &TenantId) -> StoredPayload {
+        if row.get("erased") {
+            return StoredPayload::Erased;
+        }
+        if let Some(pack) = row.get("pack") {
+            let packed =
+                PackedPayload { pack, revision: row.get("pack_revision"), data_hash: row.get("data_hash") };
+            return StoredPayload::Packed(packed);
+        }
+        match Payload::read(row, tenant, &self.keyring) {
+            Ok(Some(payload)) => StoredPayload::Read(payload),
+            Ok(None) => StoredPayload::TooLarge,
+            Err(_) => StoredPayload::Unreadable,
+        }
+    }
+
+    /// Keeps the tenant's events from being erased or packed until the transaction ends.
+    pub(crate) async fn keep_events(&mut self, tenant: &TenantId) -> Result<()> {
+        let sql = "SELECT pg_advisory_xact_lock_shared(hashtext('pombo.events'), hashtext($1))";
+        self.execute(sql, &[tenant]).await.map(drop)
+    }
+
+    /// Takes the right to erase or pack the tenant's events, until the transaction ends. Intake does not wait for it.
+    pub(crate) async fn lock_events(&mut self, tenant: &TenantId) -> Result<()> {
+        let sql = "SELECT pg_advisory_xact_lock(hashtext('pombo.events'), hashtext($1))";
+        self.execute(sql, &[tenant]).await.map(drop)
+    }
 }

@@ -65,9 +65,6 @@ impl Store {
     /// Removes statistics from before `cutoff`, and what no kept attempt can refer to: endpoints that were deleted
     /// before it, with their URLs.
     pub async fn expire_history(&self, cutoff: Time) -> Result<()> {
-        let mut db = self.begin().await?;
-        db.forget_key_cursors(None).await?;
-        db.commit().await?;
         self.delete_in_batches("endpoint_stats", "minute < $1 - interval '1 minute'", cutoff).await?;
         let is_unused = "deleted_at < $1 AND NOT EXISTS (SELECT FROM waiting WHERE endpoint = key)";
         self.delete_in_batches("endpoints", is_unused, cutoff).await?;

@@ -1,10 +1,11 @@
-//! What the database decides for every process: the time, the retention, and which builds may run.
+//! What the database decides for every process: the time, the retention, the keys, and which builds may run.
 
 use std::sync::atomic::Ordering::Relaxed;
 use std::time::{Duration, Instant};
 
 use pombo_core::clock;
 
+use crate::data_keys::{CURRENT_KEY, NEWEST_KEY};
 use crate::param::column;
 use crate::schema::migrations::{MIGRATIONS, too_new};
 use crate::{Result, Store};
@@ -15,17 +16,18 @@ const ANSWER_WITHIN: Duration = Duration::from_secs(2);
 const REFUSAL_LASTS: Duration = Duration::from_secs(15);
 
 impl Store {
-    /// Reads the clock and the retention, for this process to follow. Fails with [`crate::Error::Unsuitable`] once a
+    /// Reads the clock, the retention and any new key, for this process to follow. Fails with [`crate::Error::Unsuitable`] once a
     /// later release has migrated the schema past this one.
     pub async fn observe_fleet(&self) -> Result<()> {
-        let sql = "SELECT clock_timestamp() AS now, retention_seconds,
+        let sql = format!("SELECT clock_timestamp() AS now, retention_seconds,
+                          {CURRENT_KEY} AS current_key, {NEWEST_KEY} AS newest_key,
                           current_setting('transaction_read_only')::boolean AS is_read_only,
                           ARRAY(SELECT name FROM migrations WHERE NOT allows_older AND name <> ALL ($1)) AS too_new
-                   FROM fleet";
+                   FROM fleet");
         let mut db = self.db().await?;
         db.timeout = ANSWER_WITHIN;
         let asked = Instant::now();
-        let row = match db.one(sql, &[&column(MIGRATIONS, |known| known.name)]).await {
+        let row = match db.one(&sql, &[&column(MIGRATIONS, |known| known.name)]).await {
             Ok(row) => row,
             Err(error) if error.is_outage() => return Err(error),
             // The later release may have changed what this very query reads.
@@ -34,6 +36,11 @@ impl Store {
         clock::follow(row.get("now"), asked);
         let retention: Option<i64> = row.get("retention_seconds");
         self.observed.retention_seconds.store(retention.unwrap_or_default().unsigned_abs(), Relaxed);
+
+        let lacks_key = row.get::<_, Option<_>>("newest_key").is_some_and(|id| !self.keyring.has(id));
+        if lacks_key || row.get::<_, Option<_>>("current_key") != Some(self.keyring.current()) {
+            db.read_keys().await?;
+        }
 
         let is_read_only = row.get("is_read_only");
         self.observed.is_read_only.store(is_read_only, Relaxed);

@@ -20,7 +20,6 @@ macro_rules! files {
 const SOURCE: &str = files!(
     "rules/due_at",
     "rules/endpoint_gates",
-    "rules/quotes_receiver",
     "rules/rate_limit",
     "rules/tenant_version",
     "accept/find_conflicts",
@@ -36,7 +35,8 @@ const SOURCE: &str = files!(
     "record/end_deliveries",
     "record/postpone_deliveries",
     "record/record_moves",
-    "load_events",
+    "events/load_events",
+    "events/list_events",
     "sweep",
     "plans"
 );

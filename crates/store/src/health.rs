@@ -21,16 +21,15 @@ struct StreakUpdate {
 }
 
 impl Db {
-    /// Takes one worker's tallies, in key order. For each endpoint that has now failed for too long, returns the
-    /// change that disables it.
+    /// Adds one worker's tallies, in key order, to the failure streaks. For each endpoint that has now failed for too
+    /// long, returns the change that disables it.
     ///
     /// A streak is read without a lock, and written only if it is still the same. A lock that spanned both would
     /// stop every paced claim of the endpoint if this worker froze in between.
-    pub async fn report_tallies(
+    pub async fn add_to_streaks(
         &mut self,
         tallies: &[(EndpointKey, Tally)],
     ) -> Result<Vec<Option<EndpointChange>>> {
-        self.add_statistics(tallies).await?;
         let mut disablings = vec![None; tallies.len()];
         let mut unsaved = Vec::from_iter(0..tallies.len());
         while !unsaved.is_empty() {
@@ -48,7 +47,7 @@ impl Db {
         Ok(disablings)
     }
 
-    async fn add_statistics(&mut self, tallies: &[(EndpointKey, Tally)]) -> Result<()> {
+    pub async fn add_statistics(&mut self, tallies: &[(EndpointKey, Tally)]) -> Result<()> {
         let sql = "
             INSERT INTO endpoint_stats AS s (endpoint, minute, succeeded, failed, total_ms, max_ms)
             SELECT key, date_trunc('minute', now()), succeeded, failed, total_ms, max_ms

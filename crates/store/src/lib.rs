@@ -1,4 +1,4 @@
-//! All of the SQL. Postgres holds the truth: the story of each table is in `migrations/`, and the delivery path's
+//! All of the SQL, and the bucket. Postgres holds the truth: the story of each table is in `migrations/`, and the delivery path's
 //! statements are in this crate's `functions/`.
 //!
 //! Queries are methods of [`Db`], a connection or a transaction that [`Store`] lends. None is held across a request
@@ -8,10 +8,12 @@ pub mod accept;
 pub mod audit;
 mod bindings;
 mod bookmark;
+pub mod bucket;
 pub mod conditions;
 mod connect;
 pub mod connections;
 pub mod credentials;
+mod data_keys;
 mod db;
 mod endpoint_changes;
 mod endpoint_rows;
@@ -29,12 +31,14 @@ pub mod keys;
 pub mod log;
 pub mod notices;
 mod observed;
+pub mod packs;
 mod param;
 pub mod parked;
-mod payload;
+pub mod payload;
 pub mod periods;
 mod profiles;
 pub mod replay;
+mod reply;
 pub mod retention;
 mod retry;
 pub mod schema;

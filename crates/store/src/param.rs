@@ -81,11 +81,6 @@ pub(crate) fn indexes(row: &tokio_postgres::Row, column: &str) -> impl Iterator<
     row.get::<_, Vec<i64>>(column).into_iter().map(|index| index as usize - 1)
 }
 
-/// A list of labels as one element of a column, for `string_to_array`. No label holds a line break.
-pub(crate) fn lines(labels: &[String]) -> Option<String> {
-    (!labels.is_empty()).then(|| labels.join("\n"))
-}
-
 pub(crate) fn millis(duration: std::time::Duration) -> i64 {
     duration.as_millis().try_into().unwrap_or(i64::MAX)
 }

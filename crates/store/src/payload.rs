@@ -1,49 +1,78 @@
-//! The codec of stored payloads: an event's `data` and `context`. Every statement that writes or reads one goes
-//! through here.
+//! An event's payload: all of it that may be personal, and so is sealed and can be erased.
 //!
-//! A payload's first byte names its format. JSON text, the only format so far, never starts with a byte below
-//! [`FIRST_TEXT_BYTE`], so those bytes are free for other formats. A build must not take one of them for text.
+//! A payload is stored as postcard, alone in its row or with others in a pack. A change to its type needs another
+//! format byte in the keyring, and the old one must still be read.
 
-use pombo_core::Json;
-use postgres_types::{FromSql, Type};
+use pombo_core::event::NewEvent;
+use pombo_core::keyring::{Compression, Keyring, Unreadable, is_sealed};
+use pombo_core::{Json, TenantId};
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
 use tokio_postgres::Row;
 
-const FIRST_TEXT_BYTE: u8 = b'\t';
-
-/// The payload is there, and is not one that this build could have written.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
-#[error("an event's payload is not one that this version can read")]
-pub struct UnreadablePayload;
-
-pub(crate) fn encode(payload: &Json) -> &[u8] {
-    payload.as_str().as_bytes()
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Payload {
+    pub data: Json,
+    pub context: Option<Json>,
+    pub key: Option<String>,
+    pub subjects: Vec<String>,
+    pub traceparent: Option<String>,
 }
 
-fn decode(stored: &[u8]) -> Result<Json, UnreadablePayload> {
-    match stored.first() {
-        Some(FIRST_TEXT_BYTE..) => Json::from_sql(&Type::BYTEA, stored).map_err(|_| UnreadablePayload),
-        _ => Err(UnreadablePayload),
+impl Payload {
+    /// As `Event::size`.
+    pub(crate) fn size(&self) -> usize {
+        self.data.as_str().len() + self.context.as_ref().map_or(0, |context| context.as_str().len())
+    }
+
+    /// Seals the payload of a new event, without copying it into a [`Payload`] first.
+    pub(crate) fn seal(new: &NewEvent, keyring: &Keyring) -> Vec<u8> {
+        let fields = (&new.event.data, &new.event.context, &new.key, &new.subjects, &new.event.traceparent);
+        keyring.seal(new.tenant.as_str(), &encode(&fields, new.event.size() + 128), Compression::Quick)
+    }
+
+    /// Reads the payload from the columns of `events`. `None` if `data` is null.
+    pub(crate) fn read(row: &Row, tenant: &TenantId, keyring: &Keyring) -> Result<Option<Self>, Unreadable> {
+        let Some(data) = row.get::<_, Option<&[u8]>>("data") else { return Ok(None) };
+        if is_sealed(data) {
+            return decode(&keyring.open(tenant.as_str(), data)?).map(Some);
+        }
+        // Release 0.1.0 stored each field as text, in a column of its own.
+        Ok(Some(Self {
+            data: row.try_get("data").map_err(|_| Unreadable)?,
+            context: row.try_get("context").map_err(|_| Unreadable)?,
+            key: row.get("ordering_key"),
+            subjects: row.get::<_, Option<_>>("subjects").unwrap_or_default(),
+            traceparent: row.get("traceparent"),
+        }))
     }
 }
 
-/// Decodes a column of a row. `None` if the column is null.
-pub(crate) fn read(row: &Row, column: &str) -> Result<Option<Json>, UnreadablePayload> {
-    row.get::<_, Option<&[u8]>>(column).map(decode).transpose()
+/// `capacity` is about how many bytes the value will take.
+pub(crate) fn encode(value: &impl Serialize, capacity: usize) -> Vec<u8> {
+    postcard::to_extend(value, Vec::with_capacity(capacity)).expect("a vector has room for any value")
+}
+
+pub(crate) fn decode<T: DeserializeOwned>(bytes: &[u8]) -> Result<T, Unreadable> {
+    postcard::from_bytes(bytes).map_err(|_| Unreadable)
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
 
+    /// If this fails, stored events could no longer be read.
     #[test]
-    fn text_keeps_its_bytes_and_no_other_format_passes_for_text() {
-        let text = "{\"b\": 1.10, \"a\": \"ação\"}";
-        let payload = Json::parse(text.as_bytes()).unwrap();
-        assert_eq!(encode(&payload), text.as_bytes());
-        assert_eq!(decode(text.as_bytes()), Ok(payload));
-
-        for stored in [&b""[..], b"\x01{}", b"\x08{}", b"\"\xff\""] {
-            assert_eq!(decode(stored), Err(UnreadablePayload));
-        }
+    fn the_format_is_pinned() {
+        let payload = Payload {
+            data: Json::parse(b"1.10").unwrap(),
+            context: Some(Json::parse(b"{}").unwrap()),
+            key: Some("k".into()),
+            subjects: vec!["ana".into()],
+            traceparent: Some("tp".into()),
+        };
+        let bytes = b"\x041.10\x01\x02{}\x01\x01k\x01\x03ana\x01\x02tp";
+        assert_eq!(encode(&payload, 0), bytes);
+        assert_eq!(decode(bytes), Ok(payload));
     }
 }

@@ -62,7 +62,10 @@ impl Db {
     }
 
     pub async fn older_than(&mut self, cutoff: Time) -> Result<Older> {
-        let sql = "SELECT (SELECT count(*) FROM (SELECT FROM events WHERE stamp < $1 LIMIT $3) counted),
+        let sql = "SELECT (SELECT count(*) FROM (
+                               SELECT FROM events WHERE stamp < $1
+                               UNION ALL SELECT FROM packs, unnest(stamps) stamp WHERE first < $1 AND stamp < $1
+                               LIMIT $3) counted),
                           (SELECT count(*) FROM waiting WHERE stamp < $1 AND resend = 0),
                           (SELECT count(*) FROM parked_messages WHERE reason IS NOT NULL AND parked_at < $2),
                           (SELECT max(ends) FROM periods WHERE starts < $1)";

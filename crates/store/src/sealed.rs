@@ -1,4 +1,4 @@
-//! The values that are stored encrypted: whether the keys open them, and their move to a new key while the fleet runs.
+//! The values that are stored under the operator's key: whether the keys open them, and their move to a new key while the fleet runs.
 
 use std::time::Duration;
 
@@ -9,8 +9,12 @@ use crate::param::column;
 use crate::{Db, Result, Store};
 
 /// Every column that holds sealed values, by table.
-const SEALED: [(&str, &str); 3] =
-    [("endpoints", "credentials"), ("endpoint_revisions", "url"), ("connections", "secret")];
+const SEALED: [(&str, &str); 4] = [
+    ("endpoints", "credentials"),
+    ("endpoint_revisions", "url"),
+    ("connections", "secret"),
+    ("data_keys", "key"),
+];
 const BATCH: i64 = 500;
 const PAUSE: Duration = Duration::from_millis(20);
 
@@ -32,6 +36,7 @@ impl Store {
     /// Returns how many values it sealed again. No value's meaning changes, so no cache needs to know, and it can
     /// be stopped and run again at any point.
     pub async fn reseal(&self) -> Result<u64> {
+        self.db().await?.renew_data_key().await?;
         let mut total = 0;
         for (table, column) in SEALED {
             let is_stale = format!("substr({column}, 1, {KEY_ID_BYTES}) <> $1");
@@ -56,6 +61,7 @@ impl Db {
     async fn reseal_batch(&mut self, table: &str, sealed: &str, is_stale: &str) -> Result<u64> {
         let tenant = match table {
             "endpoint_revisions" => "(SELECT tenant FROM endpoints WHERE key = endpoint)",
+            "data_keys" => "'_platform'",
             _ => "tenant",
         };
         let sql = format!(

@@ -13,6 +13,7 @@ use pombo_store::waiting::QueuedClaim;
 use tokio::time::{sleep, sleep_until, timeout};
 
 use crate::destination::{OwnFault, Sent};
+use crate::dial::Fault;
 use crate::event_loader::NoEvent;
 use crate::job::{Job, Origin};
 use crate::recorder::Conclusion;
@@ -47,6 +48,7 @@ enum NotSent {
     /// sweeper finds it if it turns out to be nobody's.
     Abandon,
     Move(Move),
+    PutOff(OwnFault),
 }
 
 /// Returns what to record. `None` if there is nothing.
@@ -54,6 +56,7 @@ pub async fn run(services: &Services, job: &mut Job) -> Option<Conclusion> {
     let ready = match prepare(services, job).await {
         Ok(ready) => ready,
         Err(NotSent::Move(kind)) => return Some(Conclusion::without_attempt(kind)),
+        Err(NotSent::PutOff(fault)) => return Some(put_off(services, fault, Vec::new()).await),
         Err(NotSent::Abandon) => return None,
     };
     if let Some(lag) = lag(job, &ready) {
@@ -101,6 +104,9 @@ async fn prepare(services: &Services, job: &mut Job) -> Result<Ready, NotSent> {
         Ok(event) => event,
         Err(NoEvent::Gone) => return Err(NotSent::Move(Move::Cancel)),
         Err(NoEvent::Unread) => return Err(NotSent::Abandon),
+        Err(NoEvent::PackUnread(message)) => {
+            return Err(NotSent::PutOff(OwnFault { fault: Fault::Pack, message }));
+        }
     };
 
     if job.is_unmatched() && !endpoint.format.wants(&job.tenant, &event) {

@@ -3,8 +3,8 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use pombo_broker::{Broker, Receipt, Work, WorkQueue};
-use pombo_core::job::{Due, Hint, Lane, Message};
+use pombo_broker::{Broker, Feed, Receipt, Work, WorkQueue};
+use pombo_core::job::{Due, Hint, Message};
 use pombo_core::{DeliveryKey, Time};
 use pombo_store::waiting::{DueEndpoint, WaitingRow};
 use pombo_store::{Store, TenantCache};
@@ -24,7 +24,7 @@ const RESUBSCRIBE_AFTER: Duration = Duration::from_millis(200);
 const LAST_MESSAGES_WITHIN: Duration = Duration::from_secs(1);
 
 pub struct Consumer {
-    pub lane: Lane,
+    pub feed: Feed,
     pub broker: Broker,
     pub store: Store,
     pub tenant_cache: TenantCache,
@@ -45,7 +45,7 @@ struct Batch {
 impl Consumer {
     pub async fn run(self, stop: CancellationToken) {
         loop {
-            let subscribing = retry_forever("consume a work queue", || self.broker.work(self.lane));
+            let subscribing = retry_forever("consume a work queue", || self.broker.work(self.feed));
             let Some(mut queue) = stop.run_until_cancelled(subscribing).await else { return };
             while let Some(Some(work)) = stop.run_until_cancelled(queue.next()).await {
                 self.dispatch(work, &mut queue).await;
@@ -54,7 +54,7 @@ impl Consumer {
                 self.drain(queue).await;
                 return;
             }
-            tracing::warn!(lane = ?self.lane, "lost a work queue; subscribing again");
+            tracing::warn!(queue = ?self.feed, "lost a work queue; subscribing again");
             sleep(RESUBSCRIBE_AFTER).await;
         }
     }

@@ -1,6 +1,7 @@
 //! Applies the rules of `pombo_core::health` to this worker's attempts, and stores what follows.
 
 use std::collections::HashMap;
+use std::ops::Range;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -103,20 +104,33 @@ async fn report(
         unreported.sort_unstable_by_key(|(key, _)| *key);
 
         for batch in unreported.chunks(BATCH_ROWS) {
-            let store = &store;
-            let write = |range| async move { store.db().await?.report_tallies(&batch[range]).await };
-            for result in retry_rows("report attempts", batch.len(), write).await {
-                match result {
-                    Ok(Some(disabling)) => drop(changes.call(disabling)),
-                    Ok(None) => {}
-                    Err(error) => {
-                        tracing::error!(%error, "dropped an endpoint's statistics, which cannot be stored")
-                    }
-                }
+            for disabling in write_tallies(&store, batch).await {
+                drop(changes.call(disabling));
             }
         }
         if is_last {
             return;
         }
     }
+}
+
+/// Returns the changes that disable endpoints. Each step is retried alone, or an outage between them would have the
+/// first made twice.
+async fn write_tallies(store: &Store, tallies: &[(EndpointKey, Tally)]) -> Vec<EndpointChange> {
+    let add_statistics = |range: Range<usize>| async move {
+        store.db().await?.add_statistics(&tallies[range.clone()]).await?;
+        Ok(vec![None; range.len()])
+    };
+    let add_to_streaks = |range| async move { store.db().await?.add_to_streaks(&tallies[range]).await };
+    let mut results = retry_rows("report attempts", tallies.len(), add_statistics).await;
+    results.extend(retry_rows("report attempts", tallies.len(), add_to_streaks).await);
+
+    let mut disablings = Vec::new();
+    for result in results {
+        match result {
+            Ok(disabling) => disablings.extend(disabling),
+            Err(error) => tracing::error!(%error, "dropped an endpoint's statistics, which cannot be stored"),
+        }
+    }
+    disablings
 }

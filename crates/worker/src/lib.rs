@@ -40,10 +40,12 @@ mod services;
 mod timing;
 
 use std::sync::Arc;
+use std::time::Duration;
 
-use pombo_broker::Broker;
+use pombo_broker::{Broker, Feed};
 use pombo_core::job::Lane;
 use pombo_core::profile::Profiles;
+use pombo_store::packs::PackReader;
 use pombo_store::{Store, TenantCache};
 use pombo_tasks::Supervisor;
 use prometheus::Registry;
@@ -69,12 +71,15 @@ pub struct Worker {
     pub profiles: Profiles,
     pub egress: Egress,
     pub limits: Limits,
+    /// The age at which events are packed.
+    pub pack_after: Duration,
 }
 
 impl Worker {
     /// After the stop, the tasks end once every request in flight is answered and recorded.
     pub async fn start(self, registry: &Registry, supervisor: &Supervisor) -> anyhow::Result<()> {
-        let Self { store, tenant_cache, broker, profiles, egress, limits } = self;
+        let Self { store, tenant_cache, broker, profiles, egress, limits, pack_after } = self;
+        let packs = PackReader::new(store.clone());
         let (jobs, publishing) = broker.jobs();
         supervisor.spawn("publish jobs", publishing);
         let metrics = Metrics::new(registry, limits)?;
@@ -82,7 +87,7 @@ impl Worker {
         let services = Services {
             sender: Sender::new(Dialler::new(egress)?, &profiles).await?,
             claimer: Claimer::start(store.clone(), supervisor),
-            events: EventLoader::start(store.clone(), supervisor),
+            events: EventLoader::start(store.clone(), packs.clone(), supervisor),
             recorder: Recorder::start(&store, &jobs, supervisor),
             health: Health::start(store.clone(), tenant_cache.clone(), supervisor),
             store: store.clone(),
@@ -95,11 +100,13 @@ impl Worker {
         supervisor.spawn("look for held deliveries", polling);
 
         let [live_sweeper, bulk_sweeper] = sweeper.start(broker.clone(), supervisor);
-        for (lane, dispatcher, sweeper) in
-            [(Lane::Live, inputs.live, live_sweeper), (Lane::Bulk, inputs.bulk, bulk_sweeper)]
-        {
+        for (feed, dispatcher, sweeper) in [
+            (Feed::Express, inputs.live.clone(), live_sweeper.clone()),
+            (Feed::Lane(Lane::Live), inputs.live, live_sweeper),
+            (Feed::Lane(Lane::Bulk), inputs.bulk, bulk_sweeper),
+        ] {
             let consumer = Consumer {
-                lane,
+                feed,
                 broker: broker.clone(),
                 store: store.clone(),
                 tenant_cache: tenant_cache.clone(),
@@ -109,7 +116,7 @@ impl Worker {
             supervisor.spawn("consume a work queue", consumer.run(supervisor.stop_token()));
         }
 
-        chores::start(&store, tenant_cache, supervisor);
+        chores::start(&store, tenant_cache, packs, pack_after, supervisor);
         Ok(())
     }
 }

@@ -114,6 +114,7 @@ async fn record_batch(store: Store, jobs: Jobs, mut entries: Vec<Entry>) -> Vec<
     for Entry { job, conclusion, .. } in &mut entries {
         let retry = route_retry(&jobs, job, conclusion.kind);
         moves.push(RowMove {
+            tenant: job.tenant.clone(),
             row: job.row,
             kind: conclusion.kind,
             retry_place: retry.map_or(Place::Held, |(_, lane)| lane.place()),

@@ -6,6 +6,7 @@ use std::time::Duration;
 
 use pombo_core::delivery::RATE_LOOKAHEAD;
 use pombo_core::endpoint::Endpoint;
+use pombo_core::job::EXPRESS_WAIT;
 
 // A request under a lease:
 //
@@ -48,6 +49,12 @@ const _: () = assert!(
         + LATE_CLAIM_AFTER.as_secs()
         + SLOWEST_WRITE.as_secs()
         <= LOST_AFTER.as_secs()
+);
+
+// A job that leaves the express queue looks new again, even if a worker has had it, so it must be too old to skip its
+// claim. It must also be in the live queue before the marker by which it would count as lost.
+const _: () = assert!(
+    MAX_CHECKED_AGE.as_secs() < EXPRESS_WAIT.as_secs() && EXPRESS_WAIT.as_secs() < LOST_AFTER.as_secs()
 );
 
 // Waiting in a worker:

@@ -7,7 +7,7 @@ use pombo_access::{Need, Principal, Problem};
 use pombo_core::delivery::{Cause, HoldReason, Status};
 use pombo_core::event::Event;
 use pombo_core::tenant::Tenant;
-use pombo_core::{DeliveryKey, TenantId, Time};
+use pombo_core::{DeliveryKey, Stamp, TenantId, Time};
 use pombo_store::Db;
 use pombo_store::log::LoggedDelivery;
 use serde::Serialize;
@@ -132,13 +132,25 @@ impl Api {
         let mut db = self.store.snapshot().await?;
         let logged = find_delivery(&mut db, tenant, id).await?;
         let attempts = db.attempts(tenant, logged.key, ATTEMPTS_SHOWN).await?;
-        let event = event_of(&mut db, tenant, logged.key).await?;
-        db.commit().await?;
+        let event = self.finish_with_event(db, tenant, logged.key.stamp).await?;
         let shown = |attempt| Attempt::new(who, tenant, event.as_ref(), attempt);
         Ok(DeliveryWithAttempts {
             delivery: self.show_delivery(tenant, logged).await?,
             attempts: attempts.into_iter().map(shown).collect(),
         })
+    }
+
+    /// Commits, and gives the event. `None` once that is erased. Its pack is read with no connection held.
+    pub(crate) async fn finish_with_event(
+        &self,
+        mut db: Db,
+        tenant: &TenantId,
+        stamp: Stamp,
+    ) -> Result<Option<Event>, Problem> {
+        let stored = db.load_event(tenant, stamp).await?;
+        db.commit().await?;
+        let Some(stored) = stored else { return Ok(None) };
+        Ok(self.packs.event(stored).await?)
     }
 
     /// This may take a connection, so the caller must have given its own back.
@@ -169,15 +181,6 @@ pub(super) async fn find_delivery(
 ) -> Result<LoggedDelivery, Problem> {
     let found = db.deliveries(tenant, id.parse().ok().as_slice()).await?.pop();
     found.ok_or_else(|| Problem::not_found("delivery, or its event is older than the retention"))
-}
-
-/// `None` once the event is erased.
-pub(super) async fn event_of(
-    db: &mut Db,
-    tenant: &TenantId,
-    key: DeliveryKey,
-) -> Result<Option<Event>, Problem> {
-    Ok(db.load_events(&[(tenant.clone(), key.stamp)]).await?.pop().and_then(|stored| stored.event.ok()))
 }
 
 pub(crate) fn routes() -> OpenApiRouter<Api> {

@@ -94,12 +94,14 @@ impl Api {
         who.require(Need::Read, Some(tenant))?;
         let mut db = self.store.snapshot().await?;
         let stamp = find_event(&mut db, tenant, id).await?;
-        let event = db.event_details(tenant, stamp).await?.ok_or_else(no_such_event)?;
+        let stored = db.load_event(tenant, stamp).await?.ok_or_else(no_such_event)?;
         let endpoints = db.endpoints_at(tenant, stamp).await?;
         let keys: Vec<_> =
             endpoints.iter().map(|endpoint| DeliveryKey { stamp, endpoint: endpoint.key }).collect();
         let logged = db.deliveries(tenant, &keys).await?;
         db.commit().await?;
+        let payload = self.packs.payload(&stored.header, stored.payload).await?;
+        let event = EventDetails::new(stored.header, payload);
 
         let mut deliveries = self.show_deliveries(tenant, logged).await?.into_iter().peekable();
         let outcome = |endpoint: EndpointAtEvent| {

@@ -15,7 +15,7 @@ use utoipa::ToSchema;
 use utoipa_axum::router::OpenApiRouter;
 use utoipa_axum::routes;
 
-use super::deliveries::{event_of, find_delivery};
+use super::deliveries::find_delivery;
 use super::{Delivery, Request};
 use crate::Api;
 use crate::audit::audit;
@@ -85,14 +85,15 @@ impl Api {
     ) -> Result<Request, Problem> {
         who.require(Need::Manage, Some(tenant))?;
         let current = self.tenant_cache.current(tenant).await?;
-        let mut db = self.store.db().await?;
+        let mut db = self.store.snapshot().await?;
         let key = find_delivery(&mut db, tenant, id).await?.key;
         let endpoint = current.endpoint(key.endpoint).ok_or_else(endpoint_is_deleted)?;
-        let event = &event_of(&mut db, tenant, key).await?.ok_or_else(event_is_erased)?;
+        let event = &self.finish_with_event(db, tenant, key.stamp).await?.ok_or_else(event_is_erased)?;
 
         let record = &endpoint.record;
         let request = SignedRequest::new(endpoint, event, Time::now(), record.condition.new_secret_last)
             .map_err(|error| error.within("template"))?;
+        let mut db = self.store.db().await?;
         audit(&mut db, who, Some(tenant), "delivery.signed", Some(&key.to_string()), None).await?;
         Ok(Request::shown(record.url.to_string(), &request))
     }

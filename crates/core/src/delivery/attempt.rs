@@ -22,6 +22,14 @@ named_enum! {
     pub enum Cause { Status, Redirect, Timeout, Dns, Blocked, Refused, Connect, Tls, Closed, Oauth, Template }
 }
 
+impl Cause {
+    /// Whether the error of such an attempt quotes the receiver, and so can repeat the event's payload. A redirect's
+    /// error has its Location.
+    pub fn quotes_receiver(self) -> bool {
+        self == Self::Redirect
+    }
+}
+
 /// An attempt as the log keeps it, for people to read.
 pub struct Attempt {
     pub at: Time,

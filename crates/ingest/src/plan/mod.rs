@@ -24,10 +24,12 @@ const TENANT_BUDGET: Duration = Duration::from_millis(20);
 #[derive(Clone, Copy)]
 pub enum Earlier<E = Event> {
     Known(E),
-    /// The earlier event cannot be compared, so any event counts as its repeat.
+    /// The earlier event is erased, so any event counts as its repeat.
     Erased,
     /// The earlier event differs from every submitted one.
     Different,
+    /// The earlier event could not be read, so nobody can tell.
+    Unread,
 }
 
 impl Earlier {
@@ -36,6 +38,7 @@ impl Earlier {
             Self::Known(event) => Earlier::Known(event),
             Self::Erased => Earlier::Erased,
             Self::Different => Earlier::Different,
+            Self::Unread => Earlier::Unread,
         }
     }
 }
@@ -173,6 +176,11 @@ impl<'a> Planner<'a> {
             Some(Earlier::Known(earlier)) if is_repeat(earlier, &new.event) => Ok(false),
             Some(Earlier::Known(_) | Earlier::Different) => {
                 let cause = format!("`{id}` belongs to an earlier event with another `type` or `data`");
+                Err(Invalid::new("id", cause).because(Fault::Conflict))
+            }
+            Some(Earlier::Unread) => {
+                let cause =
+                    format!("`{id}` belongs to an earlier event, whose `data` cannot be read now to compare");
                 Err(Invalid::new("id", cause).because(Fault::Conflict))
             }
             None => {

@@ -1,5 +1,6 @@
 //! `pombo doctor`. It changes nothing, so it is safe to run against production.
 
+mod bucket;
 mod check;
 mod postgres;
 mod rabbitmq;
@@ -13,7 +14,7 @@ use crate::services::Services;
 use crate::settings::Settings;
 use check::{Check, Status};
 
-/// Check the settings, Postgres, RabbitMQ and the clock, and say how to fix what is wrong
+/// Check the settings, Postgres, RabbitMQ, any bucket and the clock, and say how to fix what is wrong
 ///
 /// Run it with the settings of the other processes. It changes nothing.
 #[derive(clap::Args)]
@@ -48,10 +49,13 @@ async fn examine() -> anyhow::Result<Vec<Check>> {
     let settings = Settings::load(&[])?;
     crate::logging::filter(&settings)?;
     let services = Services::new(&settings)?;
-    let (postgres, rabbitmq) =
-        tokio::join!(postgres::examine(&services.store, &settings), rabbitmq::examine(&services, &settings));
+    let (postgres, rabbitmq, bucket) = tokio::join!(
+        postgres::examine(&services.store, &settings),
+        rabbitmq::examine(&services, &settings),
+        bucket::examine(&settings)
+    );
     services.broker.close().await;
-    Ok(examine_settings(&settings).into_iter().chain(postgres).chain(rabbitmq).collect())
+    Ok(examine_settings(&settings).into_iter().chain(postgres).chain(rabbitmq).chain(bucket).collect())
 }
 
 fn examine_settings(settings: &Settings) -> Vec<Check> {

@@ -40,6 +40,12 @@ async fn ask(store: &Store, settings: &Settings, checks: &mut Vec<Check>) -> Res
     checks.extend([server(&found), clock(&mut db).await?, schema(&mut db).await?]);
     if checks.last().is_some_and(|schema| schema.status == Status::Ok) {
         checks.extend([keys(store).await?, profiles(&mut db, settings).await?, backlog(&mut db).await?]);
+        match store.check_bucket_setting().await {
+            Err(error @ Error::Unsuitable(_)) => {
+                checks.push(Check::failure("bucket", error, "Set it as the other processes have it."));
+            }
+            checked => checked?,
+        }
         checks.push(retention(&mut db, settings).await?);
         let rejected = db.count_parked().await?.rejected.unsigned_abs();
         if rejected > 0 {

@@ -14,6 +14,7 @@ use pombo_core::address::{AddressRules, parse_url};
 use pombo_core::profile::Profiles;
 use pombo_core::source::{Source, SourceSettings};
 use pombo_core::vault::Vault;
+use pombo_store::bucket::Bucket;
 use pombo_worker::{Egress, Limits};
 use url::Url;
 
@@ -22,6 +23,8 @@ use layers::{Layers, list};
 pub const LISTEN_PORT: u16 = 8080;
 pub const METRICS_PORT: u16 = 9464;
 
+/// By then most retries and most questions about an event are over, and a quiet tenant has several events to pack.
+const DEFAULT_PACK_AFTER: Duration = Duration::from_hours(6);
 const MIN_ADMIN_KEY_LENGTH: usize = 32;
 
 #[derive(Clone, Copy)]
@@ -45,6 +48,9 @@ pub struct Settings {
     pub egress: Egress,
     /// `None` leaves the retention to the database.
     pub retention: Option<Duration>,
+    pub pack_after: Duration,
+    /// `None` keeps packs in Postgres.
+    pub bucket: Option<Bucket>,
     pub limits: Limits,
     pub log: String,
     pub log_format: LogFormat,
@@ -84,6 +90,8 @@ impl Settings {
             from.with("default_profile", |name| profiles.get(name).map(|_| name.to_owned()))?;
         let egress = egress(&mut from)?;
         let retention = from.with("retention", pombo_core::parse_retention)?;
+        let pack_after = from.with("pack_after", pombo_core::parse_retention)?.unwrap_or(DEFAULT_PACK_AFTER);
+        let bucket = from.with("payload_store", Bucket::new)?;
         let limits = Limits {
             total: from.with("max_in_flight", count)?.unwrap_or(8000),
             endpoint: from.with("endpoint_max_in_flight", count)?.unwrap_or(128),
@@ -112,6 +120,8 @@ impl Settings {
             namespace,
             egress,
             retention,
+            pack_after,
+            bucket,
             limits,
             log,
             log_format,

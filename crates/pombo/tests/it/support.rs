@@ -27,7 +27,7 @@ pub async fn deployment() -> Deployment {
 /// For the tests that call the store's statements themselves.
 pub fn store(deployment: &Deployment) -> Store {
     let vault = Vault::new(ENCRYPTION_KEY.parse().unwrap(), Vec::new());
-    Store::new(&deployment.database_url, vault).unwrap()
+    Store::new(&deployment.database_url, vault, None).unwrap()
 }
 
 /// An `order.paid` event of `acme`.

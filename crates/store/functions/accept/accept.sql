@@ -4,8 +4,7 @@ CREATE FUNCTION functions.accept(
     catalogue_version bigint, t_tenant text[], t_version bigint[], api_key_ids text[],
     i_tenant text[], i_id text[], i_stamp_in_id bigint[],
     e_stamp bigint[], e_created_at timestamptz[], e_deliver_at timestamptz[], e_tenant text[], e_id text[],
-    e_id_holds_stamp boolean[], e_type text[], e_ordering_key text[], e_subjects text[], e_traceparent text[],
-    e_context bytea[], e_data bytea[],
+    e_id_holds_stamp boolean[], e_type text[], e_subjects text[], e_size integer[], e_data bytea[],
     d_endpoint bigint[], d_stamp bigint[], d_due_at timestamptz[], d_place text[], d_ordering_key text[],
     d_unmatched boolean[]
 ) RETURNS TABLE (conflict text, name text, number bigint) LANGUAGE plpgsql AS $$
@@ -25,11 +24,9 @@ BEGIN
     END IF;
 
     -- In the select list `unnest` streams, where in FROM it would first copy every payload.
-    INSERT INTO events (stamp, created_at, deliver_at, tenant, id, type, ordering_key, subjects, traceparent, context,
-                        data)
+    INSERT INTO events (stamp, created_at, deliver_at, tenant, id, type, subjects, size, data)
     SELECT unnest(e_stamp), unnest(e_created_at), unnest(e_deliver_at), unnest(e_tenant), unnest(e_id),
-           unnest(e_type), unnest(e_ordering_key), string_to_array(unnest(e_subjects), E'\n'),
-           unnest(e_traceparent), unnest(e_context), unnest(e_data);
+           unnest(e_type), string_to_array(unnest(e_subjects), ','), unnest(e_size), unnest(e_data);
 
     -- Each held row gets a time of its own, so that a claim can start its search after the last row that it got.
     INSERT INTO waiting (endpoint, stamp, due_at, place, ordering_key, position, unmatched)

@@ -26,8 +26,9 @@ BEGIN
     END IF;
     IF 0 < ANY (i_stamp_in_id) THEN
         RETURN QUERY
-            SELECT 'id', i.tenant, e.stamp FROM unnest(i_tenant, i_id, i_stamp_in_id) i (tenant, id, stamp),
-            LATERAL (SELECT stamp FROM events WHERE (tenant, stamp, id) = (i.tenant, i.stamp, i.id) LIMIT 1) e;
+            SELECT 'id', e.tenant, e.stamp
+            FROM functions.load_events(e_tenant => i_tenant, e_stamp => i_stamp_in_id, most_bytes => -1) e
+            WHERE (e.tenant, e.id) IN (SELECT * FROM unnest(i_tenant, i_id));
     END IF;
     IF i_id <> '{}' THEN
         RETURN QUERY

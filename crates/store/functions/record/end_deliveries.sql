@@ -1,7 +1,9 @@
--- Makes the moves that end a row, and files each ended delivery in the log. Returns the indexes, from 1, of the moves
--- that took effect.
+-- Makes the moves that end a row, and files each ended delivery in the log, with the success (`s_`) that ended it.
+-- Returns the indexes, from 1, of the moves that took effect.
 CREATE FUNCTION functions.end_deliveries(
     m_endpoint bigint[], m_stamp bigint[], m_resend integer[], m_generation integer[], m_kind text[],
+    s_at timestamptz[], s_profile bigint[], s_revision integer[], s_duration_ms integer[], s_status_code smallint[],
+    s_signature text[], s_reply bytea[],
     oldest_kept bigint
 ) RETURNS bigint[] LANGUAGE plpgsql AS $$
 DECLARE
@@ -9,8 +11,12 @@ DECLARE
 BEGIN
     WITH ended AS (
         DELETE FROM waiting w
-        USING unnest(m_endpoint, m_stamp, m_resend, m_generation, m_kind) WITH ORDINALITY
-              m (endpoint, stamp, resend, generation, kind, n)
+        USING (SELECT unnest(m_endpoint), unnest(m_stamp), unnest(m_resend), unnest(m_generation), unnest(m_kind),
+                      unnest(s_at), unnest(s_profile), unnest(s_revision), unnest(s_duration_ms),
+                      unnest(s_status_code), unnest(s_signature), unnest(s_reply),
+                      generate_series(1, cardinality(m_kind)))
+              m (endpoint, stamp, resend, generation, kind, at, profile, revision, duration_ms, status_code,
+                 signature, reply, n)
         WHERE w.endpoint = ANY (ARRAY[m.endpoint]) AND (w.stamp, w.resend) = (m.stamp, m.resend)
           AND m.kind IN ('delivered', 'exhausted', 'canceled', 'skip')
           -- A success counts at any generation, which spares the receiver a duplicate.
@@ -20,14 +26,22 @@ BEGIN
     ), filed_unmoved AS (
         -- The log has a row already only if a resend succeeded while a replay was reopening the delivery. A replay
         -- never starts at generation 0, so most rows are spared the search for a conflict.
-        INSERT INTO deliveries (endpoint, stamp, status)
-        SELECT endpoint, stamp, kind FROM ended WHERE is_logged AND row_generation = 0
+        INSERT INTO deliveries (endpoint, stamp, status, at, profile, revision, duration_ms, status_code, signature,
+                                reply)
+        SELECT endpoint, stamp, kind, at, profile, revision, duration_ms, status_code, signature, reply
+        FROM ended WHERE is_logged AND row_generation = 0
     ), filed_others AS (
-        INSERT INTO deliveries (endpoint, stamp, status)
-        SELECT endpoint, stamp, kind FROM ended WHERE is_logged AND row_generation <> 0
-        ON CONFLICT DO NOTHING
+        INSERT INTO deliveries AS d (endpoint, stamp, status, at, profile, revision, duration_ms, status_code,
+                                     signature, reply)
+        SELECT endpoint, stamp, kind, at, profile, revision, duration_ms, status_code, signature, reply
+        FROM ended WHERE is_logged AND row_generation <> 0
+        ON CONFLICT (endpoint, stamp) DO UPDATE
+        SET at = excluded.at, profile = excluded.profile, revision = excluded.revision,
+            duration_ms = excluded.duration_ms, status_code = excluded.status_code, signature = excluded.signature,
+            reply = excluded.reply
+        WHERE d.at IS NULL
     )
-    SELECT coalesce(array_agg(n), '{}') INTO effective FROM ended;
+    SELECT coalesce(array_agg(n::bigint), '{}') INTO effective FROM ended;
     RETURN effective;
 END
 $$;

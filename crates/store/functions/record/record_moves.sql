@@ -2,14 +2,16 @@
 -- of the moves that took effect.
 --
 -- A move's kind is `retry`, `hold`, `skip`, or the status in which the delivery ends. A retry waits in its `m_place`.
--- `a_move` is the index of an attempt's move.
+-- A move's success (`s_`) is the attempt that `deliveries` can keep, or null. `a_move` is the index of the move of any
+-- other attempt.
 CREATE FUNCTION functions.record_moves(
     m_endpoint bigint[], m_stamp bigint[], m_resend integer[], m_generation integer[], m_kind text[],
     m_delay_ms bigint[], m_place text[], m_notice bytea[],
-    a_move bigint[], a_at timestamptz[], a_profile bigint[],
-    a_revision integer[], a_duration_ms integer[], a_status_code smallint[],
-    a_truncated boolean[], a_trigger text[], a_signature text[],
-    a_cause text[], a_error text[], a_response bytea[]
+    s_at timestamptz[], s_profile bigint[], s_revision integer[], s_duration_ms integer[], s_status_code smallint[],
+    s_signature text[], s_reply bytea[],
+    a_move bigint[], a_at timestamptz[], a_profile bigint[], a_revision integer[], a_duration_ms integer[],
+    a_status_code smallint[], a_truncated boolean[], a_trigger text[], a_signature text[], a_cause text[],
+    a_error text[], a_reply bytea[]
 ) RETURNS bigint[] LANGUAGE plpgsql AS $$
 DECLARE
     -- The log has no partition for an event that is older than this.
@@ -19,7 +21,9 @@ DECLARE
 BEGIN
     effective := functions.end_deliveries(
         m_endpoint => m_endpoint, m_stamp => m_stamp, m_resend => m_resend, m_generation => m_generation,
-        m_kind => m_kind, oldest_kept => oldest_kept);
+        m_kind => m_kind, s_at => s_at, s_profile => s_profile, s_revision => s_revision,
+        s_duration_ms => s_duration_ms, s_status_code => s_status_code, s_signature => s_signature,
+        s_reply => s_reply, oldest_kept => oldest_kept);
     IF m_kind && '{retry,hold}' THEN
         effective := effective || functions.postpone_deliveries(
             m_endpoint => m_endpoint, m_stamp => m_stamp, m_resend => m_resend, m_generation => m_generation,
@@ -40,19 +44,30 @@ BEGIN
     END IF;
 
     -- A row may be gone because its event was erased, so only a move that took effect keeps what the receiver said.
-    INSERT INTO attempts (endpoint, stamp, at, profile, revision, duration_ms, status_code, truncated, trigger,
-                          signature, cause, error, response)
-    SELECT m_endpoint[a.move], m_stamp[a.move], a.at, a.profile, a.revision, a.duration_ms, a.status_code,
-           a.truncated, a.trigger, a.signature, a.cause,
-           CASE WHEN is_all_effective OR a.move = ANY (effective) OR NOT functions.quotes_receiver(cause => a.cause)
-                THEN a.error END,
-           CASE WHEN is_all_effective OR a.move = ANY (effective) THEN a.response END
-    FROM (SELECT unnest(a_move), unnest(a_at), unnest(a_profile), unnest(a_revision), unnest(a_duration_ms),
-                 unnest(a_status_code), unnest(a_truncated), unnest(a_trigger), unnest(a_signature),
-                 unnest(a_cause), unnest(a_error), unnest(a_response))
-         a (move, at, profile, revision, duration_ms, status_code, truncated, trigger, signature, cause, error,
-            response)
-    WHERE m_stamp[a.move] >= oldest_kept;
+    IF a_move <> '{}' THEN
+        INSERT INTO attempts (endpoint, stamp, at, profile, revision, duration_ms, status_code, truncated, trigger,
+                              signature, cause, error, reply)
+        SELECT m_endpoint[a.move], m_stamp[a.move], a.at, a.profile, a.revision, a.duration_ms, a.status_code,
+               a.truncated, a.trigger, a.signature, a.cause, a.error,
+               CASE WHEN is_all_effective OR a.move = ANY (effective) THEN a.reply END
+        FROM (SELECT unnest(a_move), unnest(a_at), unnest(a_profile), unnest(a_revision), unnest(a_duration_ms),
+                     unnest(a_status_code), unnest(a_truncated), unnest(a_trigger), unnest(a_signature),
+                     unnest(a_cause), unnest(a_error), unnest(a_reply))
+             a (move, at, profile, revision, duration_ms, status_code, truncated, trigger, signature, cause, error,
+                reply)
+        WHERE m_stamp[a.move] >= oldest_kept;
+    END IF;
+    IF NOT is_all_effective THEN
+        -- The successes that came too late to end a row. One that `deliveries` has is of a call whose answer was lost.
+        INSERT INTO attempts (endpoint, stamp, at, profile, revision, duration_ms, status_code, truncated, trigger,
+                              signature)
+        SELECT s.endpoint, s.stamp, s.at, s.profile, s.revision, s.duration_ms, s.status_code, false, 'schedule',
+               s.signature
+        FROM unnest(m_endpoint, m_stamp, s_at, s_profile, s_revision, s_duration_ms, s_status_code, s_signature)
+             WITH ORDINALITY s (endpoint, stamp, at, profile, revision, duration_ms, status_code, signature, n)
+        WHERE s.at IS NOT NULL AND s.n <> ALL (effective) AND s.stamp >= oldest_kept AND NOT EXISTS (
+            SELECT FROM deliveries d WHERE (d.endpoint, d.stamp, d.at) = (s.endpoint, s.stamp, s.at) OFFSET 0);
+    END IF;
     RETURN effective;
 END
 $$;

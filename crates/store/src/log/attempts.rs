@@ -8,6 +8,7 @@ use serde::Serialize;
 use tokio_postgres::Row;
 use url::Url;
 
+use crate::reply::Reply;
 use crate::{Db, Result};
 
 pub struct LoggedAttempt {
@@ -64,7 +65,7 @@ impl Db {
     ) -> Result<Vec<LoggedAttempt>> {
         let sql = "
             SELECT a.*, r.url, r.settings, p.definition, e.credentials
-            FROM (SELECT *, row_number() OVER (ORDER BY at) AS number FROM attempts
+            FROM (SELECT *, row_number() OVER (ORDER BY at) AS number FROM logged_attempts
                   WHERE endpoint = $2 AND stamp = $3 ORDER BY at DESC LIMIT $4) a
             JOIN endpoints e ON e.key = a.endpoint AND e.tenant = $1
             JOIN endpoint_revisions r ON (r.endpoint, r.revision) = (a.endpoint, a.revision)
@@ -77,6 +78,12 @@ impl Db {
     fn attempt(&self, tenant: &TenantId, row: &Row) -> Result<LoggedAttempt> {
         let credentials: Option<&[u8]> = row.get("credentials");
         let credentials = credentials.map(|sealed| self.vault.open(tenant, sealed)).transpose()?;
+        let reply = row.get::<_, Option<_>>("reply").map(|stored| Reply::open(stored, tenant, &self.keyring));
+        let (response, quoting_error) = match reply.transpose()? {
+            Some(reply) => (Some(reply.response.into()), reply.error),
+            // Release 0.1.0 kept a response as it came.
+            None => (row.get("response"), None),
+        };
         Ok(LoggedAttempt {
             number: row.get("number"),
             at: row.get("at"),
@@ -84,8 +91,8 @@ impl Db {
             duration_ms: row.get("duration_ms"),
             status_code: row.get("status_code"),
             cause: row.get("cause"),
-            error: row.get("error"),
-            response: row.get("response"),
+            error: quoting_error.or(row.get("error")),
+            response,
             truncated: row.get("truncated"),
             signature: row.get("signature"),
             credentials: credentials.unwrap_or_default(),

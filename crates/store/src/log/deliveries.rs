@@ -34,11 +34,12 @@ impl Db {
     ) -> Result<Vec<LoggedDelivery>> {
         const SAME: &str = "(endpoint, stamp) = (k.endpoint, k.stamp)";
         let sql = format!(
-            "SELECT k.endpoint, k.stamp, e.id AS endpoint_id, v.version, event.*, state.*, tried.*
+            "SELECT k.endpoint, k.stamp, e.id AS endpoint_id, v.version,
+                    event.id AS event_id, event.type, state.*, tried.*
              FROM unnest($2, $3) WITH ORDINALITY k (endpoint, stamp, n)
              JOIN endpoints e ON e.key = k.endpoint AND e.tenant = $1
+             JOIN functions.event_headers(of_tenant => $1, stamps => $3) event ON event.stamp = k.stamp
              CROSS JOIN functions.tenant_version(tenant => $1) v,
-             LATERAL (SELECT id AS event_id, type FROM events WHERE tenant = $1 AND stamp = k.stamp LIMIT 1) event,
              LATERAL (
                  SELECT {STATUS} AS status, {NEXT_ATTEMPT_AT} AS due_at
                  FROM waiting WHERE {SAME} AND resend = 0
@@ -47,7 +48,7 @@ impl Db {
                  SELECT count(*) FILTER (WHERE trigger <> 'probe' OR cause IS NULL) AS attempt_count,
                         (array_agg(status_code ORDER BY at DESC))[1] AS status_code,
                         (array_agg(cause ORDER BY at DESC))[1] AS cause
-                 FROM attempts WHERE {SAME}) tried
+                 FROM logged_attempts WHERE {SAME}) tried
              ORDER BY k.n"
         );
         let endpoints = column(keys, |key| key.endpoint);

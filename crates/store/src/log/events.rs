@@ -6,7 +6,10 @@ use serde::Serialize;
 use tokio_postgres::Row;
 use utoipa::ToSchema;
 
-use crate::{Db, Result, payload};
+use crate::events::EventHeader;
+use crate::functions::with_schema;
+use crate::payload::Payload;
+use crate::{Db, Result};
 
 /// An event without its payload.
 #[derive(Serialize, ToSchema)]
@@ -35,6 +38,27 @@ pub struct EventDetails {
     pub deliver_at: Option<Time>,
 }
 
+impl EventDetails {
+    /// An erased event has no payload.
+    pub fn new(header: EventHeader, payload: Option<Payload>) -> Self {
+        let deliver_at = header.deliver_at;
+        let summary = EventSummary::new(header, payload.is_none());
+        match payload {
+            Some(Payload { data, context, key, subjects, .. }) => {
+                Self { summary, data: Some(data), context, key, subjects, deliver_at }
+            }
+            None => Self { summary, data: None, context: None, key: None, subjects: Vec::new(), deliver_at },
+        }
+    }
+}
+
+impl EventSummary {
+    fn new(header: EventHeader, erased: bool) -> Self {
+        let EventHeader { stamp, id, event_type, created_at, .. } = header;
+        Self { stamp, id, event_type, created_at, accepted_at: stamp.time(), erased }
+    }
+}
+
 pub struct EndpointAtEvent {
     pub key: EndpointKey,
     pub id: String,
@@ -50,30 +74,20 @@ impl Db {
         tenant: &TenantId,
         stamps: &[Stamp],
     ) -> Result<Vec<EventSummary>> {
-        let sql = "SELECT found.* FROM unnest($2) wanted, LATERAL (
-                       SELECT stamp, id, type, created_at, data IS NULL AS erased FROM events
-                       WHERE tenant = $1 AND stamp = wanted LIMIT 1) found
-                   ORDER BY stamp DESC";
-        Ok(self.all(sql, &[tenant, &stamps]).await?.iter().map(summary).collect())
+        let sql = with_schema(
+            "SELECT $1 AS tenant, * FROM functions.event_headers(of_tenant => $1, stamps => $2) ORDER BY stamp DESC",
+        );
+        let summary = |row| EventSummary::new(EventHeader::from_row(row), row.get("erased"));
+        Ok(self.all(&sql, &[tenant, &stamps]).await?.iter().map(summary).collect())
     }
 
     pub async fn event_stamp(&mut self, tenant: &TenantId, id: &str) -> Result<Option<Stamp>> {
-        let sql = "SELECT stamp FROM event_ids WHERE tenant = $1 AND id = $2
-                   UNION ALL SELECT stamp FROM events WHERE tenant = $1 AND stamp = $3 AND id = $2";
-        Ok(self.optional(sql, &[tenant, &id, &Stamp::in_event_id(id)]).await?.map(|row| row.get(0)))
-    }
-
-    pub async fn event_details(&mut self, tenant: &TenantId, stamp: Stamp) -> Result<Option<EventDetails>> {
-        let sql = "SELECT *, data IS NULL AS erased FROM events WHERE tenant = $1 AND stamp = $2";
-        let Some(row) = self.optional(sql, &[tenant, &stamp]).await? else { return Ok(None) };
-        Ok(Some(EventDetails {
-            summary: summary(&row),
-            data: payload::read(&row, "data")?,
-            context: payload::read(&row, "context")?,
-            key: row.get("ordering_key"),
-            subjects: row.get::<_, Option<_>>("subjects").unwrap_or_default(),
-            deliver_at: row.get("deliver_at"),
-        }))
+        let sql = with_schema(
+            "SELECT stamp FROM event_ids WHERE tenant = $1 AND id = $2
+             UNION ALL SELECT stamp FROM functions.event_headers(of_tenant => $1, stamps => ARRAY[$3]) WHERE id = $2
+             LIMIT 1",
+        );
+        Ok(self.optional(&sql, &[tenant, &id, &Stamp::in_event_id(id)]).await?.map(|row| row.get(0)))
     }
 
     /// Every endpoint that the tenant has or had, newest first, with the settings that it had at `stamp`.
@@ -91,17 +105,5 @@ impl Db {
             })
         };
         self.all(sql, &[tenant, &stamp.time()]).await?.iter().map(endpoint).collect()
-    }
-}
-
-fn summary(row: &Row) -> EventSummary {
-    let stamp: Stamp = row.get("stamp");
-    EventSummary {
-        stamp,
-        id: row.get("id"),
-        event_type: row.get("type"),
-        created_at: row.get("created_at"),
-        accepted_at: stamp.time(),
-        erased: row.get("erased"),
     }
 }

@@ -1,12 +1,13 @@
 //! Finds a page of deliveries or events, newest first.
 //!
 //! Deliveries are indexed by endpoint, so a tenant's list merges the newest rows of each of its endpoints. Only
-//! `events` knows the type. A search by type and by delivery therefore walks whichever side is sparser and looks
+//! the event knows its type. A search by type and by delivery therefore walks whichever side is sparser and looks
 //! each row up in the other, and stops early if the two turn out to have little in common.
 
 use pombo_core::delivery::Status;
 use pombo_core::{DeliveryKey, EndpointKey, Stamp, TenantId, Time};
 
+use crate::functions::with_schema;
 use crate::waiting::status::STATUS;
 use crate::{Db, Result};
 
@@ -66,11 +67,12 @@ impl Db {
             });
         }
         let Scope { first, last, .. } = self.scope(tenant, search, before).await?;
-        let sql = "SELECT stamp FROM events
-                   WHERE tenant = $1 AND stamp BETWEEN $2 AND $3 AND stamp < $4 AND ($5 IS NULL OR type = $5)
-                   ORDER BY stamp DESC LIMIT $6";
-        let before = before.unwrap_or(Stamp::MAX);
-        let rows = self.all(sql, &[tenant, &first, &last, &before, &search.event_type, &limit]).await?;
+        let sql = with_schema(
+            "SELECT functions.newest_events(
+                 of_tenant => $1, of_type => $2, first_stamp => $3, last_stamp => $4, most => $5)",
+        );
+        let last = before.map_or(last, |before| last.min(Stamp(before.0.saturating_sub(1))));
+        let rows = self.all(&sql, &[tenant, &search.event_type, &first, &last, &limit]).await?;
         Ok(Found { keys: rows.iter().map(|row| row.get(0)).collect(), stopped_at: None })
     }
 
@@ -112,15 +114,10 @@ impl Db {
             Some(_) => match self.reach(tenant, search, &scope, limit).await? {
                 (events, deliveries) if events < deliveries => {
                     let of_event = newest(&format!("{IN_SCOPE} AND stamp = typed.at"));
-                    (format!("({OF_TYPE} ORDER BY stamp DESC) typed (at), {of_event}"), events)
+                    let typed = newest_of_type(&format!("greatest($8, {LOOKUPS}) + 1"));
+                    (format!("{typed} typed (at), {of_event}"), events)
                 }
-                (_, deliveries) => {
-                    // Without the OFFSET, Postgres is free to read the events first after all.
-                    (
-                        newest(&format!("{IN_SCOPE} AND EXISTS ({OF_TYPE} AND stamp = d.stamp OFFSET 0)")),
-                        deliveries,
-                    )
-                }
+                (_, deliveries) => (newest(&format!("{IN_SCOPE} AND {TYPE_OF_DELIVERY} = $5")), deliveries),
             },
         };
         let sql =
@@ -129,7 +126,7 @@ impl Db {
         let first = stopped_at.unwrap_or(*first);
         let rows = self
             .all(
-                &sql,
+                &with_schema(&sql),
                 &[
                     tenant,
                     endpoints,
@@ -156,7 +153,10 @@ impl Db {
     ) -> Result<(Option<Stamp>, Option<Stamp>)> {
         const FURTHEST: &str = "ORDER BY stamp DESC OFFSET $6 LIMIT 1";
         let deliveries = of_each_endpoint(search.status, &format!("{IN_SCOPE} {FURTHEST}"));
-        let sql = format!("SELECT ({OF_TYPE} {FURTHEST}), (SELECT max(stamp) FROM {deliveries})");
+        let typed = newest_of_type("$6 + 1");
+        let sql = with_schema(&format!(
+            "SELECT (SELECT stamp FROM {typed} stamp {FURTHEST}), (SELECT max(stamp) FROM {deliveries})"
+        ));
         let Scope { endpoints, first, last } = scope;
         let share = limit.max((LOOKUPS / endpoints.len().max(1)) as i64);
         let row = self.one(&sql, &[tenant, endpoints, first, last, &search.event_type, &share]).await?;
@@ -166,7 +166,17 @@ impl Db {
 
 // These fragments take the tenant, the endpoints, the first and last stamps and the type as $1 to $5.
 const IN_SCOPE: &str = "stamp BETWEEN $3 AND $4";
-const OF_TYPE: &str = "SELECT stamp FROM events WHERE tenant = $1 AND type = $5 AND stamp BETWEEN $3 AND $4";
+const TYPE_OF_DELIVERY: &str = "coalesce(
+    (SELECT type FROM events WHERE tenant = $1 AND stamp = d.stamp),
+    (SELECT types[array_position(stamps, d.stamp)] FROM packs WHERE tenant = $1 AND last >= d.stamp
+     ORDER BY last LIMIT 1))";
+
+/// A `FROM` item of the stamps of the `most` newest events of the type.
+fn newest_of_type(most: &str) -> String {
+    format!(
+        "functions.newest_events(of_tenant => $1, of_type => $5, first_stamp => $3, last_stamp => $4, most => {most})"
+    )
+}
 
 /// A `FROM` list of each endpoint `e` with the stamps of its deliveries `d`. `rest` goes on from the `WHERE`.
 fn of_each_endpoint(status: Option<Status>, rest: &str) -> String {

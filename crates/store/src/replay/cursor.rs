@@ -61,20 +61,23 @@ impl Db {
 
     /// The next events, oldest first. For [`Selection::Failed`], only those whose delivery is exhausted.
     pub async fn replay_candidates(&mut self, cursor: &Cursor, most: usize) -> Result<Vec<Candidate>> {
-        let source = match cursor.selection {
-            Selection::Failed => "deliveries WHERE endpoint = $2 AND status = 'exhausted'",
-            Selection::Missing | Selection::All => "events WHERE tenant = $1",
+        let stamps = match cursor.selection {
+            Selection::Failed => {
+                "SELECT stamp FROM deliveries WHERE endpoint = $2 AND status = 'exhausted' AND stamp >= $3 AND stamp < $4
+                 ORDER BY stamp LIMIT $5"
+            }
+            Selection::Missing | Selection::All => {
+                "SELECT functions.oldest_events(of_tenant => $1, first_stamp => $3, last_stamp => $4 - 1, most => $5)"
+            }
         };
-        let sql = format!(
-            "SELECT next.stamp, e.id, e.type,
-                    EXISTS (SELECT FROM deliveries WHERE endpoint = $2 AND stamp = next.stamp OFFSET 0) AS has_ended,
+        let sql = with_schema(&format!(
+            "SELECT e.stamp, e.id, e.type,
+                    EXISTS (SELECT FROM deliveries WHERE endpoint = $2 AND stamp = e.stamp OFFSET 0) AS has_ended,
                     e.erased OR EXISTS (
-                        SELECT FROM waiting WHERE (endpoint, stamp, resend) = ($2, next.stamp, 0) OFFSET 0) AS is_unfit
-             FROM (SELECT stamp FROM {source} AND stamp >= $3 AND stamp < $4 ORDER BY stamp LIMIT $5) next,
-             LATERAL (SELECT id, type, data IS NULL AS erased FROM events
-                      WHERE tenant = $1 AND stamp = next.stamp LIMIT 1) e
-             ORDER BY next.stamp"
-        );
+                        SELECT FROM waiting WHERE (endpoint, stamp, resend) = ($2, e.stamp, 0) OFFSET 0) AS is_unfit
+             FROM functions.event_headers(of_tenant => $1, stamps => ARRAY({stamps})) e
+             ORDER BY e.stamp"
+        ));
         let Cursor { tenant, endpoint, position, until, .. } = cursor;
         let candidate = |row: &Row| Candidate {
             stamp: row.get("stamp"),

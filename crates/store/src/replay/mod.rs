@@ -64,8 +64,9 @@ impl Db {
             WITH job AS (
                 INSERT INTO replays (id, tenant, endpoint_id, selection, since, until)
                 SELECT $1, $2, $3, $4, least(greatest($5, oldest), $6), $6
-                FROM coalesce((SELECT min(stamp) FROM events WHERE tenant = $2), (SELECT min(starts) FROM periods), $6)
-                     oldest
+                FROM coalesce(least((SELECT min(stamp) FROM events WHERE tenant = $2),
+                                    (SELECT first FROM packs WHERE tenant = $2 ORDER BY last LIMIT 1)),
+                              (SELECT min(starts) FROM periods), $6) oldest
                 RETURNING since
             )
             INSERT INTO replay_cursors (replay, endpoint, position)

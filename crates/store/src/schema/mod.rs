@@ -49,7 +49,7 @@ impl Store {
         db.commit().await.map(|()| true)
     }
 
-    async fn begin_schema_change(&self) -> Result<Db> {
+    pub(crate) async fn begin_schema_change(&self) -> Result<Db> {
         let mut db = self.db().await?;
         db.allow_long_statements();
         db.begin("SET LOCAL statement_timeout = 0; SET LOCAL client_min_messages = warning").await?;

@@ -3,6 +3,7 @@
 use pombo_core::delivery::Selection;
 use pombo_core::{EndpointKey, Stamp, TenantId};
 
+use crate::functions::with_schema;
 use crate::{Db, Result};
 
 impl Db {
@@ -10,28 +11,39 @@ impl Db {
     ///
     /// The rows have no ordering key, so that they hold up no live event. The generation is random, so that a job left
     /// over from the delivery's earlier life loses. The lock makes an erasure wait, and so see the new rows.
+    ///
+    /// For the stamps that are also in `unmatched`, a worker decides whether the endpoint wants the event.
     pub async fn reopen(
         &mut self,
         tenant: &TenantId,
         endpoint: EndpointKey,
         selection: Selection,
         stamps: &[Stamp],
+        unmatched: &[Stamp],
     ) -> Result<u64> {
-        let sql = "
+        self.keep_events(tenant).await?;
+        let sql = with_schema("
             WITH kept AS (
-                SELECT stamp, deliver_at FROM events
-                WHERE tenant = $1 AND stamp = ANY ($3) AND data IS NOT NULL ORDER BY stamp FOR KEY SHARE
+                SELECT stamp, deliver_at FROM functions.event_headers(of_tenant => $1, stamps => $3) WHERE NOT erased
             ), ended AS (
                 DELETE FROM deliveries
                 WHERE endpoint = $2 AND stamp = ANY ($3) AND stamp IN (SELECT stamp FROM kept)
                   AND ($4 = 'all' OR $4 = 'failed' AND status = 'exhausted')
-                RETURNING stamp
+                RETURNING *
+            ), successes AS (
+                INSERT INTO attempts (endpoint, stamp, at, profile, revision, duration_ms, status_code, truncated,
+                                      trigger, signature, reply)
+                SELECT endpoint, stamp, at, profile, revision, duration_ms, status_code, false, 'schedule', signature,
+                       reply
+                FROM ended WHERE at IS NOT NULL ON CONFLICT DO NOTHING
             )
-            INSERT INTO waiting (endpoint, stamp, due_at, generation, place)
-            SELECT $2, stamp, greatest(deliver_at, now()), 1 + floor(random() * (2 ^ 30 - 1)), 'held' FROM kept
+            INSERT INTO waiting (endpoint, stamp, due_at, generation, place, unmatched)
+            SELECT $2, stamp, greatest(deliver_at, now()), 1 + floor(random() * (2 ^ 30 - 1)), 'held',
+                   stamp = ANY ($5)
+            FROM kept
             WHERE stamp IN (SELECT stamp FROM ended)
                OR NOT EXISTS (SELECT FROM deliveries WHERE endpoint = $2 AND stamp = kept.stamp OFFSET 0)
-            ON CONFLICT DO NOTHING";
-        self.execute(sql, &[tenant, &endpoint, &stamps, &selection]).await
+            ON CONFLICT DO NOTHING");
+        self.execute(&sql, &[tenant, &endpoint, &stamps, &selection, &unmatched]).await
     }
 }

@@ -77,8 +77,11 @@ impl Transport {
             return server.client().map(Self::Http);
         }
         let url = exchange.amqp_url.as_deref().context("--exchange needs POMBO_AMQP_URL, or --amqp-url")?;
-        let broker =
-            Broker::new(url, Topology { namespace: exchange.namespace.clone(), ..Topology::default() })?;
+        let broker = Broker::new(
+            url,
+            Topology { namespace: exchange.namespace.clone(), ..Topology::default() },
+            Default::default(),
+        )?;
         let publisher = Box::new(broker.event_publisher());
         Ok(Self::Exchange(broker, publisher))
     }

@@ -2,12 +2,14 @@
 //! no leader to elect or to lose. Each chore works in short batches, and stops with the process.
 
 mod erase;
+mod pack;
 mod replay;
 mod retention;
 pub mod sweep;
 
 use std::time::Duration;
 
+use pombo_store::packs::PackReader;
 use pombo_store::{Store, TenantCache};
 use pombo_tasks::Supervisor;
 use tokio_util::sync::CancellationToken;
@@ -15,10 +17,19 @@ use tokio_util::sync::CancellationToken;
 const VACUUM_EVERY: Duration = Duration::from_secs(5);
 
 /// Starts every chore but the sweeper, which the consumers have a part in.
-pub fn start(store: &Store, tenant_cache: TenantCache, supervisor: &Supervisor) {
+pub fn start(
+    store: &Store,
+    tenant_cache: TenantCache,
+    packs: PackReader,
+    pack_after: Duration,
+    supervisor: &Supervisor,
+) {
     supervisor.spawn("apply the retention", retention::run(store.clone(), supervisor.stop_token()));
-    supervisor.spawn("advance replays", replay::run(store.clone(), tenant_cache, supervisor.stop_token()));
+    supervisor
+        .spawn("advance replays", replay::run(store.clone(), tenant_cache, packs, supervisor.stop_token()));
+    supervisor.spawn("pack events", pack::run(store.clone(), pack_after, supervisor.stop_token()));
     supervisor.spawn("erase events", erase::run(store.clone(), supervisor.stop_token()));
+    supervisor.spawn("scrub packs", erase::scrub(store.clone(), supervisor.stop_token()));
     supervisor.spawn("vacuum", vacuum(store.clone(), supervisor.stop_token()));
 }
 

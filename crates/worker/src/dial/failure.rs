@@ -32,6 +32,8 @@ pub enum Fault {
     Sockets,
     /// The worker stood still, or had too many large bodies to sign.
     Overload,
+    /// The event's pack could not be read.
+    Pack,
 }
 
 impl Failure {

@@ -3,9 +3,9 @@
 use pombo_access::{Authenticator, Caller, Token};
 use pombo_broker::{Broker, Topology};
 use pombo_core::profile::Profiles;
-use pombo_core::vault::Vault;
-use pombo_store::{Store, TenantCache};
-use pombo_testkit::{ADMIN_KEY, Answer, Api, Deployment, ENCRYPTION_KEY, eventually};
+use pombo_store::TenantCache;
+use pombo_store::packs::PackReader;
+use pombo_testkit::{ADMIN_KEY, Answer, Api, Deployment, eventually};
 use serde_json::json;
 use tokio::task::JoinSet;
 
@@ -70,14 +70,14 @@ async fn an_expired_session_is_refused_and_the_next_one_clears_it_away() {
 
 /// The operations that the portal calls, on a deployment's database.
 fn operations(deployment: &Deployment) -> pombo_api::Api {
-    let vault = Vault::new(ENCRYPTION_KEY.parse().unwrap(), Vec::new());
-    let store = Store::new(&deployment.database_url, vault).unwrap();
+    let store = crate::support::store(deployment);
     let profiles = Profiles::load(toml::Table::new()).unwrap();
     let topology =
         Topology { namespace: deployment.namespace.clone(), delays: profiles.delays(), sources: Vec::new() };
     pombo_api::Api {
         turns: pombo_api::Turns::for_changes(),
-        broker: Broker::new(&deployment.amqp_url, topology).unwrap(),
+        broker: Broker::new(&deployment.amqp_url, topology, store.keyring().clone()).unwrap(),
+        packs: PackReader::new(store.clone()),
         tenant_cache: TenantCache::new(store.clone(), profiles.clone()),
         authenticator: Authenticator::new(store.clone(), ADMIN_KEY),
         store,

@@ -1,0 +1,74 @@
+//! A pack's payloads: postcard of a map by stamp, compressed and sealed.
+//!
+//! An object is named `<period>/<pack>/<version>`, and never changes. A pack that is written again gets a new version,
+//! and the old one is deleted.
+
+use std::collections::BTreeMap;
+
+use bytes::Bytes;
+use pombo_core::keyring::{Compression, KeyId, Keyring, key_of};
+use pombo_core::{Stamp, TenantId};
+
+use crate::bucket::Bucket;
+use crate::payload::{Payload, decode, encode};
+use crate::{Error, Result, Store};
+
+pub(crate) struct Content {
+    /// A pack keeps its key when it is written again, so that a database from an earlier backup can still open it.
+    pub key: KeyId,
+    pub payloads: BTreeMap<Stamp, Payload>,
+}
+
+impl Content {
+    pub fn seal(&self, tenant: &TenantId, keyring: &Keyring) -> Vec<u8> {
+        keyring.seal_with(self.key, tenant.as_str(), &encode(&self.payloads, 0), Compression::Thorough)
+    }
+}
+
+impl Store {
+    /// Reads the content of the pack with this key. `None` if there is no such pack any more.
+    pub(super) async fn read_content(&self, tenant: &TenantId, last: Stamp) -> Result<Option<Content>> {
+        let sql = "SELECT object, content FROM packs WHERE tenant = $1 AND last = $2";
+        let Some(row) = self.db().await?.optional(sql, &[tenant, &last]).await? else { return Ok(None) };
+        let sealed = match row.get("object") {
+            Some(name) => download(self.needed_bucket()?, name).await?,
+            None => Bytes::copy_from_slice(row.get("content")),
+        };
+        let payloads = decode(&self.keyring.open(tenant.as_str(), &sealed)?)?;
+        Ok(Some(Content { key: key_of(&sealed)?, payloads }))
+    }
+
+    /// A name for the next version of a pack. It does not give the tenant away.
+    pub(super) fn new_object_name(&self, period: Stamp, tenant: &TenantId, last: Stamp) -> String {
+        let tenant = self.keyring.hash(tenant.as_str(), "");
+        format!("{}/{tenant:016x}-{}/{}-{:08x}", period.0, last.0, Stamp::next().0, rand::random::<u32>())
+    }
+
+    pub(super) fn needed_bucket(&self) -> Result<&Bucket> {
+        self.bucket.as_ref().ok_or_else(|| Error::Bucket("POMBO_PAYLOAD_STORE is not set".to_owned()))
+    }
+
+    /// Fails if packs are in a bucket, and this process has none.
+    pub async fn check_bucket_setting(&self) -> Result<()> {
+        let sql = "SELECT last FROM packs WHERE object IS NOT NULL ORDER BY last LIMIT 1";
+        if self.bucket.is_none() && self.db().await?.optional(sql, &[]).await?.is_some() {
+            let cause = "POMBO_PAYLOAD_STORE is not set, and the payloads of some events are in a bucket";
+            return Err(Error::Unsuitable(cause.to_owned()));
+        }
+        Ok(())
+    }
+}
+
+/// If the object is gone, takes the pack's latest version. An erasure has then replaced it, since the row was read or
+/// since the backup that the database was restored from.
+async fn download(bucket: &Bucket, name: &str) -> Result<Bytes> {
+    if let Some(sealed) = bucket.get(name).await? {
+        return Ok(sealed);
+    }
+    let (folder, _) = name.rsplit_once('/').unwrap_or_default();
+    let successor = match bucket.list(folder).await?.iter().filter(|other| other.as_str() > name).max() {
+        Some(latest) => bucket.get(latest).await?,
+        None => None,
+    };
+    successor.ok_or_else(|| Error::Pack(format!("the object {name} is missing from the bucket")))
+}

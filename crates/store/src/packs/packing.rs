@@ -1,0 +1,217 @@
+//! Makes packs of the loose events that are old enough.
+//!
+//! A full pack is made as soon as its events have the age. One that is not full waits until its oldest has twice the
+//! age, so that a quiet tenant's events still share packs.
+
+use std::time::Duration;
+
+use pombo_core::{Stamp, TenantId, Time};
+use tokio_postgres::Row;
+
+use super::pack::Pack;
+use crate::events::EventHeader;
+use crate::payload::Payload;
+use crate::periods::Period;
+use crate::{Db, Result, Store};
+
+/// Larger packs compress little better, and each read of an event opens its whole pack.
+const PACK_EVENTS: usize = 128;
+const PACK_BYTES: usize = 1 << 20;
+/// One turn of one tenant.
+const TURN_EVENTS: usize = 16 * PACK_EVENTS;
+const TURN_BYTES: usize = 8 * PACK_BYTES;
+
+/// A tenant's loose events in one period, of which some are old enough.
+pub struct LooseEvents {
+    pub tenant: TenantId,
+    period: Period,
+    /// The first stamp that has not been looked at.
+    next: Stamp,
+}
+
+/// The ages that decide what is packed, as stamps.
+#[derive(Clone, Copy)]
+struct Cutoffs {
+    full: Stamp,
+    partial: Stamp,
+}
+
+impl Cutoffs {
+    fn now(pack_after: Duration) -> Self {
+        let now = Time::now();
+        Self { full: (now - pack_after).into(), partial: (now - 2 * pack_after).into() }
+    }
+}
+
+impl Store {
+    /// Each tenant and period that has events for a pack, oldest first.
+    pub async fn packable_events(&self, pack_after: Duration) -> Result<Vec<LooseEvents>> {
+        // The recursion skips from one tenant's oldest event to the next tenant's.
+        let sql = "
+            WITH RECURSIVE oldest (tenant, stamp) AS (
+                SELECT '' COLLATE \"C\", 9223372036854775807
+                UNION ALL
+                SELECT next.* FROM oldest o, LATERAL (
+                    SELECT tenant, stamp FROM events WHERE tenant > o.tenant AND stamp >= $1 AND stamp < $2
+                    ORDER BY tenant, stamp LIMIT 1) next
+            )
+            SELECT tenant, stamp FROM oldest WHERE stamp < $3 ORDER BY stamp";
+        let cutoff = Cutoffs::now(pack_after).full;
+        let mut packable = Vec::new();
+        for period in self.periods().await?.into_iter().filter(|period| period.starts < cutoff) {
+            let mut db = self.snapshot().await?;
+            let rows = db.all(sql, &[&period.starts, &period.ends, &cutoff]).await?;
+            db.commit().await?;
+            packable.extend(rows.iter().map(|row| LooseEvents {
+                tenant: row.get(0),
+                period,
+                next: row.get(1),
+            }));
+        }
+        Ok(packable)
+    }
+
+    /// For how long the oldest loose event has been due to be packed, even in a pack that is not full.
+    pub async fn packing_overdue(&self, pack_after: Duration) -> Result<Duration> {
+        let oldest = self.packable_events(2 * pack_after).await?.first().map(|loose| loose.next.time());
+        Ok(oldest.map_or(Duration::ZERO, |oldest| Time::now().since(oldest + 2 * pack_after)))
+    }
+
+    /// Takes one turn at packing these events. Returns whether another may find more.
+    pub async fn pack_some(&self, loose: &mut LooseEvents, pack_after: Duration) -> Result<bool> {
+        // The lock only saves work. A pack commits safely without it.
+        let mut holder = self.begin().await?;
+        let sql = "SELECT pg_try_advisory_xact_lock(hashtext('pombo.packing'), hashtext($1))";
+        if !holder.one(sql, &[&loose.tenant]).await?.get::<_, bool>(0) {
+            return Ok(false);
+        }
+        // This also ends the query above, whose snapshot would otherwise last.
+        holder.script("SET LOCAL idle_in_transaction_session_timeout = '30s'").await?;
+
+        let cutoffs = Cutoffs::now(pack_after);
+        let mut db = self.snapshot().await?;
+        let mut sizes = db.loose_sizes(loose, cutoffs.full).await?;
+        let Some((first, _)) = sizes.first().copied() else { return Ok(false) };
+        let next_pack = db.next_pack(loose, first).await?;
+        let enclosing = next_pack.filter(|next| next.first < first);
+        if let Some(next) = next_pack {
+            // These events committed after later ones were packed, and packs must not overlap.
+            sizes.retain(|(stamp, _)| *stamp < enclosing.map_or(next.first, |pack| pack.last));
+        }
+        let is_closed = next_pack.is_some() || loose.period.ends <= cutoffs.full;
+        let lengths = divide(&sizes, |oldest| is_closed || oldest < cutoffs.partial);
+        let Some(last) = sizes[..lengths.iter().sum()].last().map(|(stamp, _)| *stamp) else {
+            return Ok(false);
+        };
+        let rows = db.loose_rows(&loose.tenant, first, last).await?;
+        db.commit().await?;
+
+        let packs = match enclosing {
+            Some(enclosing) => {
+                let Some(pack) = self.reopen_pack(&loose.tenant, enclosing.last).await? else {
+                    return Ok(false);
+                };
+                vec![self.fill(pack, &rows)]
+            }
+            None => {
+                let mut rest = &rows[..];
+                let fill_next = |length: &usize| {
+                    let rows = rest.split_off(..*length).unwrap_or_default();
+                    self.fill(Pack::new(loose.tenant.clone(), &self.keyring), rows)
+                };
+                tokio::task::block_in_place(|| lengths.iter().map(fill_next).collect())
+            }
+        };
+        drop(rows);
+        if self.save_packs(packs.into_iter().filter(|pack| !pack.taken.is_empty()).collect()).await? {
+            loose.next = Stamp(last.0 + 1);
+        }
+        holder.commit().await?;
+        Ok(true)
+    }
+
+    /// An event whose payload cannot be read stays loose, and keeps no other from being packed.
+    fn fill(&self, mut pack: Pack, rows: &[Row]) -> Pack {
+        for row in rows {
+            let header = EventHeader::from_row(row);
+            match Payload::read(row, &header.tenant, &self.keyring) {
+                Ok(payload) => pack.take(header, payload, &self.keyring),
+                Err(error) => {
+                    tracing::error!(%error, tenant = %header.tenant, event = header.id, "could not pack an event")
+                }
+            }
+        }
+        pack
+    }
+}
+
+#[derive(Clone, Copy)]
+struct PackRange {
+    first: Stamp,
+    last: Stamp,
+}
+
+impl Db {
+    async fn loose_sizes(&mut self, loose: &LooseEvents, before: Stamp) -> Result<Vec<(Stamp, usize)>> {
+        let sql = "SELECT stamp, coalesce(size, octet_length(data) + coalesce(octet_length(context), 0), 0)
+                   FROM events WHERE tenant = $1 AND stamp >= $2 AND stamp < $3 ORDER BY stamp LIMIT $4";
+        let before = before.min(loose.period.ends);
+        let rows = self.all(sql, &[&loose.tenant, &loose.next, &before, &(TURN_EVENTS as i64)]).await?;
+        Ok(rows.iter().map(|row| (row.get(0), row.get::<_, i32>(1) as usize)).collect())
+    }
+
+    /// The period's first pack that ends after this stamp.
+    async fn next_pack(&mut self, loose: &LooseEvents, stamp: Stamp) -> Result<Option<PackRange>> {
+        let sql = "SELECT first, last FROM packs WHERE tenant = $1 AND last > $2 AND last < $3 ORDER BY last LIMIT 1";
+        let row = self.optional(sql, &[&loose.tenant, &stamp, &loose.period.ends]).await?;
+        Ok(row.map(|row| PackRange { first: row.get(0), last: row.get(1) }))
+    }
+
+    async fn loose_rows(&mut self, tenant: &TenantId, first: Stamp, last: Stamp) -> Result<Vec<Row>> {
+        let sql = "SELECT * FROM events WHERE tenant = $1 AND stamp BETWEEN $2 AND $3 ORDER BY stamp";
+        self.all(sql, &[tenant, &first, &last]).await
+    }
+}
+
+/// How many of these events, by stamp and size, go into each pack of one turn. `may_be_partial` gets the oldest stamp
+/// of a last pack that is not full.
+fn divide(sizes: &[(Stamp, usize)], may_be_partial: impl Fn(Stamp) -> bool) -> Vec<usize> {
+    let mut lengths = Vec::new();
+    let mut turn_bytes = 0;
+    let mut events = 0;
+    let mut bytes = 0;
+    for (_, size) in sizes {
+        events += 1;
+        bytes += size;
+        if events == PACK_EVENTS || bytes >= PACK_BYTES {
+            lengths.push(std::mem::take(&mut events));
+            turn_bytes += std::mem::take(&mut bytes);
+            if turn_bytes >= TURN_BYTES {
+                return lengths;
+            }
+        }
+    }
+    // The events of a full turn may have more behind them.
+    if events > 0 && sizes.len() < TURN_EVENTS && may_be_partial(sizes[sizes.len() - events].0) {
+        lengths.push(events);
+    }
+    lengths
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn events(count: usize, size: usize) -> Vec<(Stamp, usize)> {
+        (0..count).map(|number| (Stamp(number as i64), size)).collect()
+    }
+
+    #[test]
+    fn a_pack_is_full_by_count_or_by_size_and_a_partial_one_waits_until_its_oldest_is_due() {
+        assert_eq!(divide(&events(300, 1000), |_| false), [128, 128]);
+        assert_eq!(divide(&events(300, 1000), |oldest| oldest == Stamp(256)), [128, 128, 44]);
+        assert_eq!(divide(&events(5, 600_000), |_| true), [2, 2, 1]);
+        assert_eq!(divide(&events(100, 1 << 20), |_| true), [1; 8]);
+        assert_eq!(divide(&events(5, 1000), |_| false), [0; 0]);
+    }
+}
