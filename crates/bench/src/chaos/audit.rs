@@ -12,6 +12,8 @@ const IN_FLIGHT: Duration = Duration::from_millis(2500);
 const RATE_SECONDS: usize = 2;
 /// How long an event may wait while the broker is away. A silent broker takes a while to be given up on.
 const WAIT_WITHOUT_BROKER: Duration = Duration::from_secs(15);
+/// How long a new event may wait while packs are away. It needs none, so this allows only for a busy machine.
+const WAIT_WITHOUT_PACKS: Duration = Duration::from_secs(3);
 
 /// A broken promise. Events are named by their numbers.
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
@@ -34,6 +36,16 @@ pub enum Finding {
     Misdated(u64),
     #[error("stopped: an event waited {waited:.1?} for the broker during {fault}")]
     WaitedForBroker { fault: Fault, waited: Duration },
+    #[error("delayed: a new event waited {waited:.1?} during {fault}")]
+    WaitedForPacks { fault: Fault, waited: Duration },
+    #[error("refused: an event was not accepted at {at:.1?}, during {fault}")]
+    Refused { fault: Fault, at: Duration },
+    #[error("altered: event {0} arrived without the bytes that were published")]
+    Altered(u64),
+    #[error("not packed: {0} events were left out of the packs")]
+    NotPacked(u64),
+    #[error("unreadable: the API answered {status} for event {event}, without the bytes that were published")]
+    Unreadable { event: u64, status: u16 },
 }
 
 pub fn audit(record: &Record) -> Vec<Finding> {
@@ -46,6 +58,10 @@ pub fn audit(record: &Record) -> Vec<Finding> {
         attempts_spent,
         misdated,
         waited_for_broker,
+        depended_on_packs,
+        altered,
+        not_packed,
+        unreadable,
     ];
     checks.iter().flat_map(|check| check(record)).collect()
 }
@@ -73,7 +89,10 @@ pub fn explains(fault: &Injected, first: &Arrival, again: &Arrival) -> bool {
         | Fault::ClockBehind
         | Fault::SilenceDns
         | Fault::FailDns
-        | Fault::OpenSnapshot => false,
+        | Fault::OpenSnapshot
+        | Fault::CutBucket
+        | Fault::StallBucket
+        | Fault::LoseObject => false,
         // A thawed worker finishes the requests that it had begun, which another has made since.
         Fault::FreezeWorker if near(again, fault.ended) && first.at >= fault.began => true,
         _ => near(first, fault.began) && again.at >= fault.began,
@@ -156,6 +175,34 @@ fn waited_for_broker(record: &Record) -> Vec<Finding> {
         (waited > WAIT_WITHOUT_BROKER).then_some(Finding::WaitedForBroker { fault: injected.fault, waited })
     });
     stops.collect()
+}
+
+/// Neither intake nor a new event's delivery needs a pack. Where faults overlap, an earlier one may be to blame.
+fn depended_on_packs(record: &Record) -> Vec<Finding> {
+    if record.faults_overlap {
+        return Vec::new();
+    }
+    let mut findings = Vec::new();
+    for injected in record.faults.iter().filter(|injected| injected.fault.takes_packs_away()) {
+        let fault = injected.fault;
+        let refusal = record.refusals.iter().find(|&at| (injected.began..=injected.ended).contains(at));
+        findings.extend(refusal.map(|&at| Finding::Refused { fault, at }));
+        let waited = record.longest_wait_during(injected);
+        findings.extend((waited > WAIT_WITHOUT_PACKS).then_some(Finding::WaitedForPacks { fault, waited }));
+    }
+    findings
+}
+
+fn altered(record: &Record) -> Vec<Finding> {
+    record.altered.iter().copied().map(Finding::Altered).collect()
+}
+
+fn not_packed(record: &Record) -> Vec<Finding> {
+    Vec::from_iter((record.unpacked > 0).then_some(Finding::NotPacked(record.unpacked)))
+}
+
+fn unreadable(record: &Record) -> Vec<Finding> {
+    record.unopened.iter().map(|&(event, status)| Finding::Unreadable { event, status }).collect()
 }
 
 #[cfg(test)]

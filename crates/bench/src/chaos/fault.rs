@@ -39,8 +39,14 @@ pub enum Fault {
     DeleteQueues,
     /// The broker is killed, and comes back empty
     WipeBroker,
-    /// Of three nodes, the one that leads every queue is killed
+    /// Of three nodes, the one that leads every quorum queue and is the express queue's home is killed, and stays away
     LoseBrokerNode,
+    /// A worker is killed when the bucket has stored its pack, and before it has the answer
+    KillPacker,
+    CutBucket,
+    StallBucket,
+    /// The object that a delivery needs is removed, and later put back
+    LoseObject,
 }
 
 impl Fault {
@@ -53,11 +59,21 @@ impl Fault {
         }
     }
 
-    /// Whether the broker takes no job for as long as the fault lasts.
+    /// Whether the broker, or a node of it, takes no job for as long as the fault lasts.
     pub(super) fn takes_broker_away(self) -> bool {
         matches!(
             self,
-            Self::RestartBroker | Self::KillBroker | Self::CutBroker | Self::StallBroker | Self::MemoryAlarm
+            Self::RestartBroker
+                | Self::KillBroker
+                | Self::CutBroker
+                | Self::StallBroker
+                | Self::MemoryAlarm
+                | Self::LoseBrokerNode
         )
+    }
+
+    /// Whether some or all packs cannot be read for as long as the fault lasts.
+    pub(super) fn takes_packs_away(self) -> bool {
+        matches!(self, Self::CutBucket | Self::StallBucket | Self::LoseObject)
     }
 }

@@ -1,19 +1,33 @@
 //! The processes under test, and their servers, which they reach through links that can be cut.
 
 use std::path::Path;
+use std::time::Duration;
 
 use anyhow::{Context, Result};
 use futures_util::future::join_all;
 use pombo_devstack::{Postgres, RabbitMq, free_port};
-use pombo_testkit::{ADMIN_KEY, Amqp, Api, Deployment, Dns, Launch, Process, Proxy};
+use pombo_testkit::{ADMIN_KEY, Amqp, Api, Bucket, Deployment, Dns, Launch, Process, Proxy};
 use tempfile::TempDir;
+use tokio::time::timeout;
 
-pub const RETRY_QUEUE: &str = "retry.1s";
+use super::upload_trap::UploadTrap;
+
+pub const RETRY_QUEUES: [&str; 2] = ["retry.1s", "retry.3s"];
+/// A profile whose retries come after their event is packed.
+pub const UNHURRIED: &str = "unhurried";
 /// The one name that the fleet's resolver knows. The name resolves to loopback.
 pub const RECEIVER_NAME: &str = "receiver.chaos.example";
 const CLUSTER_NODES: usize = 3;
-const PROFILE: &str =
-    "[profiles.brisk]\nextends = 'standard'\ntimeout = '5s'\nretry = ['1s', '1s', '1s', '1s']";
+const PROFILES: &str = "
+    [profiles.brisk]
+    extends = 'standard'
+    timeout = '5s'
+    retry = ['1s', '1s', '1s', '1s']
+
+    [profiles.unhurried]
+    extends = 'brisk'
+    retry = ['3s', '3s', '3s', '3s']";
+const UPLOAD_WITHIN: Duration = Duration::from_secs(60);
 const ROLES: [Role; 6] = [Role::Ingest, Role::Ingest, Role::Api, Role::Worker, Role::Worker, Role::Worker];
 
 #[derive(Clone, Copy, PartialEq, strum::IntoStaticStr)]
@@ -49,6 +63,8 @@ pub struct Fleet {
     pub dns: Dns,
     pub postgres_link: Proxy,
     pub broker_links: Vec<Proxy>,
+    upload_trap: UploadTrap,
+    pub bucket: Bucket,
     pub postgres: Postgres,
     pub replica: Option<Postgres>,
     pub brokers: Vec<RabbitMq>,
@@ -70,8 +86,15 @@ impl Fleet {
         let deployment = Deployment::on(binary, postgres_link.url(), broker_links[0].url()).await;
         let dns = Dns::start().await;
         dns.add(RECEIVER_NAME, "127.0.0.1");
+        let bucket = Bucket::start().await;
+        let upload_trap = UploadTrap::before(bucket.link().url(), ROLES.len()).await?;
         let mut deployment = deployment.with(|all| {
-            all.toml(PROFILE).env("POMBO_DEFAULT_PROFILE", "brisk").env("POMBO_DNS_SERVERS", dns.address())
+            bucket
+                .configure(all)
+                .toml(PROFILES)
+                .env("POMBO_DEFAULT_PROFILE", "brisk")
+                .env("POMBO_DNS_SERVERS", dns.address())
+                .env("POMBO_PACK_AFTER", "1s")
         });
         let mut replica = None;
         if layout == Layout::Replica {
@@ -93,6 +116,8 @@ impl Fleet {
             dns,
             postgres_link,
             broker_links,
+            upload_trap,
+            bucket,
             postgres,
             replica,
             brokers,
@@ -123,7 +148,10 @@ impl Fleet {
 
     async fn fill(&mut self, index: usize, change: impl FnOnce(Launch) -> Launch) {
         let Slot { role, port, .. } = self.slots[index];
-        let launch = self.launch(role, index).env("POMBO_LISTEN", format!("127.0.0.1:{port}"));
+        let launch = self
+            .launch(role, index)
+            .env("POMBO_LISTEN", format!("127.0.0.1:{port}"))
+            .env("AWS_ENDPOINT_URL", self.upload_trap.url(index));
         self.slots[index].process = Some(change(launch).start().await);
     }
 
@@ -143,6 +171,17 @@ impl Fleet {
     pub fn take(&mut self, role: Role, pick: usize) -> Process {
         let index = self.pick(role, pick);
         self.slots[index].process.take().expect("the fleet is restored between faults")
+    }
+
+    /// Waits until the bucket has stored a worker's upload, and takes that worker, which never gets the answer.
+    pub async fn take_packer(&mut self) -> Result<Process> {
+        let index = timeout(UPLOAD_WITHIN, self.upload_trap.catch()).await.context("no worker packs")??;
+        self.slots[index].process.take().context("the worker that packs is gone")
+    }
+
+    /// The running processes of a role.
+    pub fn processes(&self, role: Role) -> impl Iterator<Item = &Process> {
+        self.slots.iter().filter(move |slot| slot.role == role).filter_map(|slot| slot.process.as_ref())
     }
 
     fn pick(&self, role: Role, pick: usize) -> usize {

@@ -2,25 +2,49 @@
 
 use std::time::Duration;
 
-use anyhow::{Context, Result};
-use pombo_testkit::{DnsMode, Proxy, Signal};
+use anyhow::{Context, Result, ensure};
+use pombo_testkit::{DnsMode, Process, Proxy, Signal, until};
 use rand::RngExt;
 use rand::rngs::StdRng;
 use tokio::time::sleep;
 
 use super::fault::Fault;
-use super::fleet::{Fleet, RETRY_QUEUE, Role};
-use super::record::Injected;
+use super::fleet::{Fleet, RETRY_QUEUES, Role};
+use super::packs;
+use super::record::{Endpoint, Injected};
 use super::traffic::Traffic;
 
 /// Makes a default freeze outlast the worker's leases, so that its work is taken over while it lives.
 const FREEZE_FACTOR: u32 = 3;
-/// Makes the broker's absence long enough to show whether deliveries go on without it.
+/// Makes the broker's absence, or the bucket's silence, long enough to show whether deliveries go on meanwhile.
 const AWAY_FACTOR: u32 = 4;
 const CLOCK_ERROR_SECONDS: i64 = 300;
-const JOB_QUEUES: [&str; 3] = ["deliver", "deliver.bulk", RETRY_QUEUE];
+const EXPRESS_QUEUE: &str = "deliver.express";
+const JOB_QUEUES: [&str; 5] = [EXPRESS_QUEUE, "deliver", "deliver.bulk", RETRY_QUEUES[0], RETRY_QUEUES[1]];
+
+/// What a fault is aimed at, if that has to be found first.
+#[derive(Default)]
+struct Target {
+    packer: Option<Process>,
+    /// The object that has the paused endpoint's latest event.
+    object: String,
+}
 
 impl Fault {
+    /// Sets the scene for the fault.
+    async fn aim(self, fleet: &mut Fleet, traffic: &Traffic) -> Result<Target> {
+        let mut target = Target::default();
+        if self == Self::KillPacker {
+            target.packer = Some(fleet.take_packer().await?);
+        } else if self == Self::LoseBrokerNode {
+            ensure_express_queue_is_on_first_node(fleet).await?;
+        } else if self.takes_packs_away() {
+            traffic.hold_an_event(fleet).await;
+            target.object = packs::latest_object(fleet, Endpoint::Paused.tenant()).await?;
+        }
+        Ok(target)
+    }
+
     /// Injects the fault, and removes its cause after `outage` if it is of a kind that lasts.
     pub(super) async fn inject(
         self,
@@ -35,7 +59,9 @@ impl Fault {
             _ => None,
         };
         let victim = rng.random::<u16>().into();
-        let outage = if self.takes_broker_away() { outage * AWAY_FACTOR } else { outage };
+        let is_long = self.takes_broker_away() || self == Self::StallBucket;
+        let outage = if is_long { outage * AWAY_FACTOR } else { outage };
+        let target = self.aim(fleet, traffic).await?;
         let began = traffic.now();
         match self {
             Self::KillWorker => drop(fleet.take(Role::Worker, victim)),
@@ -100,20 +126,16 @@ impl Fault {
                 sleep(outage).await;
                 fleet.brokers[0].rabbitmqctl(&["set_vm_memory_high_watermark", "0.4"]).await?;
             }
-            Self::PurgeQueues => {
-                let amqp = fleet.amqp().await;
-                for queue in JOB_QUEUES {
-                    amqp.purge(queue).await;
-                }
-            }
-            Self::DeleteQueues => {
-                let amqp = fleet.amqp().await;
-                for queue in JOB_QUEUES.into_iter().chain(["intake-2"]) {
-                    amqp.delete(queue).await;
-                }
-            }
+            Self::PurgeQueues => purge_queues(fleet).await,
+            Self::DeleteQueues => delete_queues(fleet).await,
             Self::WipeBroker => fleet.brokers[0].restart_empty().await?,
-            Self::LoseBrokerNode => fleet.brokers[0].kill().await,
+            Self::LoseBrokerNode => {
+                tokio::join!(fleet.brokers[0].kill(), sleep(outage));
+            }
+            Self::KillPacker => drop(target.packer),
+            Self::CutBucket => disrupt_bucket(fleet, traffic, Proxy::cut, outage).await,
+            Self::StallBucket => disrupt_bucket(fleet, traffic, Proxy::stall, outage).await,
+            Self::LoseObject => lose_object(fleet, traffic, &target.object, outage).await,
         }
         Ok(Injected { fault: self, began, ended: traffic.now() })
     }
@@ -123,6 +145,50 @@ async fn disrupt(link: &Proxy, how: fn(&Proxy), outage: Duration) {
     how(link);
     sleep(outage).await;
     link.restore();
+}
+
+async fn purge_queues(fleet: &Fleet) {
+    let amqp = fleet.amqp().await;
+    for queue in JOB_QUEUES {
+        amqp.purge(queue).await;
+    }
+}
+
+async fn delete_queues(fleet: &Fleet) {
+    let amqp = fleet.amqp().await;
+    for queue in JOB_QUEUES.into_iter().chain(["intake-2"]) {
+        amqp.delete(queue).await;
+    }
+}
+
+/// A classic queue has no replica, so the loss of a node tests the express queue only if the queue lives there.
+async fn ensure_express_queue_is_on_first_node(fleet: &Fleet) -> Result<()> {
+    let node = &fleet.brokers[0];
+    let queues = node.rabbitmqctl(&["list_queues", "--local", "name"]).await?;
+    let is_there = queues.lines().any(|queue| queue.ends_with(EXPRESS_QUEUE));
+    ensure!(is_there, "the express queue is not among those of {}:\n{queues}", node.name());
+    Ok(())
+}
+
+async fn disrupt_bucket(fleet: &Fleet, traffic: &Traffic, how: fn(&Proxy), outage: Duration) {
+    how(fleet.bucket.link());
+    release_into_outage(fleet, traffic, outage).await;
+    fleet.bucket.link().restore();
+}
+
+async fn lose_object(fleet: &Fleet, traffic: &Traffic, object: &str, outage: Duration) {
+    let bytes = fleet.bucket.read(object).await;
+    fleet.bucket.delete(object).await;
+    release_into_outage(fleet, traffic, outage).await;
+    fleet.bucket.write(object, bytes).await;
+}
+
+/// Lets the held event go while its pack is away. Lasts for `outage`, and at least until a worker has missed a pack.
+async fn release_into_outage(fleet: &Fleet, traffic: &Traffic, outage: Duration) {
+    let earlier = packs::failed_reads(fleet).await;
+    traffic.set_paused(fleet, false).await;
+    let missed = until("a worker to miss a pack", async || packs::failed_reads(fleet).await > earlier);
+    tokio::join!(missed, sleep(outage));
 }
 
 /// Runs an ingest and a worker with wrong clocks for `outage`. Leaves their two slots empty.

@@ -2,20 +2,23 @@
 //!
 //! Steady [`traffic`] of numbered events goes through a [`fleet`] of real processes while each [`fault`] is
 //! injected in turn. The [`audit`] then sets what was sent against what the receivers saw and what Pombo's own
-//! [`log`] says. The seed fixes the events, the order of the faults, their victims and their lengths; the
-//! timing is the machine's.
+//! [`log`] says. Events are packed into a bucket after a second, so most of what waits is read from there.
+//! The seed fixes the events, the order of the faults, their victims and their lengths; the timing is the machine's.
 
 mod audit;
 mod fault;
 mod fleet;
 mod inject;
 mod log;
+mod packs;
 mod publisher;
 mod record;
 mod report;
 mod traffic;
+mod upload_trap;
 
 use std::fs;
+use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
@@ -38,7 +41,7 @@ use traffic::Traffic;
 /// After this long with no arrival, what is missing is lost. Every recovery is promised within a minute.
 const ARRIVAL_TIMEOUT: Duration = Duration::from_secs(90);
 const POLL: Duration = Duration::from_millis(250);
-/// Plain traffic before each fault.
+/// Plain traffic before each fault, and after the last.
 const CALM: Duration = Duration::from_secs(3);
 
 #[derive(clap::Args)]
@@ -47,12 +50,15 @@ pub struct Options {
     pub faults: Vec<Fault>,
     #[arg(long, default_value_t = 1)]
     pub seed: u64,
-    /// The longest that a fault lasts. The shortest is half of it, a freeze takes three times as long, and the broker is away four times as long
+    /// The longest that a fault lasts. The shortest is half of it, a freeze takes three times as long, and the broker is away or the bucket stalled four times as long
     #[arg(long, default_value = "10s", value_parser = humantime::parse_duration)]
     pub outage: Duration,
     /// Injects each fault without waiting for recovery from the last
     #[arg(long)]
     pub overlap: bool,
+    /// At the end, opens one in this many events through the API
+    #[arg(long, default_value = "1")]
+    pub open_one_in: NonZeroUsize,
     /// A folder in which to keep the logs of the processes that survive
     #[arg(long)]
     pub logs: Option<PathBuf>,
@@ -109,7 +115,7 @@ async fn run_faults(
     }
 
     progress.set_message("auditing");
-    sleep(AFTERMATH).await;
+    sleep(CALM.min(options.outage)).await;
     traffic.stop().await?;
     let api = fleet.api();
     let is_done = async || {
@@ -127,8 +133,14 @@ async fn run_faults(
         seen = arrived;
         wait(is_done).await;
     }
-    let log = log::read(&api).await?;
-    Ok(Record { log, ..traffic.record.lock().clone() })
+    wait(async || !matches!(packs::unpacked(fleet).await, Ok(1..))).await;
+
+    let mut record = traffic.record.lock().clone();
+    record.faults_overlap = options.overlap;
+    record.unpacked = packs::unpacked(fleet).await?;
+    record.log = log::read(&api).await?;
+    record.unopened = log::unopened(&api, record.sent.iter().step_by(options.open_one_in.get())).await;
+    Ok(record)
 }
 
 /// Waits for a condition, and gives up without an error, since what is missing by then is for the audit to name.

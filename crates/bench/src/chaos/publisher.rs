@@ -4,19 +4,21 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::Result;
+use http::header::CONTENT_TYPE;
 use http::{Method, StatusCode};
 use pombo_testkit::Api;
-use serde_json::Value;
+use serde_json::json;
 use tokio::sync::Mutex;
 use tokio::time::{sleep, timeout};
 
+use super::record::{Sent, data};
 use crate::exchange::Exchange;
 
 const PUBLISH_TIMEOUT: Duration = Duration::from_secs(5);
 const BACKOFF: Duration = Duration::from_millis(100);
 
-/// The id of the last event that the broker confirmed. Whoever holds the lock keeps the exchange quiet.
-pub type LastPublished = Arc<Mutex<Option<String>>>;
+/// The number of the last event that the broker confirmed. Whoever holds the lock keeps the exchange quiet.
+pub type LastPublished = Arc<Mutex<Option<u64>>>;
 
 pub enum Publisher {
     /// Takes the replicas of ingest in turn.
@@ -32,17 +34,20 @@ pub enum Publisher {
 }
 
 impl Publisher {
-    pub async fn send(&mut self, event: &Value) {
+    pub async fn send(&mut self, event: &Sent, on_refusal: impl Fn()) {
         while !matches!(timeout(PUBLISH_TIMEOUT, self.offer(event)).await, Ok(Ok(true))) {
+            on_refusal();
             sleep(BACKOFF).await;
         }
     }
 
-    async fn offer(&mut self, event: &Value) -> Result<bool> {
+    async fn offer(&mut self, event: &Sent) -> Result<bool> {
         match self {
             Self::Http { replicas } => {
                 replicas.rotate_left(1);
-                let response = replicas[0].request(Method::POST, "/v1/events").json(event).send().await?;
+                let request = replicas[0].request(Method::POST, "/v1/events");
+                let response =
+                    request.header(CONTENT_TYPE, "application/json").body(body(event)).send().await?;
                 Ok(response.status() == StatusCode::ACCEPTED)
             }
             Self::Exchange { url, name, connection, last } => {
@@ -53,13 +58,24 @@ impl Publisher {
                     Some(exchange) => exchange,
                     None => Exchange::connect(url, name).await?.into(),
                 };
-                let confirmed = exchange.publish("chaos", &[event.to_string().into()]).await?;
+                let confirmed = exchange.publish("chaos", &[body(event).into()]).await?;
                 *connection = Some(exchange);
                 if confirmed {
-                    *last = event["id"].as_str().map(Into::into);
+                    *last = Some(event.number);
                 }
                 Ok(confirmed)
             }
         }
     }
+}
+
+/// Written by hand, so that the data keeps its bytes.
+fn body(event: &Sent) -> String {
+    let Sent { number, endpoint, key, .. } = event;
+    let tenant = endpoint.tenant();
+    let key = json!(key);
+    let data = data(*number);
+    format!(
+        r#"{{"tenant": "{tenant}", "type": "{endpoint}", "id": "{number}", "key": {key}, "data": {data}}}"#
+    )
 }

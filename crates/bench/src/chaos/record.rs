@@ -10,8 +10,8 @@ use super::fault::Fault;
 #[strum(serialize_all = "snake_case")]
 pub enum Endpoint {
     Plain,
-    /// Refuses some first attempts, so that there are always retries in the delay queues. This endpoint is reached by
-    /// name and keeps no connection, so each of its attempts needs the resolver.
+    /// Refuses some first attempts, so that there are always retries in the delay queues, which then need a pack. This
+    /// endpoint is reached by name and keeps no connection, so each of its attempts needs the resolver.
     Flaky,
     /// Refuses some first attempts too, so that order has to hold through retries.
     Ordered,
@@ -19,6 +19,23 @@ pub enum Endpoint {
     Rated,
     /// Takes [`MAX_IN_FLIGHT`] requests at once, and answers each after [`NARROW_DELAY`].
     Narrow,
+    /// Gets one event before each fault of the bucket, and is paused until that event is packed and the fault has begun.
+    Paused,
+}
+
+impl Endpoint {
+    /// The paused endpoint has a tenant, and so packs, of its own. No worker has read those before it needs them.
+    pub fn tenant(self) -> &'static str {
+        if self == Self::Paused { TENANTS[1] } else { TENANTS[0] }
+    }
+}
+
+pub const TENANTS: [&str; 2] = ["chaos", "chaos-paused"];
+
+/// An event's `data`, in a form that no parser would write again.
+pub fn data(number: u64) -> String {
+    let note = number.wrapping_mul(0x9e37_79b9_7f4a_7c15);
+    format!(r#"{{"number": {number},  "total": {number}.50, "note": "ol\u00e1 {note:x}"}}"#)
 }
 
 /// The last publisher sends to the exchange. An event's number, modulo this count, is its publisher's number.
@@ -70,8 +87,18 @@ pub struct Record {
     pub arrivals: Vec<Arrival>,
     /// The events whose request was signed with a time far from the true one.
     pub misdated: Vec<u64>,
+    /// The events whose request did not have their [`data`].
+    pub altered: Vec<u64>,
+    /// The times at which the offer of an event failed.
+    pub refusals: Vec<Duration>,
     pub log: HashMap<u64, Logged>,
+    /// How many events were still in no pack at the end.
+    pub unpacked: u64,
+    /// The events that the API did not show with their [`data`] at the end, each with the answer's status.
+    pub unopened: Vec<(u64, u16)>,
     pub faults: Vec<Injected>,
+    /// Whether a fault could begin before the recovery from the last.
+    pub faults_overlap: bool,
 }
 
 impl Record {
@@ -86,13 +113,14 @@ impl Record {
         self.sent.iter().all(|sent| delivered_at.contains_key(&sent.number))
     }
 
-    /// The longest that an event for the plain endpoint, posted over HTTP during a fault, waited while the fault
-    /// lasted.
+    /// The longest that an event for the plain endpoint, offered during a fault, waited while the fault lasted. Events
+    /// for the exchange do not count while the broker is away.
     pub fn longest_wait_during(&self, fault: &Injected) -> Duration {
         let delivered_at = self.delivered_at();
         let counts = |sent: &&Sent| {
             let is_posted = sent.number % PUBLISHERS != PUBLISHERS - 1;
-            sent.endpoint == Endpoint::Plain && is_posted && sent.at >= fault.began
+            let can_be_offered = is_posted || !fault.fault.takes_broker_away();
+            sent.endpoint == Endpoint::Plain && can_be_offered && sent.at >= fault.began
         };
         let wait = |sent: &Sent| {
             let until = delivered_at.get(&sent.number).map_or(fault.ended, |&at| at.min(fault.ended));

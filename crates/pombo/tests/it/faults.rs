@@ -195,7 +195,7 @@ async fn scaling_workers_up_and_down_under_load_causes_no_duplicate() {
 async fn a_short_chaos_run_passes_its_audit() {
     use Fault::*;
     let faults = vec![
-        KillWorker,
+        KillPacker,
         KillIngest,
         FreezeWorker,
         KillPostgres,
@@ -203,9 +203,17 @@ async fn a_short_chaos_run_passes_its_audit() {
         CutBroker,
         PurgeQueues,
         WipeBroker,
+        CutBucket,
+        LoseObject,
     ];
-    let options =
-        chaos::Options { faults, seed: 1, outage: Duration::from_secs(1), overlap: true, logs: None };
+    let options = chaos::Options {
+        faults,
+        seed: 1,
+        outage: Duration::from_secs(1),
+        overlap: true,
+        open_one_in: 5.try_into().unwrap(),
+        logs: None,
+    };
 
     let report = chaos::run(BINARY.as_ref(), &options).await.unwrap();
 

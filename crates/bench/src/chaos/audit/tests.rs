@@ -113,3 +113,24 @@ fn an_event_may_wait_for_postgres_but_not_for_the_broker() {
     assert_eq!(findings(Fault::CutBroker, 2000), []);
     assert_eq!(findings(Fault::CutPostgres, 21_000), []);
 }
+
+#[test]
+fn a_new_event_is_neither_refused_nor_delayed_while_packs_are_away() {
+    let fault = Fault::StallBucket;
+    let findings = |refusal, arrival| {
+        let faults = vec![injected(fault, 0, 20_000)];
+        audit(&Record { faults, refusals: vec![ms(refusal)], ..record(Endpoint::Plain, 1, [(0, arrival)]) })
+    };
+
+    assert_eq!(findings(21_000, 2000), []);
+    assert_eq!(findings(19_000, 2000), [Finding::Refused { fault, at: ms(19_000) }]);
+    assert_eq!(findings(21_000, 4000), [Finding::WaitedForPacks { fault, waited: ms(4000) }]);
+}
+
+#[test]
+fn a_payload_that_was_changed_left_unpacked_or_is_unreadable_is_found() {
+    let sound = record(Endpoint::Plain, 1, [(0, 10)]);
+    let record = Record { altered: vec![0], unpacked: 1, unopened: vec![(0, 503)], ..sound };
+    let unreadable = Finding::Unreadable { event: 0, status: 503 };
+    assert_eq!(audit(&record), [Finding::Altered(0), Finding::NotPacked(1), unreadable]);
+}
