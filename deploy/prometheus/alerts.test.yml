@@ -290,6 +290,7 @@ tests:
         values: 0 3x8 4+5x10
     alert_rule_test:
       - {alertname: PomboSendsPutOff, eval_time: 9m, exp_alerts: []}
+      - {alertname: PomboPacksUnreadable, eval_time: 17m, exp_alerts: []}
       - alertname: PomboSendsPutOff
         eval_time: 17m
         exp_alerts:
@@ -297,6 +298,22 @@ tests:
             exp_annotations:
               summary: Workers cannot send, through a fault on our side (dns).
               runbook: docs/monitoring.md#pombosendsputoff
+
+  - name: the bucket fails once, and later for good, and the network is not blamed
+    interval: 1m
+    input_series:
+      - series: pombo_sends_put_off_total{fault="pack"}
+        values: 0 3x8 4+5x10
+    alert_rule_test:
+      - {alertname: PomboPacksUnreadable, eval_time: 9m, exp_alerts: []}
+      - {alertname: PomboSendsPutOff, eval_time: 17m, exp_alerts: []}
+      - alertname: PomboPacksUnreadable
+        eval_time: 17m
+        exp_alerts:
+          - exp_labels: {severity: critical}
+            exp_annotations:
+              summary: Deliveries wait because the packs that hold their events cannot be read.
+              runbook: docs/monitoring.md#pombopacksunreadable
 
   - name: a clock falls five minutes behind
     interval: 1m
@@ -327,6 +344,40 @@ tests:
             exp_annotations:
               summary: Events are over an hour past their retention.
               runbook: docs/monitoring.md#pomboretentionbehind
+
+  - name: packing stops
+    interval: 1m
+    input_series:
+      - series: pombo_packing_overdue_seconds{instance="a"}
+        values: 0+60x70
+      - series: pombo_packing_overdue_seconds{instance="b"}
+        values: 0+60x70
+    alert_rule_test:
+      - {alertname: PomboPackingBehind, eval_time: 60m, exp_alerts: []}
+      - alertname: PomboPackingBehind
+        eval_time: 68m
+        exp_alerts:
+          - exp_labels: {severity: warning}
+            exp_annotations:
+              summary: Events should have been packed over an hour ago.
+              runbook: docs/monitoring.md#pombopackingbehind
+
+  - name: an erasure does not reach the bucket
+    interval: 1m
+    input_series:
+      - series: pombo_erasure_overdue_seconds{instance="a"}
+        values: 0+60x70
+      - series: pombo_erasure_overdue_seconds{instance="b"}
+        values: 0+60x70
+    alert_rule_test:
+      - {alertname: PomboErasureBehind, eval_time: 60m, exp_alerts: []}
+      - alertname: PomboErasureBehind
+        eval_time: 68m
+        exp_alerts:
+          - exp_labels: {severity: warning}
+            exp_annotations:
+              summary: Data that was erased over an hour ago is still in a pack.
+              runbook: docs/monitoring.md#pomboerasurebehind
 
   - name: a source is removed
     interval: 1m

@@ -149,13 +149,22 @@ groups:
           runbook: docs/monitoring.md#pombowritesrefused
 
       - alert: PomboSendsPutOff
-        expr: sum by (namespace, fault) (increase(pombo_sends_put_off_total[2m])) > 0
+        expr: sum by (namespace, fault) (increase(pombo_sends_put_off_total{fault!="pack"}[2m])) > 0
         for: 5m
         labels:
           severity: critical
         annotations:
           summary: Workers cannot send, through a fault on our side ({{ $labels.fault }}).
           runbook: docs/monitoring.md#pombosendsputoff
+
+      - alert: PomboPacksUnreadable
+        expr: sum by (namespace) (increase(pombo_sends_put_off_total{fault="pack"}[2m])) > 0
+        for: 5m
+        labels:
+          severity: critical
+        annotations:
+          summary: Deliveries wait because the packs that hold their events cannot be read.
+          runbook: docs/monitoring.md#pombopacksunreadable
 
       - alert: PomboClockSkew
         expr: abs(pombo_clock_skew_seconds) > 5
@@ -174,6 +183,24 @@ groups:
         annotations:
           summary: Events are over an hour past their retention.
           runbook: docs/monitoring.md#pomboretentionbehind
+
+      - alert: PomboPackingBehind
+        expr: max by (namespace) (pombo_packing_overdue_seconds) > 3600
+        for: 5m
+        labels:
+          severity: warning
+        annotations:
+          summary: Events should have been packed over an hour ago.
+          runbook: docs/monitoring.md#pombopackingbehind
+
+      - alert: PomboErasureBehind
+        expr: max by (namespace) (pombo_erasure_overdue_seconds) > 3600
+        for: 5m
+        labels:
+          severity: warning
+        annotations:
+          summary: Data that was erased over an hour ago is still in a pack.
+          runbook: docs/monitoring.md#pomboerasurebehind
 
       - alert: PomboLeftoverQueue
         expr: max by (namespace) (pombo_leftover_waiting) > 0
