@@ -16,7 +16,7 @@ test:
 
 # The tests of the compose file, the chart and the unit, whose tools not everyone has.
 test-deploy:
-	@scripts/install servers test-tools deploy-tools
+	@scripts/install servers minio test-tools deploy-tools
 	PATH="$$PATH:$(CURDIR)/target/deploy-tools/bin" cargo test --workspace --locked --test it -- --ignored deploy:: $(ARGS)
 
 # Records what the upgrade test starts from. RELEASED is the path of a binary of release 0.1.0.

@@ -31,6 +31,9 @@ x-role: &role
   build:
     context: .
     dockerfile: deploy/Dockerfile
+  # A bucket and its keys. Not from .env, where any AWS_ variables of the caller's shell would win.
+  env_file:
+    - {path: deploy/compose/bucket.env, required: false}
   volumes:
     - ./deploy/compose/pombo.toml:/etc/pombo/pombo.toml:ro
   depends_on:

@@ -44,12 +44,18 @@ impl Bucket {
 
     /// Has a process keep its packs here.
     pub fn configure(&self, launch: Launch) -> Launch {
-        launch
-            .env("POMBO_PAYLOAD_STORE", format!("s3://{}/{PREFIX}", Minio::BUCKET))
-            .env("AWS_ACCESS_KEY_ID", Minio::ACCESS_KEY)
-            .env("AWS_SECRET_ACCESS_KEY", self.minio.secret_key())
-            .env("AWS_REGION", Minio::REGION)
-            .env("AWS_ENDPOINT_URL", self.link.url().trim_end_matches('/'))
+        self.variables().into_iter().fold(launch, |launch, (name, value)| launch.env(name, value))
+    }
+
+    /// The variables that [`Self::configure`] sets.
+    pub fn variables(&self) -> [(&'static str, String); 5] {
+        [
+            ("POMBO_PAYLOAD_STORE", format!("s3://{}/{PREFIX}", Minio::BUCKET)),
+            ("AWS_ACCESS_KEY_ID", Minio::ACCESS_KEY.into()),
+            ("AWS_SECRET_ACCESS_KEY", self.minio.secret_key().into()),
+            ("AWS_REGION", Minio::REGION.into()),
+            ("AWS_ENDPOINT_URL", self.link.url().trim_end_matches('/').into()),
+        ]
     }
 
     /// What stands between Pombo and the bucket.

@@ -13,6 +13,11 @@ secret:
   settings: []
   # More of its keys to put in /etc/pombo/secrets/, such as a CA certificate that a URL names.
   files: []
+  # More of its keys to give every role as variables, in upper case, such as aws_secret_access_key.
+  variables: []
+
+# A ServiceAccount that you make, such as one that your cloud gives access to a bucket.
+serviceAccountName: ""
 
 # The TOML file: settings, profiles and sources. A change restarts the pods.
 config: ""

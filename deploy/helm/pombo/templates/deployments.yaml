@@ -35,6 +35,9 @@ spec:
       annotations:
         {{- merge (dict "checksum/config" (sha256sum $.Values.config)) $.Values.podAnnotations | toYaml | nindent 8 }}
     spec:
+      {{- with $.Values.serviceAccountName }}
+      serviceAccountName: {{ quote . }}
+      {{- end }}
       automountServiceAccountToken: false
       enableServiceLinks: false
       terminationGracePeriodSeconds: {{ $.Values.terminationGracePeriodSeconds }}
@@ -65,6 +68,11 @@ spec:
             {{- range $name, $value := mergeOverwrite $env $.Values.env }}
             - name: {{ $name | quote }}
               value: {{ $value | quote }}
+            {{- end }}
+            {{- range $.Values.secret.variables }}
+            - name: {{ upper . | quote }}
+              valueFrom:
+                secretKeyRef: {name: {{ quote $.Values.secret.name }}, key: {{ quote . }}}
             {{- end }}
           ports:
             - {name: metrics, containerPort: 9464}

@@ -2,6 +2,8 @@
 secret:
   settings: [previous_encryption_keys]
   files: [ca.pem]
+  variables: [aws_access_key_id, aws_secret_access_key]
+serviceAccountName: webhooks
 config: |
   default_profile = "house"
 

@@ -6,12 +6,14 @@ use std::path::Path;
 use std::process::Command;
 use std::time::Duration;
 
-use pombo_testkit::{Deployment, Process, Receiver};
+use pombo_testkit::{Bucket, Deployment, Process, Receiver};
 use serde_json::{Value, json};
 
 use super::container::{Container, assert_outlasts_every_timeout, secrets};
 use super::prometheus::Prometheus;
-use super::{assert_delivers, fail, in_repository, items, read, succeed, yaml};
+use super::{
+    assert_delivers, assert_packs, bucket_variables, fail, in_repository, items, read, succeed, yaml,
+};
 use crate::support::{BINARY, event, merged, text};
 
 const EVERYTHING: &str = "--values=crates/pombo/tests/it/deploy/chart-values.yaml";
@@ -68,11 +70,17 @@ impl Release {
     }
 
     /// Starts a role's pod as a process, and tries its probes.
-    async fn start(&self, role: &str, deployment: &Deployment, root: &Path) -> Process {
+    async fn start(&self, role: &str, deployment: &Deployment, bucket: &Bucket, root: &Path) -> Process {
         let pod = &self.get("Deployment", &format!("pombo-{role}"))["spec"]["template"]["spec"];
         let spec = &pod["containers"][0];
         let mut container = Container { command: text(&spec["args"][0]).into(), ..Container::default() };
-        let variable = |entry: &Value| (text(&entry["name"]).into(), text(&entry["value"]).into());
+        let variable = |entry: &Value| {
+            let value = match entry["valueFrom"]["secretKeyRef"]["key"].as_str() {
+                Some(key) => bucket_variables(bucket)[&key.to_uppercase()].clone(),
+                None => text(&entry["value"]).into(),
+            };
+            (text(&entry["name"]).into(), value)
+        };
         container.env.extend(items(&spec["env"]).iter().map(variable));
         for mount in items(&spec["volumeMounts"]) {
             for (name, contents) in self.volume(named(&pod["volumes"], &mount["name"]), deployment) {
@@ -105,8 +113,11 @@ fn named<'a>(list: &'a Value, name: &Value) -> &'a Value {
 async fn the_pods_deliver_as_processes_and_keda_counts_only_what_is_due() {
     let dir = tempfile::tempdir().unwrap();
     let deployment = Deployment::new(BINARY).await;
-    let release = Release::render(&[EVERYTHING]);
-    let start = |role| release.start(role, &deployment, dir.path());
+    let bucket = Bucket::start().await;
+    let mut env = bucket_variables(&bucket);
+    env.retain(|name, _| !name.contains("ACCESS_KEY"));
+    let release = Release::render(&[EVERYTHING, &format!("--set-json=env={}", json!(env))]);
+    let start = |role| release.start(role, &deployment, &bucket, dir.path());
     let (api_pod, ingest_pod, worker) = tokio::join!(start("api"), start("ingest"), start("worker"));
     let monitor = &release.get("ServiceMonitor", "pombo-metrics")["spec"];
     let [service] = release.selected("Service", "/metadata/labels", &monitor["selector"]["matchLabels"])[..]
@@ -119,6 +130,7 @@ async fn the_pods_deliver_as_processes_and_keda_counts_only_what_is_due() {
     let ingest = ingest_pod.api();
     let failing = Receiver::start().await.scripted([500]);
     assert_delivers(&api, &ingest).await;
+    assert_packs(&api, &deployment, &bucket).await;
 
     let of = |tenant, id| merged(event(id), json!({"tenant": tenant}));
     assert_eq!(api.create_endpoint("failing", json!({"url": failing.url()})).await["profile"], "house");
@@ -145,6 +157,7 @@ fn the_objects_find_each_other() {
     let all = ["pombo-ingest", "pombo-api", "pombo-worker"];
     assert_eq!(release.pods(&spec("Service", "pombo-metrics")["selector"]), all);
     for name in all {
+        assert_eq!(spec("Deployment", name)["template"]["spec"]["serviceAccountName"], "webhooks");
         assert_eq!(release.pods(&spec("Deployment", name)["selector"]["matchLabels"]), [name]);
         assert_eq!(release.pods(&spec("PodDisruptionBudget", name)["selector"]["matchLabels"]), [name]);
     }

@@ -6,19 +6,24 @@ use std::path::Path;
 use std::process::Command;
 
 use futures_util::future::join_all;
-use pombo_testkit::{Answer, Api, Deployment, Launch, Process, Receiver, free_port, http};
+use pombo_testkit::{Answer, Api, Bucket, Deployment, Launch, Process, Receiver, free_port, http};
 use serde_json::{Value, json};
 use url::Url;
 
 use super::container::{Container, assert_outlasts_every_timeout};
-use super::{assert_delivers, fail, in_repository, items, prometheus, read, succeed, wait_for_port, yaml};
+use super::{
+    assert_delivers, assert_packs, bucket_variables, fail, in_repository, items, prometheus, read, succeed,
+    wait_for_port, yaml,
+};
 use crate::support::{BINARY, event, text};
 
 const ROLES: [&str; 3] = ["ingest", "api", "worker"];
 
+/// Compose looks for `bucket.env` under the folder of `secrets`, so that no test finds a real one.
 fn config(secrets: &Path) -> Command {
     let mut command = Command::new("docker-compose");
     command.env_clear().env("PATH", std::env::var_os("PATH").unwrap());
+    command.args(["--file", "docker-compose.yml", "--project-directory"]).arg(secrets.parent().unwrap());
     command.arg("--env-file").arg(secrets).arg("config");
     command
 }
@@ -31,7 +36,15 @@ fn make_secrets(file: &Path) -> Command {
 
 fn services(dir: &Path) -> Value {
     succeed(&mut make_secrets(&dir.join(".env")));
-    yaml(&succeed(&mut config(&dir.join(".env"))))["services"].take()
+    let resolved = succeed(&mut config(&dir.join(".env")));
+    yaml(&resolved.replace(dir.to_str().unwrap(), in_repository("").to_str().unwrap()))["services"].take()
+}
+
+fn write_bucket_file(dir: &Path, bucket: &Bucket) {
+    let lines: String =
+        bucket_variables(bucket).iter().map(|(name, value)| format!("{name}={value}\n")).collect();
+    fs::create_dir_all(dir.join("deploy/compose")).unwrap();
+    fs::write(dir.join("deploy/compose/bucket.env"), lines).unwrap();
 }
 
 fn mounts(service: &Value) -> impl Iterator<Item = (&str, &str)> {
@@ -81,6 +94,8 @@ async fn gateway(service: &Value, upstreams: &[(String, String)], dir: &Path) ->
 async fn the_roles_and_the_gateway_deliver_with_the_commands_and_settings_of_the_file() {
     let dir = tempfile::tempdir().unwrap();
     let deployment = Deployment::new(BINARY).await;
+    let bucket = Bucket::start().await;
+    write_bucket_file(dir.path(), &bucket);
     let services = services(dir.path());
     let [ingest, api, worker] = ROLES.map(|role| container(&services, role, &deployment));
     let launches = [&ingest, &api, &worker, &worker].map(|role| role.launch(&deployment, dir.path()));
@@ -92,6 +107,7 @@ async fn the_roles_and_the_gateway_deliver_with_the_commands_and_settings_of_the
 
     let client = Api::new(&url, &api.env["POMBO_ADMIN_KEY"]);
     assert_delivers(&client, &client).await;
+    assert_packs(&client, &deployment, &bucket).await;
     client.get("/v1/event-types").await.expect(200);
     let batch = json!({"events": [event("second")]});
     client.post("/v1/events/batch", batch).await.expect(202);

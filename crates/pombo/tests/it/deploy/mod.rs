@@ -14,12 +14,13 @@ mod restore;
 #[cfg(target_os = "linux")]
 mod systemd;
 
+use std::collections::BTreeMap;
 use std::fs;
 use std::net::TcpStream;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output};
 
-use pombo_testkit::{Api, Launch, Receiver, until};
+use pombo_testkit::{Api, Bucket, Deployment, Launch, Receiver, until};
 use serde_json::{Value, json};
 
 use crate::support::event;
@@ -88,4 +89,21 @@ async fn assert_delivers(api: &Api, ingest: &Api) {
     ingest.send(event("first")).await;
     api.wait_for_status("acme", "first", "delivered").await;
     assert_eq!(receiver.count(), 1);
+}
+
+/// What an operator sets to have events packed into `bucket` at once.
+fn bucket_variables(bucket: &Bucket) -> BTreeMap<String, String> {
+    let variables = bucket.variables().into_iter().chain([("POMBO_PACK_AFTER", "1s".into())]);
+    variables.map(|(name, value)| (name.into(), value)).collect()
+}
+
+/// The event of [`assert_delivers`] moves to the bucket, from where the API reads it.
+async fn assert_packs(api: &Api, deployment: &Deployment, bucket: &Bucket) {
+    let sql = deployment.sql().await;
+    until("every event to be packed", async || {
+        sql.query("SELECT FROM events", &[]).await.unwrap().is_empty()
+    })
+    .await;
+    assert!(!bucket.objects().await.is_empty());
+    assert_eq!(api.get("/v1/tenants/acme/events/first").await.expect(200)["data"], event("first")["data"]);
 }

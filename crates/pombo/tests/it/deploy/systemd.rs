@@ -4,10 +4,10 @@ use std::fs;
 use std::process::Command;
 use std::time::Duration;
 
-use pombo_testkit::Deployment;
+use pombo_testkit::{Bucket, Deployment};
 
 use super::container::{Container, assert_outlasts_every_timeout, secrets};
-use super::{assert_delivers, output, read};
+use super::{assert_delivers, assert_packs, bucket_variables, output, read};
 use crate::support::BINARY;
 
 const INSTALLED: &str = "/usr/local/bin/pombo";
@@ -36,6 +36,7 @@ fn systemd_has_no_remark_on_the_unit() {
 async fn the_command_and_settings_of_the_unit_deliver_with_every_secret_from_a_file() {
     let dir = tempfile::tempdir().unwrap();
     let deployment = Deployment::new(BINARY).await;
+    let bucket = Bucket::start().await;
     let mut service = Container::default();
     service.files.insert("/etc/pombo/pombo.toml".into(), String::new());
     let mut grace = Duration::ZERO;
@@ -44,6 +45,9 @@ async fn the_command_and_settings_of_the_unit_deliver_with_every_secret_from_a_f
             "ExecStart" => service.command = value.strip_prefix(INSTALLED).unwrap().trim().into(),
             "Environment" => {
                 service.env.extend(value.split_once('=').map(|(name, text)| (name.into(), text.into())))
+            }
+            "EnvironmentFile" if value == "-/etc/pombo/secrets/bucket.env" => {
+                service.env.extend(bucket_variables(&bucket))
             }
             "TimeoutStopSec" => grace = Duration::from_secs(value.parse().unwrap()),
             "LoadCredential" => {
@@ -62,6 +66,7 @@ async fn the_command_and_settings_of_the_unit_deliver_with_every_secret_from_a_f
 
     assert_delivers(&pombo.api(), &pombo.api()).await;
     assert_outlasts_every_timeout(&deployment, grace).await;
+    assert_packs(&pombo.api(), &deployment, &bucket).await;
     let exit = launch.clone().env("POMBO_AMQP_URL", &deployment.amqp_url).run().await;
     assert!(exit.stderr.contains("POMBO_AMQP_URL and POMBO_AMQP_URL_FILE are both set"), "{exit:?}");
     for file in ["absent", "/dev/null"] {
