@@ -120,7 +120,9 @@ impl Api {
                     .ok_or_else(|| Invalid::new("type", "has no example in the catalogue; give a `sample`"))?
             }
             _ => {
-                return Err(Invalid::new("event", "give either this, or else `type`, `sample` or both").into());
+                return Err(
+                    Invalid::new("event", "give either this, or else `type`, `sample` or both").into()
+                );
             }
         };
         Ok(sample_event(event_type.unwrap_or("sample"), example.data, example.context))

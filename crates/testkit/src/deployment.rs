@@ -4,7 +4,6 @@ use std::path::PathBuf;
 
 use pombo_devstack::random_password;
 use reqwest::Url;
-use tokio_postgres::error::SqlState;
 use tokio_postgres::{Client, NoTls};
 
 use crate::{ADMIN_KEY, Amqp, ENCRYPTION_KEY, Launch, Process, Servers};
@@ -73,26 +72,6 @@ impl Deployment {
 
     pub async fn sql(&self) -> Client {
         connect(&self.database_url).await
-    }
-
-    /// The tables in which `marker` can be read, as text or as bytes.
-    pub async fn tables_holding(&self, marker: &str) -> Vec<String> {
-        let sql = self.sql().await;
-        let list = "SELECT format('%I.%I', schemaname, relname) FROM pg_stat_user_tables";
-        let mut holding = Vec::new();
-        for row in sql.query(list, &[]).await.unwrap() {
-            let table: String = row.get(0);
-            let search = format!(
-                "SELECT FROM {table} AS whole WHERE strpos(whole::text, $1) > 0 \
-                 OR strpos(whole::text, encode(convert_to($1, 'UTF8'), 'hex')) > 0 LIMIT 1"
-            );
-            match sql.query_opt(&search, &[&marker]).await {
-                // Retention may drop a partition after it was listed.
-                Err(error) if error.code() == Some(&SqlState::UNDEFINED_TABLE) => {}
-                found => holding.extend(found.unwrap().map(|_| table)),
-            }
-        }
-        holding
     }
 }
 

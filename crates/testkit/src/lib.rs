@@ -32,6 +32,7 @@ mod receiver;
 mod reply;
 mod request;
 mod servers;
+mod stored;
 #[cfg(test)]
 mod tests;
 mod tls;

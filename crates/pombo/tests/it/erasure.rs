@@ -56,18 +56,6 @@ async fn erasing_a_subject_leaves_no_trace_of_it_and_spares_everyone_else() {
 }
 
 #[tokio::test]
-async fn an_ordered_endpoint_does_not_remember_an_erased_key() {
-    let scene = Scene::start().await;
-    scene.endpoint(json!({"ordered": true})).await;
-    scene.api.send(about("ana-souza", "e1")).await;
-    scene.delivered("e1").await;
-
-    scene.api.post(ERASURES, json!({"subject": "ana-souza"})).await.expect(202);
-
-    assert_eq!(scene.deployment.tables_holding("ana-souza").await, [""; 0]);
-}
-
-#[tokio::test]
 async fn a_response_that_arrives_after_the_erasure_is_not_stored() {
     let scene = Scene::start().await;
     let gate = Gate::default();

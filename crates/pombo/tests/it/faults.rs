@@ -101,9 +101,9 @@ async fn the_jobs_of_a_purged_queue_are_delivered() {
     scene.deployment.injects_faults();
     let amqp = scene.deployment.amqp().await;
     send_numbered(&ingest.api(), 0..20).await;
-    until("the jobs to be queued", async || amqp.depth("deliver").await > 0).await;
+    until("the jobs to be queued", async || amqp.depth("deliver.express").await > 0).await;
 
-    assert!(amqp.purge("deliver").await > 0);
+    assert!(amqp.purge("deliver.express").await > 0);
     make_overdue(&scene).await;
     let _worker = scene.deployment.start("worker").await;
 
@@ -120,7 +120,7 @@ async fn deleted_queues_come_back_and_the_retry_that_was_in_one_is_made() {
     scene.api.send(numbered(0)).await;
     until("the retry to be queued", async || amqp.depth("retry.1h").await > 0).await;
 
-    let queues = ["deliver", "deliver.bulk", "intake-2"];
+    let queues = ["deliver", "deliver.express", "deliver.bulk", "intake-2"];
     for queue in ["retry.1h"].into_iter().chain(queues) {
         amqp.delete(queue).await;
     }

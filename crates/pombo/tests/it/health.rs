@@ -174,7 +174,7 @@ async fn workers_that_report_at_the_same_moment_lose_none_of_each_others_failure
     let tallies = [(EndpointKey(1), tally)];
 
     let connections = join_all((0..WORKERS).map(|_| store.db())).await;
-    let report = async |db: pombo_store::Result<Db>| db.unwrap().report_tallies(&tallies).await.unwrap();
+    let report = async |db: pombo_store::Result<Db>| db.unwrap().add_to_streaks(&tallies).await.unwrap();
     join_all(connections.into_iter().map(report)).await;
 
     let shown = api.api().get(&endpoint_path(&endpoint)).await.expect(200);

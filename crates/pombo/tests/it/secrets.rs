@@ -102,6 +102,11 @@ async fn a_viewer_sees_no_credential_that_a_receiver_prints_even_if_it_was_logge
 
     let in_clear = format!("{said} <whsec_NoLongerStored>");
     let sql = scene.deployment.sql().await;
-    sql.execute("UPDATE attempts SET response = $1", &[&in_clear.as_bytes()]).await.unwrap();
+    // As release 0.1.0 logged an attempt.
+    let log = "INSERT INTO attempts (endpoint, stamp, at, profile, revision, duration_ms, status_code, truncated, trigger,
+                                     signature, response)
+               SELECT endpoint, stamp, at - interval '1 s', profile, revision, 0, 500, false, trigger, signature, $1
+               FROM logged_attempts";
+    sql.execute(log, &[&in_clear.as_bytes()]).await.unwrap();
     assert_eq!(seen().await, "<***> <***> <***> <***> <***> <***> <***> <***>");
 }

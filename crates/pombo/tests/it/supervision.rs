@@ -1,10 +1,10 @@
 //! A task that dies ends its process, and one bad row or endpoint costs no other anything.
 
-use pombo_testkit::{Reply, until};
+use pombo_testkit::until;
 use serde_json::json;
 
 use crate::support::{Scene, count, delivery_path, deployment, event, merged, text, wait_for_log};
-use crate::traffic::{numbered, numbers_at, scene_without_workers, send_numbered, wait_for_many};
+use crate::traffic::{number_of, numbered, numbers_at, scene_without_workers, send_numbered, wait_for_many};
 
 #[tokio::test]
 async fn a_process_exits_when_a_long_lived_task_panics() {
@@ -29,26 +29,27 @@ async fn an_event_that_cannot_be_read_is_not_taken_for_an_erased_one() {
     scene.endpoint(json!({})).await;
     scene.api.post("/v1/pause", json!({})).await.expect(200);
     send_numbered(&scene.api, 0..3).await;
-    sql.batch_execute(r"UPDATE events SET data = '\xff' WHERE id = '1'").await.unwrap();
+    sql.batch_execute(r"UPDATE events SET data = data || '\xff' WHERE id = '1'").await.unwrap();
 
     scene.api.post("/v1/resume", json!({})).await.expect(200);
 
     wait_for_many(&scene.api, "delivered", 2).await;
     wait_for_log(&scene.pombo, "not one that this version can read").await;
-    sql.batch_execute("UPDATE events SET data = '1' WHERE id = '1'; UPDATE waiting SET due_at = now()")
-        .await
-        .unwrap();
+    let mend = "UPDATE events SET data = substr(data, 1, length(data) - 1) WHERE id = '1';
+                UPDATE waiting SET due_at = now()";
+    sql.batch_execute(mend).await.unwrap();
     scene.delivered("1").await;
 }
 
 #[tokio::test]
 async fn a_row_that_postgres_refuses_costs_its_batch_nothing() {
     let (scene, ingest) = scene_without_workers().await;
-    scene.receiver.answer(|request| Reply::status(200).body(request.json()["data"].to_string()));
+    scene.receiver.answer(|request| if number_of(request) == 5 { 205 } else { 200 });
     let (sql, amqp) = tokio::join!(scene.deployment.sql(), scene.deployment.amqp());
     let refuse = "ALTER TABLE event_ids ADD CHECK (id <> '3');
                   CREATE FUNCTION fail() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN RAISE data_exception; END';
-                  CREATE TRIGGER bad BEFORE INSERT ON attempts FOR EACH ROW WHEN (NEW.response = '5') EXECUTE FUNCTION fail()";
+                  CREATE TRIGGER bad BEFORE INSERT ON deliveries FOR EACH ROW WHEN (NEW.status_code = 205)
+                  EXECUTE FUNCTION fail()";
     sql.batch_execute(refuse).await.unwrap();
     ingest.api().post("/v1/events", numbered(3)).await.expect_problem(422, "cannot store");
     ingest.stop().await;
@@ -60,7 +61,7 @@ async fn a_row_that_postgres_refuses_costs_its_batch_nothing() {
 
     wait_for_many(&scene.api, "delivered", 7).await;
     assert!(text(&scene.rejected(1).await[0]["reason"]).contains("event_ids"));
-    assert_eq!((scene.receiver.count(), count(&sql, "SELECT count(*) FROM attempts").await), (7, 6));
+    assert_eq!((scene.receiver.count(), count(&sql, "SELECT count(*) FROM logged_attempts").await), (7, 6));
 }
 
 #[tokio::test]
@@ -70,7 +71,7 @@ async fn resends_that_start_in_the_same_microsecond_are_each_sent_and_logged_onc
     ingest.api().send(numbered(0)).await;
     let delivery = scene.api.wait_for_status("acme", "0", "pending").await;
     scene.api.post(&format!("{}/cancel", delivery_path(&delivery)), json!({})).await.expect(202);
-    scene.deployment.amqp().await.purge("deliver").await;
+    scene.deployment.amqp().await.purge("deliver.express").await;
     for _ in 0..RESENDS {
         scene.resend(&delivery).await;
     }

@@ -3,6 +3,7 @@
 use std::cell::Cell;
 use std::collections::BTreeSet;
 
+use pombo_core::keyring::key_of;
 use pombo_testkit::{Deployment, ENCRYPTION_KEY as OLD_KEY, Launch, until};
 use serde_json::json;
 
@@ -44,28 +45,43 @@ async fn the_key_is_replaced_under_traffic_and_then_the_old_one_is_not_needed() 
     prepared.api().send(event("0")).await;
     prepared.stop().await;
 
+    let sql = deployment.sql().await;
+    let first_event = async || -> Vec<u8> {
+        sql.query_one("SELECT data FROM events WHERE id = '0'", &[]).await.unwrap().get(0)
+    };
+    let sealed = first_event().await;
     let api = swapped.api();
     let is_done = Cell::new(false);
-    let mut sent = 1;
+    let sent = Cell::new(1);
     let traffic = async {
         while !is_done.get() {
-            api.patch(&endpoint_path(&endpoint), json!({"description": sent.to_string()})).await.expect(200);
-            api.send(event(&sent.to_string())).await;
-            sent += 1;
+            let number = sent.replace(sent.get() + 1).to_string();
+            api.patch(&endpoint_path(&endpoint), json!({"description": number})).await.expect(200);
+            api.send(event(&number)).await;
         }
     };
     let rotate = async || with_keys(&deployment, "rotate-key", NEW_KEY, OLD_KEY).run().await;
     let (exit, ()) = tokio::join!(async { (rotate().await, is_done.set(true)).0 }, traffic);
-    assert!(exit.status.success() && exit.stdout.contains(" 522 "), "{exit:?}");
+    assert!(exit.status.success() && exit.stdout.contains(" 524 "), "{exit:?}");
     assert!(rotate().await.stdout.contains(" 0 "));
 
     let last = deployment.launch("serve").env("POMBO_ENCRYPTION_KEY", NEW_KEY).start().await;
     swapped.stop().await;
-    last.api().send(event("last")).await;
+    assert_eq!(first_event().await, sealed, "an event was rewritten");
+    assert_eq!(last.api().get(&format!("{ACME}/events/0")).await.expect(200)["data"], event("0")["data"]);
+    // Whoever has the old key and an old dump must not be able to read later events.
+    sql.batch_execute("UPDATE data_keys SET used_from = now()").await.unwrap();
+    until("a new data key to seal events", async || {
+        let id = format!("later{}", sent.replace(sent.get() + 1));
+        last.api().send(event(&id)).await;
+        let row = sql.query_one("SELECT data FROM events WHERE id = $1", &[&id]).await.unwrap();
+        key_of(row.get(0)) != key_of(&sealed)
+    })
+    .await;
     let ids = || {
         receiver.requests().iter().map(|request| request.json()["id"].to_string()).collect::<BTreeSet<_>>()
     };
-    until("every event to arrive", async || ids().len() == sent + 1).await;
+    until("every event to arrive", async || ids().len() == sent.get()).await;
     assert!(receiver.requests().iter().all(|request| request.header("x-key") == Some("sealed-value")));
     let connection_path = format!("{ACME}/connections/{}", text(&connection["id"]));
     for (path, created) in [(endpoint_path(&endpoint), endpoint), (connection_path, connection)] {

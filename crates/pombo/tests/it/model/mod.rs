@@ -49,6 +49,7 @@ async fn each_delivery_follows_its_schedule_once_and_ends_whatever_becomes_of_it
     let sql = deployment.sql().await;
     sql.batch_execute(&SEEDED_RANDOM.replace("<database>", &deployment.namespace)).await.unwrap();
     let store = store(&deployment);
+    store.load_keys().await.unwrap();
     let cache = TenantCache::new(store.clone(), Profiles::load(Default::default()).unwrap());
     let tenant = cache.current(&TenantId::customer("acme").unwrap()).await.unwrap();
     let mut moves_seen = BTreeSet::new();

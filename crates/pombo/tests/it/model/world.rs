@@ -159,7 +159,7 @@ impl<'a> World<'a> {
         let retries = self.schedule.iter().map(|delay| Move::Retry(*delay));
         let whole_schedule: Vec<_> = retries.chain([Move::Exhaust]).collect();
         for (stamp, history) in &self.histories {
-            let logged = "SELECT count(*), count(response) FROM attempts WHERE stamp = $1";
+            let logged = "SELECT count(*), count(reply) FROM logged_attempts WHERE stamp = $1";
             let logged = self.sql.query_one(logged, &[stamp]).await.unwrap();
             assert_eq!(logged.get::<_, i64>(0), history.requests);
             assert!(
@@ -309,11 +309,12 @@ impl World<'_> {
     }
 
     fn answer(&mut self, &Request { row, failures, trigger }: &Request) -> RowMove {
+        let tenant = self.endpoint.tenant.clone();
         let retry_place =
             *[Place::Live, Place::Live, Place::Bulk, Place::Held].choose(&mut self.rng).unwrap();
         if self.rng.random_bool(0.15) {
             let kind = *[Move::Hold, Move::Hold, Move::Cancel, Move::Skip].choose(&mut self.rng).unwrap();
-            return RowMove { row, kind, retry_place, attempts: Vec::new(), notice: None };
+            return RowMove { tenant, row, kind, retry_place, attempts: Vec::new(), notice: None };
         }
         let succeeded = self.rng.random_bool(0.2);
         let outcome = if succeeded { Outcome::Accepted } else { Outcome::Rejected };
@@ -332,7 +333,7 @@ impl World<'_> {
             truncated: false,
         };
         let notice = (kind == Move::Exhaust).then(|| Json::of(&json!({})));
-        RowMove { row, kind, retry_place, attempts: vec![attempt], notice }
+        RowMove { tenant, row, kind, retry_place, attempts: vec![attempt], notice }
     }
 
     /// Guesses that rows are lost, whether or not they are.
@@ -385,7 +386,7 @@ impl World<'_> {
         let selection = *Selection::VARIANTS.choose(&mut self.rng).unwrap();
         let mut stamps = some(&mut self.rng, &mut self.events.clone());
         let reopened =
-            self.db.reopen(&self.endpoint.tenant, self.endpoint.key, selection, &stamps).await.unwrap();
+            self.db.reopen(&self.endpoint.tenant, self.endpoint.key, selection, &stamps, &[]).await.unwrap();
 
         stamps.retain(|stamp| !self.erased.contains(stamp) && self.expected.would_replay(*stamp, selection));
         assert_eq!(reopened as usize, stamps.len());
