@@ -103,11 +103,11 @@ impl Keyring {
     }
 
     /// Stands for a value that has only to be matched. Without the key, a guess at the value cannot be checked.
-    pub fn hash(&self, owner: &str, value: &str) -> i64 {
+    pub fn hash(&self, owner: &str, value: impl AsRef<[u8]>) -> i64 {
         let mut context = hmac::Context::with_key(&self.0.read().by_id[&HASH_KEY]);
         // No owner's name holds a NUL.
-        for part in [owner, "\0", value] {
-            context.update(part.as_bytes());
+        for part in [owner.as_bytes(), b"\0", value.as_ref()] {
+            context.update(part);
         }
         let digest = context.sign();
         i64::from_be_bytes(std::array::from_fn(|index| digest.as_ref()[index]))

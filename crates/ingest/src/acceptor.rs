@@ -15,7 +15,6 @@ use pombo_core::job::Hint;
 use pombo_core::tenant::Tenant;
 use pombo_core::{Stamp, TenantId};
 use pombo_store::accept::Conflict;
-use pombo_store::packs::PackReader;
 use pombo_store::{Error, Store, TenantCache};
 use pombo_tasks::Bisection;
 
@@ -31,7 +30,6 @@ pub struct Acceptor {
     pub store: Store,
     pub matcher: Matcher,
     tenant_cache: TenantCache,
-    packs: PackReader,
     jobs: Jobs,
     /// The catalogue, with the fleet's version at which it was read.
     catalogue: Mutex<(i64, Arc<Catalogue>)>,
@@ -50,7 +48,6 @@ struct Progress {
 impl Acceptor {
     pub fn new(store: Store, tenant_cache: TenantCache, jobs: Jobs) -> Self {
         Self {
-            packs: PackReader::new(store.clone()),
             store,
             matcher: Matcher::new(tenant_cache.clone()),
             tenant_cache,
@@ -213,10 +210,7 @@ impl Acceptor {
             }
         }
         if !taken.is_empty() {
-            progress
-                .inputs
-                .stored
-                .extend(compare_with_stored(&self.store, &self.packs, submissions, &taken).await?);
+            progress.inputs.stored.extend(compare_with_stored(&self.store, submissions, &taken).await?);
         }
         Ok(())
     }

@@ -1,7 +1,9 @@
 //! The keys of the keyring: made once, read by every process, and added to when the operator's key is replaced.
 
+use std::time::Duration;
+
 use pombo_core::keyring::{DataKey, HASH_KEY, KeyId};
-use pombo_core::{EndpointKey, TenantId};
+use pombo_core::{EndpointKey, TenantId, Time};
 
 use crate::param::column;
 use crate::{Db, Result, Store};
@@ -12,7 +14,7 @@ pub(crate) const NEWEST_KEY: &str = "(SELECT max(id) FROM data_keys)";
 
 const FIRST_KEY: KeyId = HASH_KEY + 1;
 /// Each process looks for a new key every second.
-const SECONDS_UNTIL_USED: f64 = 10.0;
+const UNTIL_USED: Duration = Duration::from_secs(10);
 
 impl Store {
     /// Fills the keyring. The first process to ask makes the keys.
@@ -23,8 +25,8 @@ impl Store {
         let mut db = self.begin_schema_change().await?;
         db.script("LOCK TABLE data_keys IN EXCLUSIVE MODE").await?;
         if !db.read_keys().await? {
-            db.add_key(HASH_KEY, 0.0).await?;
-            db.add_key(FIRST_KEY, 0.0).await?;
+            db.add_key(HASH_KEY, Time::EPOCH).await?;
+            db.add_key(FIRST_KEY, Time::EPOCH).await?;
             db.read_keys().await?;
             db.hash_ordering_keys().await?;
         }
@@ -45,22 +47,21 @@ impl Db {
     }
 
     /// Adds a key if the newest was stored under a previous key of the operator's. Whoever has that one and an old
-    /// dump then cannot read later events.
+    /// dump then cannot open later events.
     pub(crate) async fn renew_data_key(&mut self) -> Result<()> {
         let sql = "SELECT id, key FROM data_keys ORDER BY id DESC LIMIT 1";
         let Some(newest) = self.optional(sql, &[]).await? else { return Ok(()) };
         if newest.get::<_, &[u8]>("key").starts_with(self.vault.current_key_id()) {
             return Ok(());
         }
-        self.add_key(newest.get::<_, KeyId>("id") + 1, SECONDS_UNTIL_USED).await
+        let used_from = self.now().await? + UNTIL_USED;
+        self.add_key(newest.get::<_, KeyId>("id") + 1, used_from).await
     }
 
-    async fn add_key(&mut self, id: KeyId, used_in_seconds: f64) -> Result<()> {
-        let sql =
-            "INSERT INTO data_keys (id, key, used_from) VALUES ($1, $2, now() + make_interval(secs => $3))
-                   ON CONFLICT DO NOTHING";
+    async fn add_key(&mut self, id: KeyId, used_from: Time) -> Result<()> {
+        let sql = "INSERT INTO data_keys (id, key, used_from) VALUES ($1, $2, $3) ON CONFLICT DO NOTHING";
         let key = self.vault.seal(&TenantId::platform(), &DataKey::random());
-        self.execute(sql, &[&id, &key, &used_in_seconds]).await.map(drop)
+        self.execute(sql, &[&id, &key, &used_from]).await.map(drop)
     }
 
     /// Release 0.1.0 kept ordering keys as text. Later events of those keys come hashed, and must wait behind them.

@@ -129,13 +129,16 @@ impl Db {
     }
 
     /// The stamps of the erasure's next batch. Release 0.1.0 stored subjects as text, and not as hashes.
+    ///
+    /// Each pack that is read has a match, though the first one's may lie before the batch.
     async fn events_about(&mut self, erasure: &Erasure, subject: &str) -> Result<Vec<Row>> {
         let sql = format!(
             "SELECT stamp FROM events WHERE tenant = $1 AND stamp BETWEEN $2 AND $3 AND subjects && ARRAY[$4::text, $5]
              UNION
              SELECT s.stamp FROM (
                  SELECT subjects, subject_stamps FROM packs
-                 WHERE tenant = $1 AND last >= $2 AND subjects <> '{{}}' AND subjects @> ARRAY[$4] OFFSET 0) p,
+                 WHERE tenant = $1 AND last >= $2 AND subjects <> '{{}}' AND subjects @> ARRAY[$4]
+                 ORDER BY last LIMIT {BATCH} + 1) p,
              unnest(p.subjects, p.subject_stamps) s (hash, stamp)
              WHERE s.hash = $4 AND s.stamp BETWEEN $2 AND $3
              ORDER BY stamp LIMIT {BATCH}"

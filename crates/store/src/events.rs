@@ -50,9 +50,9 @@ pub struct PackedPayload {
 }
 
 impl PackedPayload {
-    /// Whether the payload's `data` is this, byte for byte. That takes no reading of the pack.
+    /// Whether the payload's `data` is [the same](Json::same_as) as this. That takes no reading of the pack.
     pub fn has_data(&self, tenant: &TenantId, data: &Json, keyring: &Keyring) -> bool {
-        keyring.hash(tenant.as_str(), data.as_str()) == self.data_hash
+        keyring.hash(tenant.as_str(), data.canonical()) == self.data_hash
     }
 }
 

@@ -28,6 +28,7 @@ mod functions;
 mod health;
 pub mod inspect;
 pub mod keys;
+mod layout;
 pub mod log;
 pub mod notices;
 mod observed;

@@ -1,14 +1,15 @@
 //! An event's payload: all of it that may be personal, and so is sealed and can be erased.
 //!
-//! A payload is stored as postcard, alone in its row or with others in a pack. A change to its type needs another
-//! format byte in the keyring, and the old one must still be read.
+//! A payload is stored alone in its row, or with others in a pack. Like everything that the store seals, it is
+//! [encoded](crate::layout) first.
 
 use pombo_core::event::NewEvent;
 use pombo_core::keyring::{Compression, Keyring, Unreadable, is_sealed};
 use pombo_core::{Json, TenantId};
-use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use tokio_postgres::Row;
+
+use crate::layout::{decode, encode};
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Payload {
@@ -48,15 +49,6 @@ impl Payload {
     }
 }
 
-/// `capacity` is about how many bytes the value will take.
-pub(crate) fn encode(value: &impl Serialize, capacity: usize) -> Vec<u8> {
-    postcard::to_extend(value, Vec::with_capacity(capacity)).expect("a vector has room for any value")
-}
-
-pub(crate) fn decode<T: DeserializeOwned>(bytes: &[u8]) -> Result<T, Unreadable> {
-    postcard::from_bytes(bytes).map_err(|_| Unreadable)
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -71,7 +63,7 @@ mod tests {
             subjects: vec!["ana".into()],
             traceparent: Some("tp".into()),
         };
-        let bytes = b"\x041.10\x01\x02{}\x01\x01k\x01\x03ana\x01\x02tp";
+        let bytes = b"\x01\x041.10\x01\x02{}\x01\x01k\x01\x03ana\x01\x02tp";
         assert_eq!(encode(&payload, 0), bytes);
         assert_eq!(decode(bytes), Ok(payload));
     }

@@ -6,7 +6,7 @@ use pombo_core::delivery::Attempt;
 use pombo_core::keyring::{Compression, Keyring, Unreadable};
 use serde::{Deserialize, Serialize};
 
-use crate::payload::{decode, encode};
+use crate::layout::{decode, encode};
 
 #[derive(Default, Serialize, Deserialize)]
 pub(crate) struct Reply {

@@ -23,6 +23,8 @@ use crate::timing::{HURRIED_WAIT, LATE_CLAIM_AFTER, START_WITHIN, lease_for};
 
 /// Keeps a job that met a fault on our side from coming straight back to the same fault.
 const PAUSE_AFTER_OWN_FAULT: Duration = Duration::from_secs(1);
+/// A delivery whose pack cannot be read stands aside for this long, since its endpoint's new events need no pack.
+const HOLD_FOR_PACK: Duration = Duration::from_secs(5);
 
 /// This worker's right to send a delivery.
 struct Right {
@@ -56,7 +58,7 @@ pub async fn run(services: &Services, job: &mut Job) -> Option<Conclusion> {
     let ready = match prepare(services, job).await {
         Ok(ready) => ready,
         Err(NotSent::Move(kind)) => return Some(Conclusion::without_attempt(kind)),
-        Err(NotSent::PutOff(fault)) => return Some(put_off(services, fault, Vec::new()).await),
+        Err(NotSent::PutOff(fault)) => return Some(put_off(services, job, fault, Vec::new()).await),
         Err(NotSent::Abandon) => return None,
     };
     if let Some(lag) = lag(job, &ready) {
@@ -65,7 +67,7 @@ pub async fn run(services: &Services, job: &mut Job) -> Option<Conclusion> {
     let Sent { attempts, outcome, new_secret_last } = send(services, job, &ready).await;
     let outcome = match outcome {
         Ok(outcome) => outcome,
-        Err(fault) => return Some(put_off(services, fault, attempts).await),
+        Err(fault) => return Some(put_off(services, job, fault, attempts).await),
     };
 
     let Ready { endpoint, trigger, right, .. } = &ready;
@@ -183,11 +185,22 @@ async fn send(services: &Services, job: &mut Job, ready: &Ready) -> Sent {
 }
 
 /// Holds a delivery that a fault on our side kept from being sent, with no attempt spent.
-async fn put_off(services: &Services, fault: OwnFault, earlier_attempts: Vec<Attempt>) -> Conclusion {
+async fn put_off(
+    services: &Services,
+    job: &Job,
+    fault: OwnFault,
+    earlier_attempts: Vec<Attempt>,
+) -> Conclusion {
     tracing::warn!(error = fault.message, "could not send; no attempt is spent");
     services.metrics.count_put_off(fault.fault);
-    sleep(PAUSE_AFTER_OWN_FAULT).await;
-    Conclusion { attempts: earlier_attempts, ..Conclusion::without_attempt(Move::Hold) }
+    // A manual delivery cannot wait in Postgres, since only its due time takes it through a closed gate.
+    let kind = if matches!(fault.fault, Fault::Pack) && !job.is_manual() {
+        Move::HoldFor(HOLD_FOR_PACK)
+    } else {
+        sleep(PAUSE_AFTER_OWN_FAULT).await;
+        Move::Hold
+    };
+    Conclusion { attempts: earlier_attempts, ..Conclusion::without_attempt(kind) }
 }
 
 /// The time from acceptance to a first attempt. `None` for a retry, and for a delivery that was held on purpose.

@@ -36,6 +36,8 @@ pub enum Move {
     Exhaust,
     /// Puts the delivery among the held ones, with no attempt spent.
     Hold,
+    /// Like `Hold`, but the delivery is not due again until this long has passed.
+    HoldFor(Duration),
     /// Ends a delivery whose event is erased, or whose endpoint is deleted.
     Cancel,
     /// Removes a delivery without a trace, because its endpoint turns out not to want the event.

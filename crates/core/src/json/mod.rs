@@ -3,9 +3,9 @@
 //! A trip through a parsed value would reorder keys, round big numbers and refuse lone surrogates. So payloads
 //! stay text ([`Json`]), and are read through [`Node`], which only points into that text.
 
+mod canonical;
 mod compare;
 mod decode;
-mod digest;
 mod document;
 mod node;
 mod patch;

@@ -14,7 +14,7 @@ use crate::Invalid;
 /// Up to this many members, a search is quicker than building an index.
 const FEW_MEMBERS: usize = 32;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Kind {
     Null,
     Boolean,

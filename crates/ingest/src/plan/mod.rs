@@ -19,6 +19,8 @@ use crate::submission::{Accepted, Matches, Refusal, Submission, Verdict};
 const MAX_DELIVERIES: usize = 200_000;
 /// How much of a batch's time one tenant's events may cost. The rest are matched apart, where only that tenant waits.
 const TENANT_BUDGET: Duration = Duration::from_millis(20);
+/// To compare more of two events would hold up the runtime's other tasks.
+pub const INLINE_COMPARISON_BYTES: usize = 64 << 10;
 
 /// The earlier event that has a submitted event's id.
 #[derive(Clone, Copy)]
@@ -28,8 +30,8 @@ pub enum Earlier<E = Event> {
     Erased,
     /// The earlier event differs from every submitted one.
     Different,
-    /// The earlier event could not be read, so nobody can tell.
-    Unread,
+    /// The earlier event cannot be read, so nobody can tell.
+    Damaged,
 }
 
 impl Earlier {
@@ -38,7 +40,7 @@ impl Earlier {
             Self::Known(event) => Earlier::Known(event),
             Self::Erased => Earlier::Erased,
             Self::Different => Earlier::Different,
-            Self::Unread => Earlier::Unread,
+            Self::Damaged => Earlier::Damaged,
         }
     }
 }
@@ -178,9 +180,8 @@ impl<'a> Planner<'a> {
                 let cause = format!("`{id}` belongs to an earlier event with another `type` or `data`");
                 Err(Invalid::new("id", cause).because(Fault::Conflict))
             }
-            Some(Earlier::Unread) => {
-                let cause =
-                    format!("`{id}` belongs to an earlier event, whose `data` cannot be read now to compare");
+            Some(Earlier::Damaged) => {
+                let cause = format!("`{id}` belongs to an earlier event, whose stored `data` is damaged");
                 Err(Invalid::new("id", cause).because(Fault::Conflict))
             }
             None => {
@@ -263,9 +264,7 @@ fn held(new: &NewEvent, endpoint: EndpointKey, is_ordered: bool) -> NewDelivery<
 }
 
 pub fn is_repeat(earlier: &Event, later: &Event) -> bool {
-    /// To compare more would hold up the runtime's other tasks.
-    const INLINE_BYTES: usize = 64 << 10;
-    pombo_tasks::set_aside_if(earlier.size() + later.size() > INLINE_BYTES, || {
+    pombo_tasks::set_aside_if(earlier.size() + later.size() > INLINE_COMPARISON_BYTES, || {
         earlier.says_the_same_as(later)
     })
 }

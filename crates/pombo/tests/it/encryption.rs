@@ -25,8 +25,7 @@ async fn a_dump_shows_nothing_that_a_publisher_or_a_receiver_said() {
     for id in ["delivered", "retrying", "behind"] {
         scene.api.send(personal(id)).await;
     }
-    let malformed = merged(personal("rejected"), json!({"type": 1, "data": "hush-rejected"}));
-    scene.deployment.amqp().await.publish("hush-routing-key", malformed.to_string()).await;
+    scene.deployment.amqp().await.publish("hush-routing-key", "hush-rejected").await;
     Sender::connect(&scene, "acme").await.send(r#""hush-inbound""#).await.expect(202);
     let attempt = scene.api.wait_for_attempts("acme", "retrying", 1).await["attempts"][0].take();
     let rejected = scene.rejected(1).await.remove(0);

@@ -13,8 +13,8 @@ BEGIN
             failures = w.failures + (m.kind = 'retry')::integer,
             unmatched = w.unmatched AND m.kind = 'hold',
             place = CASE m.kind WHEN 'retry' THEN m.place ELSE 'held' END,
-            due_at = CASE m.kind WHEN 'retry' THEN now() + m.delay_ms * interval '1 ms'
-                                 ELSE functions.held_due_at(manual => w.manual, due_at => w.due_at) END
+            due_at = coalesce(now() + m.delay_ms * interval '1 ms',
+                              functions.held_due_at(manual => w.manual, due_at => w.due_at))
         FROM unnest(m_endpoint, m_stamp, m_resend, m_generation, m_kind, m_delay_ms, m_place) WITH ORDINALITY
              m (endpoint, stamp, resend, generation, kind, delay_ms, place, n)
         WHERE w.endpoint = ANY (ARRAY[m.endpoint]) AND m.kind IN ('retry', 'hold')

@@ -10,7 +10,8 @@ use pombo_core::keyring::{Compression, KeyId, Keyring, key_of};
 use pombo_core::{Stamp, TenantId};
 
 use crate::bucket::Bucket;
-use crate::payload::{Payload, decode, encode};
+use crate::layout::{decode, encode};
+use crate::payload::Payload;
 use crate::{Error, Result, Store};
 
 pub(crate) struct Content {

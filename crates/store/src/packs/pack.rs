@@ -63,7 +63,7 @@ impl Pack {
         let EventHeader { tenant, stamp, id, event_type, created_at, deliver_at } = header;
         let traits = payload.as_ref().map(|payload| PayloadTraits {
             size: payload.size() as i32,
-            data_hash: keyring.hash(tenant.as_str(), payload.data.as_str()),
+            data_hash: keyring.hash(tenant.as_str(), payload.data.canonical()),
             subject_hashes: column(&payload.subjects, |subject| keyring.hash(tenant.as_str(), subject)),
         });
         self.taken.push((stamp, payload.is_none()));

@@ -15,6 +15,7 @@ use crate::{Db, Result};
 /// How much is read at a time to be searched. A message counts as at least [`LEAST_BYTES`].
 const SEARCHED_BYTES: i64 = 8 << 20;
 const LEAST_BYTES: i64 = 4 << 10;
+const CANDIDATES_AT_ONCE: usize = 2000;
 
 /// Which of a tenant's messages an erasure is for.
 #[derive(Clone, Copy)]
@@ -32,14 +33,30 @@ impl Db {
     pub async fn erase_parked(&mut self, tenant: &TenantId, which: Erasing<'_>) -> Result<u64> {
         self.take_as_long_as_needed().await?;
         // The locks wait for the messages that ingest is making events of, or is rejecting under new ids.
-        let sql = "SELECT id, size, tenant, event_id, subjects FROM parked_messages WHERE tenant IN ($1, '')
+        let sql = "DECLARE candidates CURSOR FOR
+                   SELECT id, size, tenant, event_id, subjects FROM parked_messages WHERE tenant IN ($1, '')
                    ORDER BY position FOR UPDATE";
-        let candidates = self.all(sql, &[tenant]).await?;
+        self.execute(sql, &[tenant]).await?;
+        let mut deleted = 0;
+        loop {
+            let candidates = self.all(&format!("FETCH {CANDIDATES_AT_ONCE} FROM candidates"), &[]).await?;
+            if candidates.is_empty() {
+                return Ok(deleted);
+            }
+            deleted += self.erase_among(&candidates, tenant, which).await?;
+        }
+    }
 
+    async fn erase_among(
+        &mut self,
+        candidates: &[Row],
+        tenant: &TenantId,
+        which: Erasing<'_>,
+    ) -> Result<u64> {
         let mut doomed: Vec<String> = Vec::new();
         let mut to_search: HashMap<&str, Names<'_>> = HashMap::new();
         let mut bytes = 0;
-        for row in &candidates {
+        for row in candidates {
             match self.names_to_find(row, tenant, which) {
                 None => {}
                 Some(names) if names.is_empty() => doomed.push(row.get("id")),
@@ -81,12 +98,15 @@ impl Db {
     }
 
     /// The ids of the messages whose text has all of their names.
-    async fn search_parked(&mut self, wanted: &HashMap<&str, Names<'_>>) -> Result<Vec<String>> {
+    async fn search_parked<'a>(&mut self, wanted: &HashMap<&str, Names<'a>>) -> Result<Vec<String>> {
         let sql = format!("SELECT {WHOLE} FROM parked_messages WHERE id = ANY ($1)");
         let mut messages = self.parked(&sql, &[&Vec::from_iter(wanted.keys())]).await?;
+        let mut spelt = HashMap::new();
         messages.retain(|message| {
-            let has =
-                |name: &&str| spellings(name).iter().any(|text| memmem::find(&message.body, text).is_some());
+            let has = |name: &&'a str| {
+                let texts = spelt.entry(*name).or_insert_with(|| spellings(name));
+                texts.iter().any(|text| memmem::find(&message.body, text).is_some())
+            };
             wanted[message.id.as_str()].iter().all(has)
         });
         Ok(messages.into_iter().map(|message| message.id).collect())

@@ -6,8 +6,8 @@ use pombo_core::keyring::{Compression, Keyring, Unreadable};
 use serde::{Deserialize, Serialize};
 use tokio_postgres::Row;
 
+use crate::layout::{decode, encode};
 use crate::param::Param;
-use crate::payload::{decode, encode};
 use crate::{Db, Result};
 
 /// A list shows this much of each body, and need not read the rest.

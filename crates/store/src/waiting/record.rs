@@ -64,7 +64,7 @@ impl Db {
                     ("m_resend", &column(moves, |each| each.row.resend)),
                     ("m_generation", &column(moves, |each| each.row.generation)),
                     ("m_kind", &column(moves, |each| name_in_sql(each.kind))),
-                    ("m_delay_ms", &column(moves, |each| each.kind.retry_delay().map(millis))),
+                    ("m_delay_ms", &column(moves, |each| delay_ms(each.kind))),
                     ("m_place", &column(moves, |each| each.kind.retry_delay().map(|_| each.retry_place))),
                     ("m_notice", &column(moves, |each| &each.notice)),
                     ("s_at", &column(&successes, |each| each.map(|success| success.at))),
@@ -105,6 +105,10 @@ impl Db {
     }
 }
 
+fn delay_ms(kind: Move) -> Option<i64> {
+    if let Move::Retry(delay) | Move::HoldFor(delay) = kind { Some(millis(delay)) } else { None }
+}
+
 fn duration_ms(attempt: &Attempt) -> i32 {
     i32::try_from(millis(attempt.duration)).unwrap_or(i32::MAX)
 }
@@ -124,7 +128,7 @@ fn name_in_sql(kind: Move) -> &'static str {
         Move::Exhaust => Status::Exhausted.into(),
         Move::Cancel => Status::Canceled.into(),
         Move::Retry(_) => "retry",
-        Move::Hold => "hold",
+        Move::Hold | Move::HoldFor(_) => "hold",
         Move::Skip => "skip",
     }
 }

@@ -74,7 +74,7 @@ impl Tables {
                 row.move_to(each.retry_place);
                 row.failures += 1;
             }
-            Move::Hold => row.move_to(Place::Held),
+            Move::Hold | Move::HoldFor(_) => row.move_to(Place::Held),
             Move::Deliver => self.end(key, Status::Delivered),
             Move::Exhaust => self.end(key, Status::Exhausted),
             Move::Cancel => self.end(key, Status::Canceled),
