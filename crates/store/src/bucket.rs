@@ -70,6 +70,12 @@ impl Bucket {
         in_time(objects.map_ok(|object| object.location.into()).try_collect()).await
     }
 
+    /// Like [`Self::list`], for the objects whose names sort after `name`.
+    pub(crate) async fn list_after(&self, folder: &str, name: &str) -> Result<Vec<String>> {
+        let objects = self.0.list_with_offset(Some(&folder.into()), &name.into()).take(PAGE);
+        in_time(objects.map_ok(|object| object.location.into()).try_collect()).await
+    }
+
     /// An object that is not there counts as deleted.
     pub(crate) async fn delete(&self, names: Vec<String>) -> Result<()> {
         let paths = futures_util::stream::iter(names).map(|name| Ok(name.into())).boxed();

@@ -11,6 +11,7 @@ use pombo_core::{EndpointKey, Stamp, TenantId};
 use tokio_postgres::Row;
 
 use crate::functions::with_schema;
+use crate::packs::StalePacks;
 use crate::{Db, Result, Store};
 
 const BATCH: usize = 500;
@@ -39,8 +40,9 @@ impl Store {
             while self.db().await?.has_erased_remains(tenant, erased_by).await? {
                 // A worker may be at the same packs and objects.
                 tokio::time::sleep(std::mem::replace(&mut pause, LOOK_EVERY)).await;
-                self.scrub_packs(Some(tenant)).await?;
+                let scrubbed = self.scrub_some(&mut StalePacks::of(tenant)).await;
                 self.delete_strays(Some(tenant)).await?;
+                scrubbed?;
             }
             Result::<()>::Ok(())
         };

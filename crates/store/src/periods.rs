@@ -113,9 +113,7 @@ impl Store {
             return Ok(false);
         }
         db.execute("DELETE FROM periods WHERE starts = $1", &[&starts]).await?;
-        if self.bucket.is_some() {
-            db.list_stray_folder(period.starts).await?;
-        }
+        db.list_stray_folder(period, self.bucket.is_some()).await?;
         let parents = PARTITIONED.map(|table| format!("ONLY {table}")).join(", ");
         let partitions = PARTITIONED.map(|table| format!("{table}_{starts}")).join(", ");
         // Writers queue behind the wait for this lock, so each wait is brief. The parents are locked in the order

@@ -52,7 +52,7 @@ async fn examine() -> anyhow::Result<Vec<Check>> {
     let (postgres, rabbitmq, bucket) = tokio::join!(
         postgres::examine(&services.store, &settings),
         rabbitmq::examine(&services, &settings),
-        bucket::examine(&settings)
+        bucket::examine(&services.store, &settings)
     );
     services.broker.close().await;
     Ok(examine_settings(&settings).into_iter().chain(postgres).chain(rabbitmq).chain(bucket).collect())

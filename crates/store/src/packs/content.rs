@@ -1,7 +1,4 @@
 //! A pack's payloads: postcard of a map by stamp, compressed and sealed.
-//!
-//! An object is named `<period>/<pack>/<version>`, and never changes. A pack that is written again gets a new version,
-//! and the old one is deleted.
 
 use std::collections::BTreeMap;
 
@@ -9,6 +6,7 @@ use bytes::Bytes;
 use pombo_core::keyring::{Compression, KeyId, Keyring, key_of};
 use pombo_core::{Stamp, TenantId};
 
+use super::names::folder_of;
 use crate::bucket::Bucket;
 use crate::layout::{decode, encode};
 use crate::payload::Payload;
@@ -39,12 +37,6 @@ impl Store {
         Ok(Some(Content { key: key_of(&sealed)?, payloads }))
     }
 
-    /// A name for the next version of a pack. It does not give the tenant away.
-    pub(super) fn new_object_name(&self, period: Stamp, tenant: &TenantId, last: Stamp) -> String {
-        let tenant = self.keyring.hash(tenant.as_str(), "");
-        format!("{}/{tenant:016x}-{}/{}-{:08x}", period.0, last.0, Stamp::next().0, rand::random::<u32>())
-    }
-
     pub(super) fn needed_bucket(&self) -> Result<&Bucket> {
         self.bucket.as_ref().ok_or_else(|| Error::Bucket("POMBO_PAYLOAD_STORE is not set".to_owned()))
     }
@@ -58,6 +50,13 @@ impl Store {
         }
         Ok(())
     }
+
+    /// Reads the newest pack's object, if there is one, which shows that the bucket and the prefix are the right ones.
+    pub async fn check_newest_object(&self) -> Result<()> {
+        let sql = "SELECT object FROM packs WHERE object IS NOT NULL ORDER BY last DESC LIMIT 1";
+        let Some(row) = self.db().await?.optional(sql, &[]).await? else { return Ok(()) };
+        download(self.needed_bucket()?, row.get(0)).await.map(drop)
+    }
 }
 
 /// If the object is gone, takes the pack's latest version. An erasure has then replaced it, since the row was read or
@@ -66,10 +65,10 @@ async fn download(bucket: &Bucket, name: &str) -> Result<Bytes> {
     if let Some(sealed) = bucket.get(name).await? {
         return Ok(sealed);
     }
-    let (folder, _) = name.rsplit_once('/').unwrap_or_default();
-    let successor = match bucket.list(folder).await?.iter().filter(|other| other.as_str() > name).max() {
-        Some(latest) => bucket.get(latest).await?,
-        None => None,
-    };
+    let successor =
+        match bucket.list(folder_of(name)).await?.iter().filter(|other| other.as_str() > name).max() {
+            Some(latest) => bucket.get(latest).await?,
+            None => None,
+        };
     successor.ok_or_else(|| Error::Pack(format!("the object {name} is missing from the bucket")))
 }

@@ -12,7 +12,7 @@ use super::pack::Pack;
 use crate::events::EventHeader;
 use crate::payload::Payload;
 use crate::periods::Period;
-use crate::{Db, Result, Store};
+use crate::{Db, Error, Result, Store};
 
 /// Larger packs compress little better, and each read of an event opens its whole pack.
 const PACK_EVENTS: usize = 128;
@@ -46,6 +46,19 @@ impl Cutoffs {
 impl Store {
     /// Each tenant and period that has events for a pack, oldest first.
     pub async fn packable_events(&self, pack_after: Duration) -> Result<Vec<LooseEvents>> {
+        self.find_packable(Cutoffs::now(pack_after)).await
+    }
+
+    /// For how long the oldest loose event has been due to be packed, even in a pack that is not full.
+    pub async fn packing_overdue(&self, pack_after: Duration) -> Result<Duration> {
+        let partial = Cutoffs::now(pack_after).partial;
+        let due = self.find_packable(Cutoffs { full: partial, partial }).await?;
+        Ok(due.first().map_or(Duration::ZERO, |oldest| partial.time().since(oldest.next.time())))
+    }
+
+    /// Leaves out the tenants whose events only wait for a pack to fill, as most quiet tenants' do at any time. Events
+    /// are counted and not weighed, so a few large ones wait as if their pack were not full.
+    async fn find_packable(&self, cutoffs: Cutoffs) -> Result<Vec<LooseEvents>> {
         // The recursion skips from one tenant's oldest event to the next tenant's.
         let sql = "
             WITH RECURSIVE oldest (tenant, stamp) AS (
@@ -55,12 +68,18 @@ impl Store {
                     SELECT tenant, stamp FROM events WHERE tenant > o.tenant AND stamp >= $1 AND stamp < $2
                     ORDER BY tenant, stamp LIMIT 1) next
             )
-            SELECT tenant, stamp FROM oldest WHERE stamp < $3 ORDER BY stamp";
-        let cutoff = Cutoffs::now(pack_after).full;
+            SELECT tenant, stamp FROM oldest o
+            WHERE stamp < $4 OR stamp < $3 AND EXISTS (
+                SELECT FROM events WHERE tenant = o.tenant AND stamp >= $1 AND stamp < $3 OFFSET $5)
+            ORDER BY stamp";
         let mut packable = Vec::new();
-        for period in self.periods().await?.into_iter().filter(|period| period.starts < cutoff) {
+        for period in self.periods().await?.into_iter().filter(|period| period.starts < cutoffs.full) {
+            let full = cutoffs.full.min(period.ends);
+            let partial = if full == period.ends { full } else { cutoffs.partial };
             let mut db = self.snapshot().await?;
-            let rows = db.all(sql, &[&period.starts, &period.ends, &cutoff]).await?;
+            let rows = db
+                .all(sql, &[&period.starts, &period.ends, &full, &partial, &(PACK_EVENTS as i64 - 1)])
+                .await?;
             db.commit().await?;
             packable.extend(rows.iter().map(|row| LooseEvents {
                 tenant: row.get(0),
@@ -71,23 +90,9 @@ impl Store {
         Ok(packable)
     }
 
-    /// For how long the oldest loose event has been due to be packed, even in a pack that is not full.
-    pub async fn packing_overdue(&self, pack_after: Duration) -> Result<Duration> {
-        let oldest = self.packable_events(2 * pack_after).await?.first().map(|loose| loose.next.time());
-        Ok(oldest.map_or(Duration::ZERO, |oldest| Time::now().since(oldest + 2 * pack_after)))
-    }
-
     /// Takes one turn at packing these events. Returns whether another may find more.
     pub async fn pack_some(&self, loose: &mut LooseEvents, pack_after: Duration) -> Result<bool> {
-        // The lock only saves work. A pack commits safely without it.
-        let mut holder = self.begin().await?;
-        let sql = "SELECT pg_try_advisory_xact_lock(hashtext('pombo.packing'), hashtext($1))";
-        if !holder.one(sql, &[&loose.tenant]).await?.get::<_, bool>(0) {
-            return Ok(false);
-        }
-        // This also ends the query above, whose snapshot would otherwise last.
-        holder.script("SET LOCAL idle_in_transaction_session_timeout = '30s'").await?;
-
+        let Some(turn) = self.take_turn("pombo.packing", &loose.tenant).await? else { return Ok(false) };
         let cutoffs = Cutoffs::now(pack_after);
         let mut db = self.snapshot().await?;
         let mut sizes = db.loose_sizes(loose, cutoffs.full).await?;
@@ -107,12 +112,16 @@ impl Store {
         db.commit().await?;
 
         let packs = match enclosing {
-            Some(enclosing) => {
-                let Some(pack) = self.reopen_pack(&loose.tenant, enclosing.last).await? else {
-                    return Ok(false);
-                };
-                vec![self.fill(pack, &rows)]
-            }
+            Some(enclosing) => match self.reopen_pack(&loose.tenant, enclosing.last).await {
+                Ok(Some(pack)) => vec![self.fill(pack, &rows)],
+                Ok(None) => return Ok(false),
+                // The late events stay loose, and keep no later one from being packed.
+                Err(error @ (Error::Pack(_) | Error::Unreadable(_))) => {
+                    tracing::error!(%error, tenant = %loose.tenant, "could not add late events to a pack");
+                    Vec::new()
+                }
+                Err(error) => return Err(error),
+            },
             None => {
                 let mut rest = &rows[..];
                 let fill_next = |length: &usize| {
@@ -126,7 +135,7 @@ impl Store {
         if self.save_packs(packs.into_iter().filter(|pack| !pack.taken.is_empty()).collect()).await? {
             loose.next = Stamp(last.0 + 1);
         }
-        holder.commit().await?;
+        turn.commit().await?;
         Ok(true)
     }
 
@@ -153,7 +162,8 @@ struct PackRange {
 
 impl Db {
     async fn loose_sizes(&mut self, loose: &LooseEvents, before: Stamp) -> Result<Vec<(Stamp, usize)>> {
-        let sql = "SELECT stamp, coalesce(size, octet_length(data) + coalesce(octet_length(context), 0), 0)
+        // `size` leaves out subjects, and `data` may be compressed.
+        let sql = "SELECT stamp, greatest(size, octet_length(data) + coalesce(octet_length(context), 0), 0)
                    FROM events WHERE tenant = $1 AND stamp >= $2 AND stamp < $3 ORDER BY stamp LIMIT $4";
         let before = before.min(loose.period.ends);
         let rows = self.all(sql, &[&loose.tenant, &loose.next, &before, &(TURN_EVENTS as i64)]).await?;

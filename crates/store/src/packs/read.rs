@@ -19,8 +19,8 @@ use crate::{Error, Result, Store};
 /// A backlog's deliveries read the same packs one after another, so an opened pack is kept for a short while.
 const CACHE_BYTES: u64 = 24 << 20;
 const CACHED_FOR: Duration = Duration::from_secs(10);
-/// Each read can take a few MiB.
-const READS_AT_ONCE: usize = 12;
+/// Each read can take a few MiB, and one of the pool's twelve connections.
+const READS_AT_ONCE: usize = 6;
 
 /// A pack's tenant, last stamp and revision.
 type CacheKey = (TenantId, Stamp, i32);

@@ -1,35 +1,72 @@
 //! Writes packs again without their erased payloads. An erasure only marks those, so that it needs no bucket.
 
+use std::time::{Duration, Instant};
+
 use pombo_core::{Stamp, TenantId, Time};
 
 use crate::functions::with_schema;
-use crate::{Db, Error, Result, Store};
+use crate::{Db, Result, Store};
 
-const BATCH: i64 = 100;
+/// One turn of one tenant.
+const TURN_PACKS: usize = 100;
+const LONGEST_TURN: Duration = Duration::from_secs(2);
+
+/// A tenant's packs that still hold erased payloads.
+pub struct StalePacks {
+    tenant: TenantId,
+    /// The last pack that has had its turn. `None` once all have.
+    after: Option<Stamp>,
+}
+
+impl StalePacks {
+    pub fn of(tenant: &TenantId) -> Self {
+        Self { tenant: tenant.clone(), after: Some(Stamp::MIN) }
+    }
+
+    pub fn has_more(&self) -> bool {
+        self.after.is_some()
+    }
+}
 
 impl Store {
-    /// Scrubs every stale pack, of this tenant or of all. One that cannot be read keeps no other from its turn, and its error
-    /// is returned at the end.
-    pub async fn scrub_packs(&self, tenant: Option<&TenantId>) -> Result<()> {
-        let sql = "SELECT tenant, last FROM packs
-                   WHERE stale_since IS NOT NULL AND ($1 IS NULL OR tenant = $1) AND (tenant, last) > ($2, $3)
-                   ORDER BY tenant, last LIMIT $4";
-        let mut after = (String::new(), Stamp::MIN);
-        let mut failure: Option<Error> = None;
-        loop {
-            let rows = self.db().await?.all(sql, &[&tenant, &after.0, &after.1, &BATCH]).await?;
-            let Some(last) = rows.last() else { return failure.map_or(Ok(()), Err) };
-            after = (last.get(0), last.get(1));
-            for row in &rows {
-                match self.scrub_pack(&row.get(0), row.get(1)).await {
-                    Err(error) if error.is_outage() || matches!(error, Error::Bucket(_)) => {
-                        return Err(error);
-                    }
-                    Err(error) => failure = Some(error),
-                    Ok(()) => {}
-                }
+    pub async fn tenants_with_stale_packs(&self) -> Result<Vec<TenantId>> {
+        // The recursion skips from one tenant to the next.
+        let sql = "
+            WITH RECURSIVE stale (tenant) AS (
+                SELECT '' COLLATE \"C\"
+                UNION ALL
+                SELECT next.tenant FROM stale s, LATERAL (
+                    SELECT tenant FROM packs WHERE stale_since IS NOT NULL AND tenant > s.tenant
+                    ORDER BY tenant LIMIT 1) next
+            )
+            SELECT tenant FROM stale WHERE tenant <> ''";
+        let mut db = self.snapshot().await?;
+        let rows = db.all(sql, &[]).await?;
+        db.commit().await?;
+        Ok(rows.iter().map(|row| row.get(0)).collect())
+    }
+
+    /// Takes one turn at scrubbing these packs, unless another process is at them. A pack that fails keeps no other from
+    /// its turn, and its error is returned at the end.
+    pub async fn scrub_some(&self, stale: &mut StalePacks) -> Result<()> {
+        let Some(after) = stale.after.take() else { return Ok(()) };
+        let Some(turn) = self.take_turn("pombo.scrubbing", &stale.tenant).await? else { return Ok(()) };
+        let sql = "SELECT last FROM packs WHERE stale_since IS NOT NULL AND tenant = $1 AND last > $2
+                   ORDER BY last LIMIT $3";
+        let rows = self.db().await?.all(sql, &[&stale.tenant, &after, &(TURN_PACKS as i64 + 1)]).await?;
+        let began = Instant::now();
+        let mut outcome = Ok(());
+        for (done, row) in rows.iter().enumerate() {
+            if done == TURN_PACKS || (done > 0 && began.elapsed() > LONGEST_TURN) {
+                stale.after = Some(rows[done - 1].get(0));
+                break;
+            }
+            match self.scrub_pack(&stale.tenant, row.get(0)).await {
+                Err(error) if error.is_outage() => return Err(error),
+                scrubbed => outcome = outcome.and(scrubbed),
             }
         }
+        outcome.and(turn.commit().await)
     }
 
     /// If the pack changes meanwhile, it is either scrubbed already or found again by the next search.

@@ -3,8 +3,10 @@
 //! An object is listed as pending before its upload. Either its pack commits and takes it off the list, or a deleter
 //! marks it as no longer pending. Both lock its row, so only one of the two happens.
 
-use pombo_core::{Stamp, TenantId};
+use pombo_core::TenantId;
 
+use super::names::{LAST_STAMP_OF_NAME, period_folder};
+use crate::periods::Period;
 use crate::{Db, Result, Store};
 
 /// Longer than an upload and its commit take.
@@ -17,14 +19,22 @@ impl Store {
     /// Deletes one batch, of this tenant's objects or of everything. Returns whether there was any.
     pub async fn delete_strays(&self, tenant: Option<&TenantId>) -> Result<bool> {
         let Some(bucket) = &self.bucket else { return Ok(false) };
+        // A pending version of a stale pack waits for the pack to be scrubbed. If the database is from a backup, that
+        // version may have committed since, and be the only one left.
         let sql = format!(
             "UPDATE stray_objects SET is_pending = false, delete_at = now() + {TRY_AGAIN_AFTER}
              WHERE name = ANY (ARRAY(
-                 SELECT name FROM stray_objects WHERE delete_at <= now() AND ($1 IS NULL OR tenant = $1)
+                 SELECT name FROM stray_objects s
+                 WHERE delete_at <= now() AND ($1 IS NULL OR tenant = $1) AND NOT (is_pending AND EXISTS (
+                     SELECT FROM packs
+                     WHERE tenant = s.tenant AND last = {LAST_STAMP_OF_NAME} AND stale_since IS NOT NULL OFFSET 0))
                  ORDER BY delete_at LIMIT $2 FOR UPDATE SKIP LOCKED))
              RETURNING name, tenant IS NULL AS is_folder"
         );
-        let rows = self.db().await?.all(&sql, &[&tenant, &BATCH]).await?;
+        let mut db = self.begin().await?;
+        db.keep_to_indexes().await?;
+        let rows = db.all(&sql, &[&tenant, &BATCH]).await?;
+        db.commit().await?;
         if rows.is_empty() {
             return Ok(false);
         }
@@ -72,14 +82,21 @@ impl Db {
 
     /// Has these objects deleted at once.
     pub(super) async fn list_stray_objects(&mut self, tenant: &TenantId, names: &[String]) -> Result<()> {
+        if names.is_empty() {
+            return Ok(());
+        }
         let sql = "INSERT INTO stray_objects (name, tenant) SELECT unnest($2), $1
                    ON CONFLICT (name) DO UPDATE SET delete_at = now(), is_pending = false";
         self.execute(sql, &[tenant, &names]).await.map(drop)
     }
 
-    /// Has a period's folder deleted, with whatever is in it.
-    pub(crate) async fn list_stray_folder(&mut self, period: Stamp) -> Result<()> {
-        let sql = "INSERT INTO stray_objects (name) VALUES ($1::text) ON CONFLICT DO NOTHING";
-        self.execute(sql, &[&period]).await.map(drop)
+    /// Has a period's folder deleted, with whatever is in it. A process that has no bucket yet does so only if another
+    /// has put one of the period's packs there.
+    pub(crate) async fn list_stray_folder(&mut self, period: Period, has_bucket: bool) -> Result<()> {
+        let sql = "INSERT INTO stray_objects (name) SELECT $1
+                   WHERE $2 OR EXISTS (SELECT FROM packs WHERE object IS NOT NULL AND last >= $3 AND last < $4)
+                   ON CONFLICT DO NOTHING";
+        let folder = period_folder(period.starts, &self.keyring);
+        self.execute(sql, &[&folder, &has_bucket, &period.starts, &period.ends]).await.map(drop)
     }
 }
