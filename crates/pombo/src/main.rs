@@ -18,6 +18,8 @@ use std::io::Write;
 use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser, Subcommand};
+use pombo_store::Store;
+use pombo_tools::output::counted;
 
 use roles::Roles;
 use services::Services;
@@ -54,6 +56,14 @@ enum Command {
     /// First add the new key to POMBO_PREVIOUS_ENCRYPTION_KEYS in every process, and then swap the two in every
     /// process. This is safe to run under traffic, and to run again.
     RotateKey,
+    /// After a restore, delete the bucket's objects that were written since the backup, which no erasure would reach
+    ///
+    /// Never run it on a restored copy that shares its prefix with the original, whose newer packs it would delete.
+    PruneBucket {
+        /// Delete the objects. Without this, they are only counted
+        #[arg(long)]
+        yes: bool,
+    },
     Doctor(doctor::Options),
     #[command(flatten)]
     Tool(Box<pombo_tools::Tool>),
@@ -97,6 +107,7 @@ async fn run(command: Command) -> anyhow::Result<ExitCode> {
         Command::Api => serve(Roles { api: true, ..Roles::default() }).await,
         Command::Migrate => migrate().await,
         Command::RotateKey => rotate_key().await,
+        Command::PruneBucket { yes } => prune_bucket(yes).await,
         Command::Doctor(options) => return Ok(doctor::run(options).await),
         Command::Tool(tool) => return Ok(tool.run(settings::profiles).await),
         Command::Completions { shell } => completions(shell),
@@ -117,12 +128,29 @@ async fn migrate() -> anyhow::Result<()> {
 }
 
 async fn rotate_key() -> anyhow::Result<()> {
+    let store = migrated_store().await?;
+    println!("Sealed {} values again. None is left that needs a previous key.", store.reseal().await?);
+    Ok(())
+}
+
+async fn prune_bucket(delete: bool) -> anyhow::Result<()> {
+    let store = migrated_store().await?;
+    store.load_keys().await?;
+    let objects = counted(store.prune_bucket(delete).await? as u64, "object", "objects");
+    if delete {
+        println!("Deleted {objects} that the database does not know.");
+    } else {
+        println!("This would delete {objects} that the database does not know. Add --yes to do it.");
+    }
+    Ok(())
+}
+
+async fn migrated_store() -> anyhow::Result<Store> {
     let store = Services::new(&configure()?)?.store;
     let pending = store.db().await?.inspect_schema().await?;
     anyhow::ensure!(pending.is_empty(), "the schema is older than this version: run `pombo migrate` first");
     store.check_keys().await?;
-    println!("Sealed {} values again. None is left that needs a previous key.", store.reseal().await?);
-    Ok(())
+    Ok(store)
 }
 
 fn completions(shell: clap_complete::Shell) -> anyhow::Result<()> {
