@@ -1,13 +1,18 @@
-//! A TCP proxy in front of a loopback server, whose connections a test can cut or stall.
+//! A TCP proxy in front of a loopback server, whose connections a test can cut, stall or delay.
 
 use std::io;
+use std::time::Duration;
 
 use reqwest::Url;
-use tokio::io::copy_bidirectional;
+use tokio::io::{AsyncReadExt, AsyncWriteExt, copy_bidirectional};
+use tokio::net::tcp::{ReadHalf, WriteHalf};
 use tokio::net::{TcpListener, TcpStream};
-use tokio::sync::watch;
+use tokio::sync::{mpsc, watch};
 use tokio::task::JoinSet;
+use tokio::time::{Instant, sleep_until};
 use tokio_util::task::AbortOnDropHandle;
+
+const CHUNK_BYTES: usize = 64 << 10;
 
 pub struct Proxy {
     url: String,
@@ -33,6 +38,12 @@ enum State {
 impl Proxy {
     /// Stands in front of the server that `url` names.
     pub async fn before(url: &str) -> Self {
+        Self::delayed(url, Duration::ZERO).await
+    }
+
+    /// Like [`Self::before`], over a link that adds `round_trip`, half in each direction, and carries any amount at once.
+    /// The timer adds up to a millisecond to each half.
+    pub async fn delayed(url: &str, round_trip: Duration) -> Self {
         let mut url = Url::parse(url).unwrap();
         let server = url.port().unwrap();
         let listener = TcpListener::bind("127.0.0.1:0").await.unwrap();
@@ -42,7 +53,7 @@ impl Proxy {
             let mut connections = JoinSet::new();
             loop {
                 let (client, _) = listener.accept().await.unwrap();
-                connections.spawn(relay(client, server, watched.clone()));
+                connections.spawn(relay(client, server, round_trip / 2, watched.clone()));
             }
         });
         Self { url: url.into(), link, _task: AbortOnDropHandle::new(task) }
@@ -68,13 +79,24 @@ impl Proxy {
     }
 }
 
-async fn relay(mut client: TcpStream, server: u16, mut link: watch::Receiver<Link>) -> io::Result<()> {
+async fn relay(
+    mut client: TcpStream,
+    server: u16,
+    delay: Duration,
+    mut link: watch::Receiver<Link>,
+) -> io::Result<()> {
     let cuts = link.borrow().cuts;
     let copy = async {
         let mut server = TcpStream::connect(("127.0.0.1", server)).await?;
         client.set_nodelay(true)?;
         server.set_nodelay(true)?;
-        copy_bidirectional(&mut client, &mut server).await
+        if delay.is_zero() {
+            return copy_bidirectional(&mut client, &mut server).await.map(drop);
+        }
+        let (from_client, to_client) = client.split();
+        let (from_server, to_server) = server.split();
+        tokio::try_join!(copy_late(from_client, to_server, delay), copy_late(from_server, to_client, delay))
+            .map(drop)
     };
     tokio::pin!(copy);
     loop {
@@ -85,7 +107,44 @@ async fn relay(mut client: TcpStream, server: u16, mut link: watch::Receiver<Lin
         tokio::select! {
             biased;
             changed = link.changed() => changed.map_err(io::Error::other)?,
-            copied = &mut copy, if now.state == State::Open => return copied.map(drop),
+            copied = &mut copy, if now.state == State::Open => return copied,
         }
+    }
+}
+
+/// Goes on reading while earlier bytes wait, so that the delay does not limit the throughput.
+async fn copy_late(mut from: ReadHalf<'_>, mut to: WriteHalf<'_>, delay: Duration) -> io::Result<()> {
+    let (in_transit, mut arriving) = mpsc::unbounded_channel();
+    let read = async move {
+        let mut buffer = vec![0; CHUNK_BYTES];
+        while let length @ 1.. = from.read(&mut buffer).await? {
+            in_transit.send((Instant::now() + delay, buffer[..length].to_vec())).map_err(io::Error::other)?;
+        }
+        Ok(())
+    };
+    let write = async {
+        while let Some((due, chunk)) = arriving.recv().await {
+            sleep_until(due).await;
+            to.write_all(&chunk).await?;
+        }
+        to.shutdown().await
+    };
+    tokio::try_join!(read, write).map(drop)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::{Answer, Receiver, http};
+
+    #[tokio::test]
+    async fn a_delayed_proxy_passes_a_large_request_whole() {
+        let receiver = Receiver::start().await;
+        let proxy = Proxy::delayed(&receiver.url(), Duration::from_millis(20)).await;
+        let body: String = (0..CHUNK_BYTES).map(|number| number.to_string()).collect();
+        let request = http().post(proxy.url()).body(body.clone());
+
+        assert_eq!(Answer::to(request).await.status, 200);
+        assert_eq!(receiver.requests()[0].body, body);
     }
 }
