@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use anyhow::{Result, ensure};
 
-use super::scenario::{Cost, Intake, Layout, Scenario, Setting};
+use super::scenario::{Cost, Data, Intake, Layout, Scenario, Setting, Store, Transport};
 
 pub const SINGLE: Scenario = Scenario {
     name: "single",
@@ -13,11 +13,11 @@ pub const SINGLE: Scenario = Scenario {
     intake: Intake::Single,
     connections: 64,
     pace: None,
-    size: 1024,
+    data: Data::Random(1024),
     tenants: 1,
     fan_out: 1,
     delay: Duration::ZERO,
-    https: false,
+    transport: Transport::Http,
     transformed: false,
     endpoint: "{}",
     snapshot: false,
@@ -31,6 +31,7 @@ pub const BATCH: Scenario = Scenario { name: "batch", intake: Intake::Batch, con
 
 const ROLES: Layout = Layout::Roles { workers: 1 };
 const SLOW: Duration = Duration::from_millis(200);
+const FEATURE: Scenario = Scenario { group: "features", ..SINGLE };
 const SHAPE: Scenario = Scenario { group: "shapes", ..SINGLE };
 const WORKERS: Scenario = Scenario { group: "workers", fan_out: 2, delay: SLOW, backlog: 2000, ..SINGLE };
 const BYSTANDER: Scenario = Scenario {
@@ -50,6 +51,26 @@ const LIMITED: Scenario = Scenario {
 };
 const ORDERED: &str = r#"{"ordered": true}"#;
 const ONE_KEY: Scenario = Scenario { endpoint: ORDERED, ..LIMITED };
+const MANY_TENANTS: Scenario = Scenario { group: "production", tenants: 5000, ..SINGLE };
+const DISTANT: Scenario = Scenario {
+    group: "production",
+    setting: Setting::Distant { round_trip: Duration::from_millis(20) },
+    ..SINGLE
+};
+const PACKING: Scenario = Scenario { group: "packing", duration: Duration::from_secs(30), ..SINGLE };
+const ORDERS: Scenario = Scenario {
+    group: "storage",
+    data: Data::Orders(1024),
+    tenants: 5,
+    // Events are then delivered before they are packed, as they would be after hours.
+    backlog: 2000,
+    // Pombo vacuums by Postgres's count of dead rows, which can be 10 s behind.
+    duration: Duration::from_secs(15),
+    ..BATCH
+};
+/// A model of the defaults: the retention has 30 periods, and under a hundredth of it passes before an event is packed.
+const TURNOVER: Scenario =
+    Scenario { group: "turnover", pace: Some(2000), duration: Duration::from_secs(450), ..ORDERS };
 const LONG: Scenario = Scenario { group: "long", ..SINGLE };
 
 const SLOW_NEIGHBOUR: Setting =
@@ -79,7 +100,7 @@ const ALL: &[Scenario] = &[
     Scenario { name: "exchange", intake: Intake::Exchange, connections: 4, ..SINGLE },
     Scenario { name: "fan-out-10", fan_out: 10, ..SINGLE },
     Scenario { name: "fan-out-100-slow", fan_out: 100, delay: SLOW, ..SINGLE },
-    Scenario { name: "64-kib", size: 64 << 10, ..SINGLE },
+    Scenario { name: "64-kib", data: Data::Random(64 << 10), ..SINGLE },
     Scenario { name: "latency", pace: Some(500), ..SINGLE },
     Scenario { name: "low-rate", pace: Some(100), ..SINGLE },
     Scenario {
@@ -89,16 +110,57 @@ const ALL: &[Scenario] = &[
         duration: Duration::from_secs(30),
         ..SINGLE
     },
-    Scenario { name: "https", https: true, ..SINGLE },
-    Scenario { name: "template", transformed: true, ..SINGLE },
-    Scenario { name: "retries", failing: true, ..SINGLE },
-    Scenario { name: "drain", layout: ROLES, setting: Setting::Paused(150_000), ..SINGLE },
-    Scenario { name: "100-bytes", size: 100, ..SHAPE },
+    Scenario { name: "https", transport: Transport::Https, ..FEATURE },
+    Scenario { name: "template", transformed: true, ..FEATURE },
+    Scenario { name: "retries", failing: true, ..FEATURE },
+    Scenario { name: "drain", layout: ROLES, setting: Setting::Paused(150_000), ..FEATURE },
+    Scenario { name: "100-bytes", data: Data::Random(100), ..SHAPE },
     // The limit of 1 MiB counts the event's other fields too.
-    Scenario { name: "1-mib", size: (1 << 20) - 256, connections: 8, backlog: 200, ..SHAPE },
+    Scenario { name: "1-mib", data: Data::Random((1 << 20) - 256), connections: 8, backlog: 200, ..SHAPE },
     Scenario { name: "1-connection", connections: 1, ..SHAPE },
     Scenario { name: "1000-connections", connections: 1000, ..SHAPE },
     Scenario { name: "own-ids", intake: Intake::SingleWithIds, ..SHAPE },
+    // Each tenant has an event every 10 s, by when Pombo has closed the last connection to its server.
+    Scenario {
+        name: "5000-tenants-paced",
+        pace: Some(500),
+        transport: Transport::OwnServers { keep_alive: true },
+        ..MANY_TENANTS
+    },
+    // At full speed a tenant's turn comes round sooner than that, so its server closes the connection.
+    Scenario {
+        name: "5000-tenants",
+        transport: Transport::OwnServers { keep_alive: false },
+        backlog: 5000,
+        ..MANY_TENANTS
+    },
+    Scenario { name: "distant", ..DISTANT },
+    Scenario { name: "distant-latency", pace: Some(100), ..DISTANT },
+    Scenario { name: "distant-one-key", endpoint: ORDERED, connections: 8, backlog: 20, ..DISTANT },
+    Scenario { name: "source", group: "production", intake: Intake::Source, connections: 4, ..SINGLE },
+    // Enough connections that their limit of 100 a second is not what is measured.
+    Scenario { name: "inbound", group: "production", intake: Intake::Inbound, tenants: 1000, ..SINGLE },
+    Scenario { name: "packing-postgres", setting: Setting::Packing(Store::Postgres), ..PACKING },
+    Scenario { name: "packing-bucket", setting: Setting::Packing(Store::Bucket), ..PACKING },
+    Scenario { name: "orders", setting: Setting::Packed(Store::Postgres, 200_000), ..ORDERS },
+    Scenario { name: "orders-bucket", setting: Setting::Packed(Store::Bucket, 200_000), ..ORDERS },
+    Scenario {
+        name: "large-orders-bucket",
+        data: Data::Orders(20 << 10),
+        setting: Setting::Packed(Store::Bucket, 50_000),
+        ..ORDERS
+    },
+    // A pack holds only four or five of these, which share the cost of its row.
+    Scenario {
+        name: "huge-orders-bucket",
+        intake: Intake::Single,
+        data: Data::Orders(256 << 10),
+        backlog: 100,
+        setting: Setting::Packed(Store::Bucket, 8000),
+        ..ORDERS
+    },
+    Scenario { name: "turnover-postgres", setting: Setting::Turnover(Store::Postgres), ..TURNOVER },
+    Scenario { name: "turnover-bucket", setting: Setting::Turnover(Store::Bucket), ..TURNOVER },
     Scenario { name: "1-worker", layout: ROLES, ..WORKERS },
     Scenario { name: "2-workers", layout: Layout::Roles { workers: 2 }, ..WORKERS },
     Scenario { name: "4-workers", layout: Layout::Roles { workers: 4 }, ..WORKERS },
@@ -161,14 +223,15 @@ pub fn select(names: &[String]) -> Result<Vec<Scenario>> {
 pub fn listing() -> String {
     let line = |group: &[Scenario]| {
         let names: Vec<_> = group.iter().map(|scenario| scenario.name).collect();
-        format!("{:<10} {}\n", group[0].group, names.join(", "))
+        format!("{:<11} {}\n", group[0].group, names.join(", "))
     };
     ALL.chunk_by(|a, b| a.group == b.group).map(line).collect()
 }
 
 /// The scenario to run on Svix for comparison. Svix has neither batches nor an exchange.
 pub fn on_svix(scenario: &Scenario) -> Option<Scenario> {
-    let is_plain = !(scenario.https || scenario.transformed || scenario.failing)
+    let is_plain = !(scenario.transformed || scenario.failing)
+        && scenario.transport == Transport::Http
         && scenario.layout == Layout::OneProcess
         && matches!(scenario.setting, Setting::Empty | Setting::Idle);
     match scenario.intake {

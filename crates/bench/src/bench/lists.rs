@@ -6,7 +6,7 @@ use anyhow::{Context, Result, ensure};
 use pombo_testkit::Api;
 use serde_json::Value;
 
-use super::load::EVENT_TYPE;
+use super::payload::EVENT_TYPE;
 
 const REPEATS: usize = 11;
 

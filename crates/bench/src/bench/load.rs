@@ -18,12 +18,14 @@ use tokio::task::JoinSet;
 use tokio::time::{Instant, sleep, sleep_until};
 
 use super::catalogue::BATCH;
-use super::payload::{Payloads, Stamp};
-use super::scenario::{Intake, Scenario};
+use super::inbound::Signer;
+use super::orders;
+use super::payload::{EVENT_TYPE, Payloads};
+use super::scenario::{Data, Intake, Scenario};
+use super::stamp::Stamp;
 use super::tracker::Tracker;
 use crate::exchange::Exchange;
 
-pub const EVENT_TYPE: &str = "order.paid";
 /// Events in a batch, and messages that a publisher has awaiting their confirms.
 const BATCH_EVENTS: u64 = 100;
 const BACKLOG_POLL: Duration = Duration::from_millis(5);
@@ -44,13 +46,15 @@ pub struct Envelope {
     pub path: Uri,
     /// An event's JSON, up to where its data starts.
     pub opening: String,
+    /// The name of the member that holds the event's type.
+    pub type_field: &'static str,
+    pub signer: Option<Signer>,
 }
 
 /// When a load ends.
 #[derive(Clone, Copy)]
 pub enum Until {
     Elapsed(Duration),
-    /// After this many events, however many of them pile up undelivered.
     Events(u64),
 }
 
@@ -69,12 +73,13 @@ impl Load {
         envelopes: Vec<Envelope>,
         tracker: Arc<Tracker>,
     ) -> Arc<Self> {
-        Arc::new(Self { scenario, target, envelopes, payloads: Payloads::new(scenario.size), tracker })
+        Arc::new(Self { scenario, target, envelopes, payloads: Payloads::new(scenario.data), tracker })
     }
 
-    /// A load of batches for the same tenants.
+    /// A load of batches for the same tenants, which goes on however many events pile up undelivered.
     pub fn in_batches(&self) -> Arc<Self> {
-        Self::new(BATCH, self.target.clone(), self.envelopes.clone(), self.tracker.clone())
+        let unbounded = Scenario { backlog: u64::MAX, ..BATCH };
+        Self::new(unbounded, self.target.clone(), self.envelopes.clone(), self.tracker.clone())
     }
 
     /// Connects, starts the tracker's clock, and sends.
@@ -102,27 +107,29 @@ impl Load {
 
     /// Waits for the next events' turn, and numbers them.
     async fn next(&self, start: Instant, first: u64, until: Until) -> Option<Range<u64>> {
-        let batch =
-            if matches!(self.scenario.intake, Intake::Batch | Intake::Exchange) { BATCH_EVENTS } else { 1 };
-        let duration = match until {
-            Until::Elapsed(duration) => duration,
-            Until::Events(events) => {
-                let left = events.saturating_sub(self.tracker.issue(0).start - first);
-                return (left > 0).then(|| self.tracker.issue(batch.min(left)));
-            }
+        let batch = match self.scenario.intake {
+            Intake::Batch | Intake::Exchange | Intake::Source => BATCH_EVENTS,
+            Intake::Single | Intake::SingleWithIds | Intake::Inbound => 1,
         };
-        while start.elapsed() < duration {
+        loop {
+            let count = match until {
+                Until::Elapsed(duration) if start.elapsed() < duration => batch,
+                Until::Elapsed(_) => 0,
+                Until::Events(events) => batch.min(events - (self.tracker.issue(0).start - first)),
+            };
+            if count == 0 {
+                return None;
+            }
             if self.tracker.outstanding() >= self.scenario.backlog {
                 sleep(BACKLOG_POLL).await;
                 continue;
             }
-            let numbers = self.tracker.issue(batch);
+            let numbers = self.tracker.issue(count);
             if let Some(pace) = self.scenario.pace {
                 sleep_until(start + Duration::from_secs(numbers.start - first) / pace).await;
             }
             return Some(numbers);
         }
-        None
     }
 
     fn envelope(&self, number: u64) -> &Envelope {
@@ -130,9 +137,13 @@ impl Load {
     }
 
     fn write_event(&self, out: &mut Vec<u8>, number: u64) -> Result<()> {
-        out.extend(self.envelope(number).opening.as_bytes());
-        self.payloads.write(out, Stamp { number, sent: self.tracker.now() });
-        if matches!(self.scenario.intake, Intake::SingleWithIds | Intake::Exchange) {
+        let Envelope { opening, type_field, .. } = self.envelope(number);
+        out.extend(opening.as_bytes());
+        self.payloads.write(out, Stamp { number, sent: self.tracker.now() })?;
+        write!(out, r#","{type_field}":"{}""#, self.payloads.event_type(number))?;
+        if let Data::Orders(_) = self.scenario.data {
+            write!(out, r#","id":"{}""#, orders::event_id(number))?;
+        } else if matches!(self.scenario.intake, Intake::SingleWithIds | Intake::Exchange | Intake::Source) {
             // An odd factor keeps ids distinct, and scatters them over an index as random ones would be.
             write!(out, r#","id":"{:016x}""#, number.wrapping_mul(0x9e37_79b9_7f4a_7c15))?;
         }
@@ -142,7 +153,7 @@ impl Load {
 
     /// One event, or a batch of them.
     fn body(&self, numbers: Range<u64>) -> Result<Vec<u8>> {
-        let mut body = Vec::with_capacity((self.scenario.size + 128) * numbers.clone().count());
+        let mut body = Vec::with_capacity((self.scenario.data.size() + 128) * numbers.clone().count());
         if self.scenario.intake != Intake::Batch {
             self.write_event(&mut body, numbers.start)?;
             return Ok(body);
@@ -201,7 +212,11 @@ impl Connection {
             && began.elapsed() < PUT_OFF_AT_MOST
         {
             let mut request = Request::post(path.clone());
-            request.headers_mut().context("the path is not valid")?.clone_from(headers);
+            let own_headers = request.headers_mut().context("the path is not valid")?;
+            own_headers.clone_from(headers);
+            if let Some(signer) = &load.envelope(numbers.start).signer {
+                signer.sign(own_headers, numbers.start, &body)?;
+            }
             sender.ready().await?;
             let (head, answer) = sender.send_request(request.body(body.clone().into())?).await?.into_parts();
             let answer = answer.collect().await?.to_bytes();

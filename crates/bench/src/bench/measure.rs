@@ -11,12 +11,15 @@ use serde_json::json;
 use tokio::time::{Instant, sleep};
 
 use super::catalogue::BATCH;
+use super::inbound;
 use super::installation::Installation;
 use super::lists::{self, Call};
 use super::load::Until;
 use super::neighbour::{Answers, Neighbour};
+use super::opening::Opening;
 use super::reading::{Meters, Part, Reading};
-use super::scenario::{Scenario, Setting};
+use super::scenario::{Intake, Scenario, Setting};
+use super::storage::{Footprint, Sizes};
 use super::tracker::Tally;
 use super::traffic::Traffic;
 
@@ -26,8 +29,13 @@ const SAMPLES: u32 = 15;
 const LONGEST_WAIT: Duration = Duration::from_mins(10);
 
 /// What a run tells of Pombo alone.
+#[derive(Default)]
 pub struct Details {
     pub bytes_per_event: Option<f64>,
+    /// The events that were not in a pack yet when the last had arrived.
+    pub unpacked: Option<u64>,
+    pub footprint: Option<Footprint>,
+    pub opening: Option<Opening>,
     pub samples: Vec<Sample>,
     pub calls: Vec<Call>,
     /// What a costly neighbour was told.
@@ -41,7 +49,7 @@ pub struct Sample {
     pub rate: f64,
     /// The resident memory of ingest and of the worker.
     pub memory: [Option<u64>; 2],
-    pub database_bytes: i64,
+    pub database_bytes: u64,
 }
 
 pub async fn measure(
@@ -50,7 +58,7 @@ pub async fn measure(
     progress: &ProgressBar,
 ) -> Result<(Reading, Details)> {
     progress.set_message("starting the servers");
-    let mut pombo = Installation::start(binary, &scenario).await;
+    let mut pombo = Installation::start(binary, &scenario).await?;
     let traffic = Traffic::prepare(&pombo, TENANTS, scenario, progress).await?;
     traffic.warm_up().await?;
     let neighbour = set_scene(&mut pombo, &traffic, scenario, progress).await?;
@@ -61,9 +69,10 @@ pub async fn measure(
         _ => None,
     };
     let backlog = neighbour.as_ref().or(costly.as_ref().and_then(|costly| costly.backlog.as_ref()));
-    let _snapshot = if scenario.snapshot { Some(pombo.open_transaction("SELECT 1").await?) } else { None };
+    let _snapshot =
+        if scenario.snapshot { Some(pombo.database().open_transaction("SELECT 1").await?) } else { None };
 
-    let bytes_before = pombo.database_bytes().await?;
+    let before = Sizes::of(&pombo).await?;
     let meters = pombo.meters();
     let send = traffic.run();
     let mut samples = Vec::new();
@@ -82,41 +91,60 @@ pub async fn measure(
         }
         _ => send.await?,
     }
-    let reading = conclude(&pombo, &traffic, &meters, scenario).await?;
-
-    // In the other settings, the growth is not that of the measured events alone.
-    let growth = pombo.database_bytes().await? - bytes_before;
-    let stores_only_these = matches!(scenario.setting, Setting::Empty | Setting::Stored(_));
-    let calls = match scenario.setting {
-        Setting::Stored(_) => lists::time(&pombo.api, FIRST_TENANT).await?,
-        _ => Vec::new(),
+    traffic.wait_for_arrivals().await;
+    let usage = meters.read();
+    let unpacked = match scenario.setting {
+        Setting::Packing(_) => Some(pombo.database().unpacked_events().await?),
+        _ => None,
     };
-    let details = Details {
-        bytes_per_event: stores_only_these.then(|| growth as f64 / reading.tally.accepted as f64),
-        samples,
-        calls,
-        neighbour: costly.map(|costly| costly.answers),
-        warnings: pombo.warnings(),
-    };
+    let reading = Reading { tally: conclude(&pombo, &traffic, scenario).await?, usage };
+    let found = inspect(&mut pombo, &scenario, &before, reading.tally.accepted, progress).await?;
+    let details = Details { unpacked, samples, neighbour: costly.map(|costly| costly.answers), ..found };
     Ok((reading, details))
 }
 
+/// Looks at what a load of so many `events` has left behind.
+async fn inspect(
+    pombo: &mut Installation,
+    scenario: &Scenario,
+    before: &Sizes,
+    events: u64,
+    progress: &ProgressBar,
+) -> Result<Details> {
+    let mut details = Details::default();
+    // In the other settings, the growth is not that of the measured events alone.
+    if let Setting::Empty | Setting::Stored(_) = scenario.setting {
+        let growth = pombo.database().bytes().await?.saturating_sub(before.database);
+        details.bytes_per_event = Some(growth as f64 / events as f64);
+    }
+    match scenario.setting {
+        Setting::Stored(_) => details.calls = lists::time(&pombo.api, FIRST_TENANT).await?,
+        Setting::Turnover(_) => details.footprint = Some(Footprint::now(pombo, before).await?),
+        Setting::Packed(..) => {
+            details.footprint =
+                Some(Footprint::once_packed(pombo, before, scenario.duration, progress).await?);
+        }
+        _ => {}
+    }
+    // The opening restarts Pombo, whose log then begins again.
+    details.warnings = pombo.warnings();
+    if let Setting::Packed(_, events) = scenario.setting {
+        progress.set_message("opening old events");
+        details.opening = Some(Opening::measure(pombo, scenario, TENANTS, events).await?);
+    }
+    Ok(details)
+}
+
 /// The tally stays open until every result is written, so that it sees a late duplicate.
-async fn conclude(
-    pombo: &Installation,
-    traffic: &Traffic,
-    meters: &Meters,
-    scenario: Scenario,
-) -> Result<Reading> {
-    traffic.wait_for_arrivals().await;
-    let usage = meters.read();
+async fn conclude(pombo: &Installation, traffic: &Traffic, scenario: Scenario) -> Result<Tally> {
     if traffic.tracker.outstanding() == 0 {
-        let logged = pombo.logged_attempts(TENANTS).await?;
+        let recipients = if scenario.intake == Intake::Inbound { inbound::PLATFORM } else { TENANTS };
+        let logged = pombo.database().logged_attempts(recipients).await?;
         let seen = traffic.tracker.requests();
-        let has_expired = scenario.setting == Setting::ShortRetention;
+        let has_expired = matches!(scenario.setting, Setting::ShortRetention | Setting::Turnover(_));
         ensure!(logged == seen || has_expired, "the receiver saw {seen} requests, and {logged} were logged");
     }
-    Ok(Reading { tally: traffic.tracker.tally(), usage })
+    Ok(traffic.tracker.tally())
 }
 
 /// Returns the neighbour's traffic where there is one, since its receiver has to stay up.
@@ -127,7 +155,14 @@ async fn set_scene(
     progress: &ProgressBar,
 ) -> Result<Option<Traffic>> {
     match scenario.setting {
-        Setting::Empty | Setting::Idle | Setting::ShortRetention | Setting::Costly(..) => Ok(None),
+        Setting::Empty
+        | Setting::Idle
+        | Setting::ShortRetention
+        | Setting::Costly(..)
+        | Setting::Distant { .. }
+        | Setting::Packing(_)
+        | Setting::Packed(..)
+        | Setting::Turnover(_) => Ok(None),
         Setting::Stored(deliveries) => {
             traffic.fill(deliveries).await?;
             let Tally { delivered, .. } = traffic.finish().await;
@@ -186,7 +221,7 @@ async fn sample(
             at: start.elapsed(),
             rate: (traffic.tracker.delivered() - before) as f64 / since.elapsed().as_secs_f64(),
             memory: [Part::Ingest, Part::Worker].map(|part| meters.resident_memory(part)),
-            database_bytes: pombo.database_bytes().await?,
+            database_bytes: pombo.database().bytes().await?,
         });
     }
     Ok(samples)

@@ -1,4 +1,4 @@
-//! CPU time and memory of a process and its descendants, as Linux shows them.
+//! CPU time and memory of a process and its descendants, and the CPU time of the machine, as Linux shows them.
 
 use std::fs;
 use std::time::{Duration, Instant};
@@ -116,6 +116,49 @@ impl Meter {
     }
 }
 
+/// Meters all that the machine does, with the kernel's own threads and any other program.
+pub struct MachineMeter {
+    started: Instant,
+    idle_at_start: Option<Idle>,
+}
+
+/// Linux times idleness exactly, while it only samples what a busy core does.
+#[derive(Clone, Copy, Debug, PartialEq)]
+struct Idle {
+    cores: u32,
+    time: Duration,
+}
+
+impl Idle {
+    fn parse(stat: &str) -> Option<Self> {
+        let mut lines = stat.lines().filter(|line| line.starts_with("cpu"));
+        let idle_and_iowait = lines.next()?.split_whitespace().skip(4).take(2);
+        let ticks: u64 = idle_and_iowait.map(|field| field.parse::<u64>().ok()).sum::<Option<_>>()?;
+        Some(Self {
+            cores: lines.count() as u32,
+            time: Duration::from_millis(ticks * TICK.as_millis() as u64),
+        })
+    }
+
+    fn read() -> Option<Self> {
+        Self::parse(&fs::read_to_string("/proc/stat").ok()?)
+    }
+}
+
+impl MachineMeter {
+    pub fn start() -> Self {
+        Self { started: Instant::now(), idle_at_start: Idle::read() }
+    }
+
+    pub fn read(&self) -> Usage {
+        let elapsed = self.started.elapsed();
+        let busy = |(now, before): (Idle, Idle)| {
+            (elapsed * now.cores).saturating_sub(now.time.saturating_sub(before.time))
+        };
+        Usage { elapsed, cpu: Idle::read().zip(self.idle_at_start).map(busy), peak_memory: None }
+    }
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -124,5 +167,11 @@ mod tests {
     fn a_command_name_with_brackets_does_not_shift_the_fields() {
         let process = Process::parse("42 (a) b (c) S 7 42 42 0 -1 0 9 9 9 9 100 20 3 4 20 0 1").unwrap();
         assert_eq!((process.pid, process.parent, process.child_ticks), (42, 7, 7));
+    }
+
+    #[test]
+    fn a_core_that_waits_for_the_disk_is_idle() {
+        let stat = "cpu  9 9 9 300 20 9 9\ncpu0 4 4 4 100 5 4 4\ncpu1 5 5 5 200 15 5 5\nintr 7\n";
+        assert_eq!(Idle::parse(stat), Some(Idle { cores: 2, time: Duration::from_millis(3200) }));
     }
 }

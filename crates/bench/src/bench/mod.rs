@@ -6,17 +6,22 @@
 //! left at the end counts against it.
 
 mod catalogue;
+mod inbound;
 mod installation;
 mod lists;
 mod load;
 mod measure;
 mod meter;
 mod neighbour;
+mod opening;
+mod orders;
 mod payload;
 mod reading;
 mod report;
 mod scenario;
 mod sink;
+mod stamp;
+mod storage;
 mod svix;
 mod tracker;
 mod traffic;
@@ -37,12 +42,12 @@ use svix::Svix;
 #[command(after_help = format!("Groups and their scenarios:\n{}", catalogue::listing()))]
 pub struct Options {
     /// Scenarios, groups of them, or `all`
-    #[arg(default_value = "table")]
+    #[arg(default_values = ["table", "features", "storage"])]
     scenarios: Vec<String>,
-    /// How long each load lasts [default: 10s; 25s for `isolation` and `costly`, 30s for `idle`, 15m for `soak`]
+    /// How long each load lasts, or in `storage` how long the database's size must stay level [default: 10s for most]
     #[arg(long, value_parser = humantime::parse_duration)]
     duration: Option<Duration>,
-    /// Divides the number of stored or waiting events, of tenants, and of a neighbour's requests, for a quick look at a long scenario
+    /// Divides the number of stored or waiting events, of tenants with their load, and of a neighbour's requests, for a quick look at a long scenario
     #[arg(long, default_value_t = 1, value_parser = clap::value_parser!(u64).range(1..))]
     shrink: u64,
     /// Runs each scenario this many times, and reports medians

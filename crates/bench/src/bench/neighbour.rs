@@ -22,7 +22,8 @@ use tokio_util::sync::{CancellationToken, DropGuard};
 
 use super::catalogue::BATCH;
 use super::installation::Installation;
-use super::load::{EVENT_TYPE, retry_after};
+use super::load::retry_after;
+use super::payload::EVENT_TYPE;
 use super::scenario::{Cost, Scenario};
 use super::sink::Sink;
 use super::tracker::Tracker;
@@ -70,7 +71,7 @@ impl Neighbour {
             Cost::UnfinishedBodies => neighbour.leave_bodies_unfinished(pombo, count),
             Cost::LargeBatches => neighbour.post_large_batches(pombo, count, LONGEST_WAIT),
             Cost::StalledPostgres => {
-                let lock = pombo.open_transaction("LOCK TABLE events").await?;
+                let lock = pombo.database().open_transaction("LOCK TABLE events").await?;
                 neighbour.thread.spawn(async move {
                     sleep(duration / 2).await;
                     drop(lock);
@@ -170,7 +171,7 @@ impl Neighbour {
         let start = async move { Sink::start(hanging, Tracker::new(hanging.fan_out).into(), None) };
         let sink = self.thread.spawn(start).await??;
         let client = self.client(pombo.api.clone());
-        for (number, url) in sink.urls().enumerate() {
+        for (number, url) in sink.urls(0).enumerate() {
             let mut endpoint = settings(number);
             endpoint["url"] = url.into();
             client.call(Method::POST, ENDPOINTS, endpoint.to_string().into()).await;
@@ -202,10 +203,10 @@ async fn make_retries_due(pombo: &mut Installation, events: u64, progress: &Prog
     let backlog = Traffic::prepare(pombo, PREFIX, stubborn, progress).await?;
     backlog.sink.set_down(true);
     backlog.fill(events).await?;
-    let failed = async || pombo.none_waits("failures = 0").await;
+    let failed = async || pombo.database().none_waits("failures = 0").await;
     until_within(LONGEST_WAIT, "every first attempt to fail", failed).await;
     pombo.stop_workers().await;
-    let due = async || pombo.none_waits("due_at > now() - interval '1 s'").await;
+    let due = async || pombo.database().none_waits("due_at > now() - interval '1 s'").await;
     until_within(LONGEST_WAIT, "every retry to be due", due).await;
     backlog.sink.set_down(false);
     pombo.add_worker().await;

@@ -1,58 +1,60 @@
-//! Event data that costs a copy to make and a short scan to recognise.
-//!
-//! Each event carries a stamp with its number and the time at which it was sent. The stamp opens with a
-//! character that nothing else in a request's body uses, so the receiver finds it without parsing JSON.
+//! The data of a load's events.
 
-use std::io::Write;
+use std::io::{self, Write};
 
 use rand::distr::{Alphanumeric, SampleString};
 
-const MARK: u8 = b'~';
-const DIGITS: usize = 10;
+use super::orders;
+use super::scenario::Data;
+use super::stamp::Stamp;
+
+pub const EVENT_TYPE: &str = "order.paid";
 /// Enough distinct filler that no batch, message or database page holds the same bytes twice.
 const POOL_BYTES: usize = 4 << 20;
 
-/// An event's number in its run, and when it was sent, in microseconds of the run's clock.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Stamp {
-    pub number: u64,
-    pub sent: u64,
-}
-
-impl Stamp {
-    pub fn find(body: &[u8]) -> Option<Self> {
-        let start = body.iter().position(|&byte| byte == MARK)? + 1;
-        let digits = str::from_utf8(body.get(start..start + 2 * DIGITS)?).ok()?;
-        let (number, sent) = digits.split_at_checked(DIGITS)?;
-        Some(Self {
-            number: u64::from_str_radix(number, 16).ok()?,
-            sent: u64::from_str_radix(sent, 16).ok()?,
-        })
-    }
-}
-
-/// JSON objects of one size: a stamp, a field to filter on, and random members that hardly compress.
-pub struct Payloads {
-    fillers: Vec<String>,
+pub enum Payloads {
+    /// Objects of one size that cost only a copy to make: a stamp, a field to filter on, and random members.
+    Random {
+        fillers: Vec<String>,
+    },
+    Orders {
+        size: usize,
+    },
 }
 
 impl Payloads {
-    pub fn new(size: usize) -> Self {
-        let mut stamp_only = Vec::new();
-        write_object(&mut stamp_only, Stamp { number: 0, sent: 0 }, "");
-        let room = size.saturating_sub(stamp_only.len());
-        Self { fillers: (0..POOL_BYTES.div_ceil(size)).map(|_| filler(room)).collect() }
+    pub fn new(data: Data) -> Self {
+        match data {
+            Data::Random(size) => {
+                let mut stamp_only = Vec::new();
+                write_object(&mut stamp_only, Stamp { number: 0, sent: 0 }, "")
+                    .expect("a vector takes any write");
+                let room = size.saturating_sub(stamp_only.len());
+                Self::Random { fillers: (0..POOL_BYTES.div_ceil(size)).map(|_| filler(room)).collect() }
+            }
+            Data::Orders(size) => Self::Orders { size },
+        }
     }
 
-    pub fn write(&self, out: &mut Vec<u8>, stamp: Stamp) {
-        write_object(out, stamp, &self.fillers[stamp.number as usize % self.fillers.len()]);
+    pub fn write(&self, out: &mut Vec<u8>, stamp: Stamp) -> io::Result<()> {
+        match self {
+            Self::Random { fillers } => {
+                write_object(out, stamp, &fillers[stamp.number as usize % fillers.len()])
+            }
+            Self::Orders { size } => orders::write(out, stamp, *size),
+        }
+    }
+
+    pub fn event_type(&self, number: u64) -> &'static str {
+        match self {
+            Self::Random { .. } => EVENT_TYPE,
+            Self::Orders { .. } => orders::event_type(number),
+        }
     }
 }
 
-fn write_object(out: &mut Vec<u8>, Stamp { number, sent }: Stamp, filler: &str) {
-    let mark = char::from(MARK);
-    write!(out, r#"{{"stamp":"{mark}{number:0DIGITS$x}{sent:0DIGITS$x}","status":"paid"{filler}}}"#)
-        .expect("a vector takes any write");
+fn write_object(out: &mut Vec<u8>, stamp: Stamp, filler: &str) -> io::Result<()> {
+    write!(out, r#"{{"stamp":"{stamp}","status":"paid"{filler}}}"#)
 }
 
 /// Members of an object, each after a comma, that take `room` bytes in all.
@@ -78,7 +80,7 @@ mod tests {
         for size in [100, 1024, 65_536] {
             let stamp = Stamp { number: 123_456, sent: 900_000_000 };
             let mut payload = Vec::new();
-            Payloads::new(size).write(&mut payload, stamp);
+            Payloads::new(Data::Random(size)).write(&mut payload, stamp).unwrap();
 
             assert_eq!(payload.len(), size);
             assert_eq!(serde_json::from_slice::<serde_json::Value>(&payload).unwrap()["status"], "paid");

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use strum::IntoStaticStr;
 
-use super::meter::{Meter, Usage};
+use super::meter::{MachineMeter, Meter, Usage};
 use super::tracker::Tally;
 
 /// A kind of process that has a column of its own. Pombo's are named as their commands are.
@@ -23,28 +23,38 @@ pub enum Part {
     #[strum(serialize = "RabbitMQ")]
     RabbitMq,
     Redis,
+    #[strum(serialize = "MinIO")]
+    Minio,
     /// The load generator and the receiver, which no total counts.
     #[strum(serialize = "bench")]
     Bench,
+    /// All of the above, and whatever else the machine does.
+    #[strum(serialize = "machine")]
+    Machine,
 }
 
 /// A meter for each part that runs.
-pub struct Meters(BTreeMap<Part, Meter>);
+pub struct Meters {
+    parts: BTreeMap<Part, Meter>,
+    machine: MachineMeter,
+}
 
+// The machine's meter starts last and is read first, so that it leaves out the work of the other meters.
 impl Meters {
-    /// Meters the benchmark itself, and each part that has any process.
+    /// Meters the machine, the benchmark itself, and each part that has any process.
     pub fn start(parts: impl IntoIterator<Item = (Part, Vec<u32>)>) -> Self {
         let running = parts.into_iter().filter(|(_, pids)| !pids.is_empty());
         let meters = running.map(|(part, pids)| (part, Meter::trees(pids)));
-        Self(meters.chain([(Part::Bench, Meter::own())]).collect())
+        Self { parts: meters.chain([(Part::Bench, Meter::own())]).collect(), machine: MachineMeter::start() }
     }
 
     pub fn read(&self) -> BTreeMap<Part, Usage> {
-        self.0.iter().map(|(&part, meter)| (part, meter.read())).collect()
+        let machine = (Part::Machine, self.machine.read());
+        self.parts.iter().map(|(&part, meter)| (part, meter.read())).chain([machine]).collect()
     }
 
     pub fn resident_memory(&self, part: Part) -> Option<u64> {
-        self.0.get(&part)?.resident_memory()
+        self.parts.get(&part)?.resident_memory()
     }
 }
 
@@ -71,6 +81,7 @@ impl Reading {
 
     /// The sum of a figure over the sender and its servers.
     pub fn total(&self, figure: impl Fn(&Self, Part) -> Option<f64>) -> Option<f64> {
-        self.usage.keys().filter(|&&part| part != Part::Bench).map(|&part| figure(self, part)).sum()
+        let own = self.usage.keys().filter(|part| !matches!(part, Part::Bench | Part::Machine));
+        own.map(|&part| figure(self, part)).sum()
     }
 }

@@ -10,6 +10,45 @@ pub enum Intake {
     SingleWithIds,
     Batch,
     Exchange,
+    /// Published to an exchange of the platform's own, which a source reads.
+    Source,
+    /// Signed, and posted to each tenant's inbound connection.
+    Inbound,
+}
+
+/// What an event's `data` is, and its size in bytes.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Data {
+    /// JSON that hardly compresses.
+    Random(usize),
+    /// A shop's orders, of a few types and with UUIDs for ids. The size is their mean.
+    Orders(usize),
+}
+
+impl Data {
+    pub fn size(self) -> usize {
+        let (Self::Random(size) | Self::Orders(size)) = self;
+        size
+    }
+}
+
+/// How the receivers are reached.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Transport {
+    Http,
+    Https,
+    /// Over HTTPS, at a server of each tenant's own. Tenants then share neither connections nor TLS sessions.
+    OwnServers {
+        /// Whether a server leaves the connection open after its answer.
+        keep_alive: bool,
+    },
+}
+
+/// Where packs are kept.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Store {
+    Postgres,
+    Bucket,
 }
 
 /// The processes that Pombo runs as.
@@ -45,6 +84,16 @@ pub enum Setting {
     Costly(Cost, u64),
     /// The load lasts for several retentions, and is reported as it goes.
     ShortRetention,
+    /// Postgres and RabbitMQ are far from Pombo.
+    Distant {
+        round_trip: Duration,
+    },
+    /// Events are packed soon after they come, and so all through the load.
+    Packing(Store),
+    /// The load is this many events, and the measure is of what they take once they are packed.
+    Packed(Store, u64),
+    /// Events are packed, and expire, for several retentions. The measure is of what those that are left take.
+    Turnover(Store),
 }
 
 /// What makes a neighbour costly.
@@ -77,14 +126,13 @@ pub struct Scenario {
     pub connections: usize,
     /// Events a second; as many as are accepted when `None`.
     pub pace: Option<u32>,
-    /// Bytes of `data` in an event.
-    pub size: usize,
+    pub data: Data,
     pub tenants: usize,
     /// Endpoints of each tenant.
     pub fan_out: usize,
     /// How long the receiver takes to answer.
     pub delay: Duration,
-    pub https: bool,
+    pub transport: Transport,
     /// Whether the endpoints have a filter and a template.
     pub transformed: bool,
     /// More fields of each endpoint, as a JSON object. If it is `ordered`, all events have one key.
@@ -101,6 +149,14 @@ pub struct Scenario {
 }
 
 impl Scenario {
+    /// Where packs go, if the scenario makes any.
+    pub fn store(&self) -> Option<Store> {
+        match self.setting {
+            Setting::Packing(store) | Setting::Packed(store, _) | Setting::Turnover(store) => Some(store),
+            _ => None,
+        }
+    }
+
     /// With `factor` times fewer tenants, and events around the load.
     pub fn shrunk(self, factor: u64) -> Self {
         let setting = match self.setting {
@@ -112,8 +168,18 @@ impl Scenario {
             Setting::SlowNeighbour { events, endpoints, delay } => {
                 Setting::SlowNeighbour { events: events.div_ceil(factor), endpoints, delay }
             }
-            Setting::Empty | Setting::Idle | Setting::ShortRetention => self.setting,
+            Setting::Packed(store, events) => Setting::Packed(store, events.div_ceil(factor)),
+            Setting::Empty
+            | Setting::Idle
+            | Setting::ShortRetention
+            | Setting::Distant { .. }
+            | Setting::Packing(_)
+            | Setting::Turnover(_) => self.setting,
         };
-        Self { setting, tenants: self.tenants.div_ceil(factor as usize), ..self }
+        // These scenarios are about what each tenant's own rate leads to.
+        let keeps_tenants_rate =
+            matches!(setting, Setting::Turnover(_)) || matches!(self.transport, Transport::OwnServers { .. });
+        let pace = self.pace.map(|pace| if keeps_tenants_rate { pace.div_ceil(factor as u32) } else { pace });
+        Self { setting, pace, tenants: self.tenants.div_ceil(factor as usize), ..self }
     }
 }

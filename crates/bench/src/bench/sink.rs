@@ -20,20 +20,19 @@ use tokio::net::{TcpListener, TcpSocket};
 use tokio::task::JoinSet;
 use tokio::time::sleep;
 use tokio_rustls::TlsAcceptor;
-use tokio_util::task::AbortOnDropHandle;
 
-use super::payload::Stamp;
-use super::scenario::Scenario;
+use super::scenario::{Scenario, Transport};
+use super::stamp::Stamp;
 use super::tracker::Tracker;
 
 /// A wide fan-out opens thousands of connections at once, and a dropped handshake waits a second.
 const LISTEN_BACKLOG: u32 = 4096;
 
-/// Dropping the sink closes its port and its connections.
+/// Dropping the sink closes its ports and its connections.
 pub struct Sink {
-    origin: String,
+    origins: Vec<String>,
     state: Arc<State>,
-    _task: AbortOnDropHandle<io::Result<()>>,
+    _servers: JoinSet<io::Result<()>>,
 }
 
 struct State {
@@ -50,26 +49,42 @@ impl Sink {
         tracker: Arc<Tracker>,
         authority: Option<&Authority>,
     ) -> io::Result<Self> {
-        let socket = TcpSocket::new_v4()?;
-        socket.bind((Ipv4Addr::LOCALHOST, 0).into())?;
-        let listener = socket.listen(LISTEN_BACKLOG)?;
-        let tls = authority.map(|authority| Arc::new(authority.server_config(None)).into());
-        let origin = format!("{}://{}", if tls.is_some() { "https" } else { "http" }, listener.local_addr()?);
         let state =
             Arc::new(State { scenario, tracker, is_down: false.into(), awaiting_retry: Mutex::default() });
-        let task = tokio::spawn(accept(listener, tls, state.clone()));
-        Ok(Self { origin, state, _task: AbortOnDropHandle::new(task) })
+        let tls = authority.map(|authority| acceptor(authority, scenario.transport));
+        let scheme = if tls.is_some() { "https" } else { "http" };
+        let ports = if let Transport::OwnServers { .. } = scenario.transport { scenario.tenants } else { 1 };
+        let mut origins = Vec::new();
+        let mut servers = JoinSet::new();
+        for _ in 0..ports {
+            let socket = TcpSocket::new_v4()?;
+            socket.bind((Ipv4Addr::LOCALHOST, 0).into())?;
+            let listener = socket.listen(LISTEN_BACKLOG)?;
+            origins.push(format!("{scheme}://{}", listener.local_addr()?));
+            servers.spawn(accept(listener, tls.clone(), state.clone()));
+        }
+        Ok(Self { origins, state, _servers: servers })
     }
 
-    /// The URL of each of a tenant's endpoints.
-    pub fn urls(&self) -> impl Iterator<Item = String> {
-        (0..self.state.scenario.fan_out).map(|endpoint| format!("{}/{endpoint}", self.origin))
+    /// The URL of each endpoint of the tenant with this number.
+    pub fn urls(&self, tenant: usize) -> impl Iterator<Item = String> {
+        let origin = &self.origins[tenant % self.origins.len()];
+        (0..self.state.scenario.fan_out).map(move |endpoint| format!("{origin}/{endpoint}"))
     }
 
     /// While the sink is down, it refuses every request.
     pub fn set_down(&self, is_down: bool) {
         self.state.is_down.store(is_down, Relaxed);
     }
+}
+
+fn acceptor(authority: &Authority, transport: Transport) -> TlsAcceptor {
+    let mut config = authority.server_config(None);
+    if let Transport::OwnServers { .. } = transport {
+        // All of these servers have one name, under which the sender would resume one tenant's session for another.
+        config.send_tls13_tickets = 0;
+    }
+    Arc::new(config).into()
 }
 
 async fn accept(listener: TcpListener, tls: Option<TlsAcceptor>, state: Arc<State>) -> io::Result<()> {
@@ -94,6 +109,7 @@ impl State {
     async fn serve(&self, stream: impl AsyncRead + AsyncWrite + Unpin) -> io::Result<()> {
         let service = service_fn(|request| self.answer(request));
         let connection = http1::Builder::new()
+            .keep_alive(self.scenario.transport != Transport::OwnServers { keep_alive: false })
             .auto_date_header(false)
             .writev(false)
             .serve_connection(TokioIo::new(stream), service);

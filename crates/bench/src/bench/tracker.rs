@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 
 use parking_lot::Mutex;
 
-use super::payload::Stamp;
+use super::stamp::Stamp;
 
 /// The tracker is shared by a load generator and its receiver.
 pub struct Tracker {

@@ -3,14 +3,15 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use anyhow::Result;
+use anyhow::{Context, Result};
+use futures_util::{StreamExt, TryStreamExt, stream};
 use indicatif::{HumanCount, ProgressBar};
 use pombo_testkit::Authority;
 use tokio::runtime::Handle;
-use tokio::time::{Instant, sleep};
+use tokio::time::{Instant, sleep, timeout};
 
 use super::load::{Envelope, Load, Target, Until};
-use super::scenario::{Scenario, Setting};
+use super::scenario::{Scenario, Setting, Transport};
 use super::sink::Sink;
 use super::tracker::{Tally, Tracker};
 
@@ -19,6 +20,9 @@ const WARM_UP: Duration = Duration::from_secs(1);
 const SETTLING: Duration = Duration::from_secs(10);
 /// What has not come after this long without any arrival is missing. The wait outlasts a sweep for lost jobs.
 const SILENCE: Duration = Duration::from_secs(30);
+/// A load of so many events waits for its backlog, and would wait for ever if deliveries stopped.
+const LONGEST_COUNTED_LOAD: Duration = Duration::from_mins(15);
+const TENANTS_CREATED_AT_ONCE: usize = 8;
 const POLL: Duration = Duration::from_millis(50);
 
 /// What is being measured: Pombo, or the peer.
@@ -62,14 +66,21 @@ impl Traffic {
         let tracker = Arc::new(Tracker::new(scenario.fan_out));
         let sink = {
             let _on = runtime.enter();
-            Sink::start(scenario, tracker.clone(), sender.authority().filter(|_| scenario.https))?
+            Sink::start(
+                scenario,
+                tracker.clone(),
+                sender.authority().filter(|_| scenario.transport != Transport::Http),
+            )?
         };
-        let mut envelopes = Vec::new();
-        for number in 0..scenario.tenants {
+        let create = async |number| {
             let name = format!("{prefix}{number}");
             progress.set_message(format!("creating the tenant {name}"));
-            envelopes.push(sender.create_tenant(&name, sink.urls().collect(), &scenario).await?);
-        }
+            sender.create_tenant(&name, sink.urls(number).collect(), &scenario).await
+        };
+        // The first goes alone, since it may create what all of them share.
+        let mut envelopes = vec![create(0).await?];
+        let others = stream::iter(1..scenario.tenants).map(create).buffered(TENANTS_CREATED_AT_ONCE);
+        envelopes.extend(others.try_collect::<Vec<_>>().await?);
         let load = Load::new(scenario, sender.target(&scenario), envelopes, tracker.clone());
         Ok(Self { tracker, sink, scenario, load, progress: progress.clone() })
     }
@@ -82,6 +93,12 @@ impl Traffic {
     pub async fn warm_up(&self) -> Result<()> {
         // The disk would otherwise still be writing what the scenario before left behind.
         tokio::process::Command::new("sync").status().await?;
+        if let Setting::Packed(..) | Setting::Turnover(_) = self.scenario.setting {
+            // Sizes are measured from an empty database.
+            return Ok(());
+        }
+        // An event for each tenant comes first, so that none is new to the sender afterwards.
+        self.send_counted("warming up", self.scenario.tenants as u64).await?;
         self.showing("warming up", self.load.run(Until::Elapsed(WARM_UP))).await?;
         self.finish().await;
         if self.scenario.setting == Setting::Idle {
@@ -90,13 +107,21 @@ impl Traffic {
         Ok(())
     }
 
-    /// Sends the scenario's load for its duration, or nothing if it is about idling.
+    /// Sends the load that is to be measured.
     pub async fn run(&self) -> Result<()> {
-        if self.scenario.setting == Setting::Idle {
-            self.showing("idling", sleep(self.scenario.duration)).await;
-            return Ok(());
+        match self.scenario.setting {
+            Setting::Idle => {
+                self.showing("idling", sleep(self.scenario.duration)).await;
+                Ok(())
+            }
+            Setting::Packed(_, events) => self.send_counted("sending", events).await,
+            _ => self.send(Until::Elapsed(self.scenario.duration)).await,
         }
-        self.send(Until::Elapsed(self.scenario.duration)).await
+    }
+
+    async fn send_counted(&self, phase: &str, events: u64) -> Result<()> {
+        let load = timeout(LONGEST_COUNTED_LOAD, self.load.run(Until::Events(events)));
+        self.showing(phase, load).await.with_context(|| format!("{events} events took too long"))?
     }
 
     pub async fn send(&self, until: Until) -> Result<()> {
@@ -133,7 +158,7 @@ impl Traffic {
         loop {
             let [delivered, to_come] = [self.tracker.delivered(), self.tracker.outstanding()].map(HumanCount);
             self.progress.set_message(format!("{phase}: {delivered} delivered, {to_come} to come"));
-            if let Ok(outcome) = tokio::time::timeout(10 * POLL, &mut work).await {
+            if let Ok(outcome) = timeout(10 * POLL, &mut work).await {
                 return outcome;
             }
         }

@@ -4,7 +4,7 @@ use std::fmt::{self, Formatter};
 
 use super::Series;
 use super::figures::{median, milliseconds, ratio};
-use crate::bench::reading::Reading;
+use crate::bench::reading::{Part, Reading};
 use crate::table::{self, figure};
 
 struct Measure {
@@ -44,6 +44,12 @@ const PACED: &[Measure] = &[
         decimals: 0,
         better: Better::Lower,
         of: |run| run.total(Reading::cpu_per_delivery),
+    },
+    Measure {
+        unit: "the machine's CPU µs an event",
+        decimals: 0,
+        better: Better::Lower,
+        of: |run| run.cpu_per_delivery(Part::Machine),
     },
 ];
 

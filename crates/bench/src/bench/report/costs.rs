@@ -39,11 +39,13 @@ impl Split {
             [(name.to_owned(), &series.pombo), (format!("{name} on Svix"), &series.svix)]
         };
         let rows: Vec<_> = all.flat_map(senders).filter(|(_, runs)| !runs.is_empty()).collect();
-        let parts: BTreeSet<Part> = rows.iter().flat_map(|(_, runs)| runs[0].usage.keys().copied()).collect();
+        let with_figure =
+            |run: &'a Reading| run.usage.keys().copied().filter(move |&part| (self.of)(run, part).is_some());
+        let parts: BTreeSet<Part> = rows.iter().flat_map(|&(_, runs)| with_figure(&runs[0])).collect();
 
         let mut head = vec![self.title];
         head.extend(parts.iter().map(<&str>::from));
-        head.extend(self.adds_up.then_some("all but bench"));
+        head.extend(self.adds_up.then_some("sender and servers"));
         let row = |(name, runs): (String, &Vec<Reading>)| {
             let each = parts.iter().map(|&part| median(runs, |run| (self.of)(run, part)));
             let total = self.adds_up.then(|| median(runs, |run| run.total(self.of)));

@@ -12,19 +12,12 @@ use crate::bench::reading::Part;
 use crate::table::{self, figure};
 
 pub fn write(f: &mut Formatter<'_>, all: &[Series]) -> fmt::Result {
-    write_growth(f, all)?;
     write_bystanders(f, all)?;
     write_snapshots(f, all)?;
     for series in all {
         series.details.iter().try_for_each(|run| write_run(f, series.scenario.name, run))?;
     }
     Ok(())
-}
-
-fn write_growth(f: &mut Formatter<'_>, all: &[Series]) -> fmt::Result {
-    let row =
-        |series: &Series| Some(series.row([figure(median(&series.details, |run| run.bytes_per_event)?, 0)]));
-    table::write(f, &["Before packing", "database bytes an event"], all.iter().filter_map(row))
 }
 
 fn write_bystanders(f: &mut Formatter<'_>, all: &[Series]) -> fmt::Result {
@@ -86,7 +79,7 @@ fn write_run(f: &mut Formatter<'_>, name: &str, run: &Details) -> fmt::Result {
 
 fn sample_row(Sample { at, rate, memory, database_bytes }: &Sample) -> Vec<String> {
     let [ingest, worker] = memory.map(|bytes| figure(bytes.map(mebibytes), 0));
-    let database = figure(mebibytes(database_bytes.unsigned_abs()), 0);
+    let database = figure(mebibytes(*database_bytes), 0);
     vec![format!("at {at:.0?}"), figure(*rate, 0), ingest, worker, database]
 }
 

@@ -7,6 +7,7 @@ mod details;
 mod figures;
 mod rates;
 mod series;
+mod storage;
 
 use std::fmt::{self, Display, Formatter};
 
@@ -26,6 +27,7 @@ impl Display for Report {
         comparison::write(f, &self.0)?;
         rates::write(f, &self.0)?;
         costs::write(f, &self.0)?;
+        storage::write(f, &self.0)?;
         details::write(f, &self.0)
     }
 }

@@ -12,7 +12,7 @@ use serde_json::json;
 use tempfile::TempDir;
 use tokio::process::Command;
 
-use super::load::{EVENT_TYPE, Envelope, Target};
+use super::load::{Envelope, Target};
 use super::reading::{Meters, Part, Reading};
 use super::scenario::Scenario;
 use super::traffic::{Sender, Traffic};
@@ -138,7 +138,9 @@ impl Sender for Installation {
         Ok(Envelope {
             // Spares Svix from echoing each payload, which Pombo does not do either.
             path: format!("{path}/msg?with_content=false").parse()?,
-            opening: format!(r#"{{"eventType":"{EVENT_TYPE}","payload":"#),
+            opening: r#"{"payload":"#.into(),
+            type_field: "eventType",
+            signer: None,
         })
     }
 }
