@@ -29,6 +29,7 @@ mod model;
 mod monitoring;
 mod ordering;
 mod pacing;
+mod packs;
 mod payloads;
 mod plans;
 mod platform;

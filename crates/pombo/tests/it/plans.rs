@@ -40,7 +40,7 @@ const CALLS: [&str; 8] = [
 ];
 
 /// An index counts only the entries that match, so the pages that a scan passes over are counted too.
-const READ: &str = "
+pub const READ: &str = "
     SELECT sum(pg_stat_get_xact_tuples_returned(oid) + pg_stat_get_xact_blocks_fetched(oid))::bigint FROM pg_class
     WHERE relnamespace = current_schema()::regnamespace AND relkind IN ('r', 'i')";
 

@@ -4,6 +4,7 @@
 
 mod broker;
 mod fixture;
+mod packing;
 mod record;
 
 use std::fs;
@@ -42,6 +43,8 @@ async fn all_that_release_0_1_0_left_comes_through_whole_and_in_order() {
     // Far shorter than the retention that 0.1.0 ran with, which must stay in force.
     let deployment =
         fixture::deployment(BINARY.as_ref(), &tunnel).await.with(|all| all.env("POMBO_RETENTION", "1m"));
+    // The events stay as 0.1.0 stored them, however long ago that was.
+    let deployment = deployment.with(|all| all.env("POMBO_PACK_AFTER", "3650d"));
     restore_database(&deployment, &shown.at).await;
     broker::Contents::restore(&deployment).await;
     let amqp = deployment.amqp().await;
