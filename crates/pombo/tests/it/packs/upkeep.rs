@@ -33,6 +33,8 @@ async fn only_tenants_with_a_pack_to_make_take_turns_and_the_space_comes_back() 
         sql.batch_execute(&fill).await.unwrap();
     }
     let pack = async |pack_after| {
+        // A connection reports what it deleted at once if it closes.
+        let store = store.with_own_pool(3);
         let mut tenants = Vec::new();
         for mut loose in store.packable_events(pack_after).await.unwrap() {
             while store.pack_some(&mut loose, pack_after).await.unwrap() {}
@@ -48,6 +50,8 @@ async fn only_tenants_with_a_pack_to_make_take_turns_and_the_space_comes_back() 
     assert_eq!(store.packing_overdue(HOUR).await.unwrap(), Duration::ZERO);
 
     pack(Duration::ZERO).await;
+    let deleted = "SELECT sum(pg_stat_get_tuples_deleted(relid))::bigint FROM pg_partition_tree('events')";
+    until("the deletions to be counted", async || count(&sql, deleted).await == 3000 + 127 + 1 + 200).await;
     // As if autovacuum had come first.
     sql.batch_execute("VACUUM events").await.unwrap();
     let size = "SELECT sum(pg_total_relation_size(relid))::bigint FROM pg_partition_tree('events')";
