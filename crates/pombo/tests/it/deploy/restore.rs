@@ -68,10 +68,15 @@ async fn a_dump_restored_beside_a_bucket_that_has_moved_on_loses_nothing_and_can
     pombo.stop().await;
     pack_all(&old).await;
 
-    let prune = async |args: &[&str]| new.launch("prune-bucket").args(args).run().await.stdout;
-    assert!(prune(&[]).await.contains("would delete 1 object "));
-    assert_eq!(bucket.objects().await.len(), 2);
-    assert!(prune(&["--yes"]).await.contains("Deleted 1 object "));
+    // The two later events share a pack only if both were old enough at the same turn.
+    let objects = bucket.objects().await;
+    let orphans = objects.len() - 1;
+    assert!(orphans > 0);
+    let counted = new.launch("prune-bucket").run().await;
+    assert!(counted.stdout.contains(&format!("would delete {orphans} object")), "{counted:?}");
+    assert_eq!(bucket.objects().await, objects);
+    let pruned = new.launch("prune-bucket").args(["--yes"]).run().await;
+    assert!(pruned.stdout.contains(&format!("Deleted {orphans} object")), "{pruned:?}");
     assert_eq!(bucket.objects().await, [rewritten.as_str()]);
 
     let pombo = new.start("serve").await;
