@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use pombo_core::TenantId;
 use pombo_core::event::NewEvent;
-use pombo_store::Error;
+use pombo_store::{Errand, Error};
 use tokio_util::sync::CancellationToken;
 
 use crate::acceptor::Acceptor;
@@ -21,6 +21,7 @@ pub async fn relay(acceptor: Arc<Acceptor>, counts: Counts, stop: CancellationTo
 }
 
 async fn relay_all(acceptor: &Acceptor, counts: &Counts) -> Result<(), Error> {
+    acceptor.store.wait_for(Errand::Notice).await;
     loop {
         let notices = acceptor.store.db().await?.oldest_notices(BATCH).await?;
         if notices.is_empty() {

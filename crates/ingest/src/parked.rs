@@ -7,14 +7,14 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use pombo_broker::Message;
-use pombo_store::Error;
+use pombo_store::{Errand, Error};
 use tokio::sync::Notify;
 use tokio_util::sync::CancellationToken;
 
 use crate::acceptor::Acceptor;
 use crate::reader::{Disposition, Readers, event_id_for, new_id};
 
-const POLL_EVERY: Duration = Duration::from_millis(500);
+const SHORTEST_PAUSE: Duration = Duration::from_millis(500);
 /// One tenant's turn.
 const TURN_MESSAGES: i64 = 256;
 const TURN_BYTES: i64 = 2 << 20;
@@ -31,7 +31,15 @@ pub async fn run(
             false
         });
         if !found_any {
-            stop.run_until_cancelled(tokio::time::timeout(POLL_EVERY, deferred.notified())).await;
+            let found_by_poll = async {
+                tokio::time::sleep(SHORTEST_PAUSE).await;
+                acceptor.store.wait_for(Errand::ParkedMessage).await;
+            };
+            tokio::select! {
+                () = found_by_poll => {}
+                () = deferred.notified() => {}
+                () = stop.cancelled() => {}
+            }
         }
     }
 }

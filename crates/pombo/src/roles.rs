@@ -105,6 +105,9 @@ impl Roles {
         {
             prepared?;
             wiring.services.spawn_upkeep(&wiring.supervisor, self.ingest);
+            if self.ingest || self.worker {
+                wiring.services.spawn_errand_search(&wiring.supervisor);
+            }
             if self.worker {
                 wiring.start_worker(open_files).await?;
             }

@@ -12,6 +12,7 @@ use crate::services::Services;
 use crate::settings::Settings;
 
 const OBSERVE_EVERY: Duration = Duration::from_secs(1);
+const ERRANDS_EVERY: Duration = Duration::from_millis(400);
 
 impl Services {
     /// `pombo migrate`, which fails if either service is away.
@@ -86,6 +87,15 @@ impl Services {
             }
         }
         self.store.observe_fleet().await
+    }
+
+    /// Starts the task that wakes ingest's and the worker's occasional work.
+    pub fn spawn_errand_search(&self, supervisor: &Supervisor) {
+        let store = self.store.clone();
+        let stop = supervisor.stop_token();
+        supervisor.spawn("look for errands", async move {
+            every("look for errands", ERRANDS_EVERY, &stop, || store.look_for_errands()).await;
+        });
     }
 
     /// Starts the tasks that every role needs.

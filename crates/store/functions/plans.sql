@@ -9,8 +9,8 @@ DECLARE
     name text;
 BEGIN
     FOREACH name IN ARRAY ARRAY[
-        'accept', 'check_unclaimed', 'claim_queued', 'claim_held', 'due_endpoints', 'load_events', 'newest_events',
-        'oldest_events', 'record_moves', 'sweep'
+        'accept', 'check_unclaimed', 'claim_queued', 'claim_held', 'due_endpoints', 'errands', 'load_events',
+        'newest_events', 'oldest_events', 'record_moves', 'sweep'
     ] LOOP
         EXECUTE format(
             'ALTER FUNCTION functions.%I SET plan_cache_mode = force_generic_plan SET jit = off

@@ -37,6 +37,7 @@ const SOURCE: &str = files!(
     "record/record_moves",
     "events/load_events",
     "events/list_events",
+    "errands",
     "sweep",
     "plans"
 );

@@ -19,6 +19,7 @@ mod endpoint_changes;
 mod endpoint_rows;
 pub mod endpoints;
 pub mod erasure;
+mod errands;
 mod error;
 pub mod event_types;
 pub mod events;
@@ -54,6 +55,7 @@ pub mod waiting;
 
 pub use bookmark::Bookmark;
 pub use db::{Db, Store};
+pub use errands::Errand;
 pub use error::{Error, Result};
 pub use retry::{retry_outages, retry_rows};
 pub use tenant_cache::TenantCache;

@@ -4,6 +4,7 @@ use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 use std::time::Instant;
 
 use parking_lot::Mutex;
+use tokio::sync::watch;
 
 use crate::Error;
 
@@ -13,6 +14,8 @@ pub(crate) struct Observed {
     pub is_read_only: AtomicBool,
     pub refusals: AtomicU64,
     pub last_refusal: Mutex<Option<(Instant, String)>>,
+    /// The names of the kinds of errand that were waiting.
+    pub errands: watch::Sender<Vec<String>>,
 }
 
 impl Observed {

@@ -16,7 +16,7 @@ const BURST: &str = "
     SELECT 1, n, now() - interval '1 s', (ARRAY['live', 'held'])[1 + n % 2] FROM generate_series(1, 2000) n";
 
 /// Each of the path's statements, for a few of the rows that the burst makes.
-const CALLS: [&str; 8] = [
+const CALLS: [&str; 9] = [
     "accept(catalogue_version => NULL, t_tenant => '{acme}', t_version => '{0}', api_key_ids => '{}',
             i_tenant => '{acme}', i_id => '{999}', i_stamp_in_id => ARRAY(SELECT min(starts) + 9 FROM periods),
             e_stamp => NULL, e_created_at => NULL, e_deliver_at => NULL, e_tenant => NULL, e_id => NULL,
@@ -35,6 +35,7 @@ const CALLS: [&str; 8] = [
                   a_duration_ms => NULL, a_status_code => NULL, a_truncated => NULL, a_trigger => NULL,
                   a_signature => NULL, a_cause => NULL, a_error => NULL, a_reply => NULL)",
     "due_endpoints()",
+    "errands()",
     "claim_held(target => 1, most => 1, lease_ms => 0, paced => true, ordered => true, max_in_flight => 5)",
     "sweep(lost_from => 'live', due_before => now(), most => 1)",
 ];

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use std::time::Duration;
 
 use pombo_store::packs::StalePacks;
-use pombo_store::{Error, Store};
+use pombo_store::{Errand, Error, Store};
 use tokio_util::sync::CancellationToken;
 
 pub async fn run(store: Store, stop: CancellationToken) {
@@ -41,6 +41,7 @@ async fn scrub_all(store: &Store) -> Result<(), Error> {
 }
 
 async fn finish_all(store: &Store) -> Result<(), Error> {
+    store.wait_for(Errand::Erasure).await;
     loop {
         let mut db = store.begin().await?;
         if !db.advance_erasure().await? {

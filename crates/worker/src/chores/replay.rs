@@ -9,7 +9,7 @@ use pombo_core::{Stamp, Time};
 use pombo_store::packs::PackReader;
 use pombo_store::replay::cursor::{Candidate, Cursor};
 use pombo_store::waiting::test_event_id;
-use pombo_store::{Db, Error, Store, TenantCache};
+use pombo_store::{Db, Errand, Error, Store, TenantCache};
 use tokio::time::{Instant, timeout_at};
 use tokio_util::sync::CancellationToken;
 
@@ -25,6 +25,7 @@ const CLOSED_REST: Duration = Duration::from_secs(2);
 
 pub async fn run(store: Store, tenant_cache: TenantCache, packs: PackReader, stop: CancellationToken) {
     pombo_tasks::every("advance replays", IDLE, &stop, || async {
+        store.wait_for(Errand::Replay).await;
         while take_turn(&store, &tenant_cache, &packs).await? {}
         Ok::<_, Error>(())
     })
