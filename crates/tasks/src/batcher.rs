@@ -6,6 +6,9 @@ use std::time::Duration;
 use tokio::sync::{mpsc, oneshot};
 use tokio::task::{JoinError, JoinSet};
 
+/// A batch that is lighter than this costs mostly its round trip.
+const FEW: usize = 64;
+
 type Call<I, O> = (I, oneshot::Sender<O>);
 
 /// The task that serves the batches has ended, so a call has no answer. That says nothing about the call's subject.
@@ -18,6 +21,8 @@ pub struct BatchLimits {
     pub capacity: usize,
     /// How long a batch stays open, for work that no one is waiting on. A round trip costs as much as dozens of rows.
     pub linger: Duration,
+    /// Takes the place of `linger` after a batch that was lighter than [`FEW`].
+    pub quiet_linger: Duration,
     /// How many full batches may still be running when the next one starts. Waiting for a full batch would not make the
     /// next one any larger.
     pub overlap: usize,
@@ -26,7 +31,7 @@ pub struct BatchLimits {
 impl BatchLimits {
     /// One batch at a time, each closing as soon as the last is answered.
     pub const fn up_to(capacity: usize) -> Self {
-        Self { capacity, linger: Duration::ZERO, overlap: 0 }
+        Self { capacity, linger: Duration::ZERO, quiet_linger: Duration::ZERO, overlap: 0 }
     }
 }
 
@@ -67,9 +72,9 @@ impl<I, O: Send + 'static> BatchServer<I, O> {
         weigh: impl Fn(&I) -> usize,
         mut answer: impl FnMut(Vec<I>) -> F,
     ) {
-        let BatchLimits { capacity, linger, overlap } = self.limits;
+        let BatchLimits { capacity, linger, quiet_linger, overlap } = self.limits;
         let mut overlapping = JoinSet::new();
-        let mut was_full = false;
+        let mut last_weight = FEW;
         loop {
             let call = tokio::select! {
                 call = self.calls.recv() => call,
@@ -79,7 +84,8 @@ impl<I, O: Send + 'static> BatchServer<I, O> {
                 }
             };
             let Some((input, reply)) = call else { break };
-            if was_full || linger.is_zero() {
+            let linger = if last_weight < FEW { quiet_linger } else { linger };
+            if last_weight >= capacity || linger.is_zero() {
                 // Lets the callers that are ready to run join this batch.
                 tokio::task::yield_now().await;
             } else {
@@ -95,7 +101,7 @@ impl<I, O: Send + 'static> BatchServer<I, O> {
                 inputs.push(input);
                 replies.push(reply);
             }
-            was_full = weight >= capacity;
+            last_weight = weight;
             let outputs = answer(inputs);
             let served = async move {
                 for (reply, output) in replies.into_iter().zip(outputs.await) {
@@ -105,7 +111,7 @@ impl<I, O: Send + 'static> BatchServer<I, O> {
             while let Some(ended) = overlapping.try_join_next() {
                 pass_on_panic(ended);
             }
-            if was_full && overlapping.len() < overlap {
+            if weight >= capacity && overlapping.len() < overlap {
                 overlapping.spawn(served);
             } else {
                 served.await;

@@ -20,8 +20,10 @@ use crate::job::{Job, Origin};
 use crate::scheduler::Feedback;
 
 const PROMPT: BatchLimits = BatchLimits::up_to(2000);
-/// Results wait a moment to make larger batches. A longer wait would repeat more requests after a crash.
-const LINGERING: BatchLimits = BatchLimits { linger: Duration::from_millis(20), ..PROMPT };
+/// Results wait a moment to make larger batches. A crash repeats the requests whose results wait, so the wait is long
+/// only while they are few.
+const LINGERING: BatchLimits =
+    BatchLimits { linger: Duration::from_millis(20), quiet_linger: Duration::from_millis(100), ..PROMPT };
 /// How often a move that Postgres refuses is changed and tried again before it is given up.
 const MAX_REPAIRS: usize = 100;
 
