@@ -127,6 +127,20 @@ impl Shared {
     }
 }
 
+/// Publishes markers, on a channel that no job waits for.
+pub struct Markers {
+    broker: Broker,
+    publisher: tokio::sync::Mutex<Publisher>,
+}
+
+impl Markers {
+    /// Sends a marker through each work queue. `now` is by the database's clock.
+    pub async fn send(&self, now: Time) -> Result<()> {
+        let markers = Lane::ALL.map(|lane| self.broker.outgoing(Route::Now(lane), &Message::Marker(now)));
+        self.publisher.lock().await.publish(&markers).await
+    }
+}
+
 impl Broker {
     /// The future does the publishing, and ends once every [`Jobs`] is dropped and the last batch is done.
     pub fn jobs(&self) -> (Jobs, impl Future<Output = ()> + use<>) {
@@ -140,10 +154,8 @@ impl Broker {
         (Jobs { pending, shared: shared.clone() }, async move { shared.publish(queue).await })
     }
 
-    /// Sends a marker through each work queue. `now` is by the database's clock.
-    pub async fn send_markers(&self, now: Time) -> Result<()> {
-        let markers = Lane::ALL.map(|lane| self.outgoing(Route::Now(lane), &Message::Marker(now)));
-        Publisher::new(self).publish(&markers).await
+    pub fn markers(&self) -> Markers {
+        Markers { broker: self.clone(), publisher: Publisher::new(self).into() }
     }
 
     fn pack(&self, hints: impl Iterator<Item = (Route, Hint)>) -> Vec<Outgoing> {

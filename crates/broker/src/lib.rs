@@ -34,7 +34,7 @@ pub use error::{Error, Result};
 pub use events::EventPublisher;
 pub use inspect::Inspection;
 pub use intake::Intake;
-pub use jobs::{Jobs, Route};
+pub use jobs::{Jobs, Markers, Route};
 pub use message::Message;
 pub use probe::version;
 pub use queues::SourceQueue;

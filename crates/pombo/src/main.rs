@@ -7,6 +7,7 @@ mod gauges;
 mod logging;
 mod monitor;
 mod roles;
+mod runtime;
 mod server;
 mod services;
 mod settings;
@@ -76,7 +77,7 @@ enum Command {
 
 fn main() -> ExitCode {
     let command = Arguments::parse().command;
-    let outcome = runtime().and_then(|runtime| {
+    let outcome = runtime::build().and_then(|runtime| {
         let outcome = runtime.block_on(run(command));
         // After a failure, a task may be in the middle of work that would otherwise be waited for.
         runtime.shutdown_background();
@@ -86,16 +87,6 @@ fn main() -> ExitCode {
         eprintln!("pombo: {error:#}");
         ExitCode::FAILURE
     })
-}
-
-/// By default one core is left for the broker's connections, which have threads of their own. On two cores that also
-/// spares the tasks from waking each other across threads, which costs more than the second thread gives.
-fn runtime() -> anyhow::Result<tokio::runtime::Runtime> {
-    let spare_cores = std::thread::available_parallelism().map_or(1, |cores| cores.get() - 1).max(1);
-    let threads = settings::threads().unwrap_or(spare_cores);
-    let mut builder = tokio::runtime::Builder::new_multi_thread();
-    // Each thread has a heap of some MiB, and a burst of calls would otherwise start hundreds.
-    Ok(builder.worker_threads(threads).max_blocking_threads(threads + 16).enable_all().build()?)
 }
 
 async fn run(command: Command) -> anyhow::Result<ExitCode> {

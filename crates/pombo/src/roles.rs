@@ -13,17 +13,18 @@ use pombo_api::Api;
 use pombo_broker::Broker;
 use pombo_ingest::Ingest;
 use pombo_store::packs::PackReader;
-use pombo_store::{Store, TenantCache};
+use pombo_store::{POOL_SIZE, Store, TenantCache};
 use pombo_tasks::Supervisor;
 use pombo_worker::{Limits, Worker};
 use prometheus::Registry;
+use tokio::runtime::Handle;
 use tokio_util::sync::CancellationToken;
 
 use crate::gauges::Gauges;
 use crate::monitor::{self, Monitor};
-use crate::server;
 use crate::services::Services;
 use crate::settings::Settings;
+use crate::{runtime, server};
 
 /// How much longer than the longest request a drain may take, so that the request's result is recorded.
 const DRAIN_MARGIN: Duration = Duration::from_secs(10);
@@ -109,7 +110,7 @@ impl Roles {
                 wiring.services.spawn_errand_search(&wiring.supervisor);
             }
             if self.worker {
-                wiring.start_worker(open_files).await?;
+                wiring.start_worker(self, open_files).await?;
             }
             if let (Some(listener), Some(admin_key)) = (listener, admin_key) {
                 let router = wiring.router(self, admin_key, listener.local_addr()?)?;
@@ -161,7 +162,7 @@ impl Wiring<'_> {
         }
     }
 
-    async fn start_worker(&self, open_files: u64) -> Result<()> {
+    async fn start_worker(&self, roles: Roles, open_files: u64) -> Result<()> {
         let Self { settings, services, .. } = self;
         // Each request takes a socket, and as many again can be idle in the pool.
         let total = settings.limits.total.min(u32::try_from(open_files / 2).unwrap_or(u32::MAX));
@@ -172,8 +173,15 @@ impl Wiring<'_> {
                 "the limit on open files lowers POMBO_MAX_IN_FLIGHT"
             );
         }
+        // Beside another role, the worker has the threads and the connections that it would have in a process of its
+        // own. Intake then never waits behind deliveries, and the two never wake each other.
+        let (store, runtime) = if roles.ingest || roles.api {
+            (services.store.with_own_pool(POOL_SIZE), runtime::another()?)
+        } else {
+            (services.store.clone(), Handle::current())
+        };
         let worker = Worker {
-            store: services.store.clone(),
+            store,
             tenant_cache: self.tenant_cache.clone(),
             broker: services.broker.clone(),
             profiles: settings.profiles.clone(),
@@ -181,7 +189,9 @@ impl Wiring<'_> {
             limits: Limits { total, ..settings.limits },
             pack_after: settings.pack_after,
         };
-        worker.start(&self.registry, &self.supervisor).await
+        let registry = self.registry.clone();
+        let supervisor = self.supervisor.clone();
+        runtime.spawn(async move { worker.start(&registry, &supervisor).await }).await?
     }
 
     fn router(&self, roles: Roles, admin_key: &str, address: SocketAddr) -> Result<Router> {

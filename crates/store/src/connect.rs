@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use deadpool_postgres::{Connect, Manager, ManagerConfig, Pool, Runtime};
+use deadpool_postgres::{Connect, Manager, ManagerConfig, Pool, QueueMode, Runtime};
 use futures_util::StreamExt;
 use futures_util::future::BoxFuture;
 use futures_util::stream::FuturesUnordered;
@@ -62,6 +62,8 @@ impl Connector {
     pub fn pool(&self, size: usize) -> Pool {
         Pool::builder(Manager::from_connect(Config::new(), self.clone(), ManagerConfig::default()))
             .max_size(size)
+            // A quiet process then keeps to few of the server's processes, whose memory is still in the CPU's caches.
+            .queue_mode(QueueMode::Lifo)
             .runtime(Runtime::Tokio1)
             .wait_timeout(Some(CONNECT_TIMEOUT))
             .create_timeout(Some(CONNECT_TIMEOUT + NEXT_HOST_AFTER * (self.hosts.len() as u32 - 1)))

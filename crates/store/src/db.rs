@@ -16,7 +16,7 @@ use crate::observed::Observed;
 use crate::param::Param;
 use crate::{Error, Result};
 
-const POOL_SIZE: usize = 12;
+pub const POOL_SIZE: usize = 12;
 /// How long a statement may take before Postgres counts as away.
 const STATEMENT_TIMEOUT: Duration = Duration::from_secs(15);
 

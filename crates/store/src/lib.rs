@@ -54,7 +54,7 @@ mod versions;
 pub mod waiting;
 
 pub use bookmark::Bookmark;
-pub use db::{Db, Store};
+pub use db::{Db, POOL_SIZE, Store};
 pub use errands::Errand;
 pub use error::{Error, Result};
 pub use retry::{retry_outages, retry_rows};

@@ -10,11 +10,12 @@ impl Db {
     /// a minute. Postgres never shrinks an index, so a partition that ends up empty is made anew.
     pub async fn vacuum_packed_events(&mut self) -> Result<()> {
         // The second condition finds a partition that was emptied a few rows at a time, or that autovacuum came to first.
+        // The count of live rows can stay a few hundred too high.
         let wasteful = format!(
             "SELECT inhrelid::regclass::text FROM pg_inherits, pg_stat_get_live_tuples(inhrelid) live
              WHERE inhparent = 'events'::regclass
                AND (pg_stat_get_dead_tuples(inhrelid) > live / 2 + 100
-                    OR live <= 100 AND pg_indexes_size(inhrelid) > {SMALL_BYTES})"
+                    OR live <= 1000 AND pg_total_relation_size(inhrelid) > {SMALL_BYTES})"
         );
         self.allow_long_statements();
         for row in self.all(&wasteful, &[]).await? {

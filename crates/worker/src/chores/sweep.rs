@@ -109,9 +109,10 @@ async fn send_markers(store: Store, broker: Broker, lanes: [LaneSweeper; 2], sto
             lane.marker_passed(Time::now());
         }
     };
+    let markers = broker.markers();
     every("send markers", MARKERS_EVERY, &stop, || async {
         let now = store.db().await?.now().await?;
-        let mut sending = pin!(broker.send_markers(now));
+        let mut sending = pin!(markers.send(now));
         loop {
             match timeout(MARKERS_EVERY, &mut sending).await {
                 Ok(Ok(())) => return anyhow::Ok(()),
