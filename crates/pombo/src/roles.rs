@@ -174,15 +174,15 @@ impl Wiring<'_> {
             );
         }
         // Beside another role, the worker has the threads and the connections that it would have in a process of its
-        // own. Intake then never waits behind deliveries, and the two never wake each other.
+        // own. Two cores then both work, and tasks seldom wake each other across threads.
         let (store, runtime) = if roles.ingest || roles.api {
             (services.store.with_own_pool(POOL_SIZE), runtime::another()?)
         } else {
             (services.store.clone(), Handle::current())
         };
         let worker = Worker {
+            tenant_cache: self.tenant_cache.loading_from(store.clone()),
             store,
-            tenant_cache: self.tenant_cache.clone(),
             broker: services.broker.clone(),
             profiles: settings.profiles.clone(),
             egress: settings.egress.clone(),

@@ -370,6 +370,7 @@ outlook-canceled = It was canceled, and gets no more attempts.
 held-paused = Held while deliveries are paused.
 held-disabled = Held until the endpoint is enabled again.
 held-scheduled = Held until the time that it is scheduled for.
+held-unreadable = Held because its event cannot be read from storage just now. It will be tried again.
 held-retry-after = Held because the receiver asked us to wait.
 held-circuit-open = Held until the receiver answers again.
 held-ordered = Waiting for the events before it.

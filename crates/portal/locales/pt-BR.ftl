@@ -370,6 +370,7 @@ outlook-canceled = Ela foi cancelada e não terá novas tentativas.
 held-paused = Retida enquanto as entregas estão pausadas.
 held-disabled = Retida até o destino ser reativado.
 held-scheduled = Retida até o horário agendado.
+held-unreadable = Retida porque o evento não pode ser lido do armazenamento agora. Haverá nova tentativa.
 held-retry-after = Retida porque o sistema pediu para esperarmos.
 held-circuit-open = Retida até o sistema voltar a responder.
 held-ordered = Aguardando os eventos anteriores.

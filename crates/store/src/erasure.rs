@@ -8,6 +8,7 @@ use std::time::Duration;
 
 use pombo_core::keyring::{Compression, Unreadable, is_sealed};
 use pombo_core::{EndpointKey, Stamp, TenantId};
+use tokio::sync::Semaphore;
 use tokio_postgres::Row;
 
 use crate::functions::with_schema;
@@ -15,6 +16,8 @@ use crate::packs::StalePacks;
 use crate::{Db, Result, Store};
 
 const BATCH: usize = 500;
+/// A scrub keeps a connection while it waits for the bucket, and needs a second. Few requests may do that at once.
+static SCRUBS: Semaphore = Semaphore::const_new(2);
 
 struct Erasure {
     tenant: TenantId,
@@ -40,6 +43,7 @@ impl Store {
             while self.db().await?.has_erased_remains(tenant, erased_by).await? {
                 // A worker may be at the same packs and objects.
                 tokio::time::sleep(std::mem::replace(&mut pause, LOOK_EVERY)).await;
+                let _turn = SCRUBS.acquire().await;
                 let scrubbed = self.scrub_some(&mut StalePacks::of(tenant)).await;
                 self.delete_strays(Some(tenant)).await?;
                 scrubbed?;

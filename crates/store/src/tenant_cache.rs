@@ -77,6 +77,11 @@ impl TenantCache {
         }
     }
 
+    /// The same cache, for a caller whose loads are to use another pool.
+    pub fn loading_from(&self, store: Store) -> Self {
+        Self { store, ..self.clone() }
+    }
+
     /// The tenant at `version` or later. A tenant that was never registered has no endpoints.
     pub async fn tenant(&self, id: &TenantId, version: i64) -> Result<Arc<Tenant>> {
         match self.cached(id, version) {

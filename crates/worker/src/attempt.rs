@@ -25,6 +25,9 @@ use crate::timing::{HURRIED_WAIT, LATE_CLAIM_AFTER, START_WITHIN, lease_for};
 const PAUSE_AFTER_OWN_FAULT: Duration = Duration::from_secs(1);
 /// A delivery whose pack cannot be read stands aside for this long, since its endpoint's new events need no pack.
 const HOLD_FOR_PACK: Duration = Duration::from_secs(5);
+/// Under a rate limit each try uses up a start. So the hold lasts for this many starts, which is two packs' worth.
+const STARTS_PER_HOLD: f64 = 256.0;
+const LONGEST_HOLD: Duration = Duration::from_mins(10);
 
 /// This worker's right to send a delivery.
 struct Right {
@@ -195,12 +198,19 @@ async fn put_off(
     services.metrics.count_put_off(fault.fault);
     // A manual delivery cannot wait in Postgres, since only its due time takes it through a closed gate.
     let kind = if matches!(fault.fault, Fault::Pack) && !job.is_manual() {
-        Move::HoldFor(HOLD_FOR_PACK)
+        Move::HoldFor(hold_for_pack(services, job))
     } else {
         sleep(PAUSE_AFTER_OWN_FAULT).await;
         Move::Hold
     };
     Conclusion { attempts: earlier_attempts, ..Conclusion::without_attempt(kind) }
+}
+
+fn hold_for_pack(services: &Services, job: &Job) -> Duration {
+    let tenant = services.tenant_cache.cached(&job.tenant, 0);
+    let rate = tenant.and_then(|tenant| tenant.endpoint(job.endpoint())?.record.settings.rate_limit);
+    let seconds = rate.map_or(0.0, |rate| STARTS_PER_HOLD / rate);
+    Duration::from_secs_f64(seconds.clamp(HOLD_FOR_PACK.as_secs_f64(), LONGEST_HOLD.as_secs_f64()))
 }
 
 /// The time from acceptance to a first attempt. `None` for a retry, and for a delivery that was held on purpose.

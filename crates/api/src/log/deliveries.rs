@@ -84,7 +84,8 @@ impl Delivery {
 /// Why a held delivery waits, and until when, if that is known.
 fn why_held(logged: &LoggedDelivery, tenant: &Tenant, now: Time) -> (HoldReason, Option<Time>) {
     if logged.due_at.is_some() {
-        return (HoldReason::Scheduled, logged.due_at);
+        let reason = if logged.is_scheduled { HoldReason::Scheduled } else { HoldReason::Unreadable };
+        return (reason, logged.due_at);
     }
     let Some(endpoint) = tenant.endpoint(logged.key.endpoint) else {
         // The endpoint was deleted a moment ago, and the delivery is about to be canceled.
@@ -98,7 +99,8 @@ fn why_held(logged: &LoggedDelivery, tenant: &Tenant, now: Time) -> (HoldReason,
         | HoldReason::CircuitOpen
         | HoldReason::Ordered
         | HoldReason::Limited
-        | HoldReason::Busy) => (reason, None),
+        | HoldReason::Busy
+        | HoldReason::Unreadable) => (reason, None),
     }
 }
 
@@ -132,7 +134,13 @@ impl Api {
         let mut db = self.store.snapshot().await?;
         let logged = find_delivery(&mut db, tenant, id).await?;
         let attempts = db.attempts(tenant, logged.key, ATTEMPTS_SHOWN).await?;
-        let event = self.finish_with_event(db, tenant, logged.key.stamp).await?;
+        // The event is only for showing requests, and its pack may be the very reason that there are none.
+        let event = if attempts.is_empty() {
+            db.commit().await?;
+            None
+        } else {
+            self.finish_with_event(db, tenant, logged.key.stamp).await?
+        };
         let shown = |attempt| Attempt::new(who, tenant, event.as_ref(), attempt);
         Ok(DeliveryWithAttempts {
             delivery: self.show_delivery(tenant, logged).await?,

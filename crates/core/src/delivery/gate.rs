@@ -10,7 +10,7 @@ use crate::endpoint::Record;
 
 named_enum! {
     /// Why a delivery is held.
-    pub enum HoldReason { Paused, Disabled, Scheduled, RetryAfter, CircuitOpen, Ordered, Limited, Busy }
+    pub enum HoldReason { Paused, Disabled, Scheduled, RetryAfter, CircuitOpen, Ordered, Limited, Busy, Unreadable }
 }
 
 /// How an endpoint takes deliveries now.

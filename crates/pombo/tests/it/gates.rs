@@ -41,8 +41,8 @@ async fn rust_and_sql_agree_on_every_gate_and_on_the_tenants_version() {
          FROM {}.endpoint_gates() g WHERE g.key = $1",
         *FUNCTIONS
     );
-    // The gate does not decide this one: a scheduled delivery is held by its own due time.
-    let mut reasons = HashSet::from([HoldReason::Scheduled]);
+    // The gate does not decide these: such a delivery is held by its own due time.
+    let mut reasons = HashSet::from([HoldReason::Scheduled, HoldReason::Unreadable]);
 
     // A Gray code goes through every combination by changing one condition at a time. So a column that the cache
     // does not watch fails this test too.

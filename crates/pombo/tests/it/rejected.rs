@@ -125,3 +125,25 @@ async fn without_the_broker_the_rejected_and_the_backlog_can_still_be_read() {
     );
     assert_eq!(backlog["furthest_behind"][0]["endpoint_id"], endpoint["id"]);
 }
+
+#[tokio::test]
+async fn an_erasure_goes_through_any_number_of_messages_and_past_damaged_ones() {
+    let scene = Scene::start().await;
+    let sql = scene.deployment.sql().await;
+    let amqp = scene.deployment.amqp().await;
+    amqp.publish("order.paid", "nobody's").await;
+    scene.rejected(1).await;
+    let damaged_copies =
+        "INSERT INTO parked_messages (id, parked_at, size, tenant, subjects, reason, head, rest)
+                          SELECT id || n, parked_at, size, tenant, subjects, reason, '\\x01', rest
+                          FROM parked_messages, generate_series(1, 2500) n";
+    sql.batch_execute(damaged_copies).await.unwrap();
+    amqp.publish("order.paid", r#"{"tenant": "acme", "data": "Ana Souza"#).await;
+    until("the last message", async || count(&sql, "SELECT count(*) FROM parked_messages").await == 2502)
+        .await;
+
+    let erasure = scene.api.post("/v1/tenants/acme/erasures", json!({"all": true})).await.expect(202);
+
+    assert_eq!(erasure["messages"], 1);
+    assert_eq!(count(&sql, "SELECT count(*) FROM parked_messages").await, 2501);
+}

@@ -17,6 +17,8 @@ pub struct LoggedDelivery {
     pub status: Status,
     /// When the delivery's job is due, or the time that a held delivery waits for. `None` during an attempt.
     pub due_at: Option<Time>,
+    /// The event's `deliver_at` is still to come.
+    pub is_scheduled: bool,
     /// Failed probes are left out.
     pub attempt_count: i64,
     pub last_status_code: Option<i16>,
@@ -35,7 +37,8 @@ impl Db {
         const SAME: &str = "(endpoint, stamp) = (k.endpoint, k.stamp)";
         let sql = format!(
             "SELECT k.endpoint, k.stamp, e.id AS endpoint_id, v.version,
-                    event.id AS event_id, event.type, state.*, tried.*
+                    event.id AS event_id, event.type, event.deliver_at > now() IS TRUE AS is_scheduled,
+                    state.*, tried.*
              FROM unnest($2, $3) WITH ORDINALITY k (endpoint, stamp, n)
              JOIN endpoints e ON e.key = k.endpoint AND e.tenant = $1
              JOIN functions.event_headers(of_tenant => $1, stamps => $3) event ON event.stamp = k.stamp
@@ -65,6 +68,7 @@ fn delivery(row: &Row) -> LoggedDelivery {
         event_type: row.get("type"),
         status: row.get("status"),
         due_at: row.get("due_at"),
+        is_scheduled: row.get("is_scheduled"),
         attempt_count: row.get("attempt_count"),
         last_status_code: row.get("status_code"),
         last_cause: row.get("cause"),

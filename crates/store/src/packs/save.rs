@@ -47,7 +47,10 @@ impl Store {
             }
             let bucket = self.needed_bucket()?;
             let put = async |(name, sealed): (String, Vec<u8>)| bucket.put(&name, sealed.into()).await;
-            try_join_all(uploads.into_iter().map(put)).await?;
+            if let Err(error) = try_join_all(uploads.into_iter().map(put)).await {
+                self.db().await?.give_up_pending_objects(&objects).await?;
+                return Err(error);
+            }
         }
 
         let mut db = self.begin().await?;

@@ -80,6 +80,13 @@ impl Db {
         Ok(names.is_empty() || self.execute(sql, &[&names]).await? == names.len() as u64)
     }
 
+    /// For objects whose upload failed. They keep their time to be deleted, since such an upload may still arrive.
+    pub(super) async fn give_up_pending_objects(&mut self, names: &[String]) -> Result<()> {
+        self.execute("UPDATE stray_objects SET is_pending = false WHERE name = ANY ($1)", &[&names])
+            .await
+            .map(drop)
+    }
+
     /// Has these objects deleted at once.
     pub(super) async fn list_stray_objects(&mut self, tenant: &TenantId, names: &[String]) -> Result<()> {
         if names.is_empty() {

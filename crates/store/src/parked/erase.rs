@@ -9,7 +9,7 @@ use memchr::memmem;
 use pombo_core::{Json, TenantId};
 use tokio_postgres::Row;
 
-use super::message::WHOLE;
+use super::message::{Parked, WHOLE};
 use crate::{Db, Result};
 
 /// How much is read at a time to be searched. A message counts as at least [`LEAST_BYTES`].
@@ -100,7 +100,10 @@ impl Db {
     /// The ids of the messages whose text has all of their names.
     async fn search_parked<'a>(&mut self, wanted: &HashMap<&str, Names<'a>>) -> Result<Vec<String>> {
         let sql = format!("SELECT {WHOLE} FROM parked_messages WHERE id = ANY ($1)");
-        let mut messages = self.parked(&sql, &[&Vec::from_iter(wanted.keys())]).await?;
+        let rows = self.all(&sql, &[&Vec::from_iter(wanted.keys())]).await?;
+        // A damaged message shows nothing to anyone, and must not stop an erasure.
+        let mut messages =
+            Vec::from_iter(rows.iter().filter_map(|row| Parked::open(row, &self.keyring).ok()));
         let mut spelt = HashMap::new();
         messages.retain(|message| {
             let has = |name: &&'a str| {

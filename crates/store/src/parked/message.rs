@@ -63,7 +63,7 @@ impl Parked {
         }
     }
 
-    fn open(row: &Row, keyring: &Keyring) -> Result<Self, Unreadable> {
+    pub(super) fn open(row: &Row, keyring: &Keyring) -> Result<Self, Unreadable> {
         let open = |column| {
             let sealed: Option<&[u8]> = row.get(column);
             sealed.map(|sealed| keyring.open(row.get("tenant"), sealed)).transpose()

@@ -90,11 +90,13 @@ impl Db {
         Ok(column(&rows, claimed_row))
     }
 
-    /// How many of the endpoint's held deliveries are due and have no ordering key, counted up to `most`.
+    /// How many of the endpoint's held deliveries are due and have no ordering key, counted up to `most`. Those that
+    /// a worker has put off for a moment count too.
     pub async fn count_due(&mut self, endpoint: EndpointKey, most: usize) -> Result<usize> {
         let sql = "SELECT count(*) FROM (
                        SELECT FROM waiting
-                       WHERE place = 'held' AND endpoint = $1 AND (ordering_key IS NOT NULL) = false AND due_at <= now()
+                       WHERE place = 'held' AND endpoint = $1 AND (ordering_key IS NOT NULL) = false
+                         AND due_at <= now() + interval '10 s' AND (due_at <= now() OR generation <> 0)
                        LIMIT $2) due";
         Ok(self.one(sql, &[&endpoint, &(most as i64)]).await?.get::<_, i64>(0) as usize)
     }

@@ -1,5 +1,6 @@
 //! A bucket that fails, and a worker that dies while it packs.
 
+use pombo_core::EndpointKey;
 use pombo_testkit::{Bucket, Launch, until};
 use serde_json::{Value, json};
 
@@ -7,8 +8,8 @@ use super::{
     LateRetry, Opened, about, data_of, erase, named_objects, pack_all, scene_with, start_packer,
     wait_until_packed, wait_until_scrubbed,
 };
-use crate::support::{Scene, count, event, merged, wait_for_log};
-use crate::traffic::send_batch;
+use crate::support::{Scene, count, endpoint_path, event, merged, store, wait_for_log};
+use crate::traffic::{send_batch, wait_until_held};
 
 /// The retry is put off for this cause, and meanwhile its tenant's new events and repeats go on as usual.
 async fn assert_only_the_retry_waits(scene: &Scene, retry: &LateRetry, cause: &str) {
@@ -64,6 +65,32 @@ async fn a_retry_waits_for_a_bucket_that_is_down_or_stalled_or_lacks_its_object_
         retry.assert_delivered_as_at_first(api).await;
     }
     assert!(scene.pombo.metric("pombo_sends_put_off_total", &[("fault", "pack")]).await >= Some(3.0));
+}
+
+#[tokio::test]
+async fn deliveries_whose_pack_is_lost_say_so_and_leave_a_rate_limit_to_new_events() {
+    let bucket = Bucket::start().await;
+    let scene = scene_with(Some(&bucket)).await;
+    let Scene { api, deployment, .. } = &scene;
+    let endpoint = scene.endpoint(json!({"paused": true, "rate_limit": 2})).await;
+    api.send(merged(event("0"), json!({"data": {"a": 1.0, "b": "x"}}))).await;
+    pack_all(deployment).await;
+    bucket.delete(&bucket.objects().await.into_iter().next().unwrap()).await;
+
+    api.patch(&endpoint_path(&endpoint), json!({"paused": false})).await.expect(200);
+
+    wait_until_held(api, 0, "unreadable").await;
+    let sql = deployment.sql().await;
+    assert_eq!(count(&sql, "SELECT count(*) FROM waiting WHERE due_at > now() + interval '1 min'").await, 1);
+    let in_another_layout = merged(event("0"), json!({"data": {"b": "x", "a": 1}}));
+    assert_eq!(api.send(in_another_layout).await["duplicate"], true);
+    api.send(event("new")).await;
+    scene.delivered("new").await;
+
+    // A replay must not take the endpoint for idle, and reopen more and more.
+    api.post("/v1/pause", json!({})).await.expect(200);
+    sql.batch_execute("UPDATE waiting SET due_at = now() + interval '5 s'").await.unwrap();
+    assert_eq!(store(deployment).db().await.unwrap().count_due(EndpointKey(1), 10).await.unwrap(), 1);
 }
 
 #[tokio::test]
