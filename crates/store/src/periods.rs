@@ -30,14 +30,13 @@ impl Store {
         db.script(LOCK).await?;
         let length = i64::try_from(period_length(db.retention().await?).as_nanos()).unwrap_or(i64::MAX);
         // Cut short by its neighbours, which may date from another retention.
-        let sql = format!(
-            "INSERT INTO periods
+        let sql = "
+             INSERT INTO periods
              SELECT greatest($1 - $1 % $2, (SELECT max(ends) FROM periods WHERE ends <= $1)),
                     least($1 - $1 % $2 + $2, (SELECT min(starts) FROM periods WHERE starts > $1))
              WHERE NOT EXISTS (SELECT FROM periods WHERE starts <= $1 AND $1 < ends)
-             RETURNING starts, ends"
-        );
-        if let Some(row) = db.optional(&sql, &[&stamp, &length]).await? {
+             RETURNING starts, ends";
+        if let Some(row) = db.optional(sql, &[&stamp, &length]).await? {
             let (starts, ends): (i64, i64) = (row.get(0), row.get(1));
             for table in PARTITIONED {
                 // Unlike CREATE TABLE … PARTITION OF, this does not stop writes to the parent.
