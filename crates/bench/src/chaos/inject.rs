@@ -101,7 +101,13 @@ impl Fault {
                 // The link is stalled first, so that no connection learns of the primary's end.
                 fleet.postgres_link.stall();
                 tokio::join!(fleet.postgres.kill(), sleep(outage));
-                fleet.replica.as_ref().context("the fleet has no replica")?.promote().await?;
+                let replica = fleet.replica.as_ref().context("the fleet has no replica")?;
+                replica.promote().await?;
+                // The audit's own queries must leave the silent host too.
+                let (user, _) =
+                    fleet.deployment.database_url.split_once('@').context("the URL has no user")?;
+                let database = &fleet.deployment.namespace;
+                fleet.deployment.database_url = format!("{user}@127.0.0.1:{}/{database}", replica.port());
             }
             Self::RestartPostgres | Self::KillPostgres => {
                 if self == Self::KillPostgres {
