@@ -9,17 +9,15 @@ impl Db {
     /// Vacuums the partitions of `events` that packing has left many dead rows in, since autovacuum comes by only once
     /// a minute. Postgres never shrinks an index, so a partition that ends up empty is made anew.
     pub async fn vacuum_packed_events(&mut self) -> Result<()> {
-        // The second condition finds a partition that was emptied a few rows at a time, or that autovacuum came to first.
-        // The count of live rows can stay a few hundred too high.
-        let wasteful = format!(
-            "SELECT inhrelid::regclass::text FROM pg_inherits, pg_stat_get_live_tuples(inhrelid) live
-             WHERE inhparent = 'events'::regclass
-               AND (pg_stat_get_dead_tuples(inhrelid) > live / 2 + 100
-                    OR live <= 1000 AND pg_total_relation_size(inhrelid) > {SMALL_BYTES})"
-        );
+        let sql = "SELECT inhrelid::regclass::text AS partition,
+                          pg_stat_get_dead_tuples(inhrelid) > pg_stat_get_live_tuples(inhrelid) / 2 + 100 AS has_many_dead
+                   FROM pg_inherits WHERE inhparent = 'events'::regclass AND pg_total_relation_size(inhrelid) > $1";
         self.allow_long_statements();
-        for row in self.all(&wasteful, &[]).await? {
-            let partition: &str = row.get(0);
+        for row in self.all(sql, &[&SMALL_BYTES]).await? {
+            let partition: &str = row.get("partition");
+            if !(row.get("has_many_dead") || self.is_empty(partition).await?) {
+                continue;
+            }
             self.script(&format!("VACUUM (SKIP_LOCKED) {partition}")).await?;
             // A full vacuum stops writers, but with no page to copy it is over at once.
             let sql =
@@ -29,5 +27,11 @@ impl Db {
             }
         }
         Ok(())
+    }
+
+    /// Asks the key's index. Postgres's count of live rows is an estimate, which can stay high in an empty table.
+    async fn is_empty(&mut self, partition: &str) -> Result<bool> {
+        let sql = format!("SELECT FROM {partition} ORDER BY tenant, stamp LIMIT 1");
+        Ok(self.optional(&sql, &[]).await?.is_none())
     }
 }
