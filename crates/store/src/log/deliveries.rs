@@ -17,7 +17,7 @@ pub struct LoggedDelivery {
     pub status: Status,
     /// When the delivery's job is due, or the time that a held delivery waits for. `None` during an attempt.
     pub due_at: Option<Time>,
-    /// The event's `deliver_at` is still to come.
+    /// Any time that the delivery is held until is its event's own, and not one that a worker set.
     pub is_scheduled: bool,
     /// Failed probes are left out.
     pub attempt_count: i64,
@@ -37,16 +37,16 @@ impl Db {
         const SAME: &str = "(endpoint, stamp) = (k.endpoint, k.stamp)";
         let sql = format!(
             "SELECT k.endpoint, k.stamp, e.id AS endpoint_id, v.version,
-                    event.id AS event_id, event.type, event.deliver_at > now() IS TRUE AS is_scheduled,
-                    state.*, tried.*
+                    event.id AS event_id, event.type, state.*, tried.*
              FROM unnest($2, $3) WITH ORDINALITY k (endpoint, stamp, n)
              JOIN endpoints e ON e.key = k.endpoint AND e.tenant = $1
              JOIN functions.event_headers(of_tenant => $1, stamps => $3) event ON event.stamp = k.stamp
              CROSS JOIN functions.tenant_version(tenant => $1) v,
              LATERAL (
-                 SELECT {STATUS} AS status, {NEXT_ATTEMPT_AT} AS due_at
+                 SELECT {STATUS} AS status, {NEXT_ATTEMPT_AT} AS due_at,
+                        (generation = 0 OR event.deliver_at > now()) IS TRUE AS is_scheduled
                  FROM waiting WHERE {SAME} AND resend = 0
-                 UNION ALL SELECT status, NULL FROM deliveries WHERE {SAME} LIMIT 1) state,
+                 UNION ALL SELECT status, NULL, false FROM deliveries WHERE {SAME} LIMIT 1) state,
              LATERAL (
                  SELECT count(*) FILTER (WHERE trigger <> 'probe' OR cause IS NULL) AS attempt_count,
                         (array_agg(status_code ORDER BY at DESC))[1] AS status_code,
