@@ -3,23 +3,14 @@
 
 use crate::{Result, Store};
 
-#[derive(Clone, Copy)]
+/// The function `errands` gives these names.
+#[derive(Clone, Copy, strum::AsRefStr)]
+#[strum(serialize_all = "snake_case")]
 pub enum Errand {
     Erasure,
     Notice,
     ParkedMessage,
     Replay,
-}
-
-impl Errand {
-    fn name_in_sql(self) -> &'static str {
-        match self {
-            Self::Erasure => "erasure",
-            Self::Notice => "notice",
-            Self::ParkedMessage => "parked_message",
-            Self::Replay => "replay",
-        }
-    }
 }
 
 impl Store {
@@ -32,7 +23,7 @@ impl Store {
 
     /// Returns once the latest look has found such work, which another worker may since have done.
     pub async fn wait_for(&self, errand: Errand) {
-        let is_waiting = |found: &Vec<String>| found.iter().any(|name| name == errand.name_in_sql());
+        let is_waiting = |found: &Vec<String>| found.iter().any(|name| name == errand.as_ref());
         self.observed.errands.subscribe().wait_for(is_waiting).await.ok();
     }
 }

@@ -53,7 +53,11 @@ enum NotSent {
     /// sweeper finds it if it turns out to be nobody's.
     Abandon,
     Move(Move),
-    PutOff(OwnFault),
+    /// The event's pack could not be read. The delivery stands aside for `hold`, if it can.
+    PackUnread {
+        message: String,
+        hold: Option<Duration>,
+    },
 }
 
 /// Returns what to record. `None` if there is nothing.
@@ -61,7 +65,9 @@ pub async fn run(services: &Services, job: &mut Job) -> Option<Conclusion> {
     let ready = match prepare(services, job).await {
         Ok(ready) => ready,
         Err(NotSent::Move(kind)) => return Some(Conclusion::without_attempt(kind)),
-        Err(NotSent::PutOff(fault)) => return Some(put_off(services, job, fault, Vec::new()).await),
+        Err(NotSent::PackUnread { message, hold }) => {
+            return Some(put_off(services, OwnFault { fault: Fault::Pack, message }, hold, Vec::new()).await);
+        }
         Err(NotSent::Abandon) => return None,
     };
     if let Some(lag) = lag(job, &ready) {
@@ -70,7 +76,7 @@ pub async fn run(services: &Services, job: &mut Job) -> Option<Conclusion> {
     let Sent { attempts, outcome, new_secret_last } = send(services, job, &ready).await;
     let outcome = match outcome {
         Ok(outcome) => outcome,
-        Err(fault) => return Some(put_off(services, job, fault, attempts).await),
+        Err(fault) => return Some(put_off(services, fault, None, attempts).await),
     };
 
     let Ready { endpoint, trigger, right, .. } = &ready;
@@ -110,7 +116,7 @@ async fn prepare(services: &Services, job: &mut Job) -> Result<Ready, NotSent> {
         Err(NoEvent::Gone) => return Err(NotSent::Move(Move::Cancel)),
         Err(NoEvent::Unread) => return Err(NotSent::Abandon),
         Err(NoEvent::PackUnread(message)) => {
-            return Err(NotSent::PutOff(OwnFault { fault: Fault::Pack, message }));
+            return Err(NotSent::PackUnread { message, hold: hold_for_pack(job, &endpoint) });
         }
     };
 
@@ -187,30 +193,28 @@ async fn send(services: &Services, job: &mut Job, ready: &Ready) -> Sent {
     sent
 }
 
-/// Holds a delivery that a fault on our side kept from being sent, with no attempt spent.
+/// Holds a delivery that a fault on our side kept from being sent, with no attempt spent. Without a time to `hold` it
+/// for, the job pauses here instead.
 async fn put_off(
     services: &Services,
-    job: &Job,
     fault: OwnFault,
+    hold: Option<Duration>,
     earlier_attempts: Vec<Attempt>,
 ) -> Conclusion {
     tracing::warn!(error = fault.message, "could not send; no attempt is spent");
     services.metrics.count_put_off(fault.fault);
-    // A manual delivery cannot wait in Postgres, since only its due time takes it through a closed gate.
-    let kind = if matches!(fault.fault, Fault::Pack) && !job.is_manual() {
-        Move::HoldFor(hold_for_pack(services, job))
-    } else {
+    if hold.is_none() {
         sleep(PAUSE_AFTER_OWN_FAULT).await;
-        Move::Hold
-    };
+    }
+    let kind = hold.map_or(Move::Hold, Move::HoldFor);
     Conclusion { attempts: earlier_attempts, ..Conclusion::without_attempt(kind) }
 }
 
-fn hold_for_pack(services: &Services, job: &Job) -> Duration {
-    let tenant = services.tenant_cache.cached(&job.tenant, 0);
-    let rate = tenant.and_then(|tenant| tenant.endpoint(job.endpoint())?.record.settings.rate_limit);
-    let seconds = rate.map_or(0.0, |rate| STARTS_PER_HOLD / rate);
-    Duration::from_secs_f64(seconds.clamp(HOLD_FOR_PACK.as_secs_f64(), LONGEST_HOLD.as_secs_f64()))
+/// `None` for a manual delivery, since only its due time takes it through a closed gate.
+fn hold_for_pack(job: &Job, endpoint: &Endpoint) -> Option<Duration> {
+    let seconds = endpoint.record.settings.rate_limit.map_or(0.0, |rate| STARTS_PER_HOLD / rate);
+    let seconds = seconds.clamp(HOLD_FOR_PACK.as_secs_f64(), LONGEST_HOLD.as_secs_f64());
+    (!job.is_manual()).then(|| Duration::from_secs_f64(seconds))
 }
 
 /// The time from acceptance to a first attempt. `None` for a retry, and for a delivery that was held on purpose.
