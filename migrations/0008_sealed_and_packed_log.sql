@@ -45,6 +45,9 @@ CREATE TABLE packs (
     -- The sealed payloads are either here, or in the bucket under this name.
     object         text,
     content        bytea,
+    -- Where each of an object's chunks but the first begins, so that a large object need not be read whole.
+    chunk_stamps   bigint[] NOT NULL DEFAULT '{}',
+    chunk_offsets  integer[] NOT NULL DEFAULT '{}',
     -- One element for each event, by stamp.
     stamps         bigint[] NOT NULL,
     ids            text[] COLLATE "C" NOT NULL,

@@ -1,5 +1,6 @@
 //! The S3-compatible bucket that packs go to, if there is one.
 
+use std::ops::Range;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -8,7 +9,7 @@ use futures_util::{StreamExt, TryStreamExt};
 use object_store::aws::{AmazonS3, AmazonS3Builder};
 use object_store::path::Path;
 use object_store::prefix::PrefixStore;
-use object_store::{ObjectStore, ObjectStoreExt, RetryConfig};
+use object_store::{GetOptions, GetRange, ObjectStore, ObjectStoreExt, RetryConfig};
 use percent_encoding::percent_decode_str;
 use url::Url;
 
@@ -52,10 +53,11 @@ impl Bucket {
         in_time(self.0.put(&name.into(), content.into())).await.map(drop)
     }
 
-    /// `None` if there is no such object.
-    pub(crate) async fn get(&self, name: &str) -> Result<Option<Bytes>> {
+    /// Reads a part of an object, which may end at `u64::MAX` for the rest. `None` if there is no such object.
+    pub(crate) async fn get(&self, name: &str, part: Range<u64>) -> Result<Option<Bytes>> {
+        let range = if part.end == u64::MAX { GetRange::Offset(part.start) } else { GetRange::Bounded(part) };
         in_time(async {
-            match self.0.get(&name.into()).await {
+            match self.0.get_opts(&name.into(), GetOptions::new().with_range(Some(range))).await {
                 Ok(object) => object.bytes().await.map(Some),
                 Err(object_store::Error::NotFound { .. }) => Ok(None),
                 Err(error) => Err(error),

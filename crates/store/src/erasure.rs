@@ -162,7 +162,7 @@ impl Db {
     /// and makes every later one drop its own. Only then can the responses be removed for good.
     pub async fn erase_events(&mut self, tenant: &TenantId, stamps: &[Stamp]) -> Result<u64> {
         self.script("SET LOCAL jit = off").await?;
-        self.lock_events(tenant).await?;
+        self.lock_events_exclusive(tenant).await?;
 
         let sql = "SELECT ARRAY(SELECT key FROM endpoints WHERE tenant = $1)";
         let endpoints: Vec<EndpointKey> = self.one(sql, &[tenant]).await?.get(0);

@@ -46,6 +46,7 @@ pub struct PackedPayload {
     /// The pack's last stamp, which with the tenant is its key.
     pub(crate) pack: Stamp,
     pub(crate) revision: i32,
+    pub(crate) chunk: i32,
     data_hash: i64,
 }
 
@@ -120,8 +121,12 @@ impl Db {
             return StoredPayload::Erased;
         }
         if let Some(pack) = row.get("pack") {
-            let packed =
-                PackedPayload { pack, revision: row.get("pack_revision"), data_hash: row.get("data_hash") };
+            let packed = PackedPayload {
+                pack,
+                revision: row.get("pack_revision"),
+                chunk: row.get("pack_chunk"),
+                data_hash: row.get("data_hash"),
+            };
             return StoredPayload::Packed(packed);
         }
         match Payload::read(row, tenant, &self.keyring) {
@@ -132,13 +137,13 @@ impl Db {
     }
 
     /// Keeps the tenant's events from being erased or packed until the transaction ends.
-    pub(crate) async fn keep_events(&mut self, tenant: &TenantId) -> Result<()> {
+    pub(crate) async fn lock_events_shared(&mut self, tenant: &TenantId) -> Result<()> {
         let sql = "SELECT pg_advisory_xact_lock_shared(hashtext('pombo.events'), hashtext($1))";
         self.execute(sql, &[tenant]).await.map(drop)
     }
 
     /// Takes the right to erase or pack the tenant's events, until the transaction ends. Intake does not wait for it.
-    pub(crate) async fn lock_events(&mut self, tenant: &TenantId) -> Result<()> {
+    pub(crate) async fn lock_events_exclusive(&mut self, tenant: &TenantId) -> Result<()> {
         let sql = "SELECT pg_advisory_xact_lock(hashtext('pombo.events'), hashtext($1))";
         self.execute(sql, &[tenant]).await.map(drop)
     }

@@ -55,6 +55,7 @@ pub use receiver::Receiver;
 pub use reply::{Gate, Reply};
 pub use request::Request;
 pub use servers::Servers;
+pub use stored::open_pack;
 pub use tls::{Authority, Identity};
 pub use tunnel::Tunnel;
 pub use wait::{eventually, eventually_within, until, until_within};

@@ -37,7 +37,10 @@ impl Deployment {
                       UNION SELECT tenant FROM parked_messages UNION SELECT tenant FROM erasures";
         let owners = rows(&sql, owners).await;
         let holds = |sealed: &Row| {
-            let opened = owners.iter().find_map(|owner| keyring.open(owner.get(0), sealed.get(0)).ok());
+            let opened = owners.iter().find_map(|owner| {
+                let whole = keyring.open(owner.get(0), sealed.get(0)).ok();
+                whole.or_else(|| open_pack(&keyring, owner.get(0), sealed.get(0)))
+            });
             opened.is_some_and(|plain| String::from_utf8_lossy(&plain).contains(marker))
         };
         let columns = "SELECT format('%I.%I', schemaname, relname), quote_ident(attname)
@@ -64,6 +67,17 @@ impl Deployment {
         }
         keyring
     }
+}
+
+/// What the chunks of a pack hold, one after another. `None` if this is no pack of that tenant's.
+pub fn open_pack(keyring: &Keyring, tenant: &str, mut chunks: &[u8]) -> Option<Vec<u8>> {
+    let mut opened = Vec::new();
+    while let Some((length, rest)) = chunks.split_first_chunk() {
+        let (chunk, rest) = rest.split_at_checked(u32::from_be_bytes(*length) as usize)?;
+        opened.extend(keyring.open(tenant, chunk).ok()?);
+        chunks = rest;
+    }
+    Some(opened)
 }
 
 async fn rows(sql: &Client, query: &str) -> Vec<Row> {

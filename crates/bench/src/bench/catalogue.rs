@@ -150,7 +150,6 @@ const ALL: &[Scenario] = &[
         setting: Setting::Packed(Store::Bucket, 50_000),
         ..ORDERS
     },
-    // A pack holds only four or five of these, which share the cost of its row.
     Scenario {
         name: "huge-orders-bucket",
         intake: Intake::Single,

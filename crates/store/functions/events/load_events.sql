@@ -7,7 +7,7 @@ CREATE FUNCTION functions.load_events(e_tenant text[], e_stamp bigint[], most_by
     tenant text, stamp bigint, id text, type text, created_at timestamptz, deliver_at timestamptz, erased boolean,
     bytes integer,
     data bytea, context bytea, ordering_key text, subjects text[], traceparent text,
-    pack bigint, pack_revision integer, data_hash bigint
+    pack bigint, pack_revision integer, pack_chunk integer, data_hash bigint
 ) LANGUAGE plpgsql STABLE AS $$
 DECLARE
     loose bigint;
@@ -16,7 +16,7 @@ BEGIN
         SELECT e.tenant, e.stamp, e.id, e.type, e.created_at, e.deliver_at, e.data IS NULL, e.bytes,
                CASE WHEN e.bytes <= most_bytes THEN e.data END, CASE WHEN e.bytes <= most_bytes THEN e.context END,
                e.ordering_key, e.subjects, e.traceparent,
-               NULL::bigint, NULL::integer, NULL::bigint
+               NULL::bigint, NULL::integer, NULL::integer, NULL::bigint
         FROM unnest(e_tenant, e_stamp) wanted (tenant, stamp), LATERAL (
             SELECT e.*, coalesce(e.size, octet_length(e.data) + coalesce(octet_length(e.context), 0), 0) AS bytes
             FROM events e WHERE (e.tenant, e.stamp) = (wanted.tenant, wanted.stamp) LIMIT 1
@@ -30,7 +30,7 @@ BEGIN
     RETURN QUERY
         SELECT p.tenant, e.stamp, e.id, e.type, e.created_at, e.deliver_at, e.stamp = ANY (p.erased), e.size,
                NULL::bytea, NULL::bytea, NULL::text, NULL::text[], NULL::text,
-               p.last, p.revision, e.data_hash
+               p.last, p.revision, width_bucket(e.stamp, p.chunk_stamps), e.data_hash
         FROM (
             SELECT wanted.tenant, next.last, array_agg(wanted.stamp) AS stamps
             FROM unnest(e_tenant, e_stamp) wanted (tenant, stamp), LATERAL (

@@ -41,7 +41,7 @@ struct PayloadTraits {
 /// Where a pack's sealed content is kept.
 pub(super) enum Home {
     Row(Vec<u8>),
-    Object(String),
+    Object { name: String, chunk_starts: Vec<(Stamp, i32)> },
 }
 
 impl Pack {
@@ -81,7 +81,7 @@ impl Store {
         let mut pack = Pack { replaces: Some(revision), entries, ..Pack::new(tenant.clone(), &self.keyring) };
         // A pack of which nothing is left can be scrubbed also if its object is lost.
         if pack.entries.values().any(|entry| entry.traits.is_some()) {
-            let Some(content) = self.read_content(tenant, last).await? else { return Ok(None) };
+            let Some(content) = self.read_content(tenant, last, None).await? else { return Ok(None) };
             pack.content = content;
             let is_kept = |stamp: &Stamp| pack.entries.get(stamp).is_some_and(|entry| entry.traits.is_some());
             pack.content.payloads.retain(|stamp, _| is_kept(stamp));
@@ -130,11 +130,12 @@ impl Db {
                 INSERT INTO pack_types (tenant, last, type) SELECT $1, $3, unnest($17) ON CONFLICT DO NOTHING
             )
             INSERT INTO packs (tenant, first, last, revision, object, content, stamps, ids, types, created_ats,
-                               deliver_ats, sizes, data_hashes, subjects, subject_stamps, erased)
-            VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16)";
-        let (object, content) = match home {
-            Home::Object(name) => (Some(name), None),
-            Home::Row(sealed) => (None, Some(sealed)),
+                               deliver_ats, sizes, data_hashes, subjects, subject_stamps, erased, chunk_stamps,
+                               chunk_offsets)
+            VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16, $18, $19)";
+        let (object, content, chunk_starts) = match home {
+            Home::Object { name, chunk_starts } => (Some(name), None, &chunk_starts[..]),
+            Home::Row(sealed) => (None, Some(sealed), &[][..]),
         };
         let entries = Vec::from_iter(pack.entries.values());
         let mut subjects: Vec<(i64, Stamp)> = Vec::new();
@@ -167,6 +168,8 @@ impl Db {
                 &column(&subjects, |(_, stamp)| *stamp),
                 &erased,
                 &distinct_types,
+                &column(chunk_starts, |(stamp, _)| *stamp),
+                &column(chunk_starts, |(_, offset)| *offset),
             ],
         )
         .await

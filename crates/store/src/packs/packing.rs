@@ -8,18 +8,21 @@ use std::time::Duration;
 use pombo_core::{Stamp, TenantId, Time};
 use tokio_postgres::Row;
 
+use super::content::CHUNK_BYTES;
 use super::pack::Pack;
 use crate::events::EventHeader;
 use crate::payload::Payload;
 use crate::periods::Period;
 use crate::{Db, Error, Result, Store};
 
-/// Larger packs compress little better, and each read of an event opens its whole pack.
+/// Larger packs compress little better.
 const PACK_EVENTS: usize = 128;
-const PACK_BYTES: usize = 1 << 20;
+/// A pack in Postgres is read whole, and so is one chunk. One in a bucket is large enough for even the largest events
+/// to share their row with dozens, and small enough to be made in memory.
+const OBJECT_BYTES: usize = 32 * CHUNK_BYTES;
 /// One turn of one tenant.
 const TURN_EVENTS: usize = 16 * PACK_EVENTS;
-const TURN_BYTES: usize = 8 * PACK_BYTES;
+const TURN_BYTES: usize = 8 * CHUNK_BYTES;
 
 /// A tenant's loose events in one period, of which some are old enough.
 pub struct LooseEvents {
@@ -104,7 +107,8 @@ impl Store {
             sizes.retain(|(stamp, _)| *stamp < enclosing.map_or(next.first, |pack| pack.last));
         }
         let is_closed = next_pack.is_some() || loose.period.ends <= cutoffs.full;
-        let lengths = divide(&sizes, |oldest| is_closed || oldest < cutoffs.partial);
+        let pack_bytes = if self.bucket.is_some() { OBJECT_BYTES } else { CHUNK_BYTES };
+        let lengths = divide(&sizes, pack_bytes, |oldest| is_closed || oldest < cutoffs.partial);
         let Some(last) = sizes[..lengths.iter().sum()].last().map(|(stamp, _)| *stamp) else {
             return Ok(false);
         };
@@ -185,7 +189,7 @@ impl Db {
 
 /// How many of these events, by stamp and size, go into each pack of one turn. `may_be_partial` gets the oldest stamp
 /// of a last pack that is not full.
-fn divide(sizes: &[(Stamp, usize)], may_be_partial: impl Fn(Stamp) -> bool) -> Vec<usize> {
+fn divide(sizes: &[(Stamp, usize)], pack_bytes: usize, may_be_partial: impl Fn(Stamp) -> bool) -> Vec<usize> {
     let mut lengths = Vec::new();
     let mut turn_bytes = 0;
     let mut events = 0;
@@ -193,7 +197,7 @@ fn divide(sizes: &[(Stamp, usize)], may_be_partial: impl Fn(Stamp) -> bool) -> V
     for (_, size) in sizes {
         events += 1;
         bytes += size;
-        if events == PACK_EVENTS || bytes >= PACK_BYTES {
+        if events == PACK_EVENTS || bytes >= pack_bytes {
             lengths.push(std::mem::take(&mut events));
             turn_bytes += std::mem::take(&mut bytes);
             if turn_bytes >= TURN_BYTES {
@@ -218,10 +222,11 @@ mod tests {
 
     #[test]
     fn a_pack_is_full_by_count_or_by_size_and_a_partial_one_waits_until_its_oldest_is_due() {
-        assert_eq!(divide(&events(300, 1000), |_| false), [128, 128]);
-        assert_eq!(divide(&events(300, 1000), |oldest| oldest == Stamp(256)), [128, 128, 44]);
-        assert_eq!(divide(&events(5, 600_000), |_| true), [2, 2, 1]);
-        assert_eq!(divide(&events(100, 1 << 20), |_| true), [1; 8]);
-        assert_eq!(divide(&events(5, 1000), |_| false), [0; 0]);
+        assert_eq!(divide(&events(300, 1000), CHUNK_BYTES, |_| false), [128, 128]);
+        assert_eq!(divide(&events(300, 1000), CHUNK_BYTES, |oldest| oldest == Stamp(256)), [128, 128, 44]);
+        assert_eq!(divide(&events(5, 600_000), CHUNK_BYTES, |_| true), [2, 2, 1]);
+        assert_eq!(divide(&events(100, 1 << 20), CHUNK_BYTES, |_| true), [1; 8]);
+        assert_eq!(divide(&events(100, 1 << 20), OBJECT_BYTES, |_| true), [32]);
+        assert_eq!(divide(&events(5, 1000), CHUNK_BYTES, |_| false), [0; 0]);
     }
 }

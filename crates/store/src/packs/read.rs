@@ -16,14 +16,14 @@ use crate::events::{EventHeader, PackedPayload, StoredEvent, StoredPayload};
 use crate::payload::Payload;
 use crate::{Error, Result, Store};
 
-/// A backlog's deliveries read the same packs one after another, so an opened pack is kept for a short while.
+/// A backlog's deliveries read the same packs one after another, so an opened chunk is kept for a short while.
 const CACHE_BYTES: u64 = 24 << 20;
 const CACHED_FOR: Duration = Duration::from_secs(10);
 /// Each read can take a few MiB, and one of the pool's twelve connections.
 const READS_AT_ONCE: usize = 6;
 
-/// A pack's tenant, last stamp and revision.
-type CacheKey = (TenantId, Stamp, i32);
+/// A pack's tenant, last stamp and revision, and the number of one of its chunks.
+type CacheKey = (TenantId, Stamp, i32, i32);
 
 /// A read may take a connection, so the caller should have given its own back.
 #[derive(Clone)]
@@ -61,26 +61,29 @@ impl PackReader {
     }
 
     async fn unpack(&self, header: &EventHeader, packed: PackedPayload) -> Result<Payload> {
-        let key = (header.tenant.clone(), packed.pack, packed.revision);
+        let key = (header.tenant.clone(), packed.pack, packed.revision, packed.chunk);
         let content = match self.opened.get(&key).await {
             Some(content) => content,
             // The read goes on if the caller stops waiting, so that a slow bucket's answer is there for the next try.
-            None => tokio::spawn(self.clone().open(key)).await.expect("a pack's read panicked")?,
+            None => {
+                tokio::spawn(self.clone().open(key, header.stamp)).await.expect("a pack's read panicked")?
+            }
         };
         let payload = content.payloads.get(&header.stamp).cloned();
         payload.ok_or_else(|| Error::Pack("the event's payload has been erased from it".to_owned()))
     }
 
-    /// Callers that want one pack at one time share a read.
-    async fn open(self, key: CacheKey) -> Result<Arc<Content>> {
-        let (tenant, last, _) = key.clone();
+    /// Callers that want one chunk at one time share a read.
+    async fn open(self, key: CacheKey, stamp: Stamp) -> Result<Arc<Content>> {
+        let (tenant, last, ..) = key.clone();
         let read = async {
             let _turn =
                 timeout(CALL_TIMEOUT, self.reads.acquire()).await.map_err(|_| "too many are being read")?;
-            let content = self.store.read_content(&tenant, last).await.map_err(|error| match error {
-                Error::Pack(cause) => cause,
-                other => other.to_string(),
-            })?;
+            let content =
+                self.store.read_content(&tenant, last, Some(stamp)).await.map_err(|error| match error {
+                    Error::Pack(cause) => cause,
+                    other => other.to_string(),
+                })?;
             Ok::<_, String>(Arc::new(content.ok_or("it has expired")?))
         };
         self.opened.try_get_with(key, read).await.map_err(|cause| Error::Pack(cause.to_string()))

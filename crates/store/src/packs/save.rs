@@ -33,11 +33,11 @@ impl Store {
             }
             let sealed = tokio::task::block_in_place(|| pack.content.seal(tenant, &self.keyring));
             if self.bucket.is_none() || pack.content.payloads.is_empty() {
-                homes.push(Home::Row(sealed));
+                homes.push(Home::Row(sealed.bytes));
             } else {
                 let name = new_version(&folder);
-                homes.push(Home::Object(name.clone()));
-                uploads.push((name, sealed));
+                homes.push(Home::Object { name: name.clone(), chunk_starts: sealed.chunk_starts });
+                uploads.push((name, sealed.bytes));
             }
         }
         let objects = column(&uploads, |(name, _)| name.clone());
@@ -68,7 +68,7 @@ impl Store {
     async fn announce_uploads(&self, tenant: &TenantId, packs: &[Pack], objects: &[String]) -> Result<bool> {
         let mut db = self.begin().await?;
         db.keep_to_indexes().await?;
-        db.keep_events(tenant).await?;
+        db.lock_events_shared(tenant).await?;
         if !db.are_still_as_read(tenant, packs).await? {
             return Ok(false);
         }
@@ -100,7 +100,7 @@ impl Db {
         objects: &[String],
     ) -> Result<bool> {
         self.keep_to_indexes().await?;
-        self.lock_events(&packs[0].tenant).await?;
+        self.lock_events_exclusive(&packs[0].tenant).await?;
         if !(self.adopt_pending_objects(objects).await? && self.delete_taken_events(packs).await?) {
             return Ok(false);
         }

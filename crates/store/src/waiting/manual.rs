@@ -17,7 +17,7 @@ impl Db {
     /// Returns false if the event is erased or gone. The lock makes an erasure wait, and so see the new row.
     /// Belongs in a transaction.
     pub async fn resend(&mut self, tenant: &TenantId, key: DeliveryKey) -> Result<bool> {
-        self.keep_events(tenant).await?;
+        self.lock_events_shared(tenant).await?;
         let sql = with_schema(
             "INSERT INTO waiting (endpoint, stamp, resend, manual, place, due_at)
              SELECT $2, $3, nextval('waiting_resends'), true, 'held', functions.manual_due_at()

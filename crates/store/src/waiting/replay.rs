@@ -21,7 +21,7 @@ impl Db {
         stamps: &[Stamp],
         unmatched: &[Stamp],
     ) -> Result<u64> {
-        self.keep_events(tenant).await?;
+        self.lock_events_shared(tenant).await?;
         let sql = with_schema("
             WITH kept AS (
                 SELECT stamp, deliver_at FROM functions.event_headers(of_tenant => $1, stamps => $3) WHERE NOT erased

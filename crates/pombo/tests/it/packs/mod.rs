@@ -9,7 +9,7 @@ mod plans;
 mod reading;
 mod upkeep;
 
-use pombo_testkit::{Api, Bucket, Deployment, Gate, Process, Receiver, Reply, until};
+use pombo_testkit::{Api, Bucket, Deployment, Gate, Process, Receiver, Reply, open_pack, until};
 use serde_json::{Value, json};
 
 use crate::support::{Scene, count, deployment, event, merged};
@@ -97,7 +97,7 @@ impl Opened {
         }
         let open = |sealed: &Vec<u8>| {
             let open_for = |tenant: &String| {
-                let content = keyring.open(tenant, sealed).ok()?;
+                let content = open_pack(&keyring, tenant, sealed)?;
                 Some((tenant.clone(), String::from_utf8_lossy(&content).into_owned()))
             };
             tenants.iter().find_map(open_for).expect("a pack opens for no tenant")

@@ -3,7 +3,7 @@
 use pombo_testkit::{Api, Bucket, Receiver, Reply, Request, until};
 use serde_json::{Value, json};
 
-use super::{LateRetry, Opened, named_objects, pack_all, scene_with};
+use super::{LateRetry, Opened, data_of, erase, named_objects, pack_all, scene_with, wait_until_scrubbed};
 use crate::support::{Scene, count, delivery_path, endpoint_path, event, event_with_data, merged, text};
 use crate::traffic::wait_for_many;
 
@@ -187,4 +187,31 @@ async fn packing_in_postgres_changes_no_answer() {
 #[tokio::test]
 async fn packing_into_a_bucket_changes_no_answer() {
     assert_packing_changes_no_answer(Some(&Bucket::start().await)).await;
+}
+
+#[tokio::test]
+async fn large_events_share_one_row_and_each_is_read_without_the_rest_of_its_object() {
+    let bucket = Bucket::start().await;
+    let Scene { api, deployment, .. } = &scene_with(Some(&bucket)).await;
+    let large = |number: usize| json!(format!("{number} ").repeat(300_000));
+    let batch = (0..8).map(|number| merged(event(&number.to_string()), json!({"data": large(number)})));
+    api.post("/v1/events/batch", json!({"events": Vec::from_iter(batch)})).await.expect(202);
+    pack_all(deployment).await;
+    let sql = deployment.sql().await;
+    assert_eq!(count(&sql, "SELECT count(*) FROM packs").await, 1);
+    assert_eq!(count(&sql, "SELECT sum(cardinality(chunk_stamps)) FROM packs").await, 3);
+
+    // A scrub moves every chunk.
+    erase(api, json!({"event": "0"})).await;
+    wait_until_scrubbed(deployment).await;
+    // Only a read of the first chunk meets this damage.
+    let name = named_objects(deployment).await.remove(0);
+    let mut object = bucket.read(&name).await;
+    object[30] ^= 1;
+    bucket.write(&name, object).await;
+
+    api.get("/v1/tenants/acme/events/2").await.expect(503);
+    for number in 3..8 {
+        assert!(data_of(api, &number.to_string()).await == large(number), "{number}");
+    }
 }
