@@ -8,11 +8,11 @@ use pombo_access::{Need, Principal, Problem};
 use pombo_core::catalogue::Schema;
 use pombo_core::event::{check_size, check_type};
 use pombo_core::json::{Kind, check_depth};
-use pombo_core::{Invalid, Json};
+use pombo_core::{Invalid, Json, Time};
 use pombo_store::Bookmark;
 use pombo_store::event_types::{EventType, Example};
 use serde::Deserialize;
-use utoipa::ToSchema;
+use utoipa::{IntoParams, ToSchema};
 use utoipa_axum::router::OpenApiRouter;
 use utoipa_axum::routes;
 
@@ -32,6 +32,37 @@ pub struct EventTypeFields {
     pub example: Option<Example>,
     /// A JSON Schema. From now on, an event whose `data` does not satisfy it is refused.
     pub schema: Option<Json>,
+    /// With `false`, the schema only documents the type, and refuses no event.
+    pub enforce_schema: Option<bool>,
+    /// Tells customers to stop relying on it. Its events are still accepted and delivered.
+    pub deprecated: Option<bool>,
+}
+
+impl EventTypeFields {
+    fn into_event_type(self, name: &str) -> Result<EventType, Invalid> {
+        check_type("name", name)?;
+        let description = self.description.unwrap_or_default();
+        if description.chars().count() > MAX_DESCRIPTION_LENGTH || description.contains('\0') {
+            let message = format!("must be at most {MAX_DESCRIPTION_LENGTH} characters long, with no NUL");
+            return Err(Invalid::new("description", message));
+        }
+        let schema = self.schema.as_ref().map(Schema::compile).transpose()?;
+        if let Some(example) = &self.example {
+            check_example(example).map_err(|error| error.within("example"))?;
+            if let Some(schema) = schema {
+                schema.check(&example.data).map_err(|error| error.within("example"))?;
+            }
+        }
+        Ok(EventType {
+            name: name.to_owned(),
+            description,
+            example: self.example,
+            schema: self.schema,
+            enforce_schema: self.enforce_schema.unwrap_or(true),
+            deprecated: self.deprecated.unwrap_or_default(),
+            created_at: Time::now(),
+        })
+    }
 }
 
 impl Api {
@@ -42,26 +73,25 @@ impl Api {
         fields: EventTypeFields,
     ) -> Result<EventType, Problem> {
         who.require(Need::Administer, None)?;
-        check_type("name", name)?;
-        let description = fields.description.unwrap_or_default();
-        if description.chars().count() > MAX_DESCRIPTION_LENGTH || description.contains('\0') {
-            let message = format!("must be at most {MAX_DESCRIPTION_LENGTH} characters long, with no NUL");
-            return Err(Invalid::new("description", message).into());
-        }
-        let schema = fields.schema.as_ref().map(Schema::compile).transpose()?;
-        if let Some(example) = &fields.example {
-            check_example(example).map_err(|error| error.within("example"))?;
-            if let Some(schema) = schema {
-                schema.check(&example.data).map_err(|error| error.within("example"))?;
-            }
-        }
-
+        let new = fields.into_event_type(name)?;
         let mut db = self.begin_change(who, Need::Administer, None).await?;
-        let stored =
-            db.put_event_type(name, &description, fields.example.as_ref(), fields.schema.as_ref()).await?;
+        let stored = db.put_event_type(&new).await?;
         audit(&mut db, who, None, "event_type.updated", Some(name), None).await?;
         db.commit().await?;
         Ok(stored)
+    }
+
+    /// Gives what [`Self::put_event_type`] would, and stores nothing.
+    pub async fn try_event_type(
+        &self,
+        who: &Principal,
+        name: &str,
+        fields: EventTypeFields,
+    ) -> Result<EventType, Problem> {
+        who.require(Need::Administer, None)?;
+        let new = fields.into_event_type(name)?;
+        let stored = self.store.db().await?.event_type(name).await?;
+        Ok(EventType { created_at: stored.map_or(new.created_at, |stored| stored.created_at), ..new })
     }
 
     pub async fn event_type(&self, who: &Principal, name: &str) -> Result<EventType, Problem> {
@@ -108,6 +138,13 @@ pub(crate) fn routes() -> OpenApiRouter<Api> {
     ))
 }
 
+#[derive(Deserialize, IntoParams)]
+#[into_params(parameter_in = Query)]
+struct DryRun {
+    /// Checks the event type, and stores nothing.
+    dry_run: Option<bool>,
+}
+
 /// List the event types
 #[utoipa::path(get, path = "/v1/event-types", tag = "Event types", params(Paging),
     responses((status = 200, body = Page<EventType>)))]
@@ -131,14 +168,19 @@ async fn get_event_type(
 
 /// Create or replace an event type
 #[utoipa::path(put, path = "/v1/event-types/{name}", tag = "Event types", request_body = EventTypeFields,
-    responses((status = 200, body = EventType)))]
+    params(DryRun), responses((status = 200, body = EventType)))]
 async fn put_event_type(
     State(api): State<Api>,
     who: Principal,
     Path(name): Path<String>,
+    Query(DryRun { dry_run }): Query<DryRun>,
     JsonBody(body): JsonBody<Json>,
 ) -> Result<Reply<EventType>, Problem> {
-    api.put_event_type(&who, &name, READ_ONLY.decode(&body, &name)?).await.map(Reply)
+    let fields = READ_ONLY.decode(&body, &name)?;
+    if dry_run.unwrap_or_default() {
+        return api.try_event_type(&who, &name, fields).await.map(Reply);
+    }
+    api.put_event_type(&who, &name, fields).await.map(Reply)
 }
 
 /// Take an event type out of the catalogue

@@ -20,6 +20,7 @@ pub(crate) async fn refuse_unknown(
 ) -> Result<Response, Problem> {
     let operation = paths.paths.get(path.as_str()).and_then(|item| match *request.method() {
         Method::GET | Method::HEAD => item.get.as_ref(),
+        Method::PUT => item.put.as_ref(),
         Method::DELETE => item.delete.as_ref(),
         _ => None,
     });

@@ -48,6 +48,19 @@ impl Api {
         fields: TenantFields,
     ) -> Result<StoredTenant, Problem> {
         let mut db = self.begin_change(who, Need::Administer, tenant).await?;
+        let stored = self.write_tenant(&mut db, who, tenant, fields).await?;
+        db.commit().await?;
+        Ok(stored)
+    }
+
+    /// Checks and stores a tenant's settings, in a transaction that has locked the tenant.
+    pub(crate) async fn write_tenant(
+        &self,
+        db: &mut Db,
+        who: &Principal,
+        tenant: &TenantId,
+        fields: TenantFields,
+    ) -> Result<StoredTenant, Problem> {
         let name = fields.name.as_deref().filter(|name| !name.is_empty());
         if let Some(name) = name {
             check_label("name", name)?;
@@ -55,14 +68,13 @@ impl Api {
         let profile = match &fields.profile {
             Some(given) => {
                 let profile = self.profiles.get(given.as_ref().unwrap_or(&self.default_profile))?;
-                check_connections(&mut db, tenant, profile).await?;
+                check_connections(db, tenant, profile).await?;
                 given.clone()
             }
-            None => find_tenant(&mut db, tenant).await?.profile,
+            None => find_tenant(db, tenant).await?.profile,
         };
         let stored = db.update_tenant(tenant, name, profile.as_deref()).await?;
-        audit(&mut db, who, Some(tenant), "tenant.updated", None, Some(Json::of(&fields))).await?;
-        db.commit().await?;
+        audit(db, who, Some(tenant), "tenant.updated", None, Some(Json::of(&fields))).await?;
         Ok(stored)
     }
 

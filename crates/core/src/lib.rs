@@ -8,6 +8,7 @@
 pub mod address;
 pub mod catalogue;
 pub mod clock;
+pub mod csv;
 pub mod delivery;
 pub mod endpoint;
 pub mod event;

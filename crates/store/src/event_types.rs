@@ -14,8 +14,12 @@ pub struct EventType {
     pub name: String,
     pub description: String,
     pub example: Option<Example>,
-    /// The JSON Schema that the `data` of each event must satisfy.
+    /// The JSON Schema of each event's `data`.
     pub schema: Option<Json>,
+    /// An event whose `data` does not satisfy the schema is refused.
+    pub enforce_schema: bool,
+    /// Customers should stop relying on it. Its events are still accepted and delivered.
+    pub deprecated: bool,
     pub created_at: Time,
 }
 
@@ -35,21 +39,23 @@ fn event_type(row: &Row) -> Result<EventType> {
         description: row.get("description"),
         example: row.get::<_, Option<&[u8]>>("example").map(json::decode).transpose()?,
         schema: row.get("schema"),
+        enforce_schema: row.get("enforce_schema"),
+        deprecated: row.get("deprecated"),
         created_at: row.get("created_at"),
     })
 }
 
 impl Db {
-    pub async fn put_event_type(
-        &mut self,
-        name: &str,
-        description: &str,
-        example: Option<&Example>,
-        schema: Option<&Json>,
-    ) -> Result<EventType> {
-        let sql = "INSERT INTO event_types (name, description, example, schema) VALUES ($1, $2, $3, $4)
-                   ON CONFLICT (name) DO UPDATE SET description = $2, example = $3, schema = $4 RETURNING *";
-        event_type(&self.one(sql, &[&name, &description, &example.map(Json::of), &schema]).await?)
+    /// The row gets its `created_at` here; the argument's is not read.
+    pub async fn put_event_type(&mut self, new: &EventType) -> Result<EventType> {
+        let EventType { name, description, schema, enforce_schema, deprecated, .. } = new;
+        let example = new.example.as_ref().map(Json::of);
+        let sql = "INSERT INTO event_types (name, description, example, schema, enforce_schema, deprecated)
+                   VALUES ($1, $2, $3, $4, $5, $6)
+                   ON CONFLICT (name) DO UPDATE
+                   SET description = $2, example = $3, schema = $4, enforce_schema = $5, deprecated = $6
+                   RETURNING *";
+        event_type(&self.one(sql, &[name, description, &example, schema, enforce_schema, deprecated]).await?)
     }
 
     pub async fn event_type(&mut self, name: &str) -> Result<Option<EventType>> {

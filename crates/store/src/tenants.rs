@@ -21,7 +21,7 @@ pub struct StoredTenant {
     pub created_at: Time,
 }
 
-fn stored_tenant(row: &Row) -> StoredTenant {
+pub(crate) fn stored_tenant(row: &Row) -> StoredTenant {
     StoredTenant {
         id: row.get("id"),
         name: row.get("name"),

@@ -18,10 +18,10 @@ impl Db {
         self.execute("UPDATE fleet SET version = version + 1", &[]).await.map(drop)
     }
 
-    /// The schemas, and the fleet's version at which they were read.
+    /// The enforced schemas, and the fleet's version at which they were read.
     pub async fn catalogue(&mut self) -> Result<(i64, Catalogue)> {
-        let sql =
-            "SELECT f.version, t.name, t.schema FROM fleet f LEFT JOIN event_types t ON t.schema IS NOT NULL";
+        let sql = "SELECT f.version, t.name, t.schema
+                   FROM fleet f LEFT JOIN event_types t ON t.schema IS NOT NULL AND t.enforce_schema";
         let rows = self.all(sql, &[]).await?;
         let schemas =
             (rows.iter().filter_map(|row| Some((row.get::<_, Option<String>>("name")?, row.get("schema")))))

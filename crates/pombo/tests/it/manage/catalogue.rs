@@ -51,6 +51,23 @@ async fn event_types_are_listed_and_can_be_sent_back_as_they_were_read() {
 }
 
 #[tokio::test]
+async fn a_deprecated_type_a_schema_that_is_not_enforced_and_a_dry_run_refuse_no_event() {
+    let scene = Scene::start().await;
+    scene.endpoint(json!({})).await;
+    let fields = json!({"schema": {"type": "string"}, "enforce_schema": false, "deprecated": true});
+    let saved = scene.api.put(PATH, fields.clone()).await.expect(200);
+    let dry_run = format!("{PATH}?dry_run=true");
+
+    let tried = scene.api.put(&dry_run, json!({"schema": {"type": "string"}})).await.expect(200);
+
+    assert_eq!([&tried["enforce_schema"], &tried["deprecated"]], [true, false]);
+    scene.api.put(&dry_run, json!({"schema": {"type": "money"}})).await.expect_field("schema");
+    assert_eq!(scene.api.get(PATH).await.expect(200), merged(saved, fields));
+    scene.api.send(event("e1")).await;
+    scene.delivered("e1").await;
+}
+
+#[tokio::test]
 async fn a_bad_schema_or_example_is_refused_with_its_place() {
     let scene = Scene::start().await;
     for (fields, field) in [
