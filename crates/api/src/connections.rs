@@ -58,7 +58,7 @@ impl Api {
         let profile = self.tenant_profile(&mut db, tenant).await?;
         let secret = new.secret.unwrap_or_else(|| profile.new_secret());
         check_unpadded("secret", &secret)?;
-        profile.key(&secret)?;
+        profile.inbound_key(&secret)?;
         if db.connections(tenant, None, MAX_CONNECTIONS).await?.len() as i64 == MAX_CONNECTIONS {
             let message = format!("the tenant has {MAX_CONNECTIONS} connections, which is the limit");
             return Err(Invalid::new("", message).because(Fault::Conflict).into());

@@ -104,11 +104,8 @@ impl Api {
 /// A connection has no profile of its own, so its secret must suit the tenant's.
 async fn check_connections(db: &mut Db, tenant: &TenantId, profile: &Profile) -> Result<(), Problem> {
     for connection in db.connections(tenant, None, MAX_CONNECTIONS).await? {
-        profile.key(&connection.secret).map_err(|error| {
-            Invalid::new(
-                "profile",
-                format!("the secret of the connection {} {}", connection.id, error.message),
-            )
+        profile.inbound_key(&connection.secret).map_err(|error| {
+            Invalid::new("profile", format!("does not suit the connection {}: {error}", connection.id))
         })?;
     }
     Ok(())

@@ -12,7 +12,6 @@ use pombo_core::json::check_depth;
 use pombo_core::notice::{INBOUND_RECEIVED, Inbound};
 use pombo_core::profile::Profile;
 use pombo_core::{Json, TenantId, Time};
-use pombo_signature::Received;
 use sha2::{Digest, Sha256};
 use utoipa_axum::router::OpenApiRouter;
 use utoipa_axum::routes;
@@ -91,18 +90,12 @@ fn digest(parts: &[&[u8]]) -> String {
 }
 
 fn verify(profile: &Profile, secret: &str, headers: &HeaderMap, body: &[u8]) -> Result<Identity, Problem> {
-    let names = &profile.definition.signature;
-    let header = |name: &String| headers.get(name)?.to_str().ok();
-    let received = Received {
-        signature: header(&names.header)
-            .ok_or_else(|| Problem::unauthorized(format!("the header {} is missing", names.header)))?,
-        id: names.id_header.as_ref().and_then(header),
-        timestamp: names.timestamp_header.as_ref().and_then(header),
-        body,
-    };
-    let signed = (profile.scheme())
-        .verify(&profile.key(secret)?, received, Time::now().unix_seconds(), names.tolerance)
-        .map_err(Problem::unauthorized)?;
+    let key = profile.inbound_key(secret).map_err(Problem::unauthorized)?;
+    let signature = &profile.definition.signature;
+    if !headers.contains_key(&signature.header) {
+        return Err(Problem::unauthorized(format!("the header {} is missing", signature.header)));
+    }
+    let signed = signature.verify(&key, headers, body, Time::now()).map_err(Problem::unauthorized)?;
     Ok(match signed.id {
         "" => Identity::Digest(digest(&[format!("\n{}\n", signed.timestamp).as_bytes(), body])),
         id => Identity::Id(id.to_owned()),

@@ -22,7 +22,7 @@ pub struct Snippet {
 pub fn verifying(signature: &Signature, is_asymmetric: bool) -> [Snippet; 3] {
     let name = match signature.scheme {
         Scheme::Timestamped => "timestamped",
-        Scheme::Body => "body",
+        Scheme::Body | Scheme::Unsigned => "body",
         Scheme::Standard if is_asymmetric => "ed25519",
         Scheme::Standard => "standard",
     };

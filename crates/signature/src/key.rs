@@ -32,7 +32,7 @@ impl Key {
     pub fn new(scheme: Scheme, secret: &str) -> Result<Self, SecretError> {
         let decode = |text: &str| STANDARD_PAD_INDIFFERENT.decode(text).map_err(|_| SecretError::NotBase64);
         match (scheme, secret.split_once('_')) {
-            (Scheme::Timestamped | Scheme::Body, _) => Self::shared(secret.as_bytes()),
+            (Scheme::Timestamped | Scheme::Body | Scheme::Unsigned, _) => Self::shared(secret.as_bytes()),
             (Scheme::Standard, Some(("whsk", text))) => Self::private(&decode(text)?),
             (Scheme::Standard, Some(("whpk", text))) => VerifyingKey::try_from(decode(text)?.as_slice())
                 .map(|key| Self(Material::Public(key)))

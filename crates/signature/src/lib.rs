@@ -3,6 +3,7 @@
 //! A [`Scheme`] says what is signed and how the signature header is written. This crate knows nothing else of
 //! Pombo, so a receiver can depend on it.
 
+mod digest;
 mod key;
 mod scheme;
 mod sign;
@@ -10,6 +11,7 @@ mod sign;
 mod tests;
 mod verify;
 
+pub use digest::{DigestForm, Encoding};
 pub use key::{Key, SecretError};
 pub use scheme::{Message, Scheme};
 pub use verify::{Received, VerifyError};

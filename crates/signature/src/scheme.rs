@@ -10,8 +10,12 @@ pub enum Scheme {
     /// Standard Webhooks, over `<id>.<t>.<body>`: `v1,<base64>` with a `whsec_` secret, `v1a,<base64>` with a
     /// `whsk_` one.
     Standard,
-    /// `sha256=<hex>`: HMAC-SHA256 of the body alone, keyed with the secret's text.
+    /// `sha256=<hex>`: HMAC-SHA256 of the body alone, keyed with the secret's text. A [`DigestForm`](crate::DigestForm)
+    /// writes it in another way.
     Body,
+    /// No signature. Nothing verifies in this scheme.
+    #[serde(rename = "none")]
+    Unsigned,
 }
 
 /// What a signature covers. Each scheme reads the parts that it needs.
@@ -23,9 +27,10 @@ pub struct Message<'a> {
 }
 
 impl Scheme {
-    /// Whether common verifiers of this scheme check every signature in the header, and not just the last.
-    pub fn verifiers_try_every_signature(self) -> bool {
-        self == Self::Standard
+    /// Whether a receiver may see only the last key's signature: there is room for no other, or common verifiers
+    /// read no other.
+    pub fn favours_the_last_key(self) -> bool {
+        matches!(self, Self::Timestamped | Self::Body)
     }
 
     /// What is signed ahead of the body.
@@ -33,7 +38,7 @@ impl Scheme {
         match self {
             Self::Timestamped => format!("{}.", message.timestamp),
             Self::Standard => format!("{}.{}.", message.id, message.timestamp),
-            Self::Body => String::new(),
+            Self::Body | Self::Unsigned => String::new(),
         }
     }
 }

@@ -3,7 +3,7 @@
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 
-use crate::{Key, Message, Scheme};
+use crate::{DigestForm, Key, Message, Scheme};
 
 impl Scheme {
     /// The signature header's value, with a signature for each key, in order. [`Scheme::Body`] has room for
@@ -19,9 +19,8 @@ impl Scheme {
                 let entry = |key: &&Key| format!("{},{}", key.version(), STANDARD.encode(signature(key)));
                 keys.iter().map(entry).collect::<Vec<_>>().join(" ")
             }
-            Self::Body => {
-                keys.last().map(|key| format!("sha256={}", hex::encode(signature(key)))).unwrap_or_default()
-            }
+            Self::Body => DigestForm::default().sign(keys, message.body),
+            Self::Unsigned => String::new(),
         }
     }
 }

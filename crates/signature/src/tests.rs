@@ -53,6 +53,32 @@ fn signatures_are_those_that_nodes_crypto_module_makes() {
 }
 
 #[test]
+fn a_digest_is_written_in_its_own_form_and_read_in_no_other() {
+    let key = key(Scheme::Body, SECRET);
+    let forms = [
+        ("", Encoding::Hex, "c97e40117c516936bf86f309464cc8a663bab43ebb839d6574d7f57bae0c7cf0"),
+        ("", Encoding::Base64, "yX5AEXxRaTa/hvMJRkzIpmO6tD67g51ldNf1e64MfPA="),
+        ("v1,", Encoding::Base64, "v1,yX5AEXxRaTa/hvMJRkzIpmO6tD67g51ldNf1e64MfPA="),
+    ];
+    for (prefix, encoding, header) in forms {
+        let form = DigestForm { prefix, encoding };
+        assert_eq!(form.sign(&[&key], MESSAGE.body), header);
+        assert!(form.verify(&key, header, MESSAGE.body).is_ok());
+        assert_eq!(form.verify(&key, header, b"{}").err(), Some(VerifyError::Mismatch));
+        let expected = VerifyError::NoSignature(format!("{prefix}<{}>", encoding.name()));
+        assert_eq!(form.verify(&key, &signed(Scheme::Body), MESSAGE.body).err(), Some(expected));
+    }
+}
+
+#[test]
+fn nothing_verifies_where_nothing_is_signed() {
+    assert_eq!(signed(Scheme::Unsigned), "");
+    for header in [String::new(), signed(Scheme::Body)] {
+        assert_eq!(verify(Scheme::Unsigned, received(&header)), Err(VerifyError::Unsigned));
+    }
+}
+
+#[test]
 fn a_public_key_verifies_and_cannot_sign() {
     let public = key(Scheme::Standard, PUBLIC_KEY);
     let signature = Scheme::Standard.sign(&[&private_key()], MESSAGE);
@@ -102,7 +128,7 @@ fn a_refusal_says_what_is_missing_or_wrong() {
     let check = |header: &str| verify(Scheme::Timestamped, received(header));
     assert_eq!(check(&format!(" v0=ab, {signature} , {time}")), Ok(()));
     assert_eq!(check(signature), Err(VerifyError::NoTimestamp));
-    assert_eq!(check(time), Err(VerifyError::NoSignature("t=<unix>,v1=<hex>")));
+    assert_eq!(check(time), Err(VerifyError::NoSignature("t=<unix>,v1=<hex>".into())));
     assert_eq!(check(&format!("t={},{signature}", NOW + 1)), Err(VerifyError::Mismatch));
     assert_eq!(check(&timestamped[..timestamped.len() - 2]), Err(VerifyError::Mismatch));
     let with_id = |id| verify(Scheme::Standard, Received { id, ..received(&standard) });

@@ -5,7 +5,7 @@ use std::time::Duration;
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 
-use crate::{Key, Message, Scheme};
+use crate::{DigestForm, Key, Message, Scheme};
 
 /// Bounds the work that one header can ask for. A rotation needs two.
 const MAX_SIGNATURES: usize = 8;
@@ -26,7 +26,9 @@ pub enum VerifyError {
     #[error("the request has no timestamp in Unix seconds")]
     NoTimestamp,
     #[error("the signature header holds no signature of the form `{0}`")]
-    NoSignature(&'static str),
+    NoSignature(String),
+    #[error("the scheme has no signature to check")]
+    Unsigned,
     #[error("the signature does not match the secret and the body")]
     Mismatch,
     #[error("the signature is right, but its timestamp is {0} s away from the clock")]
@@ -42,42 +44,45 @@ impl Scheme {
         now: i64,
         tolerance: Duration,
     ) -> Result<Message<'a>, VerifyError> {
-        let signatures = self.signatures(key, received.signature)?;
-        let message = self.claimed(received)?;
+        let header = received.signature;
+        let (signatures, id, timestamp) = match self {
+            Self::Timestamped => {
+                let signatures = entries(header, ',', '=', "v1").filter_map(|text| hex::decode(text).ok());
+                (some_of(signatures, "t=<unix>,v1=<hex>")?, "", entries(header, ',', '=', "t").last())
+            }
+            Self::Standard => {
+                let signatures =
+                    entries(header, ' ', ',', key.version()).filter_map(|text| STANDARD.decode(text).ok());
+                (
+                    some_of(signatures, "<version>,<base64>")?,
+                    received.id.ok_or(VerifyError::NoId)?,
+                    received.timestamp,
+                )
+            }
+            Self::Body => return DigestForm::default().verify(key, header, received.body),
+            Self::Unsigned => return Err(VerifyError::Unsigned),
+        };
+        let timestamp =
+            timestamp.and_then(|text| text.trim().parse().ok()).ok_or(VerifyError::NoTimestamp)?;
+        let message = Message { id, timestamp, body: received.body };
         if !key.made_any(&signatures, self.prefix(message).as_bytes(), message.body) {
             return Err(VerifyError::Mismatch);
         }
-        let drift = now.abs_diff(message.timestamp);
-        if self != Self::Body && drift > tolerance.as_secs() {
+        let drift = now.abs_diff(timestamp);
+        if drift > tolerance.as_secs() {
             return Err(VerifyError::Stale(drift));
         }
         Ok(message)
     }
+}
 
-    fn claimed(self, received: Received<'_>) -> Result<Message<'_>, VerifyError> {
-        let (id, timestamp) = match self {
-            Self::Timestamped => ("", entries(received.signature, ',', '=', "t").last()),
-            Self::Standard => (received.id.ok_or(VerifyError::NoId)?, received.timestamp),
-            Self::Body => ("", Some("0")),
-        };
-        let timestamp =
-            timestamp.and_then(|text| text.trim().parse().ok()).ok_or(VerifyError::NoTimestamp)?;
-        Ok(Message { id, timestamp, body: received.body })
-    }
-
-    fn signatures(self, key: &Key, header: &str) -> Result<Vec<Vec<u8>>, VerifyError> {
-        let (entries, form) = match self {
-            Self::Timestamped => (entries(header, ',', '=', "v1"), "t=<unix>,v1=<hex>"),
-            Self::Standard => (entries(header, ' ', ',', key.version()), "<version>,<base64>"),
-            Self::Body => (entries(header, ',', '=', "sha256"), "sha256=<hex>"),
-        };
-        let decode = |text| match self {
-            Self::Standard => STANDARD.decode(text).ok(),
-            Self::Timestamped | Self::Body => hex::decode(text).ok(),
-        };
-        let signatures: Vec<_> = entries.filter_map(decode).take(MAX_SIGNATURES).collect();
-        if signatures.is_empty() { Err(VerifyError::NoSignature(form)) } else { Ok(signatures) }
-    }
+/// The signatures that are tried. Fails if the header has none of this `form`.
+pub(crate) fn some_of(
+    signatures: impl Iterator<Item = Vec<u8>>,
+    form: &str,
+) -> Result<Vec<Vec<u8>>, VerifyError> {
+    let signatures: Vec<_> = signatures.take(MAX_SIGNATURES).collect();
+    if signatures.is_empty() { Err(VerifyError::NoSignature(form.to_owned())) } else { Ok(signatures) }
 }
 
 /// The values called `name` in a list of name and value pairs.

@@ -50,6 +50,7 @@ pub mod stats;
 mod tenant_cache;
 pub mod tenants;
 mod tls;
+pub mod transfer;
 mod versions;
 pub mod waiting;
 

@@ -81,22 +81,32 @@ impl Client {
 
     /// A path is its segments after `/v1`, as they are before any escaping.
     pub async fn get<T: DeserializeOwned>(&self, path: &[&str], query: &[(&str, &str)]) -> Result<T, Error> {
-        let mut url = self.url(path);
-        url.query_pairs_mut().extend_pairs(query);
-        self.call(Method::GET, url, None).await
+        self.call(Method::GET, self.url(path, query), None).await
     }
 
     pub async fn post<T: DeserializeOwned>(&self, path: &[&str], body: &impl Serialize) -> Result<T, Error> {
-        self.call(Method::POST, self.url(path), Some(Json::of(body))).await
+        self.call(Method::POST, self.url(path, &[]), Some(Json::of(body))).await
     }
 
     pub async fn put<T: DeserializeOwned>(&self, path: &[&str], body: &impl Serialize) -> Result<T, Error> {
-        self.call(Method::PUT, self.url(path), Some(Json::of(body))).await
+        self.put_with_query(path, &[], body).await
     }
 
-    fn url(&self, path: &[&str]) -> Url {
+    pub async fn put_with_query<T: DeserializeOwned>(
+        &self,
+        path: &[&str],
+        query: &[(&str, &str)],
+        body: &impl Serialize,
+    ) -> Result<T, Error> {
+        self.call(Method::PUT, self.url(path, query), Some(Json::of(body))).await
+    }
+
+    fn url(&self, path: &[&str], query: &[(&str, &str)]) -> Url {
         let mut url = self.base.clone();
         url.path_segments_mut().expect("an HTTP URL has a path").pop_if_empty().push("v1").extend(path);
+        if !query.is_empty() {
+            url.query_pairs_mut().extend_pairs(query);
+        }
         url
     }
 

@@ -3,10 +3,14 @@
 //! No command here reads the server's settings: [`client`] needs a URL and a key, and [`signatures`] a secret.
 
 pub mod client;
+mod columns;
 mod exit;
+mod export;
+mod import;
 mod listen;
 pub mod output;
 pub mod receiver;
+mod records;
 mod rejected;
 mod replay;
 mod retention;
@@ -30,6 +34,8 @@ pub enum Tool {
     Send(send::Options),
     Listen(listen::Options),
     Verify(verify::Options),
+    Import(import::Options),
+    Export(export::Options),
     Replay(replay::Options),
     Rejected(rejected::Options),
     Retention(retention::Options),
@@ -43,6 +49,8 @@ impl Tool {
                 Self::Send(options) => send::run(options).await,
                 Self::Listen(options) => listen::run(options, &profiles()?).await,
                 Self::Verify(options) => verify::run(options, &profiles()?),
+                Self::Import(options) => import::run(options).await,
+                Self::Export(options) => export::run(options).await,
                 Self::Replay(options) => replay::run(options).await,
                 Self::Rejected(options) => rejected::run(options).await,
                 Self::Retention(options) => retention::run(options).await,

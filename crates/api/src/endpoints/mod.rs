@@ -9,6 +9,7 @@ mod fields;
 mod paths;
 mod routes;
 mod secret;
+mod transfer;
 mod view;
 
 use std::collections::BTreeMap;

@@ -27,6 +27,7 @@ pub(crate) fn routes() -> OpenApiRouter<Api> {
         .routes(routes!(rotate_secret))
         .routes(routes!(end_overlap))
         .routes(routes!(list_all_endpoints))
+        .merge(super::transfer::routes())
 }
 
 #[derive(Deserialize, IntoParams)]

@@ -70,8 +70,7 @@ impl Endpoint {
 
     /// Whether the receiver may accept one order of the two signatures and refuse the other.
     pub fn signature_order_matters(&self, now: Time) -> bool {
-        self.record.credentials.overlap(now).is_some()
-            && !self.profile().scheme().verifiers_try_every_signature()
+        self.record.credentials.overlap(now).is_some() && self.profile().scheme().favours_the_last_key()
     }
 }
 

@@ -4,8 +4,9 @@ use std::collections::BTreeMap;
 use std::time::Duration;
 
 use humantime_serde::Serde;
-use pombo_signature::Scheme;
 use serde::{Deserialize, Deserializer, Serialize, de};
+
+use super::signature::Signature;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -31,22 +32,6 @@ pub struct Definition {
     pub disable_on_gone: bool,
     #[serde(default, serialize_with = "humantime_serde::serialize", deserialize_with = "duration_or_never")]
     pub disable_after: Option<Duration>,
-}
-
-#[derive(Clone, Debug, Serialize, Deserialize)]
-#[serde(deny_unknown_fields)]
-pub struct Signature {
-    pub scheme: Scheme,
-    pub header: String,
-    /// The `standard` scheme sends the id and the time in headers of their own.
-    pub id_header: Option<String>,
-    pub timestamp_header: Option<String>,
-    /// New secrets are Ed25519 private keys, for the `standard` scheme.
-    #[serde(default)]
-    pub ed25519: bool,
-    /// How far from the clock the timestamp of an inbound request may be.
-    #[serde(with = "humantime_serde")]
-    pub tolerance: Duration,
 }
 
 fn duration_or_never<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<Duration>, D::Error> {

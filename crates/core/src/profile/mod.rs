@@ -2,6 +2,7 @@
 
 mod definition;
 mod registry;
+mod signature;
 #[cfg(test)]
 mod tests;
 
@@ -21,8 +22,9 @@ use crate::json::Node;
 use crate::template::{Growth, Template};
 use crate::{Invalid, Json, TenantId, vault};
 
-pub use definition::{Definition, Signature};
+pub use definition::Definition;
 pub use registry::Profiles;
+pub use signature::Signature;
 
 const MAX_SECRET_BYTES: usize = 1024;
 pub const MAX_TIMEOUT: Duration = Duration::from_secs(120);
@@ -93,6 +95,7 @@ impl Profile {
         if definition.timeout.is_zero() || definition.timeout > MAX_TIMEOUT {
             return Err(Invalid::new("timeout", "must be more than zero, and 2m at most"));
         }
+        definition.signature.check().map_err(|error| error.within("signature"))?;
         let body = Json::parse(definition.body.as_bytes()).and_then(|json| compile(&json, &ROOTS));
         let digest = Sha256::digest(Json::of(&definition).as_str());
         Ok(Self {
@@ -122,6 +125,18 @@ impl Profile {
             .map_err(|error| Invalid::new("secret", format!("{error}, for the profile `{}`", self.name)))
     }
 
+    /// The key of an inbound connection. A profile that signs nothing has none, since anyone could post to it.
+    pub fn inbound_key(&self, secret: &str) -> Result<Key, Invalid> {
+        if self.scheme() == Scheme::Unsigned {
+            let message = format!(
+                "the profile `{}` signs nothing, and a connection takes only what is signed",
+                self.name
+            );
+            return Err(Invalid::new("", message));
+        }
+        self.key(secret)
+    }
+
     /// The longest that a delivery's attempts can take, from the first to the last.
     pub fn schedule_length(&self) -> Duration {
         self.retry.iter().map(|delay| *delay + self.definition.timeout).sum()
@@ -138,7 +153,7 @@ impl Profile {
 
     /// The signature header's value.
     pub fn sign(&self, keys: &[&Key], event: &Event, timestamp: i64, body: &[u8]) -> String {
-        self.scheme().sign(keys, Message { id: &message_id(event), timestamp, body })
+        self.definition.signature.sign(keys, Message { id: &message_id(event), timestamp, body })
     }
 
     /// The profile's headers that go out beside an endpoint's own.
@@ -208,19 +223,14 @@ fn headers(definition: &Definition) -> Result<Vec<Header>, Invalid> {
         let template = header_value(text).and_then(|_| compile(&Json::of(text), &ROOTS[..HEADER_ROOTS]));
         contents.push((name, Content::Template(template.map_err(|e| e.within(format!("headers.{name}")))?)));
     }
-    match (signature.scheme, &signature.id_header, &signature.timestamp_header) {
-        (Scheme::Standard, Some(id), Some(timestamp)) => {
-            contents.extend([(id.as_str(), Content::Id), (timestamp.as_str(), Content::Timestamp)]);
-        }
-        (Scheme::Standard, ..) => {
-            return Err(Invalid::new("signature", "needs `id_header` and `timestamp_header`"));
-        }
-        _ if signature.ed25519 => {
-            return Err(Invalid::new("signature.ed25519", "needs the `standard` scheme"));
-        }
-        _ => {}
+    if let (Scheme::Standard, Some(id), Some(timestamp)) =
+        (signature.scheme, &signature.id_header, &signature.timestamp_header)
+    {
+        contents.extend([(id.as_str(), Content::Id), (timestamp.as_str(), Content::Timestamp)]);
     }
-    contents.push((&signature.header, Content::Signature));
+    if signature.scheme != Scheme::Unsigned {
+        contents.push((&signature.header, Content::Signature));
+    }
 
     let mut headers: Vec<Header> = Vec::new();
     for (spelling, value) in contents {

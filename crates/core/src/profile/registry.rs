@@ -73,6 +73,11 @@ fn resolve(tables: &Table, name: &str, depth: usize) -> Result<Table, Invalid> {
         // Some firewalls refuse a request that has no `Accept`.
         None => Table::from_iter([("accept".to_owned(), "*/*".into())]),
     };
+    if let Some(Value::Table(inherited)) = resolved.get_mut("signature")
+        && let Some(scheme) = own.get("signature").and_then(|signature| signature.get("scheme"))
+    {
+        forget_other_scheme(inherited, scheme);
+    }
     for (key, value) in own {
         match (resolved.get_mut(&key), value) {
             (Some(Value::Table(inherited)), Value::Table(changes)) => inherited.extend(changes),
@@ -82,4 +87,13 @@ fn resolve(tables: &Table, name: &str, depth: usize) -> Result<Table, Invalid> {
         }
     }
     Ok(resolved)
+}
+
+/// TOML cannot unset a key, so a change of scheme drops the inherited keys that the new scheme has no use for.
+fn forget_other_scheme(signature: &mut Table, scheme: &Value) {
+    match scheme.as_str() {
+        Some("none") => signature.clear(),
+        Some("body") => {}
+        _ => signature.retain(|key, _| !matches!(key, "prefix" | "encoding")),
+    }
 }

@@ -109,6 +109,28 @@ fn a_stored_definition_gives_the_same_profile_again() {
 }
 
 #[test]
+fn another_scheme_drops_what_only_the_inherited_one_used() {
+    let profiles = load(
+        "bare = { extends = 'github', signature = { prefix = '', encoding = 'base64' } }
+         timed = { extends = 'bare', signature.scheme = 'timestamped' }
+         unsigned = { extends = 'standard-ed25519', signature.scheme = 'none' }",
+    )
+    .unwrap();
+    let unsigned = profiles.get("unsigned").unwrap();
+    assert_eq!(request(unsigned, &event()).1, [""; 0]);
+    refusal(unsigned.inbound_key(&unsigned.new_secret()), "", "signs nothing");
+    assert_eq!(profiles.get("timed").unwrap().scheme(), Scheme::Timestamped);
+}
+
+#[test]
+fn a_signature_of_release_0_1_0_is_stored_as_it_was() {
+    let stored = r#"{"scheme":"body","header":"X-Hub-Signature-256","id_header":"webhook-id","timestamp_header":"webhook-timestamp","ed25519":false,"tolerance":"5m"}"#;
+    let opened: Signature = crate::json::decode(stored.as_bytes()).unwrap();
+    assert_eq!(Json::of(&opened).as_str(), stored);
+    assert_eq!(Json::of(&load("").unwrap().get("github").unwrap().definition.signature).as_str(), stored);
+}
+
+#[test]
 fn accept_is_sent_once_unless_the_stored_definition_had_none() {
     let profiles = load("own = { extends = 'capivara', headers.accept = 'text/plain' }").unwrap();
     let accept = |profile: &Profile| -> Vec<HeaderValue> {
@@ -140,6 +162,10 @@ fn a_mistake_in_a_profile_is_refused_with_its_place() {
         ("headers.Host = 'a'", "headers.Host", "HTTP client"),
         ("signature.header = 'user-agent'", "headers.user-agent", "twice"),
         ("signature.scheme = 'standard'", "signature", "id_header"),
+        ("signature.header = ''", "signature.header", "is required"),
+        ("signature.prefix = ''", "signature", "`body` scheme"),
+        ("signature = { scheme = 'body', prefix = '\"' }", "signature.prefix", "letters"),
+        ("signature = { scheme = 'body', encoding = 'b64' }", "signature.encoding", "base64"),
         ("signature.ed25519 = true", "signature.ed25519", "`standard` scheme"),
     ];
     for (line, field, words) in mistakes {

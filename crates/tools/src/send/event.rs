@@ -5,9 +5,8 @@ use std::time::Duration;
 use pombo_core::event::{Defaults, NewEvent};
 use pombo_core::json::merge_patch;
 use pombo_core::{Fault, Invalid, Json};
-use serde::de::IgnoredAny;
 
-use super::records::Record;
+use crate::records::Record;
 
 pub struct Event {
     pub id: String,
@@ -23,7 +22,7 @@ impl Event {
             return Err((record.line, Invalid::new("", "the event is over the limit of 1 MiB")));
         }
         Self::parse(record.text.trim_ascii()).map_err(|cause| match cause.fault {
-            Fault::Syntax => syntax_error(record),
+            Fault::Syntax => record.syntax_error(),
             _ => (record.line, cause),
         })
     }
@@ -37,18 +36,5 @@ impl Event {
             json = merge_patch(&json, &Json::of(&serde_json::json!({"id": event.id})))?;
         }
         Ok(Self { id: event.id, event_type: event.event_type, json })
-    }
-}
-
-/// Says where in the file, and not in the record, the text stops being JSON.
-fn syntax_error(record: &Record) -> (usize, Invalid) {
-    match str::from_utf8(record.text.trim_ascii_end()).map(serde_json::from_str::<IgnoredAny>) {
-        Ok(Err(error)) => {
-            let message = error.to_string();
-            let cause = message.rsplit_once(" at line ").map_or(message.as_str(), |(cause, _)| cause);
-            let message = format!("this is not JSON: {cause}, at column {}", error.column());
-            (record.line + error.line().saturating_sub(1), Invalid::new("", message))
-        }
-        _ => (record.line, Invalid::new("", "this is not UTF-8; save the file in that encoding")),
     }
 }

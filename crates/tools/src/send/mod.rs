@@ -1,7 +1,6 @@
 //! `pombo send`: one event, or a file of any length, through the API or the exchange.
 
 mod event;
-mod records;
 mod transport;
 
 use std::fmt::{self, Display};
@@ -17,8 +16,8 @@ use serde::Serialize;
 use crate::Exit;
 use crate::client::Server;
 use crate::output::{self, Output, counted};
+use crate::records::{Record, Records};
 use event::Event;
-use records::{Record, Records};
 use transport::{Exchange, Outcome, Transport};
 
 /// Publish one event, or a file of them

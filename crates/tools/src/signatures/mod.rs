@@ -10,7 +10,7 @@ use std::time::Duration;
 use axum::http::HeaderMap;
 use pombo_core::profile::{Profile, Profiles};
 use pombo_core::{Invalid, Json, Time};
-use pombo_signature::{Key, Received, VerifyError};
+use pombo_signature::{Key, Scheme, VerifyError};
 use serde::Serialize;
 
 pub use finding::{Cause, Finding};
@@ -42,14 +42,18 @@ pub struct Verdict {
 impl Verifier {
     pub fn new(secret: &str, profile: Option<&str>, profiles: &Profiles) -> Result<Self, Invalid> {
         let profile = profile.map(|name| profiles.get(name.trim()).cloned()).transpose()?;
+        if let Some(unsigned) = profile.as_ref().filter(|profile| profile.scheme() == Scheme::Unsigned) {
+            let message = format!("`{}` signs nothing, so there is no signature to check", unsigned.name);
+            return Err(Invalid::new("profile", message));
+        }
         Ok(Self { secret: secret.to_owned(), profile, profiles: profiles.clone() })
     }
 
     pub fn check(&self, webhook: Webhook<'_>) -> Verdict {
-        let fits = |profile: &&Arc<Profile>| webhook.header(&profile.definition.signature.header).is_some();
-        let Some(profile) = self.profile.iter().chain(self.profiles.iter()).find(fits) else {
+        let Some(profile) = self.profile_of(webhook) else {
             let mut names: Vec<_> =
                 self.profiles.iter().map(|each| &*each.definition.signature.header).collect();
+            names.retain(|name| !name.is_empty());
             names.sort_unstable();
             names.dedup();
             let explanation = format!("The request has no signature header: none of {}.", names.join(", "));
@@ -68,6 +72,17 @@ impl Verifier {
         let id = webhook.event_id(profile);
         let profile = Some(profile.name.clone());
         Verdict { verified: findings.is_empty(), profile, id, findings }
+    }
+
+    /// The expected profile if the request has its header. Several others can share a header, and then the form of
+    /// its value decides.
+    fn profile_of(&self, webhook: Webhook<'_>) -> Option<&Arc<Profile>> {
+        let fits = |profile: &&Arc<Profile>| webhook.header(&profile.definition.signature.header).is_some();
+        let is_malformed = |profile: &&Arc<Profile>| {
+            let verdict = profile.key(&self.secret).map(|key| webhook.verify(profile, &key));
+            matches!(verdict, Err(_) | Ok(Err(VerifyError::NoSignature(_))))
+        };
+        self.profile.iter().find(fits).or_else(|| self.profiles.iter().filter(fits).min_by_key(is_malformed))
     }
 
     /// Undoes the usual mistakes, of the secret and of the body, until the signature matches.
@@ -111,6 +126,7 @@ fn explain(profile: &Profile, error: &VerifyError) -> Finding {
             "The header {} holds no signature of the form {form} for this kind of secret.",
             signature.header
         )),
+        VerifyError::Unsigned => Cause::WrongProfile.because("The profile signs nothing."),
         VerifyError::NoId => Cause::MissingHeader.because(format_args!(
             "The signature covers the header {}, which is missing.",
             signature.id_header.as_deref().unwrap_or_default()
@@ -126,14 +142,7 @@ impl Webhook<'_> {
     }
 
     fn verify(&self, profile: &Profile, key: &Key) -> Result<(), VerifyError> {
-        let signature = &profile.definition.signature;
-        let received = Received {
-            signature: self.header(&signature.header).unwrap_or_default(),
-            id: signature.id_header.as_ref().and_then(|name| self.header(name)),
-            timestamp: signature.timestamp_header.as_ref().and_then(|name| self.header(name)),
-            body: self.body,
-        };
-        profile.scheme().verify(key, received, self.received_at.unix_seconds(), signature.tolerance).map(drop)
+        profile.definition.signature.verify(key, self.headers, self.body, self.received_at).map(drop)
     }
 
     fn event_id(&self, profile: &Profile) -> Option<String> {

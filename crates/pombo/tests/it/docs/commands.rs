@@ -44,6 +44,25 @@ async fn the_tools_send_verify_replay_and_list_as_their_page_says() {
 }
 
 #[tokio::test]
+async fn the_files_of_the_page_on_moving_go_in_and_come_out() {
+    let scene = Scene::start().await;
+    let folder = tempfile::tempdir().unwrap();
+    let ([commands], [csv]) = (blocks("moving", "sh"), blocks("moving", "csv"));
+    fs::write(folder.path().join("endpoints.csv"), csv).unwrap();
+    fs::write(folder.path().join("openapi.yaml"), "openapi: 3.1.0\nwebhooks: {order.paid: {post: {}}}")
+        .unwrap();
+    let mut shell = script("sh", &format!("set -e\npombo() {{ '{BINARY}' \"$@\"; }}\n{commands}"));
+
+    output_of(
+        shell.current_dir(&folder).envs([("POMBO_URL", &*scene.pombo.url()), ("POMBO_API_KEY", ADMIN_KEY)]),
+    )
+    .await;
+
+    assert_eq!(fs::read_to_string(folder.path().join("endpoints.jsonl")).unwrap().lines().count(), 2);
+    scene.api.get("/v1/event-types/order.paid").await.expect(200);
+}
+
+#[tokio::test]
 async fn an_operator_pauses_resumes_replays_and_shortens_the_retention() {
     let scene = Scene::start().await;
     scene.endpoint(json!({})).await;

@@ -97,6 +97,8 @@ const ROUTES: &[(&str, &str, &[&str])] = &[
     ("POST /v1/resume", TENANT, ADMINS),
     ("POST /v1/pause", "{}", FLEET_ADMINS),
     ("POST /v1/resume", "{}", FLEET_ADMINS),
+    ("POST /v1/import", r#"{"lines": []}"#, FLEET_ADMINS),
+    ("GET /v1/export", "", FLEET_ADMINS),
     ("GET /v1/backlog", "", FLEET_READERS),
     ("GET /v1/rejected", "", FLEET_READERS),
     ("GET /v1/rejected/{id}", "", FLEET_READERS),

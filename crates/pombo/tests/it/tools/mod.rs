@@ -1,8 +1,11 @@
 //! The commands that people run by hand.
 
+mod catalogue;
 mod completions;
 mod doctor;
+mod import;
 mod listen;
+mod older_signatures;
 mod rejected;
 mod replay;
 mod send;

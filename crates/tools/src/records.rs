@@ -1,6 +1,6 @@
-//! Cuts a stream into the text of each event, in bounded memory.
+//! Cuts a stream into the text of each JSON object, such as an event, in bounded memory.
 //!
-//! An event ends with the line that closes its brackets. One that never closes them ends where the next begins: at a
+//! An object ends with the line that closes its brackets. One that never closes them ends where the next begins: at a
 //! `{` that is indented no further than its own. So a line that was cut short costs only itself.
 
 use std::io::{BufRead, BufReader, Read};
@@ -8,7 +8,9 @@ use std::mem;
 
 use anyhow::{Context, Result, ensure};
 use encoding_rs_io::{DecodeReaderBytes, DecodeReaderBytesBuilder};
+use pombo_core::Invalid;
 use pombo_core::event::{MAX_BATCH_EVENTS, MAX_EVENT_BYTES};
+use serde::de::IgnoredAny;
 
 /// A batch of records is at most this size plus two events, which keeps it under the server's limit for a batch.
 const BUFFER_BYTES: usize = 1 << 20;
@@ -23,6 +25,21 @@ pub struct Record {
     pub text: Vec<u8>,
     /// If set, `text` is only a part of the record.
     pub is_too_large: bool,
+}
+
+impl Record {
+    /// Says where in the file, and not in the record, the text stops being JSON.
+    pub fn syntax_error(&self) -> (usize, Invalid) {
+        match str::from_utf8(self.text.trim_ascii_end()).map(serde_json::from_str::<IgnoredAny>) {
+            Ok(Err(error)) => {
+                let message = error.to_string();
+                let cause = message.rsplit_once(" at line ").map_or(message.as_str(), |(cause, _)| cause);
+                let message = format!("this is not JSON: {cause}, at column {}", error.column());
+                (self.line + error.line().saturating_sub(1), Invalid::new("", message))
+            }
+            _ => (self.line, Invalid::new("", "this is not UTF-8; save the file in that encoding")),
+        }
+    }
 }
 
 pub struct Records<R> {
@@ -71,7 +88,10 @@ impl<R: Read> Records<R> {
         let line = whole.strip_prefix(BYTE_ORDER_MARK).unwrap_or(&whole);
         let first = line.trim_ascii_start().first();
         let is_array = first == Some(&b'[') && !self.has_begun;
-        ensure!(!is_array, "this is a JSON array; give one event on each line, as `jq -c '.[]'` writes them");
+        ensure!(
+            !is_array,
+            "this is a JSON array; give one object on each line, as `jq -c '.[]'` writes them"
+        );
         self.has_begun |= first.is_some();
 
         if first == Some(&b'{') && indentation(line) <= indentation(&self.open.text) {
