@@ -13,9 +13,11 @@ impl Db {
 
     /// What the present settings, URLs and credentials of a tenant's endpoints take together.
     pub async fn configuration_bytes(&mut self, tenant: &TenantId) -> Result<i64> {
-        let sql = "SELECT coalesce(sum(length(r.settings) + length(r.url) + length(e.credentials)), 0)
-                   FROM endpoints e JOIN endpoint_revisions r ON (r.endpoint, r.revision) = (e.key, e.revision)
-                   WHERE e.tenant = $1 AND e.deleted_at IS NULL";
+        // Statistics from during an import, or after its dry run, call both tables empty. A join then pairs all rows.
+        let sql = "SELECT coalesce(sum(length(e.credentials) + (
+                       SELECT length(r.settings) + length(r.url) FROM endpoint_revisions r
+                       WHERE (r.endpoint, r.revision) = (e.key, e.revision))), 0)
+                   FROM endpoints e WHERE e.tenant = $1 AND e.deleted_at IS NULL";
         Ok(self.one(sql, &[tenant]).await?.get(0))
     }
 

@@ -66,12 +66,19 @@ impl Db {
         (after_tenant, after_id): (&str, &str),
         limit: i64,
     ) -> Result<Vec<(TenantId, Option<Record>)>> {
+        // Each `LIMIT` keeps its subquery a lookup by index, however stale an import has left the statistics.
         let sql = format!(
-            "SELECT t.id AS owner, {ENDPOINT_COLUMNS}, {REVISION_COLUMNS}
-             FROM tenants t
-             LEFT JOIN endpoints e ON e.tenant = t.id AND e.deleted_at IS NULL
-             LEFT JOIN endpoint_revisions r ON (r.endpoint, r.revision) = (e.key, e.revision)
-             WHERE t.id >= $1 AND (t.id, coalesce(e.id, '')) > ($1, $2)
+            "SELECT t.id AS owner, e.*
+             FROM (SELECT id FROM tenants WHERE id >= $1 ORDER BY id LIMIT $3 + 1) t
+             LEFT JOIN LATERAL (
+                 SELECT {ENDPOINT_COLUMNS}, {REVISION_COLUMNS}
+                 FROM endpoints e, LATERAL (
+                     SELECT * FROM endpoint_revisions WHERE (endpoint, revision) = (e.key, e.revision) LIMIT 1
+                 ) r
+                 WHERE e.tenant = t.id AND e.deleted_at IS NULL AND (t.id > $1 OR e.id > $2)
+                 ORDER BY e.id LIMIT $3
+             ) e ON true
+             WHERE t.id > $1 OR e.id IS NOT NULL
              ORDER BY t.id, e.id LIMIT $3"
         );
         let rows = self.all(&sql, &[&after_tenant, &after_id, &limit]).await?;

@@ -9,7 +9,7 @@ use std::fs::File;
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use encoding_rs::{UTF_8, WINDOWS_1252};
 
 use crate::Exit;
@@ -81,10 +81,11 @@ fn read_text(path: &Path) -> Result<String> {
     ensure!(bytes.len() as u64 <= MAX_FILE_BYTES, "it is larger than {} MiB", MAX_FILE_BYTES >> 20);
     let unless_marked = if str::from_utf8(&bytes).is_ok() { UTF_8 } else { WINDOWS_1252 };
     let (text, _, is_malformed) = unless_marked.decode(&bytes);
-    ensure!(
-        !is_malformed && !text.contains('\0'),
-        "it is not text in a known encoding. From a spreadsheet, save it as \"CSV UTF-8\""
-    );
+    const FIX: &str = "From a spreadsheet, save it as \"CSV UTF-8\"";
+    if let Some((before, _)) = text.split_once('\0') {
+        bail!("line {} holds a NUL, so this is no plain text. {FIX}", before.split('\n').count());
+    }
+    ensure!(!is_malformed, "it is not in the encoding that its byte-order mark names. {FIX}");
     ensure!(!text.trim().is_empty(), "it is empty");
     Ok(text.into_owned())
 }

@@ -34,7 +34,7 @@ pub fn read(text: &str, ignored: &[String]) -> Result<Vec<Line>> {
             Some((header, rows))
         })
         .context(
-            "it has no header: its first line must name the columns, of which `tenant` and `url` are needed",
+            "it has no header with the columns `tenant` and `url`, as CSV must, and does not start with `{`, as JSON Lines does",
         )?;
     let columns = columns(&header, ignored)?;
     let is_blank = |row: &Row<'_>| row.cells.iter().all(|cell| cell.trim().is_empty());

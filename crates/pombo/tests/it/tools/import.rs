@@ -115,6 +115,7 @@ async fn a_repeat_keeps_what_a_customer_has_set_or_deleted_with_ids_or_without()
 
     assert_eq!(export(&scene, &["--json"]).await.stdout, before);
     assert_eq!(before.lines().count(), 3);
+    assert_eq!(scene.api.list("/v1/export?limit=2").await, json_lines(&before));
 }
 
 #[tokio::test]

@@ -16,8 +16,10 @@ impl Document {
         if text.trim_start().starts_with('{') {
             return serde_json::from_str(text).map(Self).context("it is not valid JSON");
         }
-        // In an example, `NO` is a country and `01310` a postcode.
         let options = serde_saphyr::options! {
+            // Hundreds of webhooks may share one anchor.
+            budget: serde_saphyr::budget! { enforce_alias_anchor_ratio: false },
+            // In an example, `NO` is a country and `01310` a postcode.
             strict_booleans: true,
             leading_zero_numbers_as_strings: true,
             with_snippet: false,

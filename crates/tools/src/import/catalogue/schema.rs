@@ -47,8 +47,8 @@ pub fn standalone(document: &Document, schema: &Value) -> Result<Value> {
         references.rewrite(&mut definition);
         definitions.insert(name, definition);
     }
-    if !definitions.is_empty() {
-        root["$defs"] = definitions.into();
+    if let Some(keywords) = root.as_object_mut().filter(|_| !definitions.is_empty()) {
+        keywords.insert("$defs".to_owned(), definitions.into());
     }
     Ok(root)
 }

@@ -124,6 +124,15 @@ components:
 }
 
 #[test]
+fn many_webhooks_can_share_one_anchor() {
+    let webhooks: String = (0..300).map(|number| format!("  e{number}: *shared\n")).collect();
+    assert_eq!(
+        names(&format!("openapi: 3.1.0\nx-shared: &shared {{post: {{}}}}\nwebhooks:\n{webhooks}")).len(),
+        300
+    );
+}
+
+#[test]
 fn a_document_that_is_no_catalogue_or_would_take_all_memory_is_refused() {
     let aliases = |first: &str| {
         let level =
