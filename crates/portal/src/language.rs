@@ -2,6 +2,8 @@
 //!
 //! A translation is HTML that we wrote, and may hold markup. What goes into it is escaped first.
 
+use std::path::Path;
+
 use fluent_bundle::concurrent::FluentBundle;
 use fluent_bundle::{FluentArgs, FluentResource, FluentValue};
 use minijinja::value::Kwargs;
@@ -56,8 +58,10 @@ impl Language {
         if tenths == "0" { text } else { format!("{text}{point}{tenths}") }
     }
 
+    /// The files of the language's folder, one for each area of the portal, as one text.
     fn source(self) -> String {
-        files::text::<Files>(&format!("{}.ftl", self.tag()))
+        let names = Files::iter().filter(|name| Path::new(name.as_ref()).starts_with(self.tag()));
+        names.map(|name| files::text::<Files>(&name)).collect::<Vec<_>>().join("\n")
     }
 }
 

@@ -1,0 +1,29 @@
+## Every page
+
+skip = Skip to the content
+sections = Sections
+operator = Operator
+all-tenants = All tenants
+read-only = Read only
+sign-out = Sign out
+time-zone = Time zone:
+copy = Copy
+copied = Copied
+selected = Selected. Copy it with your keyboard.
+offline = The server cannot be reached. Try again.
+save = Save changes
+cancel = Cancel
+delete = Delete
+keep = Keep it
+confirm-delete = Yes, delete
+delete-question = Delete <bdi><strong>{ $name }</strong></bdi>? This cannot be undone.
+pages = Pages
+newest = Back to the newest
+older = Older
+days = { $count } days
+name = Name
+description = Description
+status = Status
+created = Created
+when = When
+admins-only = Only owners and admins can do this.

@@ -1,0 +1,16 @@
+## What a form did
+
+done-created = The endpoint is ready. Keep its secret, add the check to your receiver, and send a test.
+done-saved = Saved. The change applies from the next attempt.
+done-resumed = Resumed. The deliveries that were held are going out.
+done-endpoint-deleted = The endpoint was deleted.
+done-rotated = The secret was replaced. Install the new one in your receiver.
+done-overlap-ended = The old secret no longer signs.
+done-resent = Resend requested. The attempt appears below.
+done-canceled = The delivery was canceled.
+done-connection-deleted = The connection was deleted.
+done-requeued = Sent back to intake. A message that is still at fault returns here.
+done-not-requeued = Nothing was requeued: the message is gone, or its source is no longer in the settings.
+done-discarded = Discarded.
+done-not-discarded = Nothing was discarded: the message was gone already.
+done-signed-out = You have signed out

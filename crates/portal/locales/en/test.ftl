@@ -1,0 +1,8 @@
+## A test event
+
+test-title = Send a test
+test-lead = One signed example event. It is not retried, and goes out also while the endpoint is paused.
+send-test = Send test
+test-waiting = Sent. Waiting for the answer…
+test-passed = It works.
+test-failed = The test failed.

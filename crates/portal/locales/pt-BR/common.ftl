@@ -1,0 +1,29 @@
+## Every page
+
+skip = Pular para o conteúdo
+sections = Seções
+operator = Operador
+all-tenants = Todos os clientes
+read-only = Somente leitura
+sign-out = Sair
+time-zone = Fuso horário:
+copy = Copiar
+copied = Copiado
+selected = Selecionado. Copie pelo teclado.
+offline = Não foi possível falar com o servidor. Tente de novo.
+save = Salvar alterações
+cancel = Cancelar
+delete = Excluir
+keep = Manter
+confirm-delete = Sim, excluir
+delete-question = Excluir <bdi><strong>{ $name }</strong></bdi>? Não é possível desfazer.
+pages = Páginas
+newest = Voltar aos mais recentes
+older = Mais antigos
+days = { $count } dias
+name = Nome
+description = Descrição
+status = Situação
+created = Criado em
+when = Quando
+admins-only = Só o dono e os administradores podem fazer isso.

@@ -1,0 +1,16 @@
+## What a form did
+
+done-created = O destino está pronto. Guarde o segredo, adicione a verificação ao seu sistema e envie um teste.
+done-saved = Salvo. A alteração vale a partir da próxima tentativa.
+done-resumed = Retomado. As entregas retidas já estão saindo.
+done-endpoint-deleted = O destino foi excluído.
+done-rotated = O segredo foi trocado. Instale o novo no seu sistema.
+done-overlap-ended = O segredo antigo não assina mais.
+done-resent = Reenvio solicitado. A tentativa aparece abaixo.
+done-canceled = A entrega foi cancelada.
+done-connection-deleted = A conexão foi excluída.
+done-requeued = Devolvido à entrada. Uma mensagem que continuar com erro volta para cá.
+done-not-requeued = Nada foi reenfileirado: a mensagem não existe mais, ou a origem dela saiu das configurações.
+done-discarded = Descartado.
+done-not-discarded = Nada foi descartado: a mensagem já não existia.
+done-signed-out = Você saiu

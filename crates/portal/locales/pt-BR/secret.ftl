@@ -1,0 +1,19 @@
+## The secret
+
+signing-secret = Segredo de assinatura
+signing-secret-lead = Ele assina cada requisição, no cabeçalho <code>{ $header }</code>. Guarde-o como uma senha.
+reveal = Mostrar o segredo
+secret-hidden = Só para o dono e os administradores
+public-key-lead = Seu sistema só precisa desta chave pública:
+rotate = Trocar o segredo
+rotate-lead = Os dois segredos assinam por um tempo, para que nada seja recusado durante a troca.
+overlap-label = Continuar assinando com o antigo por
+overlap-none = Nenhum tempo: ele vazou
+rotate-now = Trocar agora
+overlap = O segredo antigo também assina até { $when }.
+end-overlap = Parar de usá-lo agora
+verify = Confira a assinatura
+verify-lead = Passe o corpo exatamente como chegou, antes de converter o JSON.
+code-language = Linguagem de programação
+answer-within = Responda com um status 2xx em até { $timeout }.
+retried-after = Senão, tentamos de novo depois de
