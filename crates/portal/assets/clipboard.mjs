@@ -1,4 +1,4 @@
-import { say } from "./dom.mjs";
+import { say } from "./notices.mjs";
 
 /** @param {string} id The element whose text is copied. */
 export async function copy(id) {

@@ -1,9 +1,4 @@
-// What the other scripts share: typed ways to find and hear elements, and the toast.
-
-const TOAST_MS = 4000;
-
-/** @type {ReturnType<typeof setTimeout> | undefined} */
-let toastTimer;
+// What the other scripts share: typed ways to find and hear elements.
 
 /**
  * @template {Element} T
@@ -32,27 +27,6 @@ export function on(name, selector, type, handle) {
     const element = event.target instanceof Element && event.target.closest(selector);
     if (element instanceof type) handle(element, event);
   });
-}
-
-/** @param {string} text */
-function toast(text) {
-  const element = document.getElementById("toast");
-  element?.replaceChildren(text);
-  clearTimeout(toastTimer);
-  toastTimer = setTimeout(() => element?.replaceChildren(), TOAST_MS);
-}
-
-/**
- * Shows one of the messages that the page brings in the reader's language.
- * @param {"copied" | "selected" | "offline" | "expired"} name
- */
-export function say(name) {
-  toast(document.getElementById("toast")?.dataset[name] ?? "");
-}
-
-/** @param {Document} page One that came in place of the page that was asked for. */
-export function toastProblem(page) {
-  toast(page.querySelector("h1")?.textContent ?? "");
 }
 
 /** @param {number} milliseconds */

@@ -1,6 +1,7 @@
 // The template's editor.
 
-import { all, pause, toastProblem } from "./dom.mjs";
+import { all, pause } from "./dom.mjs";
+import { accept } from "./notices.mjs";
 import { fillRegions } from "./regions.mjs";
 import { submit } from "./requests.mjs";
 
@@ -14,10 +15,24 @@ export async function previewSoon(form) {
   const turn = ++latest;
   await pause(TYPING_PAUSE_MS);
   if (turn !== latest) return;
-  const { page, ok } = await submit(form, form.dataset.preview);
-  if (turn !== latest) return;
-  if (ok) fillRegions(page, ["preview", "paths"]);
-  else toastProblem(page);
+  const answer = await submit(form, form.dataset.preview);
+  if (turn === latest && accept(answer)) fillRegions(answer.page, ["preview", "paths"]);
+}
+
+/**
+ * The shortest end of a path that the template does not have as a key yet: `nome`, then `produto_nome`.
+ * @param {string} path
+ * @param {string} template Need not be valid JSON.
+ */
+function freeKey(path, template) {
+  const strings = [...template.matchAll(/("(?:[^"\\]|\\.)*")(\s*:)?/g)];
+  const taken = new Set(strings.filter(([, , colon]) => colon).map(([, quoted]) => quoted));
+  const steps = path.split(".");
+  for (let length = 1; ; length++) {
+    const number = length > steps.length ? [length - steps.length + 1] : [];
+    const key = JSON.stringify([...steps.slice(-length), ...number].join("_"));
+    if (!taken.has(key)) return key;
+  }
 }
 
 /**
@@ -38,7 +53,7 @@ export function insertPath(path) {
     editor.setRangeText(isInString ? quoted.slice(1, -1) : quoted, selectionStart, selectionEnd, "end");
   } else {
     const comma = /[{,]/.test(objectEnd[1]) ? "" : ",";
-    const name = JSON.stringify(path.split(".").at(-1));
+    const name = freeKey(path, value);
     editor.setRangeText(`${comma}\n  ${name}: ${quoted}\n}`, objectEnd.index + 1, value.length, "end");
   }
   editor.focus();

@@ -1,20 +1,23 @@
-// Navigation inside a frame. The browser's own would not carry the session's token.
+// What the portal does differently inside a frame.
 
 import { all } from "./dom.mjs";
-import { ask, submit } from "./requests.mjs";
-import { record, restoreToken, setToken, token } from "./token.mjs";
+import { cancelNavigation, navigate, refresh } from "./navigation.mjs";
+import { request } from "./requests.mjs";
+import { renewSession } from "./session.mjs";
+import { restoreToken, setToken, token } from "./token.mjs";
 
-/** Counts navigations, so that a slow one cannot replace a later one. */
-let latest = 0;
+const FLOATING = "#interruption:not([hidden]), #toast:not(:empty), :popover-open";
+const LOOK_EVERY_MS = 100;
 
 export function startInFrame() {
   document.documentElement.classList.add("framed");
   restoreToken();
-  addEventListener("popstate", refresh);
+  followView();
+  addEventListener("message", renewSession);
   addEventListener("pagehide", (event) => {
     // The browser keeps the host page alive, to show it on Back to whoever then has the tab.
     if (!event.persisted) return;
-    latest++;
+    cancelNavigation();
     setToken(undefined);
     clear();
   });
@@ -26,13 +29,24 @@ export function startInFrame() {
   }
 }
 
-function refresh() {
-  navigate(ask(location.href), "replace");
-}
-
 function clear() {
   document.title = "";
-  document.body.replaceChildren(...all("#toast", HTMLElement));
+  document.body.replaceChildren(...all("#interruption", HTMLElement));
+}
+
+/**
+ * Tells the styles how much of a tall frame is out of view, so that what floats stays within the rest. A frame does
+ * not hear the platform's page scroll, and an observer reports only when it starts or crosses a threshold.
+ */
+function followView() {
+  const root = document.documentElement;
+  const observer = new IntersectionObserver(([{ intersectionRect, isIntersecting }]) => {
+    observer.disconnect();
+    if (!isIntersecting) return;
+    root.style.setProperty("--above-view", `${intersectionRect.top}px`);
+    root.style.setProperty("--below-view", `${innerHeight - intersectionRect.bottom}px`);
+  });
+  setInterval(() => document.querySelector(FLOATING) && observer.observe(root), LOOK_EVERY_MS);
 }
 
 /**
@@ -42,33 +56,5 @@ function clear() {
 export function followLink(link, event) {
   event.preventDefault();
   if (link.hash) document.getElementById(link.hash.slice(1))?.focus();
-  else navigate(ask(link.href), "push");
-}
-
-/** @param {HTMLFormElement} form */
-export function submitInFrame(form) {
-  return navigate(submit(form), "opensSession" in form.dataset ? "replace" : "push");
-}
-
-/**
- * @param {Promise<import("./requests.mjs").Answer>} coming
- * @param {"push" | "replace"} how
- */
-async function navigate(coming, how) {
-  const turn = ++latest;
-  const { page, url } = await coming;
-  if (turn !== latest) return;
-  record(url === location.href ? "replace" : how, url);
-
-  document.title = page.title;
-  document.documentElement.lang = page.documentElement.lang;
-  document.documentElement.dataset.locale = page.documentElement.dataset.locale;
-  document.body.replaceWith(page.body);
-  scrollTo(0, 0);
-  // The focus is not moved on arrival, when the platform's page has the focus.
-  if (how === "push") {
-    document.getElementById("main")?.focus({ preventScroll: true });
-    all("[aria-invalid]", HTMLElement)[0]?.focus();
-  }
-  document.dispatchEvent(new Event("pagechange"));
+  else navigate(request(link.href), "push");
 }

@@ -1,11 +1,14 @@
 // Wires up the scripts. The pages work without them, except in a frame.
 
 import { copy } from "./clipboard.mjs";
-import { all, on, pause, toastProblem } from "./dom.mjs";
+import { all, on, pause } from "./dom.mjs";
 import { insertPath, previewSoon } from "./editor.mjs";
-import { followLink, startInFrame, submitInFrame } from "./frame.mjs";
+import { followLink, startInFrame } from "./frame.mjs";
+import { followHistory, redraw, send } from "./navigation.mjs";
+import { accept } from "./notices.mjs";
 import { fillRegions, keepLive, rememberRegions } from "./regions.mjs";
 import { submit } from "./requests.mjs";
+import { lookForSession } from "./session.mjs";
 import { localiseTimes, sendInstants } from "./times.mjs";
 import { isFramed } from "./token.mjs";
 
@@ -17,11 +20,23 @@ const YEAR_SECONDS = 365 * 24 * 3600;
  * @param {HTMLFormElement} form
  */
 async function submitInPlace(form) {
-  const { page, ok } = await submit(form);
-  if (!ok) return toastProblem(page);
-  fillRegions(page, [form.dataset.into ?? ""]);
+  const answer = await submit(form);
+  if (!accept(answer)) return;
+  fillRegions(answer.page, [form.dataset.into ?? ""]);
   keepLive(true);
   if (form.dataset.thenCopy) await copy(form.dataset.thenCopy);
+}
+
+/**
+ * How the script sends a form, unless that is left to the browser.
+ * @param {HTMLFormElement} form
+ */
+function senderOf(form) {
+  if (form.dataset.into) return submitInPlace;
+  const holdsTyping = form.matches(
+    "[method=post]:not([data-opens-session]):has(.field > :is(input, textarea))",
+  );
+  return isFramed || holdsTyping ? send : undefined;
 }
 
 function startPage() {
@@ -42,27 +57,31 @@ on("formdata", "form", HTMLFormElement, sendInstants);
 
 on("click", "[data-language]", HTMLElement, (button) => {
   const path = document.documentElement.dataset.base;
+  const secure = location.protocol === "https:" ? "; secure" : "";
   // biome-ignore lint/suspicious/noDocumentCookie: the Cookie Store API is missing over plain HTTP.
-  document.cookie = `pombo_language=${button.dataset.language}; path=${path}; max-age=${YEAR_SECONDS}; samesite=lax`;
-  location.replace(location.pathname + location.search);
+  document.cookie = `pombo_language=${button.dataset.language}; path=${path}; max-age=${YEAR_SECONDS}; samesite=lax${secure}`;
+  redraw();
 });
 
 on("submit", "form", HTMLFormElement, async (form, event) => {
   // A second press while the first is on its way would do the thing twice.
   if (form.ariaBusy) return event.preventDefault();
-  const send = form.dataset.into ? submitInPlace : isFramed && submitInFrame;
+  const sender = senderOf(form);
   form.ariaBusy = "true";
   try {
-    if (send) event.preventDefault();
-    await (send ? send(form) : pause(DOUBLE_PRESS_MS));
+    if (sender) event.preventDefault();
+    await (sender ? sender(form) : pause(DOUBLE_PRESS_MS));
   } finally {
     form.ariaBusy = null;
   }
 });
 
 document.addEventListener("pagechange", startPage);
+addEventListener("popstate", followHistory);
 if (isFramed) {
   on("click", "a[href]", HTMLAnchorElement, followLink);
   startInFrame();
+} else {
+  addEventListener("focus", lookForSession);
 }
 startPage();

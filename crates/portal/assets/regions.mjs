@@ -1,11 +1,14 @@
 // Swaps parts of the page for the same parts of a newer one. Parts marked `data-live` are kept up to date.
 
-import { all, pause, say } from "./dom.mjs";
+import { all, pause } from "./dom.mjs";
+import { accept } from "./notices.mjs";
 import { request } from "./requests.mjs";
 import { localiseTimes, updateRelativeTimes } from "./times.mjs";
 
 const EAGER_WAIT_MS = 300;
 const USUAL_WAIT_MS = 3000;
+/** A network that drops packets would otherwise leave the list frozen for minutes, with no notice. */
+const TIMEOUT_MS = 15_000;
 
 /**
  * What the server last wrote for each region, before its times were localised.
@@ -55,16 +58,21 @@ export function rememberRegions() {
 export async function keepLive(isEager) {
   const turn = ++latest;
   const firstWait = isEager ? EAGER_WAIT_MS : USUAL_WAIT_MS;
-  for (let wait = firstWait; turn === latest; wait = Math.min(2 * wait, USUAL_WAIT_MS)) {
+  for (let wait = firstWait; ; wait = Math.min(2 * wait, USUAL_WAIT_MS)) {
     await pause(wait);
+    if (turn !== latest) return;
     const regions = all("[data-live]", HTMLElement);
     if (regions.length === 0) return;
     if (document.hidden || document.querySelector("#live:not(:checked)")) continue;
 
-    // A request that fails is made again next time.
-    const answer = await request(regions[0].dataset.live || location.href).catch(() => null);
-    if (answer?.status === 401) return say("expired");
-    if (!answer?.ok || turn !== latest) continue;
+    const signal = AbortSignal.timeout(TIMEOUT_MS);
+    const answer = await request(regions[0].dataset.live || location.href, { signal });
+    if (turn !== latest) return;
+    if (!accept(answer)) {
+      // Any other failure may pass by itself.
+      if (answer.status === 401) return;
+      continue;
+    }
     const selection = getSelection();
     const isSelected = (/** @type {Node} */ region) =>
       selection?.type === "Range" && selection.containsNode(region, true);

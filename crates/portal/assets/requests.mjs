@@ -1,9 +1,14 @@
 // Fetches pages. In a frame, the session's token takes the place of the cookie.
 
-import { say } from "./dom.mjs";
 import { isFramed, setToken, token } from "./token.mjs";
 
-/** @typedef {{page: Document, url: string, ok: boolean, status: number}} Answer */
+/**
+ * @typedef {object} Answer
+ * @property {Document} page
+ * @property {string} url
+ * @property {number} status 0 if the server could not be reached.
+ * @property {boolean} isDrawn It is the page that was asked for, perhaps with a mistake marked, and no page of a problem.
+ */
 
 /** The platform's page can answer this with a new link. It says nothing that any origin may not know. */
 function reportEnd() {
@@ -12,38 +17,43 @@ function reportEnd() {
 
 /**
  * @param {string} url
- * @param {URLSearchParams} [body] Makes it a POST.
+ * @param {RequestInit} [options]
  * @returns {Promise<Answer>}
  */
-export async function request(url, body) {
-  const response = await fetch(url, {
-    method: body ? "POST" : "GET",
-    body,
-    headers: token ? { Authorization: `Bearer ${token}` } : {},
-    credentials: isFramed ? "omit" : "same-origin",
-  });
+export async function request(url, options) {
+  let response;
+  let html;
+  try {
+    response = await fetch(url, {
+      ...options,
+      headers: token ? { Authorization: `Bearer ${token}` } : {},
+      credentials: isFramed ? "omit" : "same-origin",
+    });
+    html = await response.text();
+  } catch {
+    return { page: new Document(), url, status: 0, isDrawn: false };
+  }
   const opened = response.headers.get("Pombo-Session");
   if (opened) {
     setToken(opened);
-    return request(document.documentElement.dataset.base ?? "");
+    return requestHome();
   }
   if (response.status === 401 || !(response.ok || token)) reportEnd();
-  const page = new DOMParser().parseFromString(await response.text(), "text/html");
-  return { page, url: response.url, ok: response.ok, status: response.status };
+  const page = new DOMParser().parseFromString(html, "text/html");
+  const isDrawn = page.querySelector("#main:not([data-problem])") !== null;
+  return { page, url: response.url, status: response.status, isDrawn };
+}
+
+export function requestHome() {
+  return request(document.documentElement.dataset.base ?? "");
 }
 
 /**
- * The same for what the reader asked for, who is told if there is no answer.
- * @param {string} url
- * @param {URLSearchParams} [body]
+ * Exchanges a link for a frame's session, and gives its first page.
+ * @param {string} link
  */
-export async function ask(url, body) {
-  try {
-    return await request(url, body);
-  } catch (error) {
-    say("offline");
-    throw error;
-  }
+export function redeem(link) {
+  return request(link, { method: "POST", body: new URLSearchParams({ framed: "yes" }) });
 }
 
 /**
@@ -51,7 +61,8 @@ export async function ask(url, body) {
  * @param {string} action
  */
 export function submit(form, action = form.action) {
-  const fields = new URLSearchParams([...new FormData(form)].map(([name, value]) => [name, String(value)]));
-  if ("opensSession" in form.dataset) fields.set("framed", "yes");
-  return form.method === "post" ? ask(action, fields) : ask(new URL(`?${fields}`, action).href);
+  const body = new URLSearchParams([...new FormData(form)].map(([name, value]) => [name, String(value)]));
+  if ("opensSession" in form.dataset) body.set("framed", "yes");
+  if (form.method === "post") return request(action, { method: "POST", body });
+  return request(new URL(`?${body}`, action).href);
 }

@@ -7,6 +7,7 @@ const STYLES = {
   full: { dateStyle: "medium", timeStyle: "medium" },
   short: { month: "short", day: "numeric", hour: "2-digit", minute: "2-digit", second: "2-digit" },
   day: { month: "short", day: "numeric", hour: "2-digit", minute: "2-digit" },
+  date: { month: "numeric", day: "numeric" },
   minute: { timeStyle: "short" },
 };
 

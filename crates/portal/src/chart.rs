@@ -10,20 +10,21 @@ use serde::Serialize;
 const HEIGHT: f64 = 100.0;
 /// The least height of a bar, since one failure among a million successes must still show.
 const THINNEST: f64 = 2.0;
-const TICK_GAPS: u32 = 4;
 
 #[derive(Clone, Copy, Serialize)]
 pub struct Span {
     name: &'static str,
     bucket_minutes: u16,
     buckets: u32,
+    /// The spaces between the labels of the time axis.
+    tick_gaps: u32,
 }
 
 impl Span {
     pub const ALL: [Self; 3] = [
-        Self { name: "hour", bucket_minutes: 1, buckets: 60 },
-        Self { name: "day", bucket_minutes: 30, buckets: 48 },
-        Self { name: "week", bucket_minutes: 180, buckets: 56 },
+        Self { name: "hour", bucket_minutes: 1, buckets: 60, tick_gaps: 4 },
+        Self { name: "day", bucket_minutes: 30, buckets: 48, tick_gaps: 4 },
+        Self { name: "week", bucket_minutes: 180, buckets: 56, tick_gaps: 7 },
     ];
 
     /// The span with this name, or else the span that suits an endpoint of this age.
@@ -92,7 +93,7 @@ impl Chart {
             bucket,
         };
         let bars = buckets.into_iter().map(bar).collect();
-        let ticks = (0..=TICK_GAPS).map(|gap| start + span.length() * gap / TICK_GAPS).collect();
+        let ticks = (0..=span.tick_gaps).map(|gap| start + span.length() * gap / span.tick_gaps).collect();
         Self { span, total, most_attempts, most_ms, bars, latency, ticks }
     }
 }

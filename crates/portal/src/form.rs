@@ -81,7 +81,11 @@ impl Form {
             fields.insert(name.to_owned(), changes.get::<Option<String>>(name)?.unwrap_or_default());
         }
         fields.retain(|_, value| !value.is_empty());
-        Ok(format!("?{}", form_urlencoded::Serializer::new(String::new()).extend_pairs(fields).finish()))
+        Ok(format!("?{}", Self(fields).encoded()))
+    }
+
+    pub fn encoded(&self) -> String {
+        form_urlencoded::Serializer::new(String::new()).extend_pairs(&self.0).finish()
     }
 }
 

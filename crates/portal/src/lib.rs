@@ -13,6 +13,7 @@ mod brand;
 mod chart;
 mod colour;
 mod curl;
+mod edits;
 mod escape;
 mod files;
 mod form;

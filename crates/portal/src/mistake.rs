@@ -5,6 +5,7 @@ use serde::Serialize;
 
 /// Words of the API's messages, and the translation that says the same. The first that fits counts.
 const TRANSLATIONS: &[(&str, &str)] = &[
+    ("twice in one object", "key-twice"),
     ("is not in the body of", "not-in-body"),
     ("is not valid JSON", "json"),
     ("is not closed by", "unclosed"),
@@ -44,6 +45,8 @@ const TRANSLATIONS: &[(&str, &str)] = &[
     ("origin has changed", "moved"),
     ("keeps a stored value", "nothing-stored"),
     ("give both again", "half-stored"),
+    ("beside a new value", "mask-left"),
+    ("was changed elsewhere", "changed-elsewhere"),
     ("must be from 0.001", "rate"),
     ("must be from 1 to", "in-flight"),
     ("private key in PEM", "private-key"),

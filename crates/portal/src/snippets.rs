@@ -1,4 +1,4 @@
-//! Code that verifies a profile's signatures, in the languages that receivers are most often written in.
+//! Code that verifies or makes a profile's signatures, in the languages that receivers are most often written in.
 
 use pombo_core::profile::Signature;
 use pombo_signature::Scheme;
@@ -20,6 +20,15 @@ pub struct Snippet {
 
 /// `is_asymmetric` is for a secret that is an Ed25519 key, which any `standard` profile takes.
 pub fn verifying(signature: &Signature, is_asymmetric: bool) -> [Snippet; 3] {
+    snippets("verify", signature, is_asymmetric)
+}
+
+/// Programs that post a signed notice to a connection.
+pub fn signing(signature: &Signature) -> [Snippet; 3] {
+    snippets("sign", signature, signature.ed25519)
+}
+
+fn snippets(purpose: &str, signature: &Signature, is_asymmetric: bool) -> [Snippet; 3] {
     let name = match signature.scheme {
         Scheme::Timestamped => "timestamped",
         Scheme::Body | Scheme::Unsigned => "body",
@@ -29,7 +38,7 @@ pub fn verifying(signature: &Signature, is_asymmetric: bool) -> [Snippet; 3] {
     let header = |name: Option<&String>| name.map(|name| name.to_lowercase()).unwrap_or_default();
     [("Node.js", "mjs"), ("Python", "py"), ("PHP", "php")].map(|(language, extension)| Snippet {
         language,
-        code: files::text::<Files>(&format!("{name}.{extension}"))
+        code: files::text::<Files>(&format!("{purpose}_{name}.{extension}"))
             .replace("SECONDS = 300", &format!("SECONDS = {}", signature.tolerance.as_secs()))
             .replace("SIGNATURE-HEADER", &header(Some(&signature.header)))
             .replace("TIMESTAMP-HEADER", &header(signature.timestamp_header.as_ref()))

@@ -1,25 +1,27 @@
 //! An endpoint as the pages show it: with a name, and the one thing that most needs saying about its health.
 
-use pombo_api::EndpointView;
+use pombo_api::{EndpointFields, EndpointView};
 use pombo_store::endpoints::EndpointState;
 use serde::Serialize;
-use url::Url;
+use url::{Position, Url};
 
 const MAX_LABEL_LENGTH: usize = 90;
+/// How much is kept of each end of a long address. The host and the last segment tell the most.
+const ADDRESS_END_LENGTH: usize = 24;
 
 #[derive(Serialize)]
 pub struct Endpoint {
     #[serde(flatten)]
     pub view: EndpointView,
-    /// The start of the endpoint's description, or else its host.
+    /// The start of the endpoint's description, or else its address.
     pub label: String,
-    standing: Standing,
+    pub standing: Standing,
 }
 
 /// What most needs saying about an endpoint's health. Each variant has a name, a reason and advice in the translations.
 #[derive(Clone, Copy, Serialize)]
 #[serde(rename_all = "kebab-case")]
-enum Standing {
+pub enum Standing {
     Gone,
     Disabled,
     Paused,
@@ -30,6 +32,28 @@ enum Standing {
     /// The endpoint's latest attempts failed, but too few of them to call it failing.
     Erring,
     Healthy,
+}
+
+impl Endpoint {
+    /// The settings that forms show, as far as the reader may see them.
+    pub fn fields(&self) -> EndpointFields {
+        let view = &self.view;
+        EndpointFields {
+            url: view.url.clone(),
+            description: Some(view.description.clone()),
+            event_types: view.event_types.clone(),
+            filter: view.filter.clone(),
+            template: view.template.clone(),
+            headers: Some(view.headers.clone()),
+            rate_limit: view.rate_limit,
+            max_in_flight: view.max_in_flight,
+            ordered: Some(view.ordered),
+            oauth2: view.oauth2.clone(),
+            client_certificate: view.client_certificate.clone(),
+            ca_certificate: view.ca_certificate.clone(),
+            ..EndpointFields::default()
+        }
+    }
 }
 
 impl From<EndpointView> for Endpoint {
@@ -52,11 +76,18 @@ impl From<EndpointView> for Endpoint {
 
 fn label(endpoint: &EndpointView) -> String {
     match endpoint.description.trim() {
-        "" => Url::parse(&endpoint.url)
-            .ok()
-            .and_then(|url| url.host_str().map(String::from))
-            .unwrap_or_default(),
+        "" => Url::parse(&endpoint.url).map(|url| address(&url)).unwrap_or_default(),
         long if long.chars().count() > MAX_LABEL_LENGTH => format!("{long:.MAX_LABEL_LENGTH$}…"),
         short => short.to_owned(),
     }
+}
+
+/// The host, port and path. The query is left out, since its values are often tokens.
+fn address(url: &Url) -> String {
+    // These parts of a parsed URL are ASCII, so they can be cut anywhere.
+    let whole = url[Position::BeforeHost..Position::AfterPath].trim_end_matches('/');
+    if whole.len() <= 2 * ADDRESS_END_LENGTH {
+        return whole.to_owned();
+    }
+    format!("{}…{}", &whole[..ADDRESS_END_LENGTH], &whole[whole.len() - ADDRESS_END_LENGTH..])
 }

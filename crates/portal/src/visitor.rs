@@ -24,6 +24,8 @@ use crate::site::Site;
 use crate::templates::data;
 
 pub const SESSION_COOKIE: &str = "pombo_session";
+/// What the tokens of a browser's forms are made from. It outlasts a session, so that an open form does too.
+pub const FORMS_COOKIE: &str = "pombo_forms";
 /// The script sets this cookie when the reader picks a language.
 const LANGUAGE_COOKIE: &str = "pombo_language";
 
@@ -34,6 +36,8 @@ pub struct Visitor {
     pub site: Arc<Site>,
     pub address: Option<IpAddr>,
     pub session: Option<Session>,
+    /// The value of [`FORMS_COOKIE`].
+    pub form_seed: Option<String>,
     pub query: Form,
     language: Language,
     /// What every template reads. Values are added as more becomes known of the visit.
@@ -44,7 +48,8 @@ pub struct Visitor {
 pub struct Session {
     pub who: Principal,
     pub token: Token,
-    /// Every form carries this token, and no other site can work it out.
+    /// Every form carries this token, and no other site can work it out. It stays the same when the same user opens
+    /// another link in the same browser.
     pub csrf: String,
 }
 
@@ -77,12 +82,30 @@ async fn session(site: &Site, parts: &Parts) -> Result<Option<Session>, Problem>
     let Some(token) = bearer.map(str::to_owned).or_else(|| session_cookie(&parts.headers)) else {
         return Ok(None);
     };
-    let csrf = hex::encode(Token::new(&format!("csrf {token}")).hash());
+    let seed = match bearer {
+        // No other site can have a browser send a bearer token, so a frame's forms need no secret.
+        Some(_) => String::new(),
+        None => form_seed(&parts.headers).unwrap_or_else(|| first_form_seed(&token)),
+    };
     match site.api.browser_user(&token, Caller::address(parts)).await {
-        Ok(who) => Ok(Some(Session { who, token: Token::new(&token), csrf })),
+        Ok(who) => Ok(Some(Session { csrf: form_token(&seed, &who), who, token: Token::new(&token) })),
         Err(problem) if problem.status == StatusCode::UNAUTHORIZED => Ok(None),
         Err(problem) => Err(problem),
     }
+}
+
+fn form_seed(headers: &HeaderMap) -> Option<String> {
+    cookie(headers, FORMS_COOKIE).filter(|seed| !seed.is_empty())
+}
+
+/// The seed of a browser that has none yet, from its session's token.
+pub fn first_form_seed(token: &str) -> String {
+    hex::encode(Token::new(&format!("forms {token}")).hash())
+}
+
+/// Names the user and the role, so that a form is never saved as someone else.
+fn form_token(seed: &str, who: &Principal) -> String {
+    hex::encode(Token::new(&format!("{:?}", (seed, &who.tenant, who.actor(), who.role))).hash())
 }
 
 /// A frame on the portal's own site gets the cookie too, but may show only the session of its link.
@@ -142,7 +165,8 @@ impl Visitor {
             mistake => (),
         };
         let shared = context! { query => Value::from_object(query.clone()), ..reader };
-        Self { site, address: Caller::address(parts), session, query, language, shared }
+        let form_seed = form_seed(&parts.headers);
+        Self { site, address: Caller::address(parts), session, form_seed, query, language, shared }
     }
 
     pub fn share(&mut self, data: Value) {

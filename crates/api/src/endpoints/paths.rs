@@ -1,4 +1,7 @@
-//! Refuses a path of a filter or a template that no event could fill, since it would silently find nothing.
+//! Refuses a path of a filter or a template that no event could fill, since it would silently find nothing, and a
+//! template that repeats a key, since a receiver would silently drop one of the values.
+
+use std::collections::HashSet;
 
 use pombo_core::endpoint::{Format, Settings};
 use pombo_core::json::{Kind, Node};
@@ -8,6 +11,9 @@ use pombo_core::{Invalid, Json};
 
 /// Judges only what this save changes, so that an endpoint that has such a path can still be edited or paused.
 pub(super) fn check_paths(old: Option<&Settings>, new: &Settings, format: &Format) -> Result<(), Invalid> {
+    if let Some(template) = &new.template {
+        check_keys(old.and_then(|old| old.template.as_ref()), template)?;
+    }
     let old = old.filter(|old| old.profile == new.profile);
     if let Some(filter) = &format.filter
         && !old.is_some_and(|old| is_same(&old.filter, &new.filter))
@@ -25,6 +31,23 @@ pub(super) fn check_paths(old: Option<&Settings>, new: &Settings, format: &Forma
 /// Compares by value, since the portal sends filters and templates back with its own indentation.
 fn is_same(old: &Option<Json>, new: &Option<Json>) -> bool {
     old.as_ref().zip(new.as_ref()).is_some_and(|(old, new)| old.same_as(new))
+}
+
+fn check_keys(old: Option<&Json>, new: &Json) -> Result<(), Invalid> {
+    let Some(key) = repeated_key(&new.node()) else { return Ok(()) };
+    // To `same_as`, only the last of a repeated key counts, so a template can gain a repeat and be the same.
+    if old.is_some_and(|old| old.same_as(new) && repeated_key(&old.node()).as_ref() == Some(&key)) {
+        return Ok(());
+    }
+    Err(Invalid::new("template", format!("has the key `{key:.255}` twice in one object")))
+}
+
+fn repeated_key(node: &Node<'_>) -> Option<String> {
+    let mut names = HashSet::new();
+    if let Some(member) = node.members().iter().find(|member| !names.insert(&member.name)) {
+        return Some(member.name.to_string());
+    }
+    node.members().iter().map(|member| &member.value).chain(node.items()).find_map(repeated_key)
 }
 
 fn check_each(field: &str, paths: Vec<&Path>, profile: &Profile) -> Result<(), Invalid> {
@@ -76,6 +99,17 @@ fn starts(node: &Node<'_>) -> Vec<String> {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_repeated_key_is_refused_at_any_depth_unless_it_was_stored_so() {
+        let json = |text: &str| Json::parse(text.as_bytes()).unwrap();
+        let repeating = json(r#"{"a": [{"b": 1, "\u0062": 2}]}"#);
+        assert_eq!(check_keys(None, &repeating).unwrap_err().message, "has the key `b` twice in one object");
+        assert!(check_keys(Some(&json(r#"{"a": [{"b": 2}]}"#)), &repeating).is_err());
+        assert!(check_keys(Some(&json(r#"{"a": [{"b": 1, "b": 3}]}"#)), &repeating).is_err());
+        assert_eq!(check_keys(Some(&json(r#"{"a":[{"b":1,"b":2}]}"#)), &repeating), Ok(()));
+        assert_eq!(check_keys(None, &json(r#"{"a": {"a": 1}, "A": [{"b": 1}, {"b": 2}]}"#)), Ok(()));
+    }
 
     #[test]
     fn a_path_goes_on_only_where_the_event_decides_the_names() {

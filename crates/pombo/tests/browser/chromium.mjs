@@ -1,19 +1,17 @@
-// The browser, and the checks that every page must pass.
+// Chromium, and the checks that every page must pass.
 
 import assert from "node:assert/strict";
-import { existsSync } from "node:fs";
-import { delimiter, join } from "node:path";
+import { join } from "node:path";
 import axe from "axe-core";
 import { chromium } from "playwright-core";
-import { WAIT_TIMEOUT_MS } from "./platform.mjs";
+import { installed } from "./installed.mjs";
+import { eventually, WAIT_TIMEOUT_MS } from "./platform.mjs";
 
 /** @typedef {import("playwright-core").Page} Page */
 
 /** @param {{thirdPartyCookies?: boolean, keepsPagesAlive?: boolean}} options The last is the back/forward cache. */
 export function launch({ thirdPartyCookies = false, keepsPagesAlive = false } = {}) {
-  const folders = (process.env.PATH ?? "").split(delimiter);
-  const places = folders.map((folder) => join(folder, "chromium"));
-  const executablePath = [...places, "/Applications/Chromium.app/Contents/MacOS/Chromium"].find(existsSync);
+  const executablePath = installed(["chromium"], "/Applications/Chromium.app/Contents/MacOS/Chromium");
   const args = ["--disable-gpu", "--disable-quic"];
   if (!thirdPartyCookies) args.push("--test-third-party-cookie-phaseout");
   const ignoreDefaultArgs = keepsPagesAlive ? ["--disable-back-forward-cache"] : [];
@@ -27,7 +25,7 @@ export function launch({ thirdPartyCookies = false, keepsPagesAlive = false } = 
  * @param {(page: Page) => Promise<void>} journey
  */
 export async function visit(browser, options, journey) {
-  const context = await browser.newContext({ locale: "en-US", ...options });
+  const context = await browser.newContext({ locale: "en-US", ignoreHTTPSErrors: true, ...options });
   context.setDefaultTimeout(WAIT_TIMEOUT_MS);
   const page = await context.newPage();
   /** @type {string[]} */
@@ -73,7 +71,39 @@ export const follow = (screen, name) => click(screen.getByRole("link", { name, e
 export const see = (screen, text) => screen.getByText(text).filter({ visible: true }).first().waitFor();
 
 /**
- * What axe finds against WCAG 2.2 AA and its own best practices, and any scrolling sideways.
+ * Waits until the text is within the window, wherever the page and a frame in it are scrolled to.
+ * @param {Screen} screen
+ * @param {string} text
+ */
+export async function seeInView(screen, text) {
+  const element = screen.getByText(text).filter({ visible: true }).first();
+  const { height = 0 } = element.page().viewportSize() ?? {};
+  await eventually(async () => {
+    const box = await element.boundingBox();
+    return box !== null && box.y >= 0 && box.y + box.height <= height;
+  });
+}
+
+/** @param {import("playwright-core").Frame} frame */
+export async function reload(frame) {
+  await frame.evaluate("window.isOld = true; setTimeout(() => location.reload())");
+  // A function, since a text would be evaluated at each look, which the portal's policy forbids.
+  await frame.waitForFunction(() => !("isOld" in window));
+}
+
+/**
+ * Keeps a picture of the page, if SCREENSHOTS names a folder for it.
+ * @param {Page} page
+ * @param {string} name
+ */
+export async function photograph(page, name) {
+  const folder = process.env.SCREENSHOTS;
+  if (folder)
+    await page.screenshot({ path: join(folder, `${name.replaceAll(/\W+/g, "-")}.png`), fullPage: true });
+}
+
+/**
+ * What axe finds against WCAG 2.2 AA and its own best practices, and whatever does not fit sideways.
  * @param {Page} page
  * @returns {Promise<string[]>}
  */
@@ -85,6 +115,18 @@ export async function flaws(page) {
     const { violations } = await checker.run({ runOnly: tags, resultTypes: ["violations"], preload: false });
     const found = violations.flatMap(({ id, nodes }) => nodes.map(({ target }) => `${id} at ${target}`));
     if (document.documentElement.scrollWidth > innerWidth) found.push("wider than the window");
+    for (const card of document.querySelectorAll(".card")) {
+      if (card.scrollWidth > card.clientWidth)
+        found.push(`cut off: ${card.textContent?.trim().slice(0, 40)}`);
+    }
+    const labels = [...document.querySelectorAll(".ticks time")]
+      .filter((label) => label.checkVisibility({ visibilityProperty: true }))
+      .map((label) => {
+        const text = new Range();
+        text.selectNodeContents(label);
+        return text.getBoundingClientRect();
+      });
+    if (labels.some((box, at) => box.right > labels[at + 1]?.left)) found.push("the chart's labels overlap");
     return found.map((flaw) => `${location.pathname}: ${flaw}`);
   });
 }

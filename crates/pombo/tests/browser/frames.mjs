@@ -2,13 +2,12 @@
 
 import assert from "node:assert/strict";
 import { after, test } from "node:test";
-import { follow, launch, see, visit } from "./chromium.mjs";
-import { account, api, eventually, link, origin, portal, serve } from "./platform.mjs";
+import { follow, launch, reload, see, visit } from "./chromium.mjs";
+import { account, anotherSite, api, eventually, link, origin, portal, serve } from "./platform.mjs";
 
 /** @typedef {import("playwright-core").Page} Page */
 
 const ENDED = "Your session has ended";
-const ANOTHER_SITE = origin.replace("127.0.0.1", "localhost");
 
 const [server, blocking, allowing, caching] = await Promise.all([
   serve(),
@@ -51,16 +50,9 @@ async function assertEnded(page) {
   await see(page.frameLocator("iframe"), ENDED);
 }
 
-/** @param {import("playwright-core").Frame} frame */
-async function reload(frame) {
-  await frame.evaluate("window.isOld = true; setTimeout(() => location.reload())");
-  // A function, since a text would be evaluated at each look, which the portal's policy forbids.
-  await frame.waitForFunction(() => !("isOld" in window));
-}
-
 for (const { name, browser, site } of [
-  { name: "another site that gets no cookies", browser: blocking, site: ANOTHER_SITE },
-  { name: "another site that gets cookies", browser: allowing, site: ANOTHER_SITE },
+  { name: "another site that gets no cookies", browser: blocking, site: anotherSite },
+  { name: "another site that gets cookies", browser: allowing, site: anotherSite },
   { name: "the portal's own site", browser: allowing, site: origin },
 ]) {
   test(`Back, Forward and a reload bring back nobody's session, in ${name}`, () =>
@@ -96,8 +88,8 @@ test("a frame that a script adds opens its new link on Back", () =>
         document.body.append(frame);
       </script>`;
     account.html = await scripted("first");
-    await visitAsFirst(page, ANOTHER_SITE);
-    await page.goto(`${ANOTHER_SITE}/ok`);
+    await visitAsFirst(page, anotherSite);
+    await page.goto(`${anotherSite}/ok`);
 
     account.html = await scripted("second");
     await page.goBack();
@@ -108,8 +100,8 @@ test("a frame that is given another link, or emptied, does not go back to its ea
   visit(blocking, {}, async (page) => {
     for (const next of [await linkOf("second"), "about:blank"]) {
       account.html = await frameOf("first");
-      await page.goto(`${ANOTHER_SITE}/ok`);
-      await visitAsFirst(page, ANOTHER_SITE);
+      await page.goto(`${anotherSite}/ok`);
+      await visitAsFirst(page, anotherSite);
       await page.locator("iframe").evaluate((frame, address) => frame.setAttribute("src", address), next);
       await page.frames()[1].waitForURL(next === "about:blank" ? next : `${portal}/t/second`);
 
@@ -121,7 +113,7 @@ test("a frame that is given another link, or emptied, does not go back to its ea
 test("two frames keep their own sessions through a reload, until the platform ends one", () =>
   visit(blocking, {}, async (page) => {
     account.html = (await frameOf("first")) + (await frameOf("second"));
-    await page.goto(`${ANOTHER_SITE}/account`);
+    await page.goto(`${anotherSite}/account`);
     const [, first, second] = page.frames();
     await see(first, "Shop of first");
     await see(second, "Shop of second");

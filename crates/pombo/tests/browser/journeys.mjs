@@ -2,11 +2,13 @@
 
 import assert from "node:assert/strict";
 import { after, test } from "node:test";
-import { flaws, follow, launch, press, see, visit } from "./chromium.mjs";
+import { follow, launch, photograph, press, see, visit } from "./chromium.mjs";
+import { mendAnEndpoint } from "./mending.mjs";
 import {
-  adminKey,
+  anotherSite,
   api,
   deliver,
+  endpoint,
   eventually,
   fillCatalogue,
   link,
@@ -22,60 +24,6 @@ after(async () => {
   server.close().closeAllConnections();
 });
 
-/** @typedef {import("./chromium.mjs").Screen} Screen */
-
-/** @type {(tenant: string, path: string, fields?: object) => Promise<{id: string, secret: string}>} */
-const endpoint = (tenant, path, fields) =>
-  api("POST", `/tenants/${tenant}/endpoints`, { url: origin + path, description: "Shop", ...fields });
-
-/**
- * Create, test, fail, read the response, fix, resend.
- * @param {Screen} screen
- * @param {string} tenant
- */
-async function mendAnEndpoint(screen, tenant) {
-  await follow(screen, "New endpoint");
-  await screen.getByLabel("URL").fill("not a url");
-  await screen.getByLabel("Description").fill("Shop");
-  await screen.getByLabel("order.paid").check();
-  await press(screen, "Create endpoint");
-  await see(screen, "Enter a full URL");
-  assert.equal(await screen.locator("[aria-invalid]").inputValue(), "not a url");
-  await screen.getByLabel("URL").fill(`${origin}/broken`);
-  await press(screen, "Create endpoint");
-
-  const shown = await screen.locator("#secret").innerText();
-  const [created] = (await api("GET", `/tenants/${tenant}/endpoints`)).data;
-  assert.deepEqual([created.description, created.event_types], ["Shop", ["order.paid"]]);
-  assert.equal(shown, (await api("GET", `/tenants/${tenant}/endpoints/${created.id}/secret`)).secret);
-  await screen.getByLabel("Python").check();
-  await see(screen, "def verify_webhook");
-  await press(screen, "Send test");
-  await see(screen, "the orders table is locked");
-  assert.ok(await screen.locator("#secret").isVisible(), "the result came in place");
-
-  await follow(screen, "Overview");
-  await see(screen, "Failed deliveries are retried on schedule");
-  await deliver(tenant, "order-1");
-  await see(screen, "order-1");
-  await follow(screen, "order.paid");
-  await see(screen, "Next attempt in");
-  await see(screen, "the orders table is locked");
-
-  await follow(screen, "Shop");
-  await follow(screen, "Settings");
-  await screen.getByLabel("URL").fill(`${origin}/ok`);
-  await press(screen, "Save changes");
-  await see(screen, "Saved.");
-  await screen.getByLabel("Status").selectOption("Retrying");
-  await press(screen, "Filter");
-  await screen.getByRole("link", { name: "Clear" }).waitFor();
-  await follow(screen, "order.paid");
-  await press(screen, "Resend");
-  await screen.getByRole("heading", { name: "order.paid Delivered" }).waitFor();
-  await see(screen, "9007199254740993");
-}
-
 test("an admin creates an endpoint, sees it fail, fixes it and resends", () =>
   visit(browser, { permissions: ["clipboard-read", "clipboard-write"] }, async (page) => {
     await page.goto(await link("journey"));
@@ -90,7 +38,7 @@ test("an admin creates an endpoint, sees it fail, fixes it and resends", () =>
 
 test("the same works in another site's frame, with its cookies blocked", () =>
   visit(browser, {}, async (page) => {
-    await page.goto(`${origin.replace("127.0.0.1", "localhost")}/platform?link=${await link("framed")}`);
+    await page.goto(`${anotherSite}/platform?link=${await link("framed")}`);
     const screen = page.frameLocator("iframe");
     await mendAnEndpoint(screen, "framed");
 
@@ -155,11 +103,16 @@ test("the format is previewed as it is built, and times are the reader's", () =>
     await follow(page, "Formato do destino");
     await press(page, /^dados.total/);
     await press(page, /^contato.email/);
-    await see(page, '{ "total": 197, "email": "ana@example.com" }');
+    await press(page, /^dados.loja.email/);
+    await see(page, '{ "total": 197, "email": "ana@example.com", "loja_email": "shop@example.com" }');
     await press(page, "Salvar alterações");
     await see(page, "Salvo.");
     const { template } = await api("GET", `/tenants/formats/endpoints/${id}`);
-    assert.deepEqual(template, { total: "{{dados.total}}", email: "{{contato.email}}" });
+    assert.deepEqual(template, {
+      total: "{{dados.total}}",
+      email: "{{contato.email}}",
+      loja_email: "{{dados.loja.email}}",
+    });
 
     const event = { tenant: "formats", id: "dated", type: "order.refunded", data: {} };
     await api("POST", "/events", { ...event, created_at: "2026-10-23T14:30:00Z" });
@@ -173,6 +126,32 @@ test("the format is previewed as it is built, and times are the reader's", () =>
     await see(page, "23 de out. de 2026, 11:30:00");
     await press(page, "English");
     await see(page, "Oct 23, 2026, 11:30:00");
+  }));
+
+test("replacing a leaked secret asks first, and says what will stop", () =>
+  visit(browser, {}, async (page) => {
+    const { id } = await endpoint("rotating", "/ok");
+    const stored = () => api("GET", `/tenants/rotating/endpoints/${id}/secret`);
+    await page.goto(await link("rotating"));
+    await follow(page, "Shop");
+    await follow(page, "Signature");
+    await page.getByText("Rotate the secret").click();
+    await press(page, "Rotate now");
+    await see(page, "The old secret also signs until");
+    const overlapping = await stored();
+
+    await press(page, "Stop using it now");
+    await see(page, "The old secret stops signing at once.");
+    await press(page, "Keep it");
+    await page.getByText("Rotate the secret").click();
+    await press(page, "The secret has leaked");
+    await see(page, "Both the current secret and the old one stop signing at once.");
+    await photograph(page, "leaked");
+    assert.deepEqual(await stored(), overlapping);
+    await press(page, "Yes, replace it");
+    await page.getByText("The old secret also signs until").waitFor({ state: "detached" });
+    const replaced = await stored();
+    assert.ok(replaced.secret !== overlapping.secret && replaced.previous_secret_until === null);
   }));
 
 test("an endpoint can be made with the keyboard alone", () =>
@@ -190,41 +169,3 @@ test("an endpoint can be made with the keyboard alone", () =>
     await keys("Tab Tab ArrowUp Enter");
     await see(page, "The endpoint is ready.");
   }));
-
-/** @type {import("playwright-core").BrowserContextOptions[]} */
-const READERS = [
-  { locale: "en-US", colorScheme: "light" },
-  { locale: "pt-BR", colorScheme: "dark", viewport: { width: 360, height: 740 } },
-];
-
-for (const reader of READERS) {
-  test(`every page is accessible in ${reader.locale} and ${reader.colorScheme}`, () =>
-    visit(browser, reader, async (page) => {
-      const tenant = `tour-${reader.locale}`;
-      const { id } = await endpoint(tenant, "/broken");
-      const delivery = await deliver(tenant, "order-1");
-      await api("POST", `/tenants/${tenant}/connections`, { name: "Billing" });
-      await api("POST", `/tenants/${tenant}/endpoints/${id}/replay`, {});
-
-      await page.goto(portal);
-      const found = await flaws(page);
-      await page.locator("#key").fill(adminKey);
-      await page.keyboard.press("Enter");
-      await page.waitForURL(`${portal}/fleet`);
-      const ofEndpoint = ["", "/secret", "/format", "/replay", "/settings"].map(
-        (tab) => `/endpoints/${id}${tab}`,
-      );
-      const ofLog = ["/deliveries", `/deliveries/${delivery.id}`, "/events", "/events?id=order-1", "/audit"];
-      const ofTenant = ["", "/new-endpoint", "/catalogue", "/connections", ...ofEndpoint, ...ofLog];
-      for (const path of [
-        "/fleet",
-        "/tenants",
-        "/rejected",
-        ...ofTenant.map((path) => `/t/${tenant}${path}`),
-      ]) {
-        assert.equal((await page.goto(portal + path))?.status(), 200, path);
-        found.push(...(await flaws(page)));
-      }
-      assert.deepEqual(found, []);
-    }));
-}

@@ -3,14 +3,16 @@
 import assert from "node:assert/strict";
 import { once } from "node:events";
 import { createServer, request } from "node:http";
+import { createServer as createSecureServer } from "node:https";
 import { setTimeout } from "node:timers/promises";
 
-const { POMBO = "", ADMIN_KEY = "", PORT } = process.env;
+const { POMBO = "", ADMIN_KEY = "", PORT, TLS_CERTIFICATE, TLS_KEY } = process.env;
 
 /** Long enough for a loaded machine. Only a failing test waits it out. */
 export const WAIT_TIMEOUT_MS = 60_000;
 
-export const origin = `http://127.0.0.1:${PORT}`;
+export const origin = `${TLS_KEY ? "https" : "http"}://127.0.0.1:${PORT}`;
+export const anotherSite = origin.replace("127.0.0.1", "localhost");
 export const portal = `${origin}/hooks/portal`;
 export const adminKey = ADMIN_KEY;
 export const MARKUP = `<img src=x onerror="document.title='ran'"></pre><script>document.title='ran'</script>`;
@@ -28,11 +30,14 @@ const REPLIES = {
 export const account = { html: "", caching: "no-store" };
 
 export async function serve() {
-  const server = createServer((incoming, outgoing) => {
+  const server = TLS_KEY ? createSecureServer({ cert: TLS_CERTIFICATE, key: TLS_KEY }) : createServer();
+  server.on("request", (incoming, outgoing) => {
     const { url = "", method, headers } = incoming;
     const { pathname, searchParams } = new URL(url, origin);
     if (pathname.startsWith("/hooks/")) {
-      const forwarded = request(POMBO + url.slice("/hooks".length), { method, headers }, (answer) =>
+      // As nginx does by default, it names the server behind it as the host.
+      const options = { method, headers: { ...headers, host: new URL(POMBO).host } };
+      const forwarded = request(POMBO + url.slice("/hooks".length), options, (answer) =>
         answer.pipe(outgoing.writeHead(answer.statusCode ?? 502, answer.headers)),
       );
       incoming.pipe(forwarded);
@@ -66,13 +71,17 @@ export async function api(method, path, body) {
 
 /**
  * @param {string} tenant
- * @param {{role?: string, locale?: string}} [session]
+ * @param {{user?: string, role?: string, locale?: string}} [session]
  * @returns {Promise<string>}
  */
 export async function link(tenant, session) {
   const fields = { user: "ana@example.com", role: "admin", ...session };
   return (await api("POST", `/tenants/${tenant}/portal-sessions`, fields)).url;
 }
+
+/** @type {(tenant: string, path: string, fields?: object) => Promise<{id: string, secret: string}>} */
+export const endpoint = (tenant, path, fields) =>
+  api("POST", `/tenants/${tenant}/endpoints`, { url: origin + path, description: "Shop", ...fields });
 
 /**
  * Polls until the probe finds something.
@@ -106,7 +115,10 @@ export async function fillCatalogue() {
   const total = { type: "number", description: "In the shop's currency." };
   await api("PUT", "/event-types/order.paid", {
     description: "An order was paid in full.",
-    example: { data: { total: 197 }, context: { contato: { email: "ana@example.com" } } },
+    example: {
+      data: { total: 197, loja: { email: "shop@example.com" } },
+      context: { contato: { email: "ana@example.com" } },
+    },
     schema: { type: "object", required: ["total"], properties: { total } },
   });
   await api("PUT", "/event-types/order.refunded", { description: "An order's payment was returned." });

@@ -3,6 +3,7 @@
 done-created = The endpoint is ready. Keep its secret, add the check to your receiver, and send a test.
 done-saved = Saved. The change applies from the next attempt.
 done-resumed = Resumed. The deliveries that were held are going out.
+done-not-flowing = The endpoint is on again, but its deliveries are still held, for the reason below.
 done-endpoint-deleted = The endpoint was deleted.
 done-rotated = The secret was replaced. Install the new one in your receiver.
 done-overlap-ended = The old secret no longer signs.

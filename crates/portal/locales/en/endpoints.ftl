@@ -50,6 +50,7 @@ do-paused = Its deliveries are held, and go out when you resume it.
 do-paused-by-platform = You need do nothing: your events are kept, and go out when the pause ends.
 do-disabled = Fix the receiver and send a test. Then enable it again, and what was held goes out.
 do-gone = If it has moved, change its URL in the settings. Then enable it again, and what was held goes out.
+also-paused-by-platform = { $brand } has paused deliveries too, so nothing goes out before that pause ends.
 latest-failure = Latest failure:
 see-failure = Read the response
 replay-failed = Replay failed deliveries

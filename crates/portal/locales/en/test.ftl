@@ -3,6 +3,7 @@
 test-title = Send a test
 test-lead = One signed example event. It is not retried, and goes out also while the endpoint is paused.
 send-test = Send test
-test-waiting = Sent. Waiting for the answer…
+test-waiting = The test is queued. Waiting for its result…
+test-canceled = The test was canceled, and has no result.
 test-passed = It works.
 test-failed = The test failed.

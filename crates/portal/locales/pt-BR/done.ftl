@@ -3,6 +3,7 @@
 done-created = O destino está pronto. Guarde o segredo, adicione a verificação ao seu sistema e envie um teste.
 done-saved = Salvo. A alteração vale a partir da próxima tentativa.
 done-resumed = Retomado. As entregas retidas já estão saindo.
+done-not-flowing = O destino está ativo de novo, mas as entregas continuam retidas, pelo motivo abaixo.
 done-endpoint-deleted = O destino foi excluído.
 done-rotated = O segredo foi trocado. Instale o novo no seu sistema.
 done-overlap-ended = O segredo antigo não assina mais.

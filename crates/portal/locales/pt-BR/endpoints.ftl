@@ -50,6 +50,7 @@ do-paused = As entregas ficam retidas, e saem quando você o retomar.
 do-paused-by-platform = Não é preciso fazer nada: seus eventos ficam guardados, e saem quando a pausa terminar.
 do-disabled = Corrija o sistema e envie um teste. Depois reative o destino, e o que ficou retido sai.
 do-gone = Se o endereço mudou, troque a URL nas configurações. Depois reative o destino, e o que ficou retido sai.
+also-paused-by-platform = { $brand } também pausou as entregas, então nada sai antes de essa pausa terminar.
 latest-failure = Última falha:
 see-failure = Ler a resposta
 replay-failed = Reenviar as que falharam

@@ -3,6 +3,7 @@
 test-title = Enviar um teste
 test-lead = Um evento de exemplo, assinado. Não tem novas tentativas, e sai mesmo com o destino pausado.
 send-test = Enviar teste
-test-waiting = Enviado. Aguardando a resposta…
+test-waiting = O teste está na fila. Aguardando o resultado…
+test-canceled = O teste foi cancelado e não tem resultado.
 test-passed = Funcionou.
 test-failed = O teste falhou.

@@ -4,8 +4,8 @@ use axum::Extension;
 use axum::body::Body;
 use axum::http::StatusCode;
 use axum::http::header::SET_COOKIE;
-use axum::response::IntoResponse;
-use cookie::{Cookie, SameSite};
+use axum::response::{AppendHeaders, IntoResponse};
+use cookie::{Cookie, CookieBuilder, SameSite};
 use pombo_access::extract::Path;
 use pombo_access::{Caller, Problem, Token};
 use pombo_api::BrowserSession;
@@ -14,7 +14,7 @@ use pombo_core::Time;
 use crate::form::Form;
 use crate::templates::data;
 use crate::visit::{Visit, read_form, tenant_path};
-use crate::visitor::{Reply, SESSION_COOKIE, Visitor};
+use crate::visitor::{FORMS_COOKIE, Reply, SESSION_COOKIE, Visitor, first_form_seed};
 
 pub async fn home(Extension(visitor): Extension<Visitor>) -> Reply {
     match visitor.session.as_ref().map(|session| &session.who.tenant) {
@@ -49,11 +49,8 @@ pub async fn sign_out(visit: Visit) -> Reply {
     if let Some(session) = &visit.session {
         visit.api().sign_out(&session.who, session.token).await?;
     }
-    with_cookie(
-        &visit,
-        BrowserSession { token: String::new(), expires_at: Time::EPOCH },
-        "/sign-in?done=signed-out",
-    )
+    let removals = [SESSION_COOKIE, FORMS_COOKIE].map(|name| cookie(&visit, name, String::new()).removal());
+    redirect_with(&visit, removals, "/sign-in?done=signed-out")
 }
 
 /// Hands the browser its session, or shows `template` with the refusal.
@@ -62,7 +59,12 @@ fn open(visitor: &Visitor, form: &Form, session: Result<BrowserSession, Problem>
         Ok(session) if form.has("framed") => {
             Ok((StatusCode::NO_CONTENT, [("pombo-session", session.token)]).into_response())
         }
-        Ok(session) => with_cookie(visitor, session, ""),
+        Ok(BrowserSession { token, expires_at }) => {
+            let seed = visitor.form_seed.clone().unwrap_or_else(|| first_form_seed(&token));
+            let lifetime = expires_at.since(Time::now()).try_into().unwrap_or_default();
+            let session = cookie(visitor, SESSION_COOKIE, token).max_age(lifetime);
+            redirect_with(visitor, [session, cookie(visitor, FORMS_COOKIE, seed)], "")
+        }
         Err(problem) if matches!(problem.status, 401 | 403) => {
             Ok((problem.status_code(), visitor.show(template, data! { is_refused => true })?).into_response())
         }
@@ -70,12 +72,15 @@ fn open(visitor: &Visitor, form: &Form, session: Result<BrowserSession, Problem>
     }
 }
 
-fn with_cookie(visitor: &Visitor, session: BrowserSession, path: &str) -> Reply {
-    let cookie = Cookie::build((SESSION_COOKIE, session.token))
-        .path(&visitor.site.base)
-        .max_age(session.expires_at.since(Time::now()).try_into().unwrap_or_default())
+fn cookie(visitor: &Visitor, name: &'static str, value: String) -> CookieBuilder<'static> {
+    Cookie::build((name, value))
+        .path(visitor.site.base.clone())
         .http_only(true)
         .same_site(SameSite::Lax)
-        .secure(visitor.site.api.public_url.scheme() == "https");
-    Ok(([(SET_COOKIE, cookie.to_string())], visitor.redirect(path)?).into_response())
+        .secure(visitor.site.api.public_url.scheme() == "https")
+}
+
+fn redirect_with(visitor: &Visitor, cookies: [CookieBuilder<'_>; 2], path: &str) -> Reply {
+    let headers = AppendHeaders(cookies.map(|cookie| (SET_COOKIE, cookie.to_string())));
+    Ok((headers, visitor.redirect(path)?).into_response())
 }

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use pombo_api::{EndpointFields, EndpointView};
+use pombo_api::EndpointFields;
 use pombo_core::Invalid;
 use pombo_core::address::parse_url;
 use pombo_core::endpoint::{ClientCertificate, OAuth2, take_basic};
@@ -13,9 +13,11 @@ use crate::escape::encoded;
 use crate::form::{Form, unambiguous};
 use crate::json;
 
-pub fn filled(endpoint: &EndpointView) -> Form {
-    let headers: Vec<_> = endpoint.headers.iter().map(|(name, value)| format!("{name}: {value}")).collect();
-    let basic = endpoint.url.contains(&masked_user()).then_some(MASK);
+/// The field of a stored password or key is empty, since whatever is pasted beside a mask would be stored with it.
+pub fn filled(endpoint: &EndpointFields) -> Form {
+    let headers: Vec<_> =
+        endpoint.headers.iter().flatten().map(|(name, value)| format!("{name}: {value}")).collect();
+    let basic = endpoint.url.contains(&masked_user()).then_some("basic");
     let oauth2 = endpoint.oauth2.as_ref();
     let client = endpoint.client_certificate.as_ref();
     Form::default()
@@ -23,17 +25,13 @@ pub fn filled(endpoint: &EndpointView) -> Form {
         .with("filter", endpoint.filter.as_ref().map(json::indented))
         .with("rate_limit", endpoint.rate_limit.map(unambiguous))
         .with("max_in_flight", endpoint.max_in_flight)
-        .with("ordered", endpoint.ordered.then_some("on"))
-        .with("authentication", oauth2.map(|_| "oauth2").or(basic.map(|_| "basic")))
-        .with("user", basic)
-        .with("password", basic)
+        .with("ordered", endpoint.ordered.unwrap_or_default().then_some("on"))
+        .with("authentication", oauth2.map(|_| "oauth2").or(basic))
         .with("oauth2.token_url", oauth2.map(|it| &it.token_url))
         .with("oauth2.client_id", oauth2.map(|it| &it.client_id))
-        .with("oauth2.client_secret", oauth2.map(|it| &it.client_secret))
         .with("oauth2.scope", oauth2.and_then(|it| it.scope.as_ref()))
         .with("oauth2.audience", oauth2.and_then(|it| it.audience.as_ref()))
         .with("client_certificate.certificate", client.map(|it| &it.certificate))
-        .with("client_certificate.private_key", client.map(|it| &it.private_key))
         .with("ca_certificate", endpoint.ca_certificate.as_ref())
 }
 
@@ -42,7 +40,7 @@ pub fn read(form: &Form, fields: EndpointFields) -> Result<EndpointFields, Inval
     let client_certificate = || -> Result<_, Invalid> {
         Ok(ClientCertificate {
             certificate: form.required(CLIENT[0])?,
-            private_key: form.required(CLIENT[1])?,
+            private_key: credential(form, CLIENT[1], fields.client_certificate.is_some())?,
         })
     };
     Ok(EndpointFields {
@@ -52,11 +50,18 @@ pub fn read(form: &Form, fields: EndpointFields) -> Result<EndpointFields, Inval
         rate_limit: form.number("rate_limit")?,
         max_in_flight: form.number("max_in_flight")?,
         ordered: Some(form.has("ordered")),
-        oauth2: (form.text("authentication") == "oauth2").then(|| oauth2(form)).transpose()?,
+        oauth2: (form.text("authentication") == "oauth2")
+            .then(|| oauth2(form, fields.oauth2.is_some()))
+            .transpose()?,
         client_certificate: CLIENT.iter().any(|name| form.has(name)).then(client_certificate).transpose()?,
         ca_certificate: form.optional("ca_certificate"),
         ..fields
     })
+}
+
+/// An empty field keeps the stored value.
+fn credential(form: &Form, name: &str, is_stored: bool) -> Result<String, Invalid> {
+    if is_stored && !form.has(name) { Ok(MASK.to_owned()) } else { form.required(name) }
 }
 
 fn headers(lines: &str) -> Result<BTreeMap<String, String>, Invalid> {
@@ -64,8 +69,12 @@ fn headers(lines: &str) -> Result<BTreeMap<String, String>, Invalid> {
     for line in lines.lines().filter(|line| !line.trim().is_empty()) {
         let (name, value) =
             line.split_once(':').ok_or_else(|| Invalid::new("headers", "a line has no colon"))?;
-        if headers.insert(name.trim().to_owned(), value.trim().to_owned()).is_some() {
-            return Err(Invalid::new(name.trim(), "is given twice").within("headers"));
+        let (name, value) = (name.trim(), value.trim());
+        if value != MASK && (value.starts_with(MASK) || value.ends_with(MASK)) {
+            return Err(Invalid::new(name, format!("has `{MASK}` beside a new value")).within("headers"));
+        }
+        if headers.insert(name.to_owned(), value.to_owned()).is_some() {
+            return Err(Invalid::new(name, "is given twice").within("headers"));
         }
     }
     Ok(headers)
@@ -74,23 +83,25 @@ fn headers(lines: &str) -> Result<BTreeMap<String, String>, Invalid> {
 /// The API takes a user and a password as part of the URL, and keeps or replaces the two together.
 fn with_user(url: &str, form: &Form) -> Result<String, Invalid> {
     let mut url = parse_url("url", url)?;
-    take_basic(&mut url);
+    let is_stored = take_basic(&mut url).is_some();
     if form.text("authentication") != "basic" {
         return Ok(url.into());
     }
-    let user = match (form.required("user")?.as_str(), form.text("password")) {
-        (MASK, MASK) => masked_user(),
-        (MASK, _) | (_, MASK) => return Err(Invalid::new("password", "to change either, give both again")),
+    let half = |missing| Invalid::new(missing, "to change either, give both again");
+    let user = match (credential(form, "user", is_stored)?.as_str(), form.text("password")) {
+        (MASK, "" | MASK) => masked_user(),
+        (MASK, _) => return Err(half("user")),
+        (_, "" | MASK) if is_stored => return Err(half("password")),
         (user, password) => format!("//{}:{}@", encoded(user), encoded(password)),
     };
     Ok(url.as_str().replacen("//", &user, 1))
 }
 
-fn oauth2(form: &Form) -> Result<OAuth2, Invalid> {
+fn oauth2(form: &Form, is_stored: bool) -> Result<OAuth2, Invalid> {
     Ok(OAuth2 {
         token_url: form.required("oauth2.token_url")?,
         client_id: form.required("oauth2.client_id")?,
-        client_secret: form.required("oauth2.client_secret")?,
+        client_secret: credential(form, "oauth2.client_secret", is_stored)?,
         scope: form.optional("oauth2.scope"),
         audience: form.optional("oauth2.audience"),
     })

@@ -1,11 +1,14 @@
 //! The event types, as a reference for whoever writes a receiver.
 
+use minijinja::Value;
 use pombo_access::Problem;
 use pombo_api::PreviewRequest;
 use pombo_core::pattern::Subscription;
 use pombo_core::{Invalid, Json};
 use pombo_store::event_types::EventType;
 
+use super::labels;
+use crate::mistake::Mistake;
 use crate::schema;
 use crate::templates::data;
 use crate::visit::{EndpointVisit, TenantVisit, WHOLE_LIST};
@@ -16,18 +19,39 @@ pub async fn show(visit: TenantVisit) -> Reply {
     let chosen = types.iter().find(|known| known.name == visit.query.text("type")).or(types.first());
     let mut example = None;
     if let Some(chosen) = chosen.filter(|chosen| chosen.example.is_some()) {
-        let request = PreviewRequest { event_type: Some(chosen.name.clone()), ..PreviewRequest::default() };
-        example = Some(visit.api().preview(&visit.who, &visit.tenant, request).await?.body.into_string());
+        example = Some(example_of(&visit, &chosen.name).await?);
     }
     let schema = chosen.and_then(|chosen| chosen.schema.as_ref());
     let page = data! {
         types,
         chosen,
         example,
-        fields => schema.map(schema::fields),
+        rows => schema.map(schema::fields),
         schema => schema.map(Json::as_str),
     };
-    visit.show("catalogue", page)
+    visit.show_form("catalogue", &visit.query, None, page)
+}
+
+/// A type's example in the profile and template of an endpoint that receives it, or else as a new one would.
+async fn example_of(visit: &TenantVisit, event_type: &str) -> Result<Value, Problem> {
+    let mut endpoints = labels::endpoints(visit).await?;
+    endpoints.retain(|endpoint| {
+        Subscription::new(endpoint.view.event_types.as_deref()).is_ok_and(|types| types.includes(event_type))
+    });
+    let chosen = endpoints.iter().find(|it| it.view.id == visit.query.text("endpoint")).or(endpoints.first());
+    let request = PreviewRequest {
+        event_type: Some(event_type.to_owned()),
+        endpoint: chosen.map(|endpoint| endpoint.view.id.clone()),
+        ..PreviewRequest::default()
+    };
+    let (preview, mistake) = Mistake::split(visit.api().preview(&visit.who, &visit.tenant, request).await)?;
+    Ok(data! {
+        endpoints => endpoints.iter().map(|endpoint| (&endpoint.view.id, &endpoint.label)).collect::<Vec<_>>(),
+        label => chosen.map(|endpoint| &endpoint.label),
+        body => preview.as_ref().map(|preview| preview.result.as_str()),
+        is_filtered_out => preview.as_ref().is_some_and(|preview| !preview.matches),
+        mistake,
+    })
 }
 
 /// Every event type, in the order of their names.

@@ -3,6 +3,7 @@
 use pombo_api::NewConnection;
 
 use crate::mistake::Mistake;
+use crate::snippets;
 use crate::templates::data;
 use crate::visit::{TenantVisit, WHOLE_LIST};
 use crate::visitor::Reply;
@@ -37,6 +38,12 @@ async fn page(visit: &TenantVisit, mistake: Option<Mistake>) -> Reply {
     }
     let connections = api.connections(who, tenant, &WHOLE_LIST).await?.data;
     let signature = &visit.tenant_profile()?.definition.signature;
-    let page = data! { connections, secret, signature, tolerance => signature.tolerance.as_secs_f64() };
+    let page = data! {
+        connections,
+        secret,
+        signature,
+        tolerance => signature.tolerance.as_secs_f64(),
+        snippets => snippets::signing(signature),
+    };
     visit.show_form("connections", &visit.form, mistake, page)
 }

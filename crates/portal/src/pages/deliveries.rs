@@ -2,7 +2,7 @@
 
 use axum::http::StatusCode;
 use pombo_access::Problem;
-use pombo_api::{Delivery, LogFilter, Page, Request};
+use pombo_api::{Delivery, LogFilter, Page, Paging, Request};
 use pombo_core::Invalid;
 
 use super::labels;
@@ -72,5 +72,13 @@ async fn page(visit: &TenantVisit, signed: Option<Request>) -> Reply {
     };
     let as_sent = delivery.attempts.last().and_then(|attempt| attempt.request.as_ref());
     let curl = signed.as_ref().or(as_sent).map(curl::command);
-    visit.show("delivery", data! { delivery, endpoint, curl, is_signed => signed.is_some() })
+    let is_erased = is_erased(visit, &delivery.delivery).await?;
+    visit.show("delivery", data! { delivery, endpoint, curl, is_erased, is_signed => signed.is_some() })
+}
+
+/// Asks the list of events, which unlike an event's own call reads no payload.
+pub async fn is_erased(visit: &TenantVisit, delivery: &Delivery) -> Result<bool, Problem> {
+    let filter = LogFilter { event: Some(delivery.event_id.clone()), ..LogFilter::default() };
+    let events = visit.api().events(&visit.who, &visit.tenant, &filter, &Paging::default()).await?.data;
+    Ok(events.iter().any(|event| event.stamp == delivery.key.stamp && event.erased))
 }

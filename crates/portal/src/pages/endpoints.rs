@@ -5,10 +5,10 @@ use std::collections::BTreeMap;
 use pombo_api::EndpointFields;
 use pombo_core::Time;
 
-use super::deliveries;
+use super::{deliveries, labels};
 use crate::chart::{Chart, Span};
 use crate::mistake::Mistake;
-use crate::standing::Endpoint;
+use crate::standing::{Endpoint, Standing};
 use crate::templates::data;
 use crate::visit::{EndpointVisit, TenantVisit};
 use crate::visitor::Reply;
@@ -21,7 +21,7 @@ pub async fn list(visit: TenantVisit) -> Reply {
     let shown: Vec<_> = page.data.iter().map(|endpoint| endpoint.view.key).collect();
     let stats = api.tenant_stats(who, tenant, Some(&shown)).await?.endpoints;
     let tallies: BTreeMap<_, _> = stats.into_iter().map(|each| (each.endpoint_id, each.tally)).collect();
-    visit.show("endpoints", data! { page, tallies })
+    visit.show("endpoints", data! { page, tallies, labels => labels::of_endpoints(&visit).await? })
 }
 
 pub async fn overview(visit: EndpointVisit) -> Reply {
@@ -48,8 +48,13 @@ pub async fn overview(visit: EndpointVisit) -> Reply {
 pub async fn pause(visit: EndpointVisit) -> Reply {
     let paused = visit.form.has("paused");
     let edit = |fields| Ok(EndpointFields { paused: Some(paused), ..fields });
-    visit.api().edit_endpoint(&visit.who, &visit.tenant, visit.id(), edit).await?;
-    visit.redirect_in_endpoint(if paused { "" } else { "?done=resumed" })
+    let endpoint =
+        Endpoint::from(visit.api().edit_endpoint(&visit.who, &visit.tenant, visit.id(), edit).await?);
+    visit.redirect_in_endpoint(match endpoint.standing {
+        _ if paused => "",
+        Standing::PausedByPlatform | Standing::RetryAfter | Standing::CircuitOpen => "?done=not-flowing",
+        _ => "?done=resumed",
+    })
 }
 
 pub async fn delete(visit: EndpointVisit) -> Reply {

@@ -31,7 +31,11 @@ pub async fn tenants(visit: Visit) -> Reply {
         Some(Err(invalid)) => Some(Mistake::of(invalid.into())?),
         None => None,
     };
-    let page = data! { page, default_profile => visit.api().default_profile };
+    let page = data! {
+        page,
+        default_profile => visit.api().default_profile,
+        is_fleet_paused => visit.api().pause_of(&visit.who, None).await?.paused,
+    };
     visit.show_form("fleet/tenants", &visit.query, mistake, page)
 }
 

@@ -2,11 +2,12 @@
 
 use minijinja::Value;
 use pombo_access::{Need, Problem};
-use pombo_api::{EndpointFields, LogFilter, Paging, Preview, PreviewRequest};
+use pombo_api::{EndpointFields, Preview, PreviewRequest};
 use pombo_core::Json;
 use pombo_store::event_types::Example;
 
-use super::{advanced, catalogue};
+use super::{advanced, samples};
+use crate::edits::Edits;
 use crate::form::Form;
 use crate::json;
 use crate::mistake::Mistake;
@@ -14,7 +15,26 @@ use crate::templates::data;
 use crate::visit::EndpointVisit;
 use crate::visitor::Reply;
 
-const RECENT_EVENTS: u32 = 15;
+const EDITS: Edits = Edits(&[
+    &["template"],
+    &["headers"],
+    &["filter"],
+    &["rate_limit"],
+    &["max_in_flight"],
+    &["ordered"],
+    &[
+        "authentication",
+        "user",
+        "password",
+        "oauth2.token_url",
+        "oauth2.client_id",
+        "oauth2.client_secret",
+        "oauth2.scope",
+        "oauth2.audience",
+    ],
+    &["client_certificate.certificate", "client_certificate.private_key"],
+    &["ca_certificate"],
+]);
 
 pub async fn edit(visit: EndpointVisit) -> Reply {
     show(&visit, saved(&visit), None).await
@@ -30,41 +50,35 @@ pub async fn preview(visit: EndpointVisit) -> Reply {
 }
 
 fn saved(visit: &EndpointVisit) -> Form {
-    let endpoint = &visit.endpoint.view;
+    EDITS.begin(filled(&visit.endpoint.fields()))
+}
+
+fn filled(endpoint: &EndpointFields) -> Form {
     advanced::filled(endpoint).with("template", endpoint.template.as_ref().map(json::indented))
 }
 
 pub async fn save(visit: EndpointVisit) -> Reply {
-    let form = &visit.form;
-    let edit = |fields| advanced::read(form, EndpointFields { template: form.json("template")?, ..fields });
+    let mut typed = visit.form.clone();
+    let edit = |stored| {
+        let form = EDITS.merge(&mut typed, &filled(&stored))?;
+        advanced::read(&form, EndpointFields { template: form.json("template")?, ..stored })
+    };
     match visit.api().edit_endpoint(&visit.who, &visit.tenant, visit.id(), edit).await {
         Ok(_) => visit.redirect_in_endpoint("/format?done=saved"),
-        Err(problem) => show(&visit, form.clone(), Some(Mistake::of(problem)?)).await,
+        Err(problem) => show(&visit, typed, Some(Mistake::of(problem)?)).await,
     }
 }
 
 async fn show(visit: &EndpointVisit, form: Form, mistake: Option<Mistake>) -> Reply {
-    let subscription = catalogue::subscription(visit)?;
-    let recent = Paging { limit: Some(RECENT_EVENTS), cursor: None };
-    let mut events =
-        visit.api().events(&visit.who, &visit.tenant, &LogFilter::default(), &recent).await?.data;
-    events.retain(|event| !event.erased && subscription.includes(&event.event_type));
-    let examples: Vec<_> = (catalogue::types(visit).await?.into_iter())
-        .filter(|known| known.example.is_some() && subscription.includes(&known.name))
-        .map(|known| known.name)
-        .collect();
-
-    let sample = (form.optional("sample"))
-        .or_else(|| examples.first().map(|name| format!("example {name}")))
-        .or_else(|| events.first().map(|event| format!("event {}", event.id)));
+    let samples = samples::of_endpoint(visit).await?;
+    let sample = form.optional("sample").or_else(|| samples.best());
     let form = form.with("sample", sample);
     // The paths stay on offer while a half-typed template has a mistake.
     let offered =
         Mistake::split(try_out(visit, &Form::default().with("sample", form.optional("sample"))).await)?.0;
     let (tried, preview_mistake) = Mistake::split(try_out(visit, &form).await)?;
     let page = data! {
-        events,
-        examples,
+        samples,
         paths => offered.as_ref().map(paths).unwrap_or_default(),
         preview => tried.as_ref().map(|it| data! { result => it.result.as_str(), matches => it.matches, missing => it.missing_paths }),
         preview_mistake,

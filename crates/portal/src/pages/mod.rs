@@ -12,6 +12,7 @@ mod fleet;
 mod format;
 mod labels;
 mod replay;
+mod samples;
 mod secret;
 mod settings;
 mod test_event;

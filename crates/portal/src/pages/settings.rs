@@ -10,12 +10,15 @@ use pombo_store::event_types::EventType;
 use url::Url;
 
 use super::catalogue;
+use crate::edits::Edits;
 use crate::escape::encoded;
 use crate::form::Form;
 use crate::mistake::Mistake;
 use crate::templates::data;
 use crate::visit::{EndpointVisit, TenantVisit};
 use crate::visitor::Reply;
+
+const EDITS: Edits = Edits(&[&["url"], &["description"], &["events", "ticked", "event_types"]]);
 
 pub async fn blank(visit: TenantVisit) -> Reply {
     visit.who.require(Need::Manage, Some(&visit.tenant))?;
@@ -45,11 +48,13 @@ pub async fn create(visit: TenantVisit) -> Reply {
 
 pub async fn edit(visit: EndpointVisit) -> Reply {
     let types = catalogue::types(&visit).await?;
-    show(&visit, &filled(&visit.endpoint.view, &types), None, &types)
+    show(&visit, &EDITS.begin(filled(&visit.endpoint.fields(), &types)), None, &types)
 }
 
 pub async fn save(visit: EndpointVisit) -> Reply {
-    let edit = |fields| read(&visit.form, fields);
+    let types = catalogue::types(&visit).await?;
+    let mut typed = visit.form.clone();
+    let edit = |stored| read(&EDITS.merge(&mut typed, &filled(&stored, &types))?, stored);
     let Err(problem) = visit.api().edit_endpoint(&visit.who, &visit.tenant, visit.id(), edit).await else {
         return visit.redirect_in_endpoint("?done=saved");
     };
@@ -58,7 +63,7 @@ pub async fn save(visit: EndpointVisit) -> Reply {
         // The API blames a credential, which is on another page.
         mistake.field = "url".to_owned();
     }
-    show(&visit, &visit.form, Some(mistake), &catalogue::types(&visit).await?)
+    show(&visit, &typed, Some(mistake), &types)
 }
 
 fn show(visit: &EndpointVisit, form: &Form, mistake: Option<Mistake>, types: &[EventType]) -> Reply {
@@ -75,12 +80,15 @@ pub fn masked_user() -> String {
     format!("//{MASK}@")
 }
 
-fn filled(endpoint: &EndpointView, catalogue: &[EventType]) -> Form {
-    let (ticked, others): (Vec<_>, Vec<_>) = (endpoint.event_types.iter().flatten().map(String::as_str))
+fn filled(endpoint: &EndpointFields, catalogue: &[EventType]) -> Form {
+    let (mut ticked, others): (Vec<_>, Vec<_>) = (endpoint.event_types.iter().flatten().map(String::as_str))
         .partition(|name| catalogue.iter().any(|known| known.name == *name));
+    // As a browser sends them back: in the catalogue's order, and each once.
+    ticked.sort_unstable();
+    ticked.dedup();
     Form::default()
         .with("url", Some(&endpoint.url))
-        .with("description", Some(&endpoint.description))
+        .with("description", endpoint.description.as_ref())
         .with("events", Some(if endpoint.event_types.is_some() { "chosen" } else { "all" }))
         .with("ticked", Some(ticked.join("\n")))
         .with("event_types", Some(others.join(", ")))

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use pombo_access::Problem;
 use pombo_api::TestEvent;
 
-use super::catalogue;
+use super::{catalogue, deliveries};
 use crate::form::Form;
 use crate::templates::data;
 use crate::visit::EndpointVisit;
@@ -16,11 +16,14 @@ const PLAIN_TYPE: &str = "webhook.test";
 
 pub async fn show(visit: EndpointVisit) -> Reply {
     let mut tested = None;
+    let mut is_erased = false;
     if let Some(id) = visit.query.optional("delivery") {
-        tested = Some(visit.api().delivery(&visit.who, &visit.tenant, &id).await?);
+        let found = visit.api().delivery(&visit.who, &visit.tenant, &id).await?;
+        is_erased = deliveries::is_erased(&visit, &found.delivery).await?;
+        tested = Some(found);
     }
     let form = Form::default().with("type", tested.as_ref().map(|tested| &tested.delivery.event_type));
-    visit.show_form("endpoint/test", &form, None, data! { tested, types => types(&visit).await? })
+    visit.show_form("endpoint/test", &form, None, data! { tested, is_erased, types => types(&visit).await? })
 }
 
 pub async fn send(visit: EndpointVisit) -> Reply {

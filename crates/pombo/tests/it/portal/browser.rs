@@ -1,25 +1,50 @@
 //! Runs the scripts of `tests/browser`, whose packages `make test` installs.
 
-use pombo_testkit::{ADMIN_KEY, free_port};
+use pombo_testkit::{ADMIN_KEY, Authority, free_port};
 use tokio::process::Command;
 
 use crate::support::deployment;
 
 #[tokio::test]
 async fn the_journeys_pass_in_chromium() {
-    run("journeys.mjs").await;
+    run("journeys.mjs", "http").await;
 }
 
 #[tokio::test]
 async fn a_frame_shows_only_the_session_of_its_own_link_in_chromium() {
-    run("frames.mjs").await;
+    run("frames.mjs", "http").await;
 }
 
-async fn run(script: &str) {
+#[tokio::test]
+async fn every_page_is_accessible_and_fits_in_chromium() {
+    run("tour.mjs", "http").await;
+}
+
+#[tokio::test]
+async fn an_open_page_loses_nothing_and_claims_nothing_in_chromium() {
+    run("interruptions.mjs", "http").await;
+}
+
+#[tokio::test]
+async fn the_portal_works_behind_https_and_a_path_in_chromium() {
+    run("https.mjs", "https").await;
+}
+
+#[tokio::test]
+async fn the_portal_works_in_another_sites_frame_in_firefox() {
+    run("firefox.mjs", "https").await;
+}
+
+/// `scheme` is that of the script's server, which is the proxy, the platform and the receiver.
+async fn run(script: &str, scheme: &str) {
+    let authority = Authority::generate();
+    let identity = authority.issue();
+    let tls = [("TLS_CERTIFICATE", identity.certificate), ("TLS_KEY", identity.key)];
     let port = free_port().unwrap();
     let pombo = (deployment().await.launch("serve"))
-        .env("POMBO_PUBLIC_URL", format!("http://127.0.0.1:{port}/hooks"))
-        .env("POMBO_PORTAL_FRAME_ORIGINS", format!("http://localhost:{port},http://127.0.0.1:{port}"))
+        .env("POMBO_PUBLIC_URL", format!("{scheme}://127.0.0.1:{port}/hooks"))
+        .env("POMBO_PORTAL_FRAME_ORIGINS", format!("{scheme}://localhost:{port},{scheme}://127.0.0.1:{port}"))
+        .env("SSL_CERT_FILE", authority.file())
         .env("POMBO_DEFAULT_PROFILE", "patient")
         .toml("[profiles.patient]\nextends = 'papeador'\nretry = ['1h']")
         .start()
@@ -28,6 +53,7 @@ async fn run(script: &str) {
     let output = Command::new("node")
         .arg(script)
         .envs([("POMBO", pombo.url()), ("ADMIN_KEY", ADMIN_KEY.to_owned()), ("PORT", port.to_string())])
+        .envs(tls.into_iter().filter(|_| scheme == "https"))
         .current_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/browser"))
         .kill_on_drop(true)
         .output()

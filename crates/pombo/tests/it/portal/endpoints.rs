@@ -112,3 +112,25 @@ async fn an_admin_replays_rotates_pauses_and_deletes_and_the_audit_log_says_so()
         assert_shows(&audit, action);
     }
 }
+
+#[tokio::test]
+async fn endpoints_on_one_host_can_be_told_apart() {
+    let scene = Scene::start().await;
+    let long = "x".repeat(70);
+    let mut endpoints = Vec::new();
+    for path in ["orders", &format!("{long}/refunds"), "in?token=hush", "in?token=other"] {
+        endpoints
+            .push(scene.endpoint(json!({"url": format!("http://localhost:1/{path}"), "paused": true})).await);
+    }
+    scene.api.send(event("e1")).await;
+    let admin = Reader::of_acme(&scene, json!({})).await;
+
+    let twin = |at: usize| format!("<bdi>localhost:1/in ({})</bdi>", text(&endpoints[at]["id"]));
+    for path in ["", "/deliveries", "/events?id=e1", "/audit"] {
+        let page = admin.page(&format!("/t/acme{path}")).await;
+        for label in ["<bdi>localhost:1/orders</bdi>", "x…xxxxxxxxxxxxxxxx/refunds</bdi>", &twin(2), &twin(3)]
+        {
+            assert_shows(&page, label);
+        }
+    }
+}

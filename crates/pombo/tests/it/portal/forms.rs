@@ -1,9 +1,10 @@
 //! What forms save, and what they say to a mistake.
 
+use pombo_testkit::{Authority, Receiver, Reply};
 use serde_json::json;
 
 use super::{Reader, assert_shows, between, page_of, unescaped};
-use crate::support::{Scene, endpoint_path, event};
+use crate::support::{Scene, endpoint_path, event, merged};
 
 #[tokio::test]
 async fn a_mistake_is_marked_explained_in_portuguese_and_kept_as_typed() {
@@ -27,6 +28,8 @@ async fn a_mistake_is_marked_explained_in_portuguese_and_kept_as_typed() {
         ("/format", "template", "{\n  \"a\" 1}</textarea>", "linha 2, coluna 7"),
         ("/format", "template", r#"{"a": "{{id"}"#, "não foi fechado"),
         ("/format", "template", r#"{"a": "{{a[0]}}"}"#, "não é um caminho"),
+        ("/format", "template", r#"{"nome": 1, "nome": 2}"#, "<code>nome</code> aparece duas vezes"),
+        ("/format", "headers", "X-Key: ***new", "ao lado do novo valor"),
         ("/format", "template", &deep, "100 níveis"),
         (
             "/format",
@@ -82,7 +85,7 @@ async fn the_format_and_what_stands_beside_it_reach_the_receiver_and_survive_ano
     assert_shows(&page, "X-Key: ***");
     assert_shows(&page, "123456789012345678901234567890");
     assert!(!page.contains("hush"));
-    let kept = [("headers", "X-Key: ***"), ("user", "***"), ("password", "***")];
+    let kept = [("headers", "X-Key: ***"), ("user", ""), ("password", "")];
     admin.submit(&path, &[&rest[..], &kept].concat()).await;
 
     scene.api.send(event("e1")).await;
@@ -123,4 +126,89 @@ async fn a_pasted_url_keeps_the_user_and_password_but_does_not_take_them_elsewhe
 
     admin.submit(&path, &[("url", &pasted), ("events", "all"), ("forget_credentials", "on")]).await;
     assert_eq!(scene.api.get(&endpoint_path(&endpoint)).await.expect(200)["url"], pasted);
+}
+
+#[tokio::test]
+async fn the_field_of_a_saved_credential_starts_empty_and_keeps_it_or_takes_a_new_one() {
+    let scene = Scene::start().await;
+    let tokens = Receiver::start().await;
+    tokens.answer(|_| Reply::status(200).body(r#"{"access_token": "t", "token_type": "Bearer"}"#));
+    let token_url = tokens.url();
+    let client = Authority::generate().issue();
+    let basic = json!({"url": scene.receiver.url().replace("//", "//ana:hush@"), "event_types": ["none"]});
+    let basic = page_of(&scene.endpoint(basic).await, "/format");
+    let fields = json!({
+        "oauth2": {"token_url": token_url, "client_id": "shop", "client_secret": "old"},
+        "client_certificate": {"certificate": client.certificate, "private_key": client.key},
+    });
+    let oauth2 = page_of(&scene.endpoint(fields).await, "/format");
+    let admin = Reader::of_acme(&scene, json!({})).await;
+
+    for (path, field) in [
+        (&basic, "user"),
+        (&basic, "password"),
+        (&oauth2, "oauth2.client_secret"),
+        (&oauth2, "client_certificate.private_key"),
+    ] {
+        let page = admin.page(path).await;
+        let control = between(&page, &format!(r#"id="field-{field}""#), "</div>");
+        assert!(control.contains("is saved.") && !control.contains("***"), "{control}");
+    }
+    for half in ["user", "password"] {
+        let refused = admin.post(&basic, &[("authentication", "basic"), (half, "new")]).await;
+        assert_shows(&refused.text, "enter both again");
+    }
+
+    for (id, typed, sent) in [("kept", "", "Basic c2hvcDpvbGQ="), ("replaced", "new", "Basic c2hvcDpuZXc=")] {
+        let form = [
+            ("authentication", "oauth2"),
+            ("oauth2.token_url", &token_url),
+            ("oauth2.client_id", "shop"),
+            ("oauth2.client_secret", typed),
+            ("client_certificate.certificate", &client.certificate),
+        ];
+        admin.submit(&oauth2, &form).await;
+        scene.api.send(event(id)).await;
+        scene.delivered(id).await;
+        assert_eq!(tokens.requests().pop().unwrap().header("Authorization"), Some(sent));
+    }
+}
+
+#[tokio::test]
+async fn the_sample_is_the_endpoints_own_latest_event_behind_newer_ones_of_another_type() {
+    let scene = Scene::start().await;
+    scene.api.put("/v1/event-types/order.paid", json!({"example": {"data": {}}})).await.expect(200);
+    let earlier = scene.endpoint(json!({"event_types": ["order.*"]})).await;
+    let others = (0..20).map(|n| merged(event(&format!("cart-{n}")), json!({"type": "cart.left"})));
+    let events: Vec<_> = [event("older"), event("latest")].into_iter().chain(others).collect();
+    scene.api.post("/v1/events/batch", json!({"events": events})).await.expect(202);
+    let later = scene.endpoint(json!({"event_types": ["order.paid"]})).await;
+    let admin = Reader::of_acme(&scene, json!({})).await;
+    admin.submit(&page_of(&earlier, "/test"), &[("type", "order.paid")]).await;
+
+    for endpoint in [earlier, later] {
+        let page = admin.page(&page_of(&endpoint, "/format")).await;
+        assert_shows(&page, r#"<option value="event latest" selected>"#);
+        assert_shows(&page, r#"data-insert="dados.total""#);
+    }
+}
+
+#[tokio::test]
+async fn a_template_that_repeats_a_key_is_refused_unless_it_was_stored_so() {
+    const TEMPLATE: &str = r#"{"nome":"{{id}}","nome":"{{tipo}}"}"#;
+    let scene = Scene::start().await;
+    let new = format!(r#"{{"url": "{}", "template": {TEMPLATE}}}"#, scene.receiver.url());
+    let refused = scene.api.post_raw("/v1/tenants/acme/endpoints", new).await;
+    refused.expect_field("template");
+    refused.expect_problem(422, "`nome` twice");
+
+    let endpoint = scene.endpoint(json!({"template": {"nome": "{{id}}", "tipo": "{{tipo}}"}})).await;
+    let repeat = r#"
+        UPDATE endpoint_revisions
+        SET settings = convert_to(replace(convert_from(settings, 'UTF8'), '"tipo"', '"nome"'), 'UTF8')"#;
+    scene.deployment.sql().await.batch_execute(repeat).await.unwrap();
+    let admin = Reader::of_acme(&scene, json!({})).await;
+    admin.submit(&page_of(&endpoint, "/format"), &[("template", TEMPLATE), ("max_in_flight", "5")]).await;
+    scene.api.send(event("e1")).await;
+    assert_eq!(scene.receiver.wait_for(1).await[0].body, r#"{"nome":"e1","nome":"order.paid"}"#);
 }

@@ -1,7 +1,9 @@
-//! The portal. `browser` takes its journeys in Chromium, and the rest check the server with plain requests.
+//! The portal. `browser` takes its journeys in Chromium and Firefox, and the rest check the server with plain requests.
 
 mod branding;
 mod browser;
+mod catalogue;
+mod claims;
 mod endpoints;
 mod forms;
 mod log;
@@ -42,7 +44,8 @@ impl Reader {
     }
 
     async fn let_in_by(scene: &Scene, answer: Answer) -> Self {
-        let cookie = answer.headers[SET_COOKIE].to_str().unwrap().split(';').next().unwrap().to_owned();
+        let lines = answer.headers.get_all(SET_COOKIE).iter().map(|line| line.to_str().unwrap());
+        let cookie = lines.filter_map(|line| line.split(';').next()).collect::<Vec<_>>().join("; ");
         let reader = Self { origin: scene.pombo.url(), cookie, csrf: String::new() };
         let csrf = between(&reader.page("/t/acme").await, r#"name="csrf" value=""#, "\"").to_owned();
         Self { csrf, ..reader }

@@ -2,7 +2,7 @@
 
 use pombo_testkit::{Answer, http};
 use reqwest::Method;
-use reqwest::header::SET_COOKIE;
+use reqwest::header::{COOKIE, SET_COOKIE};
 use serde_json::json;
 
 use super::{Reader, assert_shows, link, page_of};
@@ -127,4 +127,20 @@ async fn no_change_is_made_by_a_viewer_or_by_a_form_from_elsewhere() {
         assert_eq!(admin.get(path).await.status, 403, "{path}");
     }
     assert_eq!(scene.api.list("/v1/tenants/acme/audit").await, audit);
+}
+
+#[tokio::test]
+async fn a_form_outlasts_a_second_link_of_its_own_user_in_its_own_browser() {
+    let scene = Scene::start().await;
+    let first = Reader::of_acme(&scene, json!({})).await;
+
+    for (session, cookie, status) in [
+        (json!({}), first.cookie.as_str(), 303),
+        (json!({"user": "bia"}), &first.cookie, 403),
+        (json!({}), "", 403),
+    ] {
+        let entered = Answer::to(http().post(link(&scene, session).await).header(COOKIE, cookie)).await;
+        let first_tab = Reader { csrf: first.csrf.clone(), ..Reader::let_in_by(&scene, entered).await };
+        assert_eq!(first_tab.post("/t/acme/connections", &[("name", "Billing")]).await.status, status);
+    }
 }

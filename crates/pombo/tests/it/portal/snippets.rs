@@ -1,4 +1,4 @@
-//! The code that the portal offers for checking signatures, run as it is shown against real deliveries.
+//! The code that the portal offers for checking and making signatures, run as it is shown against the real server.
 
 use std::collections::BTreeMap;
 
@@ -65,7 +65,7 @@ async fn each_snippet_accepts_a_real_delivery_and_refuses_a_changed_unsigned_or_
 
         let request = scene.receiver.requests().pop().unwrap();
         let headers: BTreeMap<_, _> =
-            request.headers.iter().map(|(name, value)| (name.to_lowercase(), value)).collect();
+            request.headers.iter().map(|(name, value)| (name.to_uppercase(), value)).collect();
         let genuine = json!([request.body, headers, key]);
         let cases =
             json!([genuine, [request.body.replace("197", "198"), headers, key], [request.body, {}, key]]);
@@ -75,5 +75,35 @@ async fn each_snippet_accepts_a_real_delivery_and_refuses_a_changed_unsigned_or_
             let impatient = |code: String| code.replace(&format!("SECONDS = {tolerance}"), "SECONDS = -1");
             assert_eq!(verdicts(&page, &json!([genuine]), impatient).await, ["0"; 3], "{profile}");
         }
+    }
+}
+
+#[tokio::test]
+async fn each_snippet_posts_a_notice_that_a_connection_accepts() {
+    let scene = Scene::start().await;
+    let admin = Reader::of_acme(&scene, json!({})).await;
+    let folder = tempfile::tempdir().unwrap();
+
+    for profile in ["papeador", "standard", "svix", "standard-ed25519", "github"] {
+        scene.api.put("/v1/tenants/acme", json!({"profile": profile})).await.expect(200);
+        let connection =
+            scene.api.post("/v1/tenants/acme/connections", json!({"name": "ERP"})).await.expect(201);
+        let page = admin.page("/t/acme/connections").await;
+        for (index, (program, name, _)) in CALLERS.into_iter().enumerate() {
+            let path = folder.path().join(name);
+            std::fs::write(&path, code(&page, &format!("snippet-{}", index + 1))).unwrap();
+            let settings = [
+                ("CONNECTION_URL", text(&connection["url"])),
+                ("CONNECTION_SECRET", text(&connection["secret"])),
+                ("no_proxy", "*"),
+            ];
+            let output = Command::new(program).arg(path).envs(settings).output().await.unwrap();
+            assert!(String::from_utf8_lossy(&output.stdout).contains("202"), "{profile}, {name}: {output:?}");
+        }
+        scene
+            .api
+            .delete(&format!("/v1/tenants/acme/connections/{}", text(&connection["id"])))
+            .await
+            .expect(204);
     }
 }

@@ -8,15 +8,12 @@ const TOLERANCE_SECONDS = 300;
  * @param {string} secret
  */
 export function verifyWebhook(body, headers, secret) {
-  const id = headers["ID-HEADER"];
-  const time = headers["TIMESTAMP-HEADER"];
+  headers = Object.fromEntries(Object.entries(headers).map(([name, value]) => [name.toLowerCase(), value]));
+  const fields = new URLSearchParams(String(headers["SIGNATURE-HEADER"]).replaceAll(",", "&"));
+  const time = fields.get("t");
   const isFresh = Math.abs(Date.now() / 1000 - Number(time)) <= TOLERANCE_SECONDS;
 
-  const key = Buffer.from(secret.replace(/^whsec_/, ""), "base64");
-  const digest = createHmac("sha256", key).update(`${id}.${time}.`).update(body).digest("base64");
-  const expected = Buffer.from(`v1,${digest}`);
-  const signatures = String(headers["SIGNATURE-HEADER"])
-    .split(" ")
-    .map((it) => Buffer.from(it));
+  const expected = createHmac("sha256", secret).update(`${time}.`).update(body).digest();
+  const signatures = fields.getAll("v1").map((hex) => Buffer.from(hex, "hex"));
   return isFresh && signatures.some((it) => it.length === expected.length && timingSafeEqual(it, expected));
 }

@@ -8,6 +8,7 @@ const TOLERANCE_SECONDS = 300;
  * @param {string} publicKey
  */
 export function verifyWebhook(body, headers, publicKey) {
+  headers = Object.fromEntries(Object.entries(headers).map(([name, value]) => [name.toLowerCase(), value]));
   const id = headers["ID-HEADER"];
   const time = headers["TIMESTAMP-HEADER"];
   const isFresh = Math.abs(Date.now() / 1000 - Number(time)) <= TOLERANCE_SECONDS;

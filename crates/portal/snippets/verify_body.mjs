@@ -6,6 +6,7 @@ import { createHmac, timingSafeEqual } from "node:crypto";
  * @param {string} secret
  */
 export function verifyWebhook(body, headers, secret) {
+  headers = Object.fromEntries(Object.entries(headers).map(([name, value]) => [name.toLowerCase(), value]));
   const expected = Buffer.from(`sha256=${createHmac("sha256", secret).update(body).digest("hex")}`);
   const signature = Buffer.from(String(headers["SIGNATURE-HEADER"]));
   return signature.length === expected.length && timingSafeEqual(signature, expected);

@@ -7,6 +7,7 @@ TOLERANCE_SECONDS = 300
 
 
 def verify_webhook(body: bytes, headers: Mapping[str, str], secret: str) -> bool:
+    headers = {name.lower(): value for name, value in headers.items()}
     message_id = headers.get("ID-HEADER", "")
     sent_at = headers.get("TIMESTAMP-HEADER", "")
     if not sent_at.isdecimal() or abs(time.time() - float(sent_at)) > TOLERANCE_SECONDS:
