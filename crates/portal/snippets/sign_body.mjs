@@ -6,6 +6,6 @@ const body = JSON.stringify({ order: 1042 });
 const digest = createHmac("sha256", secret).update(body).digest("hex");
 const headers = {
   "content-type": "application/json",
-  "SIGNATURE-HEADER": `sha256=${digest}`,
+  "SIGNATURE-HEADER": `DIGEST-PREFIX${digest}`,
 };
 console.log((await fetch(url, { method: "POST", headers, body })).status);

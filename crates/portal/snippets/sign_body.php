@@ -6,7 +6,7 @@ $body = json_encode(['order' => 1042]);
 $digest = hash_hmac('sha256', $body, $secret);
 $headers = [
     'content-type: application/json',
-    "SIGNATURE-HEADER: sha256=$digest",
+    "SIGNATURE-HEADER: DIGEST-PREFIX$digest",
 ];
 $request = ['http' => ['method' => 'POST', 'header' => $headers, 'content' => $body]];
 echo get_headers($url, false, stream_context_create($request))[0], PHP_EOL;

@@ -9,6 +9,6 @@ body = json.dumps({"order": 1042}).encode()
 digest = hmac.digest(secret.encode(), body, "sha256").hex()
 headers = {
     "content-type": "application/json",
-    "SIGNATURE-HEADER": f"sha256={digest}",
+    "SIGNATURE-HEADER": f"DIGEST-PREFIX{digest}",
 }
 print(urlopen(Request(url, body, headers)).status)

@@ -7,7 +7,7 @@ import { createHmac, timingSafeEqual } from "node:crypto";
  */
 export function verifyWebhook(body, headers, secret) {
   headers = Object.fromEntries(Object.entries(headers).map(([name, value]) => [name.toLowerCase(), value]));
-  const expected = Buffer.from(`sha256=${createHmac("sha256", secret).update(body).digest("hex")}`);
+  const expected = Buffer.from(`DIGEST-PREFIX${createHmac("sha256", secret).update(body).digest("hex")}`);
   const signature = Buffer.from(String(headers["SIGNATURE-HEADER"]));
   return signature.length === expected.length && timingSafeEqual(signature, expected);
 }

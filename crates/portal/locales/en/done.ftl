@@ -1,6 +1,7 @@
 ## What a form did
 
 done-created = The endpoint is ready. Keep its secret, add the check to your receiver, and send a test.
+done-created-unsigned = The endpoint is ready. Send a test.
 done-saved = Saved. The change applies from the next attempt.
 done-resumed = Resumed. The deliveries that were held are going out.
 done-not-flowing = The endpoint is on again, but its deliveries are still held, for the reason below.

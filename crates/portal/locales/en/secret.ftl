@@ -2,6 +2,7 @@
 
 signing-secret = Signing secret
 signing-secret-lead = It signs every request, in the header <code>{ $header }</code>. Keep it as you would a password.
+unsigned = Requests to this endpoint are not signed. So that your receiver can tell them from anyone else’s, add a header, a password or a client certificate under Destination format.
 reveal = Show the secret
 secret-hidden = Only for owners and admins
 public-key-lead = Your receiver needs only this public key:

@@ -1,6 +1,7 @@
 ## What a form did
 
 done-created = O destino está pronto. Guarde o segredo, adicione a verificação ao seu sistema e envie um teste.
+done-created-unsigned = O destino está pronto. Envie um teste.
 done-saved = Salvo. A alteração vale a partir da próxima tentativa.
 done-resumed = Retomado. As entregas retidas já estão saindo.
 done-not-flowing = O destino está ativo de novo, mas as entregas continuam retidas, pelo motivo abaixo.

@@ -2,6 +2,7 @@
 
 signing-secret = Segredo de assinatura
 signing-secret-lead = Ele assina cada requisição, no cabeçalho <code>{ $header }</code>. Guarde-o como uma senha.
+unsigned = As requisições para este destino não são assinadas. Para que o seu sistema as distinga das de terceiros, adicione um cabeçalho, uma senha ou um certificado de cliente em Formato do destino.
 reveal = Mostrar o segredo
 secret-hidden = Só para o dono e os administradores
 public-key-lead = Seu sistema só precisa desta chave pública:

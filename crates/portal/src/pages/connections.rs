@@ -42,6 +42,7 @@ async fn page(visit: &TenantVisit, mistake: Option<Mistake>) -> Reply {
         connections,
         secret,
         signature,
+        digest => signature.digest_form(),
         tolerance => signature.tolerance.as_secs_f64(),
         snippets => snippets::signing(signature),
     };

@@ -6,6 +6,7 @@ use pombo_core::Invalid;
 use pombo_core::address::parse_new_url;
 use pombo_core::endpoint::take_basic;
 use pombo_core::mask::MASK;
+use pombo_signature::Scheme;
 use pombo_store::event_types::EventType;
 use url::Url;
 
@@ -34,10 +35,13 @@ pub async fn create(visit: TenantVisit) -> Reply {
         Err(invalid) => Err(Problem::from(invalid)),
     };
     match created {
-        Ok(endpoint) => visit.redirect_in_tenant(&format!(
-            "/endpoints/{}/secret?reveal=1&done=created",
-            encoded(&endpoint.id)
-        )),
+        Ok(endpoint) => {
+            let query = match visit.api().profiles.get(&endpoint.profile)?.scheme() {
+                Scheme::Unsigned => "done=created-unsigned",
+                _ => "reveal=1&done=created",
+            };
+            visit.redirect_in_tenant(&format!("/endpoints/{}/secret?{query}", encoded(&endpoint.id)))
+        }
         Err(problem) => {
             let mistake = Mistake::of(problem)?;
             let types = catalogue::types(&visit).await?;

@@ -5,8 +5,8 @@ use std::collections::BTreeMap;
 use serde_json::{Value, json};
 use tokio::process::Command;
 
-use super::{Reader, code, page_of};
-use crate::support::{Scene, endpoint_path, event, merged, text};
+use super::{Reader, assert_shows, code, page_of};
+use crate::support::{Scene, deployment, endpoint_path, event, merged, text};
 
 /// A program, a file name for it, and lines that print the snippet's verdict on each case in `CASES`.
 const CALLERS: [(&str, &str, &str); 3] = [
@@ -29,6 +29,23 @@ const CALLERS: [(&str, &str, &str); 3] = [
     ),
 ];
 
+async fn scene() -> Scene {
+    const PROFILES: &str = "
+        [profiles.bare]
+        extends = 'github'
+        signature.prefix = ''
+
+        [profiles.base64]
+        extends = 'github'
+        signature = { prefix = 'HMAC ', encoding = 'base64' }
+
+        [profiles.unsigned]
+        extends = 'github'
+        signature.scheme = 'none'
+    ";
+    Scene::on(deployment().await.with(|all| all.toml(PROFILES))).await
+}
+
 /// What each of the page's snippets says to each case, as a line of 1s and 0s.
 async fn verdicts(page: &str, cases: &Value, edit: impl Fn(String) -> String) -> Vec<String> {
     let folder = tempfile::tempdir().unwrap();
@@ -45,10 +62,17 @@ async fn verdicts(page: &str, cases: &Value, edit: impl Fn(String) -> String) ->
 
 #[tokio::test]
 async fn each_snippet_accepts_a_real_delivery_and_refuses_a_changed_unsigned_or_old_one() {
-    let scene = Scene::start().await;
+    let scene = scene().await;
     let admin = Reader::of_acme(&scene, json!({})).await;
 
-    for (profile, tolerance) in [("papeador", 900), ("svix", 300), ("standard-ed25519", 300), ("github", 0)] {
+    for (profile, tolerance) in [
+        ("papeador", 900),
+        ("svix", 300),
+        ("standard-ed25519", 300),
+        ("github", 0),
+        ("bare", 0),
+        ("base64", 0),
+    ] {
         let endpoint = scene.endpoint(json!({"profile": profile, "event_types": [profile]})).await;
         // The request then has two signatures, of which the receiver can check one.
         scene.api.post(&format!("{}/secret/rotate", endpoint_path(&endpoint)), json!({})).await.expect(200);
@@ -80,11 +104,11 @@ async fn each_snippet_accepts_a_real_delivery_and_refuses_a_changed_unsigned_or_
 
 #[tokio::test]
 async fn each_snippet_posts_a_notice_that_a_connection_accepts() {
-    let scene = Scene::start().await;
+    let scene = scene().await;
     let admin = Reader::of_acme(&scene, json!({})).await;
     let folder = tempfile::tempdir().unwrap();
 
-    for profile in ["papeador", "standard", "svix", "standard-ed25519", "github"] {
+    for profile in ["papeador", "standard", "svix", "standard-ed25519", "github", "bare", "base64"] {
         scene.api.put("/v1/tenants/acme", json!({"profile": profile})).await.expect(200);
         let connection =
             scene.api.post("/v1/tenants/acme/connections", json!({"name": "ERP"})).await.expect(201);
@@ -105,5 +129,21 @@ async fn each_snippet_posts_a_notice_that_a_connection_accepts() {
             .delete(&format!("/v1/tenants/acme/connections/{}", text(&connection["id"])))
             .await
             .expect(204);
+    }
+}
+
+#[tokio::test]
+async fn where_nothing_is_signed_the_pages_say_so_and_offer_no_code() {
+    let scene = scene().await;
+    scene.api.put("/v1/tenants/acme", json!({"profile": "unsigned"})).await.expect(200);
+    let admin = Reader::of_acme(&scene, json!({})).await;
+
+    let url = scene.receiver.url();
+    let created = admin.submit("/t/acme/new-endpoint", &[("url", &url), ("events", "all")]).await;
+    assert_shows(&created, "Requests to this endpoint are not signed.");
+    let connections = admin.page("/t/acme/connections").await;
+    assert_shows(&connections, "A connection takes only signed notices");
+    for words in ["snippet-1", "Signing secret", "Keep its secret", "Create connection"] {
+        assert!(!created.contains(words) && !connections.contains(words), "{words}");
     }
 }
