@@ -4,9 +4,9 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use deadpool_postgres::{Object, Pool};
-use pombo_core::Time;
 use pombo_core::keyring::Keyring;
 use pombo_core::vault::Vault;
+use pombo_core::{EndpointKey, TenantId, Time};
 use tokio_postgres::{Client, Row};
 
 use crate::bucket::Bucket;
@@ -65,6 +65,7 @@ impl Store {
             is_busy: false,
             is_spent: false,
             in_transaction: false,
+            measured: None,
         })
     }
 
@@ -88,6 +89,15 @@ pub struct Db {
     /// The connection is not to go back to the pool.
     is_spent: bool,
     in_transaction: bool,
+    /// Holds while the transaction only adds endpoints. Whatever else changes one must clear it.
+    pub(crate) measured: Option<Measured>,
+}
+
+/// The size of a tenant's endpoints up to a key, as [`Db::configuration_bytes`] last found it.
+pub(crate) struct Measured {
+    pub tenant: TenantId,
+    pub up_to: EndpointKey,
+    pub bytes: i64,
 }
 
 impl Db {

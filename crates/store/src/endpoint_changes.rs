@@ -3,6 +3,7 @@
 use pombo_core::endpoint::Record;
 use pombo_core::{EndpointKey, Json, TenantId};
 
+use crate::db::Measured;
 use crate::{Db, Result};
 
 impl Db {
@@ -13,12 +14,19 @@ impl Db {
 
     /// What the present settings, URLs and credentials of a tenant's endpoints take together.
     pub async fn configuration_bytes(&mut self, tenant: &TenantId) -> Result<i64> {
+        // An import asks after each endpoint that it adds, so only those since the last answer are read.
+        let (after, bytes) = match self.measured.take() {
+            Some(earlier) if earlier.tenant == *tenant => (earlier.up_to, earlier.bytes),
+            _ => (EndpointKey(0), 0),
+        };
         // Statistics from during an import, or after its dry run, call both tables empty. A join then pairs all rows.
-        let sql = "SELECT coalesce(sum(length(e.credentials) + (
+        let sql = "SELECT coalesce(max(e.key), $2), $3 + coalesce(sum(length(e.credentials) + (
                        SELECT length(r.settings) + length(r.url) FROM endpoint_revisions r
                        WHERE (r.endpoint, r.revision) = (e.key, e.revision))), 0)
-                   FROM endpoints e WHERE e.tenant = $1 AND e.deleted_at IS NULL";
-        Ok(self.one(sql, &[tenant]).await?.get(0))
+                   FROM endpoints e WHERE e.tenant = $1 AND e.key > $2 AND e.deleted_at IS NULL";
+        let row = self.one(sql, &[tenant, &after, &bytes]).await?;
+        self.measured = Some(Measured { tenant: tenant.clone(), up_to: row.get(0), bytes: row.get(1) });
+        Ok(row.get(1))
     }
 
     /// The row gets its key here; the record's is not read.
@@ -39,6 +47,7 @@ impl Db {
     /// Stores what differs between two forms of an endpoint, and forgets what no longer applies to it.
     pub async fn update_endpoint(&mut self, old: &Record, new: &Record) -> Result<()> {
         let Record { key, tenant, settings, condition, .. } = new;
+        self.measured = None;
         let is_moved = old.url != new.url;
         let is_resumed =
             (old.condition.paused && !condition.paused) || (old.condition.disabled && !condition.disabled);
@@ -88,6 +97,7 @@ impl Db {
 
     /// The row and its revisions stay, for the log.
     pub async fn delete_endpoint(&mut self, key: EndpointKey) -> Result<()> {
+        self.measured = None;
         let sql = "UPDATE endpoints SET deleted_at = now(), credentials = NULL WHERE key = $1";
         self.execute(sql, &[&key]).await.map(drop)
     }

@@ -107,6 +107,7 @@ impl Db {
 
     /// Undoes the step that is under way, with its locks, and begins the next.
     pub async fn undo_step(&mut self) -> Result<()> {
+        self.measured = None;
         self.script("ROLLBACK TO step").await
     }
 }

@@ -209,3 +209,20 @@ async fn a_dry_run_meets_a_tenants_limit_and_a_broken_line_costs_only_itself() {
     assert_says(&import(&scene, b"PK\x03\x04\0\0", &[], 2).await.stderr, "CSV UTF-8");
     assert_says(&import(&scene, "tenant,url", &["--key", "wrong"], 2).await.stderr, "401");
 }
+
+#[tokio::test]
+async fn a_line_that_passes_its_tenants_budget_is_undone_and_takes_no_room_from_the_next() {
+    let scene = Scene::start().await;
+    let template = |kib: usize| json!({"text": "x".repeat(kib << 10)});
+    let line = |id: &str, kib| json!({"tenant": "acme", "id": id, "url": "https://example.com/", "template": template(kib)});
+    import(&scene, line("filler", 1).to_string(), &[], 0).await;
+    let fill = "UPDATE endpoint_revisions SET settings = settings || convert_to(repeat(' ', (16 << 20) - (50 << 10)), 'UTF8')";
+    scene.deployment.sql().await.batch_execute(fill).await.unwrap();
+    let lines = [line("a", 20), line("b", 20), line("c", 20), line("d", 1)].map(|line| line.to_string());
+
+    let said = import(&scene, lines.join("\n"), &[], 1).await.stdout;
+
+    assert_says(&said, "Line 3: the settings of the tenant's endpoints may take 16 MiB");
+    assert_says(&said, "3 lines imported");
+    scene.api.get("/v1/tenants/acme/endpoints/c").await.expect(404);
+}
