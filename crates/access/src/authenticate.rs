@@ -179,11 +179,7 @@ impl Authenticator {
             let credential = Credential::Key { id: key.id };
             return Ok(Some(Principal { credential, role: Role::named(&key.role), tenant: key.tenant }));
         }
-        Ok(db.session_holder(token.hash()).await?.map(|session| Principal {
-            credential: Credential::Portal { user: session.user, locale: session.locale },
-            role: Role::named(&session.role),
-            tenant: Some(session.tenant),
-        }))
+        Ok(db.session_holder(token.hash()).await?.map(Principal::from))
     }
 }
 

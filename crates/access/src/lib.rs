@@ -2,6 +2,7 @@
 
 mod authenticate;
 mod body;
+mod code;
 pub mod extract;
 mod limit;
 mod principal;
@@ -9,6 +10,7 @@ mod problem;
 
 pub use authenticate::{Authenticator, Caller, Token};
 pub use body::{BodyBudget, Reservation};
+pub use code::Code;
 pub use limit::RateLimit;
 pub use principal::{Credential, Need, Principal, Role};
 pub use problem::Problem;

@@ -2,6 +2,7 @@
 
 use axum::http::StatusCode;
 use pombo_core::TenantId;
+use pombo_store::credentials::SessionHolder;
 
 use crate::Problem;
 
@@ -26,10 +27,12 @@ pub enum Credential {
     },
 }
 
-/// A portal's owners and admins can do the same things, and are both [`Role::Admin`].
+/// A portal's owners and admins can do the same things, and are both [`Role::Admin`]. With that role they can only do
+/// what a [`Role::Manager`] key can.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Role {
     Admin,
+    Manager,
     Publisher,
     Viewer,
 }
@@ -39,6 +42,7 @@ impl Role {
     pub(crate) fn named(name: &str) -> Self {
         match name {
             "owner" | "admin" => Self::Admin,
+            "manager" => Self::Manager,
             "publisher" => Self::Publisher,
             _ => Self::Viewer,
         }
@@ -53,6 +57,16 @@ pub enum Need {
     Manage,
     /// What is the platform's to decide, and not its customer's: profiles, erasure, sessions, a tenant's pause.
     Administer,
+}
+
+impl From<SessionHolder> for Principal {
+    fn from(session: SessionHolder) -> Self {
+        Self {
+            credential: Credential::Portal { user: session.user, locale: session.locale },
+            role: Role::named(&session.role),
+            tenant: Some(session.tenant),
+        }
+    }
 }
 
 impl Principal {
@@ -72,12 +86,17 @@ impl Principal {
         Err(Problem::new(StatusCode::FORBIDDEN, detail))
     }
 
+    /// Whether the caller is one of a tenant's own people or programs, and not the platform.
+    pub fn is_customer(&self) -> bool {
+        self.tenant.is_some() && !self.role_allows(Need::Administer)
+    }
+
     fn role_allows(&self, need: Need) -> bool {
         let is_portal = matches!(self.credential, Credential::Portal { .. });
         match (self.role, need) {
-            (Role::Admin, Need::Read | Need::Manage) | (Role::Viewer, Need::Read) => true,
+            (Role::Admin | Role::Manager, Need::Read | Need::Manage) | (Role::Viewer, Need::Read) => true,
             (Role::Admin, Need::Publish | Need::Administer) | (Role::Publisher, Need::Publish) => !is_portal,
-            (Role::Publisher | Role::Viewer, _) => false,
+            (Role::Manager | Role::Publisher | Role::Viewer, _) => false,
         }
     }
 

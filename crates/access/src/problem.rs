@@ -10,13 +10,17 @@ use pombo_core::{Fault, Invalid, Json};
 use serde::Serialize;
 use utoipa::ToSchema;
 
+use crate::Code;
+
 /// Why a request was refused.
 #[derive(Clone, Debug, Serialize, ToSchema)]
 pub struct Problem {
-    /// Always `about:blank`: the status says what kind of problem it is.
+    /// Always `about:blank`: `code` says what kind of problem it is.
     r#type: &'static str,
     pub title: &'static str,
     pub status: u16,
+    #[schema(inline)]
+    pub code: Code,
     pub detail: String,
     /// The field at fault, such as `events[3].type`.
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -31,10 +35,15 @@ impl Problem {
             r#type: "about:blank",
             title: status.canonical_reason().unwrap_or_default(),
             status: status.as_u16(),
+            code: Code::general(status),
             detail: detail.to_string(),
             field: None,
             retry_after_seconds: None,
         }
+    }
+
+    pub fn of(code: Code, detail: impl Display) -> Self {
+        Self { code, ..Self::new(code.status(), detail) }
     }
 
     pub fn unauthorized(detail: impl Display) -> Self {
@@ -61,13 +70,16 @@ impl Problem {
 
 impl From<Invalid> for Problem {
     fn from(invalid: Invalid) -> Self {
-        let status = match invalid.fault {
-            Fault::Syntax => StatusCode::BAD_REQUEST,
-            Fault::TooLarge => StatusCode::PAYLOAD_TOO_LARGE,
-            Fault::Rule => StatusCode::UNPROCESSABLE_ENTITY,
-            Fault::Conflict => StatusCode::CONFLICT,
+        let code = match invalid.fault {
+            Fault::Syntax => Code::Malformed,
+            Fault::TooLarge => Code::TooLarge,
+            Fault::Rule => Code::Invalid,
+            Fault::NotInPlan => Code::NotInPlan,
+            Fault::Conflict => Code::Conflict,
+            Fault::IdTaken => Code::IdTaken,
+            Fault::Limit => Code::LimitReached,
         };
-        let problem = Self::new(status, &invalid);
+        let problem = Self::of(code, &invalid);
         Self { field: Some(invalid.field).filter(|field| !field.is_empty()), ..problem }
     }
 }
@@ -78,7 +90,7 @@ impl From<pombo_store::Error> for Problem {
         tracing::error!(%error, "a request failed");
         if error.is_outage() {
             Self::unavailable("the database")
-        } else if matches!(error, pombo_store::Error::Pack(_)) {
+        } else if matches!(error, pombo_store::Error::Pack(_) | pombo_store::Error::Bucket(_)) {
             Self::unavailable("the store of older payloads")
         } else {
             Self::new(

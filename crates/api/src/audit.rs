@@ -1,4 +1,4 @@
-//! The audit log: every change, and every reveal of a secret.
+//! The audit log: every change, sign-in and reveal of a secret.
 
 use axum::Json as Reply;
 use axum::extract::State;
@@ -34,7 +34,12 @@ impl Api {
         paging: &Paging,
     ) -> Result<Page<AuditEntry>, Problem> {
         who.require(Need::Read, tenant)?;
-        let entries = self.store.db().await?.audit_log(tenant, paging.after()?, paging.rows()?).await?;
+        let entries = self
+            .store
+            .db()
+            .await?
+            .audit_log(tenant, who.is_customer(), paging.after()?, paging.rows()?)
+            .await?;
         Ok(paging.page(entries, |entry| entry.position))
     }
 }

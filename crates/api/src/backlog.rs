@@ -5,7 +5,7 @@ use std::time::Duration;
 use axum::Json as Reply;
 use axum::extract::State;
 use pombo_access::{Need, Principal, Problem};
-use pombo_store::backlog::{Backlog, LaggingEndpoint};
+use pombo_store::backlog::{Backlog, DueAtEndpoint, LaggingEndpoint};
 use serde::Serialize;
 use utoipa::ToSchema;
 use utoipa_axum::router::OpenApiRouter;
@@ -32,6 +32,8 @@ pub struct FleetBacklog {
     pub rejected: i64,
     /// 20 endpoints: first those with many deliveries long due, and then those with many waiting for any reason.
     pub furthest_behind: Vec<LaggingEndpoint>,
+    /// The 20 endpoints that have the most due.
+    pub largest: Vec<DueAtEndpoint>,
 }
 
 impl Api {
@@ -42,6 +44,7 @@ impl Api {
         let mut db = self.store.db().await?;
         let Backlog { due, retrying, held, oldest_due_seconds, .. } = db.backlog().await?;
         let parked = db.count_parked().await?;
+        let (furthest_behind, largest) = db.rank_endpoints(ENDPOINTS_NAMED).await?;
         Ok(FleetBacklog {
             due,
             retrying,
@@ -49,7 +52,8 @@ impl Api {
             oldest_due_seconds,
             intake: in_broker.map(|messages| messages + parked.waiting.unsigned_abs()),
             rejected: parked.rejected,
-            furthest_behind: db.furthest_behind(ENDPOINTS_NAMED).await?,
+            furthest_behind,
+            largest,
         })
     }
 }

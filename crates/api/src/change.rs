@@ -7,6 +7,7 @@ use pombo_core::TenantId;
 use pombo_store::Db;
 
 use crate::Api;
+use crate::scope::check_not_purging;
 use crate::turns::Turn;
 
 /// The key under which changes to the fleet take turns. No tenant has an empty id.
@@ -31,7 +32,10 @@ impl Api {
         let turn = self.turns.take(tenant.map_or(FLEET, TenantId::as_str)).await?;
         let mut db = self.store.begin().await?;
         match tenant {
-            Some(tenant) => db.touch_tenant(tenant).await?,
+            Some(tenant) => {
+                db.touch_tenant(tenant).await?;
+                check_not_purging(&mut db, tenant).await?;
+            }
             None => db.touch_fleet().await?,
         }
         Ok(Change { db, turn })

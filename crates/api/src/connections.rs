@@ -61,7 +61,7 @@ impl Api {
         profile.inbound_key(&secret)?;
         if db.connections(tenant, None, MAX_CONNECTIONS).await?.len() as i64 == MAX_CONNECTIONS {
             let message = format!("the tenant has {MAX_CONNECTIONS} connections, which is the limit");
-            return Err(Invalid::new("", message).because(Fault::Conflict).into());
+            return Err(Invalid::new("", message).because(Fault::Limit).into());
         }
         let stored =
             StoredConnection { id: ids::generate("con"), name: new.name, secret, created_at: Time::now() };

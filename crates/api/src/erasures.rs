@@ -8,10 +8,11 @@ use axum::http::StatusCode;
 use pombo_access::extract::JsonBody;
 use pombo_access::{Need, Principal, Problem};
 use pombo_core::ids::{check_label, check_name};
-use pombo_core::{Invalid, TenantId};
+use pombo_core::{Invalid, Json, TenantId};
 use pombo_store::erasure::Erased;
 use pombo_store::parked::Erasing;
 use serde::{Deserialize, Serialize};
+use serde_json::json;
 use utoipa::ToSchema;
 use utoipa_axum::router::OpenApiRouter;
 use utoipa_axum::routes;
@@ -75,10 +76,11 @@ impl Api {
                 ("event.erased", Vec::new())
             }
             Erasing::Event(id) => {
-                let stamp = find_event(&mut db, tenant, id).await?;
+                let mut stamps = db.retracted_namesakes(tenant, id).await?;
+                stamps.push(find_event(&mut db, who, tenant, id).await?.stamp);
                 (
                     "event.erased",
-                    vec![Erased { events: db.erase_events(tenant, &[stamp]).await?, finished: true }],
+                    vec![Erased { events: db.erase_events(tenant, &stamps).await?, finished: true }],
                 )
             }
             Erasing::Subject(subject) => {
@@ -89,16 +91,18 @@ impl Api {
                 ("tenant.erased", vec![inbound, db.start_erasure(tenant, None).await?])
             }
         };
-        audit(&mut db, who, Some(tenant), action, new.event.as_deref(), None).await?;
+        let erased = parts.iter().map(|part| part.events).sum();
+        let mut finished = parts.iter().all(|part| part.finished);
+        let detail = Json::of(&json!({"events": erased, "messages": messages, "more": !finished}));
+        audit(&mut db, who, Some(tenant), action, new.event.as_deref(), Some(detail)).await?;
         db.commit().await?;
 
-        let mut finished = parts.iter().all(|part| part.finished);
         finished = finished && self.store.remove_erased_remains(tenant, PACKS_WITHIN).await;
         if new.all {
             finished =
                 finished && self.store.remove_erased_remains(&TenantId::platform(), PACKS_WITHIN).await;
         }
-        Ok(Erasure { erased: parts.iter().map(|part| part.events).sum(), finished, messages })
+        Ok(Erasure { erased, finished, messages })
     }
 }
 

@@ -1,4 +1,4 @@
-//! The catalogue of event types, which every tenant can read and whose schemas ingest enforces.
+//! The catalogue of event types, which each tenant reads as far as its plan goes, and whose schemas ingest enforces.
 
 use axum::Json as Reply;
 use axum::extract::State;
@@ -19,6 +19,7 @@ use utoipa_axum::routes;
 use crate::audit::audit;
 use crate::scope::check_id;
 use crate::sent_back::ReadOnly;
+use crate::tenants::visible_types;
 use crate::{Api, Page, Paging};
 
 const MAX_DESCRIPTION_LENGTH: usize = 10_000;
@@ -96,13 +97,17 @@ impl Api {
 
     pub async fn event_type(&self, who: &Principal, name: &str) -> Result<EventType, Problem> {
         who.require(Need::Read, who.tenant.as_ref())?;
-        let found = self.store.db().await?.event_type(check_id("event type", name)?).await?;
-        found.ok_or_else(|| Problem::not_found("event type"))
+        let mut db = self.store.db().await?;
+        let plan = visible_types(&mut db, who).await?;
+        let found = db.event_type(check_id("event type", name)?).await?;
+        found.filter(|_| plan.allows(name)).ok_or_else(|| Problem::not_found("event type"))
     }
 
     pub async fn event_types(&self, who: &Principal, paging: &Paging) -> Result<Page<EventType>, Problem> {
         who.require(Need::Read, who.tenant.as_ref())?;
-        let found = self.store.db().await?.event_types(paging.after()?, paging.rows()?).await?;
+        let mut db = self.store.db().await?;
+        let plan = visible_types(&mut db, who).await?;
+        let found = db.event_types(&plan, paging.after()?, paging.rows()?).await?;
         Ok(paging.page(found, |it| Bookmark { created_at: it.created_at, name: it.name.clone() }))
     }
 

@@ -15,7 +15,7 @@ use utoipa_axum::router::OpenApiRouter;
 use utoipa_axum::routes;
 
 use crate::audit::audit;
-use crate::scope::check_id;
+use crate::scope::{ByTenant, check_id, check_not_purging};
 use crate::{Api, Page, Paging};
 
 #[derive(Clone, Copy, Deserialize, ToSchema, IntoStaticStr)]
@@ -23,6 +23,7 @@ use crate::{Api, Page, Paging};
 #[strum(serialize_all = "snake_case")]
 pub enum KeyRole {
     Admin,
+    Manager,
     Publisher,
     Viewer,
 }
@@ -57,15 +58,24 @@ impl Api {
         };
         let key = Token::generate(Token::KEY_PREFIX);
         let mut db = self.store.begin().await?;
+        if let Some(tenant) = &about.tenant {
+            check_not_purging(&mut db, tenant).await?;
+        }
         db.insert_key(&about, Token::new(&key).hash()).await?;
         audit(&mut db, who, None, "key.created", Some(&about.id), Some(Json::of(&about))).await?;
         db.commit().await?;
         Ok(CreatedKey { about, key })
     }
 
-    pub async fn keys(&self, who: &Principal, paging: &Paging) -> Result<Page<ApiKey>, Problem> {
+    /// Every key, or those that are confined to `tenant`.
+    pub async fn keys(
+        &self,
+        who: &Principal,
+        tenant: Option<&TenantId>,
+        paging: &Paging,
+    ) -> Result<Page<ApiKey>, Problem> {
         who.require(Need::Administer, None)?;
-        let found = self.store.db().await?.keys(paging.after()?, paging.rows()?).await?;
+        let found = self.store.db().await?.keys(tenant, paging.after()?, paging.rows()?).await?;
         Ok(paging.page(found, |key| key.id.clone()))
     }
 
@@ -95,13 +105,14 @@ async fn create_key(
 }
 
 /// List the API keys
-#[utoipa::path(get, path = "/v1/keys", tag = "Access", params(Paging), responses((status = 200, body = Page<ApiKey>)))]
+#[utoipa::path(get, path = "/v1/keys", tag = "Access", params(ByTenant, Paging), responses((status = 200, body = Page<ApiKey>)))]
 async fn list_keys(
     State(api): State<Api>,
     who: Principal,
+    Query(by): Query<ByTenant>,
     Query(paging): Query<Paging>,
 ) -> Result<Reply<Page<ApiKey>>, Problem> {
-    api.keys(&who, &paging).await.map(Reply)
+    api.keys(&who, by.tenant()?.as_ref(), &paging).await.map(Reply)
 }
 
 /// Revoke an API key

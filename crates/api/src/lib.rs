@@ -8,9 +8,11 @@ mod audit;
 mod backlog;
 mod change;
 mod connections;
+mod csv;
 mod endpoints;
 mod erasures;
 mod event_types;
+mod fields;
 mod keys;
 mod log;
 mod mask;
@@ -24,12 +26,14 @@ mod query;
 mod rejected;
 mod replays;
 mod retention;
+mod retractions;
 mod scope;
 mod sent_back;
 mod sessions;
 mod stats;
 mod tenants;
 mod turns;
+mod usage;
 
 use std::sync::Arc;
 
@@ -38,6 +42,7 @@ use axum::middleware::{from_fn_with_state, map_response};
 use axum::response::{IntoResponse, Response};
 use utoipa_axum::router::OpenApiRouter;
 
+pub use self::csv::csv_of;
 pub use api::Api;
 pub use backlog::FleetBacklog;
 pub use connections::{Connection, ConnectionSecret, NewConnection};
@@ -46,8 +51,8 @@ pub use erasures::{Erasure, NewErasure};
 pub use event_types::EventTypeFields;
 pub use keys::{CreatedKey, KeyRole, NewKey};
 pub use log::{
-    Attempt, Delivery, DeliveryWithAttempts, EventOutcome, EventWithOutcomes, LogFilter, NoDelivery, Request,
-    TestEvent,
+    Attempt, Delivery, DeliveryWithAttempts, EventOutcome, EventPage, EventWithOutcomes, IdMatch,
+    ListedEvent, LogFilter, NoDelivery, Request, TestEvent,
 };
 pub use openapi::complete_document;
 pub use page::{Page, Paging};
@@ -56,10 +61,12 @@ pub use preview::{Preview, PreviewRequest};
 pub use profiles::ProfileView;
 pub use rejected::{Discarded, RejectedMessage, Requeued, WhichRejected};
 pub use replays::{ReplayRange, ReplayTarget};
+pub use retractions::NewRetraction;
 pub use sessions::{BrowserSession, NewSession, PortalRole, PortalSession};
 pub use stats::{EndpointStats, StatsQuery, TenantStats};
 pub use tenants::TenantFields;
 pub use turns::{Turns, isolate_call};
+pub use usage::UsageQuery;
 
 /// Every route, each with its part of the OpenAPI document.
 pub fn routes() -> OpenApiRouter<Api> {
@@ -78,15 +85,19 @@ pub fn routes() -> OpenApiRouter<Api> {
         rejected::routes(),
         replays::routes(),
         retention::routes(),
+        retractions::routes(),
         sessions::routes(),
         stats::routes(),
         tenants::routes(),
+        usage::routes(),
     ];
-    let routes = parts.into_iter().fold(OpenApiRouter::new(), OpenApiRouter::merge);
+    let mut routes = parts.into_iter().fold(OpenApiRouter::new(), OpenApiRouter::merge);
+    openapi::offer_csv(routes.get_openapi_mut());
     let paths = Arc::new(routes.get_openapi().paths.clone());
     routes
-        .route_layer(from_fn_with_state(paths, query::refuse_unknown))
         .route_layer(from_fn_with_state(Turns::for_reads(), isolate_call))
+        .route_layer(from_fn_with_state(paths.clone(), csv::answer_lists))
+        .route_layer(from_fn_with_state(paths, query::refuse_unknown))
         .layer(map_response(forbid_caching))
 }
 

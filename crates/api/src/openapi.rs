@@ -1,11 +1,14 @@
 //! What every operation of the OpenAPI document has in common, said once.
 
 use pombo_access::Problem;
+use pombo_core::Json;
 use utoipa::PartialSchema;
 use utoipa::openapi::path::{Operation, ParameterBuilder, ParameterIn};
 use utoipa::openapi::schema::{ArrayItems, Schema};
 use utoipa::openapi::security::{Http, HttpAuthScheme, SecurityRequirement, SecurityScheme};
 use utoipa::openapi::{Content, Info, ObjectBuilder, OpenApi, Ref, RefOr, Required, ResponseBuilder, Type};
+
+use crate::csv;
 
 const BEARER: &str = "bearer";
 
@@ -47,6 +50,22 @@ pub fn complete_document(document: &mut OpenApi) {
         for operation in operations.into_iter().flatten() {
             add_path_parameters(operation, path);
             add_responses(operation);
+        }
+    }
+}
+
+/// Says of each list that it also comes as CSV. A list is what gives a schema with `Page` in its name.
+pub(crate) fn offer_csv(document: &mut OpenApi) {
+    let replies = document
+        .paths
+        .paths
+        .values_mut()
+        .filter_map(|item| item.get.as_mut()?.responses.responses.get_mut("200"));
+    for reply in replies {
+        if let RefOr::T(reply) = reply
+            && Json::of(&reply.content).as_str().contains("Page")
+        {
+            reply.content.insert(csv::MEDIA_TYPE.into(), Content::new(Some(String::schema())).into());
         }
     }
 }

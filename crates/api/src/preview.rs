@@ -21,6 +21,7 @@ use crate::Api;
 use crate::event_types::check_example;
 use crate::log::find_event;
 use crate::scope::{TenantPath, find_endpoint};
+use crate::tenants::visible_types;
 
 const MAX_OFFERED_PATHS: usize = 500;
 const MAX_OFFERED_PATH_BYTES: usize = 255;
@@ -69,7 +70,7 @@ impl Api {
     ) -> Result<Preview, Problem> {
         who.require(Need::Read, Some(tenant))?;
         let _turn = self.turns.take(tenant.as_str()).await?;
-        let event = self.event_for(tenant, &request).await?;
+        let event = self.event_for(who, tenant, &request).await?;
         let mut db = self.store.db().await?;
         let saved = match &request.endpoint {
             Some(id) => find_endpoint(&mut db, tenant, id).await?.settings,
@@ -104,13 +105,19 @@ impl Api {
         })
     }
 
-    async fn event_for(&self, tenant: &TenantId, request: &PreviewRequest) -> Result<Event, Problem> {
+    async fn event_for(
+        &self,
+        who: &Principal,
+        tenant: &TenantId,
+        request: &PreviewRequest,
+    ) -> Result<Event, Problem> {
         let event_type = request.event_type.as_deref();
         if let Some(name) = event_type {
             check_type("type", name)?;
+            visible_types(&mut self.store.db().await?, who).await?.check("type", name)?;
         }
         let example = match (&request.event, event_type, &request.sample) {
-            (Some(id), None, None) => return self.stored_event(tenant, id).await,
+            (Some(id), None, None) => return self.stored_event(who, tenant, id).await,
             (None, _, Some(sample)) => {
                 check_example(sample).map_err(|error| error.within("sample"))?;
                 sample.clone()
@@ -128,9 +135,9 @@ impl Api {
         Ok(sample_event(event_type.unwrap_or("sample"), example.data, example.context))
     }
 
-    async fn stored_event(&self, tenant: &TenantId, id: &str) -> Result<Event, Problem> {
+    async fn stored_event(&self, who: &Principal, tenant: &TenantId, id: &str) -> Result<Event, Problem> {
         let mut db = self.store.snapshot().await?;
-        let stamp = find_event(&mut db, tenant, id).await?;
+        let stamp = find_event(&mut db, who, tenant, id).await?.stamp;
         let event = self.finish_with_event(db, tenant, stamp).await?;
         Ok(event.ok_or_else(|| Invalid::new("event", "was erased"))?)
     }

@@ -14,13 +14,14 @@ use pombo_broker::Message;
 use pombo_core::ids::check_name;
 use pombo_core::{Invalid, Json, Time};
 use pombo_store::Db;
-use pombo_store::parked::{HEAD_BODY_BYTES, Parked};
-use serde::{Deserialize, Deserializer, Serialize};
+use pombo_store::parked::{Affected, HEAD_BODY_BYTES, Parked};
+use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 use utoipa_axum::router::OpenApiRouter;
 use utoipa_axum::routes;
 
 use crate::audit::audit;
+use crate::fields::not_null;
 use crate::{Api, Page, Paging};
 
 const MAX_IDS: usize = 1000;
@@ -86,10 +87,6 @@ struct WhichToDiscard {
     ids: Option<Vec<String>>,
 }
 
-fn not_null<'de, D: Deserializer<'de>>(ids: D) -> Result<Option<Vec<String>>, D::Error> {
-    Vec::deserialize(ids).map(Some)
-}
-
 impl WhichRejected {
     fn checked_ids(&self) -> Result<Option<&[String]>, Invalid> {
         let Some(ids) = &self.ids else { return Ok(None) };
@@ -136,25 +133,29 @@ impl Api {
         who.require(Need::Administer, None)?;
         let mut db = self.store.begin().await?;
         let requeued = db.requeue_rejected(which.checked_ids()?, &self.sources).await?;
-        commit_audited(db, who, "rejected.requeued", requeued).await?;
-        Ok(Requeued { requeued })
+        Ok(Requeued { requeued: commit_audited(db, who, "rejected.requeued", requeued).await? })
     }
 
     pub async fn discard(&self, who: &Principal, which: &WhichRejected) -> Result<Discarded, Problem> {
         who.require(Need::Administer, None)?;
         let mut db = self.store.begin().await?;
         let discarded = db.discard_rejected(which.checked_ids()?).await?;
-        commit_audited(db, who, "rejected.discarded", discarded).await?;
-        Ok(Discarded { discarded })
+        Ok(Discarded { discarded: commit_audited(db, who, "rejected.discarded", discarded).await? })
     }
 }
 
-async fn commit_audited(mut db: Db, who: &Principal, action: &str, messages: u64) -> Result<(), Problem> {
-    if messages > 0 {
-        audit(&mut db, who, None, action, None, Some(Json::of(&serde_json::json!({"messages": messages}))))
-            .await?;
+/// Returns how many messages there were.
+async fn commit_audited(
+    mut db: Db,
+    who: &Principal,
+    action: &str,
+    affected: Affected,
+) -> Result<u64, Problem> {
+    if affected.messages > 0 {
+        audit(&mut db, who, None, action, None, Some(Json::of(&affected))).await?;
     }
-    Ok(db.commit().await?)
+    db.commit().await?;
+    Ok(affected.messages)
 }
 
 pub(crate) fn routes() -> OpenApiRouter<Api> {

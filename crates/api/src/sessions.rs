@@ -24,7 +24,7 @@ use utoipa_axum::routes;
 
 use crate::Api;
 use crate::audit::audit;
-use crate::scope::TenantPath;
+use crate::scope::{TenantPath, check_not_purging};
 
 const LIFETIME: Duration = Duration::from_secs(3600);
 const SIGN_IN_LIFETIME: Duration = Duration::from_hours(8);
@@ -92,6 +92,7 @@ impl Api {
 
         let mut db = self.store.begin().await?;
         db.register_tenant(tenant).await?;
+        check_not_purging(&mut db, tenant).await?;
         let expires_at = db
             .insert_session(&holder, key_id, Token::new(&token).hash(), Token::new(&link).hash(), LIFETIME)
             .await?
@@ -107,11 +108,14 @@ impl Api {
     pub async fn redeem_link(&self, link: &str, address: Option<IpAddr>) -> Result<BrowserSession, Problem> {
         self.authenticator.limit_stranger(address)?;
         let token = Token::generate(Token::SESSION_PREFIX);
-        let mut db = self.store.db().await?;
-        match db.redeem_link(Token::new(link).hash(), Token::new(&token).hash(), LIFETIME).await? {
-            Some(expires_at) => Ok(BrowserSession { token, expires_at }),
-            None => Err(Problem::unauthorized("the link is wrong, used or expired")),
-        }
+        let mut db = self.store.begin().await?;
+        let redeemed = db.redeem_link(Token::new(link).hash(), Token::new(&token).hash(), LIFETIME).await?;
+        let refusal = || Problem::unauthorized("the link is wrong, used or expired");
+        let expires_at = redeemed.ok_or_else(refusal)?;
+        let who = Principal::from(db.session_holder(Token::new(&token).hash()).await?.ok_or_else(refusal)?);
+        audit(&mut db, &who, who.tenant.as_ref(), "portal.signed_in", None, None).await?;
+        db.commit().await?;
+        Ok(BrowserSession { token, expires_at })
     }
 
     /// Gives a browser a token that stands for an API key for a while, so that it need not keep the key.
@@ -119,9 +123,11 @@ impl Api {
         let who = self.authenticator.authenticate(key).await?;
         who.require(Need::Read, who.tenant.as_ref())?;
         let token = Token::generate(Token::SIGN_IN_PREFIX);
-        let mut db = self.store.db().await?;
+        let mut db = self.store.begin().await?;
         let expires_at =
             db.insert_sign_in(Token::new(&token).hash(), key.token.hash(), SIGN_IN_LIFETIME).await?;
+        audit(&mut db, &who, who.tenant.as_ref(), "portal.signed_in", None, None).await?;
+        db.commit().await?;
         Ok(BrowserSession { token, expires_at })
     }
 

@@ -18,8 +18,14 @@ pub enum Fault {
     TooLarge,
     /// Well formed, but against a rule.
     Rule,
+    /// The tenant's plan does not have this event type.
+    NotInPlan,
     /// At odds with what is already stored.
     Conflict,
+    /// Another event has this id.
+    IdTaken,
+    /// The tenant has as many, or as much, as it may.
+    Limit,
 }
 
 impl Invalid {

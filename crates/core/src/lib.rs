@@ -7,6 +7,7 @@
 
 pub mod address;
 pub mod catalogue;
+pub mod challenge;
 pub mod clock;
 pub mod csv;
 pub mod delivery;
@@ -27,6 +28,7 @@ pub mod profile;
 pub mod request;
 #[cfg(test)]
 mod samples;
+pub mod search;
 pub mod source;
 mod sql;
 pub mod template;

@@ -7,6 +7,24 @@ use crate::{Json, TenantId, Time};
 
 pub const INBOUND_RECEIVED: &str = "pombo.inbound.received";
 
+/// The subject of the other notices about a tenant, by which its deletion erases them. An inbound notice has the
+/// tenant's id as its subject, since an erasure of the tenant's events covers it too.
+pub fn subject_of_notices(tenant: &TenantId) -> String {
+    format!("notices of {tenant}")
+}
+
+/// The `data` of `pombo.endpoint.created`, `pombo.endpoint.updated` and `pombo.endpoint.deleted`.
+#[derive(Serialize)]
+pub struct EndpointChanged<'a> {
+    pub tenant: &'a TenantId,
+    pub endpoint_id: &'a str,
+    /// As in the audit log.
+    pub actor: &'a str,
+    /// The names of the fields that an update changed.
+    pub changed: &'a [String],
+    pub metadata: Option<&'a Json>,
+}
+
 /// The `data` of [`INBOUND_RECEIVED`].
 #[derive(Serialize)]
 pub struct Inbound<'a> {

@@ -6,7 +6,7 @@ use crate::ids::check_name;
 pub const MAX_PATTERNS: usize = 500;
 
 /// Names or patterns, in which `*` stands for one or more dot-separated segments.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub struct Subscription(Option<Vec<String>>);
 
 impl Subscription {
@@ -34,6 +34,19 @@ impl Subscription {
             }
         }
         Ok(Self(Some(patterns.to_vec())))
+    }
+
+    /// One name or pattern, given in `field`.
+    pub fn one(field: &str, pattern: &str) -> Result<Self, Invalid> {
+        Self::new(Some(&[pattern.to_owned()])).map_err(|error| Invalid::new(field, error.message))
+    }
+
+    pub(crate) fn nothing() -> Self {
+        Self(Some(Vec::new()))
+    }
+
+    pub(crate) fn includes_all(&self) -> bool {
+        self.0.is_none()
     }
 
     pub fn includes(&self, event_type: &str) -> bool {

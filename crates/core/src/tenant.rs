@@ -8,7 +8,8 @@ use crate::delivery::Gate;
 use crate::endpoint::Endpoint;
 use crate::event::Event;
 use crate::filter::Filter;
-use crate::{EndpointKey, TenantId, Time};
+use crate::pattern::Subscription;
+use crate::{EndpointKey, Fault, Invalid, TenantId, Time, challenge};
 
 /// An estimate of the time that it takes to match an event against some endpoints and to store its deliveries.
 #[derive(Clone, Copy, Debug, Default)]
@@ -49,12 +50,43 @@ impl Cost {
     }
 }
 
+/// The event types that a tenant may see and receive.
+#[derive(Clone, Default)]
+pub struct Plan(Subscription);
+
+impl Plan {
+    /// `None` allows every type, and an empty list none.
+    pub fn new(patterns: Option<&[String]>) -> Result<Self, Invalid> {
+        match patterns {
+            Some([]) => Ok(Self(Subscription::nothing())),
+            _ => Subscription::new(patterns).map(Self),
+        }
+    }
+
+    pub fn allows(&self, event_type: &str) -> bool {
+        self.0.includes(event_type) || event_type == challenge::EVENT_TYPE
+    }
+
+    pub fn allows_all(&self) -> bool {
+        self.0.includes_all()
+    }
+
+    pub fn check(&self, field: &str, event_type: &str) -> Result<(), Invalid> {
+        if self.allows(event_type) {
+            return Ok(());
+        }
+        Err(Invalid::new(field, format!("`{event_type}` is not in the tenant's plan"))
+            .because(Fault::NotInPlan))
+    }
+}
+
 pub struct Tenant {
     pub id: TenantId,
     /// Grows with every change to the tenant, its endpoints or the fleet's settings.
     pub version: i64,
     /// The tenant is paused, or the whole fleet.
     pub paused: bool,
+    pub plan: Plan,
     /// In key order, without the deleted and the unusable.
     pub endpoints: Vec<Arc<Endpoint>>,
     /// The endpoints that this process lacks a profile or a key for, or cannot compile. Their deliveries wait for a
@@ -68,10 +100,11 @@ impl Tenant {
         id: TenantId,
         version: i64,
         paused: bool,
+        plan: Plan,
         endpoints: Vec<Arc<Endpoint>>,
         unusable: Vec<EndpointKey>,
     ) -> Self {
-        Self { id, version, paused, cost: Cost::of(&endpoints), endpoints, unusable }
+        Self { id, version, paused, plan, cost: Cost::of(&endpoints), endpoints, unusable }
     }
 
     pub fn endpoint(&self, key: EndpointKey) -> Option<&Arc<Endpoint>> {
@@ -81,6 +114,9 @@ impl Tenant {
 
     /// The endpoints that take this event. However many have filters, each profile's body is made and parsed once.
     pub fn wanting(&self, event: &Event) -> Vec<&Endpoint> {
+        if !self.plan.allows(&event.event_type) {
+            return Vec::new();
+        }
         let is_subscribed = |endpoint: &&Endpoint| endpoint.format.subscription.includes(&event.event_type);
         let mut endpoints: Vec<_> = self.endpoints.iter().map(Arc::as_ref).filter(is_subscribed).collect();
         let mut bodies = BTreeMap::new();

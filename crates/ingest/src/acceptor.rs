@@ -146,6 +146,7 @@ impl Acceptor {
         let unchecked =
             progress.inputs.tenants.values().filter(|tenant| !progress.reloaded.contains_key(&tenant.id));
         plan.assumptions.tenant_versions = unchecked.map(|tenant| (&tenant.id, tenant.version)).collect();
+        plan.assumptions.replaceable.clone_from(&progress.inputs.replaceable);
         plan.assumptions.catalogue_version = progress.catalogue_version;
 
         let conflicts = db.accept(&plan).await?;
@@ -210,7 +211,7 @@ impl Acceptor {
             }
         }
         if !taken.is_empty() {
-            progress.inputs.stored.extend(compare_with_stored(&self.store, submissions, &taken).await?);
+            compare_with_stored(&self.store, submissions, &taken, &mut progress.inputs).await?;
         }
         Ok(())
     }

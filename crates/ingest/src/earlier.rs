@@ -9,7 +9,7 @@ use pombo_core::{Stamp, TenantId};
 use pombo_store::events::{StoredEvent, StoredPayload};
 use pombo_store::{Error, Store};
 
-use crate::plan::{Earlier, INLINE_COMPARISON_BYTES, is_repeat};
+use crate::plan::{Earlier, INLINE_COMPARISON_BYTES, PlanInputs, is_repeat};
 use crate::submission::Submission;
 
 const SMALL_BYTES: usize = 8 << 10;
@@ -18,21 +18,24 @@ const LARGE_AT_ONCE: usize = 8;
 struct Comparison<'a> {
     keyring: &'a Keyring,
     submitted: HashMap<(&'a TenantId, &'a str), Vec<&'a Event>>,
-    found: HashMap<(TenantId, String), Earlier>,
+    found: Vec<((TenantId, String), Stamp, Earlier)>,
 }
 
-/// Reads the events that hold the taken ids. A small submission can name many large events, so those are read a few at
+/// Reads the events that hold the taken ids, and adds what it learns to `inputs`.
+///
+/// A small submission can name many large events, so those are read a few at
 /// a time, and an event is kept only if a submitted event repeats it.
 pub async fn compare_with_stored(
     store: &Store,
     submissions: &[Submission],
     taken: &[(TenantId, Stamp)],
-) -> Result<HashMap<(TenantId, String), Earlier>, Error> {
+    inputs: &mut PlanInputs,
+) -> Result<(), Error> {
     let mut submitted = HashMap::<_, Vec<&Event>>::new();
     for new in submissions.iter().flat_map(|submission| &submission.events) {
         submitted.entry((&new.tenant, new.event.id.as_str())).or_default().push(&new.event);
     }
-    let mut comparison = Comparison { keyring: store.keyring(), submitted, found: HashMap::new() };
+    let mut comparison = Comparison { keyring: store.keyring(), submitted, found: Vec::new() };
 
     let mut large = Vec::new();
     let events = store.db().await?.load_events_up_to(taken, SMALL_BYTES).await?;
@@ -48,7 +51,18 @@ pub async fn compare_with_stored(
             comparison.add(stored);
         }
     }
-    Ok(comparison.found)
+
+    let is_any_different = comparison.found.iter().any(|(.., earlier)| matches!(earlier, Earlier::Different));
+    let replaceable =
+        if is_any_different { store.db().await?.replaceable_events(taken).await? } else { Vec::new() };
+    for (key, stamp, earlier) in comparison.found {
+        if matches!(earlier, Earlier::Different) && replaceable.contains(&stamp) {
+            inputs.replaceable.push(stamp);
+        } else {
+            inputs.stored.insert(key, earlier);
+        }
+    }
+    Ok(())
 }
 
 impl Comparison<'_> {
@@ -56,8 +70,9 @@ impl Comparison<'_> {
         let key = (stored.header.tenant.clone(), stored.header.id.clone());
         let mut namesakes = self.submitted.get(&(&key.0, key.1.as_str())).cloned().unwrap_or_default();
         namesakes.retain(|namesake| namesake.event_type == stored.header.event_type);
+        let stamp = stored.header.stamp;
         let earlier = self.judge(stored, &namesakes);
-        self.found.insert(key, earlier);
+        self.found.push((key, stamp, earlier));
     }
 
     /// `namesakes` are the submitted events with the stored one's id and type.

@@ -6,6 +6,8 @@ use std::time::Duration;
 
 use pombo_core::TenantId;
 use pombo_core::event::NewEvent;
+use pombo_core::notice::subject_of_notices;
+use pombo_store::notices::Notice;
 use pombo_store::{Errand, Error};
 use tokio_util::sync::CancellationToken;
 
@@ -28,11 +30,7 @@ async fn relay_all(acceptor: &Acceptor, counts: &Counts) -> Result<(), Error> {
             return Ok(());
         }
         let positions: Vec<_> = notices.iter().map(|notice| notice.position).collect();
-        let mut submissions: Vec<_> = (notices.into_iter())
-            .map(|notice| {
-                NewEvent::raised(TenantId::platform(), notice.id, &notice.event_type, notice.data).into()
-            })
-            .collect();
+        let mut submissions: Vec<_> = notices.into_iter().map(|notice| event_of(notice).into()).collect();
         let mut done = Vec::new();
         for (position, verdict) in positions.into_iter().zip(acceptor.accept_apart(&mut submissions).await?) {
             match verdict {
@@ -43,5 +41,13 @@ async fn relay_all(acceptor: &Acceptor, counts: &Counts) -> Result<(), Error> {
             done.push(position);
         }
         acceptor.store.db().await?.delete_notices(&done).await?;
+    }
+}
+
+fn event_of(notice: Notice) -> NewEvent {
+    let about = notice.data.node().child("tenant").and_then(|name| TenantId::customer(&name.text()?).ok());
+    NewEvent {
+        subjects: about.iter().map(subject_of_notices).collect(),
+        ..NewEvent::raised(TenantId::platform(), notice.id, &notice.event_type, notice.data)
     }
 }

@@ -26,7 +26,9 @@ pub struct Matches {
 impl Matches {
     pub fn find(tenant: &Tenant, event: &Event) -> Self {
         let wanting = tenant.wanting(event).iter().map(|endpoint| endpoint.record.key).collect();
-        Self { wanting, unusable: tenant.unusable.clone() }
+        let unusable =
+            if tenant.plan.allows(&event.event_type) { tenant.unusable.clone() } else { Vec::new() };
+        Self { wanting, unusable }
     }
 
     pub fn count(&self) -> usize {

@@ -5,7 +5,9 @@ BEGIN
         (SELECT 'erasure' FROM erasures ORDER BY key LIMIT 1),
         (SELECT 'notice' FROM notices ORDER BY position LIMIT 1),
         (SELECT 'parked_message' FROM parked_messages WHERE reason IS NULL ORDER BY tenant LIMIT 1),
-        (SELECT 'replay' FROM replay_cursors WHERE due_at IS NOT NULL ORDER BY due_at LIMIT 1)
+        (SELECT 'purge' FROM tenants WHERE purging ORDER BY id LIMIT 1),
+        (SELECT 'replay' FROM replay_cursors WHERE due_at IS NOT NULL ORDER BY due_at LIMIT 1),
+        (SELECT 'retraction' FROM retractions WHERE next_tenant IS NOT NULL ORDER BY id LIMIT 1)
     ], NULL);
 END
 $$;

@@ -10,7 +10,7 @@ DECLARE
 BEGIN
     FOREACH name IN ARRAY ARRAY[
         'accept', 'check_unclaimed', 'claim_queued', 'claim_held', 'due_endpoints', 'errands', 'load_events',
-        'newest_events', 'oldest_events', 'record_moves', 'sweep'
+        'newest_events', 'oldest_events', 'record_moves', 'replaceable_events', 'sweep'
     ] LOOP
         EXECUTE format(
             'ALTER FUNCTION functions.%I SET plan_cache_mode = force_generic_plan SET jit = off

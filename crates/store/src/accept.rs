@@ -7,6 +7,7 @@ use tokio_postgres::Row;
 
 use crate::param::column;
 use crate::payload::Payload;
+use crate::usage::DailyCounts;
 use crate::{Db, Result};
 
 /// To seal more than this would hold up the runtime's other tasks.
@@ -29,6 +30,8 @@ pub struct Assumptions<'a> {
     pub api_keys: Vec<&'a str>,
     /// Events whose ids no stored event may have.
     pub new_ids: Vec<&'a NewEvent>,
+    /// Stored events that are no bar to those, since they give their ids up to corrections.
+    pub replaceable: Vec<Stamp>,
 }
 
 pub struct NewDelivery<'a> {
@@ -68,7 +71,7 @@ impl Db {
     /// Stores the whole plan, or returns its conflicts and stores nothing.
     pub async fn accept(&mut self, plan: &Plan<'_>) -> Result<Vec<Conflict>> {
         let Plan { assumptions, events, deliveries } = plan;
-        let Assumptions { catalogue_version, tenant_versions, api_keys, new_ids } = assumptions;
+        let Assumptions { catalogue_version, tenant_versions, api_keys, new_ids, replaceable } = assumptions;
         let payload_bytes: usize = events.iter().map(|new| new.event.size()).sum();
         self.expect_to_send(payload_bytes + 64 * deliveries.len());
         let seal = || column(events, |new| Payload::seal(new, &self.keyring));
@@ -77,6 +80,9 @@ impl Db {
         let ordering_keys = column(deliveries, |delivery| {
             delivery.ordering_key.map(|key| self.hash(delivery.event.tenant.as_str(), key))
         });
+        let usage = DailyCounts::of(events.iter().map(|new| (&new.tenant, new.stamp.time())));
+        let delivery_counts =
+            DailyCounts::of(deliveries.iter().map(|each| (&each.event.tenant, each.event.stamp.time())));
         let rows = self
             .call(
                 "accept",
@@ -88,6 +94,7 @@ impl Db {
                     ("i_tenant", &column(new_ids, |new| &new.tenant)),
                     ("i_id", &column(new_ids, |new| &new.event.id)),
                     ("i_stamp_in_id", &column(new_ids, |new| Stamp::in_event_id(&new.event.id))),
+                    ("replaceable_stamps", replaceable),
                     ("e_id_holds_stamp", &column(events, |new| id_holds_stamp(new))),
                     ("e_stamp", &column(events, |new| new.stamp)),
                     ("e_created_at", &column(events, |new| new.event.created_at)),
@@ -104,6 +111,10 @@ impl Db {
                     ("d_place", &column(deliveries, |delivery| delivery.place)),
                     ("d_ordering_key", &ordering_keys),
                     ("d_unmatched", &column(deliveries, |delivery| delivery.is_unmatched)),
+                    ("u_tenant", &usage.tenants),
+                    ("u_day", &usage.days),
+                    ("u_events", &usage.counts),
+                    ("u_deliveries", &delivery_counts.aligned_with(&usage)),
                 ],
             )
             .await?;

@@ -54,6 +54,17 @@ impl Db {
             })
             .await?;
         }
+        if each.change == Change::Verify {
+            let (tenant, target) = (Some(&each.tenant), Some(row.get(0)));
+            self.audit(NewAuditEntry {
+                tenant,
+                actor: "pombo",
+                action: "endpoint.verified",
+                target,
+                detail: None,
+            })
+            .await?;
+        }
         Ok(true)
     }
 }
@@ -96,6 +107,9 @@ impl Update {
                 only_if: "disabled_at IS NULL",
                 value: 0,
             },
+            Change::Verify => {
+                Self { set: "unverified = false, resumed_at = now()", only_if: "unverified", value: 0 }
+            }
             Change::SignWithNewSecretLast(is_last) => Self {
                 set: "new_secret_last = ($3 = 1)",
                 only_if: "new_secret_last <> ($3 = 1)",

@@ -29,19 +29,29 @@ impl Db {
         Ok(row.get(1))
     }
 
-    /// The row gets its key here; the record's is not read.
-    pub async fn insert_endpoint(&mut self, record: &Record) -> Result<()> {
+    /// Returns the key that the row gets. The record's is not read.
+    pub async fn insert_endpoint(&mut self, record: &Record) -> Result<EndpointKey> {
         let Record { tenant, id, settings, condition, .. } = record;
         let credentials = self.vault.seal(tenant, &record.credentials);
-        let sql = "INSERT INTO endpoints (tenant, id, revision, profile, paced, credentials, paused)
-                   VALUES ($1, $2, 0, $3, $4, $5, $6) RETURNING key";
+        let sql =
+            "INSERT INTO endpoints (tenant, id, revision, profile, paced, credentials, paused, unverified)
+                   VALUES ($1, $2, 0, $3, $4, $5, $6, $7) RETURNING key";
         let row = self
             .one(
                 sql,
-                &[tenant, id, &settings.profile, &settings.has_limits(), &credentials, &condition.paused],
+                &[
+                    tenant,
+                    id,
+                    &settings.profile,
+                    &settings.has_limits(),
+                    &credentials,
+                    &condition.paused,
+                    &condition.unverified,
+                ],
             )
             .await?;
-        self.add_revision(row.get(0), record).await
+        self.add_revision(row.get(0), record).await?;
+        Ok(row.get(0))
     }
 
     /// Stores what differs between two forms of an endpoint, and forgets what no longer applies to it.
@@ -56,7 +66,7 @@ impl Db {
         }
         self.execute(
             "UPDATE endpoints
-             SET profile = $2, paced = $3, credentials = $4, paused = $5, new_secret_last = $6
+             SET profile = $2, paced = $3, credentials = $4, paused = $5, new_secret_last = $6, unverified = $7
              WHERE key = $1",
             &[
                 key,
@@ -65,6 +75,7 @@ impl Db {
                 &self.vault.seal(tenant, &new.credentials),
                 &condition.paused,
                 &condition.new_secret_last,
+                &condition.unverified,
             ],
         )
         .await?;
@@ -84,6 +95,17 @@ impl Db {
             self.execute(sql, &[key]).await?;
         }
         Ok(())
+    }
+
+    /// Lifts what the receiver's own answers have put in the way of its deliveries: a disabling, an open circuit and a
+    /// `Retry-After`. Only a success ends its failure streak.
+    pub async fn trust_again(&mut self, key: EndpointKey) -> Result<()> {
+        let sql = "UPDATE endpoints
+                   SET disabled_at = NULL, disabled_reason = NULL, circuit_opened_at = NULL, next_probe_at = NULL,
+                       held_until = NULL, resumed_at = now(),
+                       failing_since = CASE WHEN disabled_at IS NULL THEN failing_since ELSE now() END
+                   WHERE key = $1";
+        self.execute(sql, &[&key]).await.map(drop)
     }
 
     async fn add_revision(&mut self, key: EndpointKey, record: &Record) -> Result<()> {

@@ -11,7 +11,7 @@ use crate::endpoint_rows::{ENDPOINT_COLUMNS, REVISION_COLUMNS};
 use crate::functions::with_schema;
 use crate::{Db, Result};
 
-/// How an endpoint is doing. The first that applies of: disabled, paused, failing, active.
+/// How an endpoint is doing. The first that applies of: disabled, paused, unverified, failing, active.
 #[derive(
     Clone,
     Copy,
@@ -30,13 +30,14 @@ use crate::{Db, Result};
 pub enum EndpointState {
     Active,
     Paused,
+    Unverified,
     Failing,
     Disabled,
 }
 
 /// The name of the [`EndpointState`] of the endpoint `e`, whose gate is `g`.
 const STATE: &str = "CASE WHEN e.disabled_at IS NOT NULL THEN 'disabled' WHEN g.is_paused THEN 'paused'
-                          WHEN e.failing THEN 'failing' ELSE 'active' END";
+                          WHEN e.unverified THEN 'unverified' WHEN e.failing THEN 'failing' ELSE 'active' END";
 
 fn state_in(row: &Row) -> EndpointState {
     row.get::<_, &str>("state").parse().expect("`STATE` gives only the names of states")

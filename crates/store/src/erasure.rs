@@ -70,12 +70,23 @@ impl Db {
             Erasure { tenant: tenant.clone(), subject: subject.map(str::to_owned), first: Stamp(0), last };
         let (events, next) = self.erase_batch(&erasure).await?;
         if let Some(first) = next {
-            let sql = "INSERT INTO erasures (tenant, subject, first, last) VALUES ($1, $2, $3, $4)";
-            let subject =
-                subject.map(|text| self.keyring.seal(tenant.as_str(), text.as_bytes(), Compression::None));
-            self.execute(sql, &[tenant, &subject, &first, &last]).await?;
+            self.queue_erasure(tenant, subject, first, last).await?;
         }
         Ok(Erased { events, finished: next.is_none() })
+    }
+
+    /// Leaves to workers the events from `first` to `last`.
+    pub(crate) async fn queue_erasure(
+        &mut self,
+        tenant: &TenantId,
+        subject: Option<&str>,
+        first: Stamp,
+        last: Stamp,
+    ) -> Result<()> {
+        let sql = "INSERT INTO erasures (tenant, subject, first, last) VALUES ($1, $2, $3, $4)";
+        let subject =
+            subject.map(|text| self.keyring.seal(tenant.as_str(), text.as_bytes(), Compression::None));
+        self.execute(sql, &[tenant, &subject, &first, &last]).await.map(drop)
     }
 
     /// One batch of the erasure that has waited longest. Returns false if none is free. Belongs in a transaction.

@@ -10,7 +10,9 @@ pub enum Errand {
     Erasure,
     Notice,
     ParkedMessage,
+    Purge,
     Replay,
+    Retraction,
 }
 
 impl Store {

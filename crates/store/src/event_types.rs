@@ -1,5 +1,6 @@
 //! The catalogue of event types. A change belongs in a transaction that began with [`Db::touch_fleet`].
 
+use pombo_core::tenant::Plan;
 use pombo_core::{Json, Time, json};
 use serde::{Deserialize, Serialize};
 use tokio_postgres::Row;
@@ -63,11 +64,23 @@ impl Db {
         row.as_ref().map(event_type).transpose()
     }
 
-    pub async fn event_types(&mut self, before: Option<Bookmark>, limit: i64) -> Result<Vec<EventType>> {
+    pub async fn event_types(
+        &mut self,
+        plan: &Plan,
+        before: Option<Bookmark>,
+        limit: i64,
+    ) -> Result<Vec<EventType>> {
+        let mut allowed: Option<Vec<String>> = None;
+        if !plan.allows_all() {
+            let mut names: Vec<String> =
+                self.one("SELECT ARRAY(SELECT name FROM event_types)", &[]).await?.get(0);
+            names.retain(|name| plan.allows(name));
+            allowed = Some(names);
+        }
         let (created_at, name) = bounds(before);
-        let sql = "SELECT * FROM event_types WHERE (created_at, name) < ($1, $2)
+        let sql = "SELECT * FROM event_types WHERE (created_at, name) < ($1, $2) AND ($4 IS NULL OR name = ANY ($4))
                    ORDER BY created_at DESC, name DESC LIMIT $3";
-        self.all(sql, &[&created_at, &name, &limit]).await?.iter().map(event_type).collect()
+        self.all(sql, &[&created_at, &name, &limit, &allowed]).await?.iter().map(event_type).collect()
     }
 
     /// Returns whether there was one.

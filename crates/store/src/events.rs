@@ -136,15 +136,21 @@ impl Db {
         }
     }
 
-    /// Keeps the tenant's events from being erased or packed until the transaction ends.
+    /// Keeps the tenant's events from being erased, retracted or packed until the transaction ends.
     pub(crate) async fn lock_events_shared(&mut self, tenant: &TenantId) -> Result<()> {
         let sql = "SELECT pg_advisory_xact_lock_shared(hashtext('pombo.events'), hashtext($1))";
         self.execute(sql, &[tenant]).await.map(drop)
     }
 
-    /// Takes the right to erase or pack the tenant's events, until the transaction ends. Intake does not wait for it.
+    /// Takes the right to erase, retract or pack the tenant's events, until the transaction ends. Intake does not wait for it.
     pub(crate) async fn lock_events_exclusive(&mut self, tenant: &TenantId) -> Result<()> {
-        let sql = "SELECT pg_advisory_xact_lock(hashtext('pombo.events'), hashtext($1))";
-        self.execute(sql, &[tenant]).await.map(drop)
+        self.lock_events_of_all(&[tenant]).await
+    }
+
+    /// Like [`Self::lock_events_exclusive`]. Callers give their tenants in order, so that they cannot deadlock.
+    pub(crate) async fn lock_events_of_all(&mut self, tenants: &[&TenantId]) -> Result<()> {
+        let sql =
+            "SELECT pg_advisory_xact_lock(hashtext('pombo.events'), hashtext(tenant)) FROM unnest($1) tenant";
+        self.execute(sql, &[&tenants]).await.map(drop)
     }
 }

@@ -24,6 +24,7 @@ const SOURCE: &str = files!(
     "rules/tenant_version",
     "accept/find_conflicts",
     "accept/accept",
+    "accept/replaceable_events",
     "claim/check_unclaimed",
     "claim/claim_queued",
     "claim/due_endpoints",

@@ -11,7 +11,7 @@ use crate::{Db, Result};
 pub struct ApiKey {
     pub id: String,
     pub name: String,
-    /// `admin`, `publisher` or `viewer`.
+    /// `admin`, `manager`, `publisher` or `viewer`.
     pub role: String,
     /// Null for a key that reaches every tenant.
     pub tenant: Option<TenantId>,
@@ -38,9 +38,15 @@ impl Db {
     }
 
     /// Newest first, which is the order of the ids.
-    pub async fn keys(&mut self, before: Option<String>, limit: i64) -> Result<Vec<ApiKey>> {
-        let sql = "SELECT * FROM api_keys WHERE $1 IS NULL OR id < $1 ORDER BY id DESC LIMIT $2";
-        Ok(self.all(sql, &[&before, &limit]).await?.iter().map(api_key).collect())
+    pub async fn keys(
+        &mut self,
+        tenant: Option<&TenantId>,
+        before: Option<String>,
+        limit: i64,
+    ) -> Result<Vec<ApiKey>> {
+        let sql = "SELECT * FROM api_keys WHERE ($1 IS NULL OR id < $1) AND ($3 IS NULL OR tenant = $3)
+                   ORDER BY id DESC LIMIT $2";
+        Ok(self.all(sql, &[&before, &limit, &tenant]).await?.iter().map(api_key).collect())
     }
 
     pub async fn delete_key(&mut self, id: &str) -> Result<Option<ApiKey>> {

@@ -17,7 +17,7 @@ pub struct Notice {
 
 impl Db {
     /// Does nothing about the platform's own endpoints, so that a notice never causes another.
-    pub(crate) async fn notify(&mut self, about: &TenantId, event_type: &str, data: &Json) -> Result<()> {
+    pub async fn notify(&mut self, about: &TenantId, event_type: &str, data: &Json) -> Result<()> {
         if !about.is_platform() {
             self.execute("INSERT INTO notices (type, data) VALUES ($1, $2)", &[&event_type, data]).await?;
         }

@@ -135,7 +135,7 @@ impl Store {
 
 impl Db {
     /// `None` if the period has been dropped.
-    pub(crate) async fn period_of(&mut self, stamp: Stamp) -> Result<Option<Period>> {
+    pub async fn period_of(&mut self, stamp: Stamp) -> Result<Option<Period>> {
         let row = self
             .optional("SELECT starts, ends FROM periods WHERE starts <= $1 AND $1 < ends", &[&stamp])
             .await?;

@@ -10,7 +10,7 @@ use moka::policy::EvictionPolicy;
 use moka::sync::Cache;
 use pombo_core::endpoint::Endpoint;
 use pombo_core::profile::Profiles;
-use pombo_core::tenant::Tenant;
+use pombo_core::tenant::{Plan, Tenant};
 use pombo_core::{EndpointKey, TenantId};
 use pombo_tasks::Shares;
 use tokio_postgres::Row;
@@ -201,7 +201,7 @@ impl TenantCache {
         let sql = format!(
             "SELECT * FROM (
              SELECT wanted.id AS name, v.version,
-                    (SELECT paused FROM fleet) OR t.paused IS TRUE AS tenant_paused,
+                    (SELECT paused FROM fleet) OR t.paused IS TRUE AS tenant_paused, t.event_types AS plan,
                     fingerprint, {ENDPOINT_COLUMNS}, {REVISION_COLUMNS},
                     coalesce(sum(octet_length(r.settings)) OVER (PARTITION BY wanted.id), 0) AS new_bytes
              FROM unnest($1) wanted (id)
@@ -248,8 +248,10 @@ impl TenantCache {
                 }
             }
         }
+        let patterns: Option<Vec<String>> = rows[0].get("plan");
+        let plan = Plan::new(patterns.as_deref()).expect("a plan is checked before it is stored");
         let tenant =
-            Tenant::new(id, rows[0].get("version"), rows[0].get("tenant_paused"), endpoints, unusable);
+            Tenant::new(id, rows[0].get("version"), rows[0].get("tenant_paused"), plan, endpoints, unusable);
         Entry { tenant: Arc::new(tenant), rows: summaries }
     }
 

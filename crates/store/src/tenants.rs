@@ -1,6 +1,7 @@
 //! Tenants, and the pause of a tenant or of the fleet.
 
-use pombo_core::{TenantId, Time};
+use pombo_core::tenant::Plan;
+use pombo_core::{Invalid, Json, TenantId, Time};
 use serde::Serialize;
 use tokio_postgres::Row;
 use utoipa::ToSchema;
@@ -16,9 +17,25 @@ pub struct StoredTenant {
     pub name: Option<String>,
     /// The profile of its new endpoints and of its connections. Null for the installation's default.
     pub profile: Option<String>,
+    #[schema(value_type = Option<Object>)]
+    pub metadata: Option<Json>,
+    /// The language of its mail, where the person who gave the address had none.
+    pub locale: Option<String>,
+    /// Null for the installation's limit of 1,000.
+    pub max_endpoints: Option<i32>,
+    /// The types that it may see and receive, as names or patterns. Null for all.
+    pub event_types: Option<Vec<String>>,
+    /// A new or changed URL gets nothing until it has answered a challenge.
+    pub verify_urls: bool,
     /// By `POST /v1/pause` for this tenant. The fleet's pause is apart from it.
     pub paused: bool,
     pub created_at: Time,
+}
+
+impl StoredTenant {
+    pub fn plan(&self) -> Result<Plan, Invalid> {
+        Plan::new(self.event_types.as_deref())
+    }
 }
 
 pub(crate) fn stored_tenant(row: &Row) -> StoredTenant {
@@ -26,6 +43,11 @@ pub(crate) fn stored_tenant(row: &Row) -> StoredTenant {
         id: row.get("id"),
         name: row.get("name"),
         profile: row.get("profile"),
+        metadata: row.get("metadata"),
+        locale: row.get("locale"),
+        max_endpoints: row.get("max_endpoints"),
+        event_types: row.get("event_types"),
+        verify_urls: row.get("verify_urls"),
         paused: row.get("paused"),
         created_at: row.get("created_at"),
     }
@@ -33,33 +55,42 @@ pub(crate) fn stored_tenant(row: &Row) -> StoredTenant {
 
 impl Db {
     pub async fn tenant(&mut self, id: &TenantId) -> Result<Option<StoredTenant>> {
-        Ok(self.optional("SELECT * FROM tenants WHERE id = $1", &[id]).await?.as_ref().map(stored_tenant))
+        let sql = "SELECT * FROM tenants WHERE id = $1 AND deleted_at IS NULL";
+        Ok(self.optional(sql, &[id]).await?.as_ref().map(stored_tenant))
     }
 
     pub async fn tenants(&mut self, before: Option<Bookmark>, limit: i64) -> Result<Vec<StoredTenant>> {
         let (created_at, id) = bounds(before);
-        let sql = "SELECT * FROM tenants WHERE (created_at, id) < ($1, $2)
+        let sql = "SELECT * FROM tenants WHERE (created_at, id) < ($1, $2) AND deleted_at IS NULL
                    ORDER BY created_at DESC, id DESC LIMIT $3";
         Ok(self.all(sql, &[&created_at, &id, &limit]).await?.iter().map(stored_tenant).collect())
     }
 
-    /// Creates the tenant if it is new, and leaves a known one's version alone.
+    /// Creates the tenant if it is new or was deleted, and leaves a known one's version alone.
     pub async fn register_tenant(&mut self, id: &TenantId) -> Result<()> {
-        // The conflict clause alone would wait for any change to the tenant that is under way.
-        let sql = "INSERT INTO tenants (id) SELECT $1 WHERE NOT EXISTS (SELECT FROM tenants WHERE id = $1)
-                   ON CONFLICT DO NOTHING";
-        self.execute(sql, &[id]).await.map(drop)
+        // To touch a known tenant would wait for any change to it that is under way.
+        if self.tenant(id).await?.is_none() {
+            self.touch_tenant(id).await?;
+        }
+        Ok(())
     }
 
-    /// Follows [`Db::touch_tenant`].
-    pub async fn update_tenant(
-        &mut self,
-        id: &TenantId,
-        name: Option<&str>,
-        profile: Option<&str>,
-    ) -> Result<StoredTenant> {
-        let sql = "UPDATE tenants SET name = $2, profile = $3 WHERE id = $1 RETURNING *";
-        Ok(stored_tenant(&self.one(sql, &[id, &name, &profile]).await?))
+    /// Follows [`Db::touch_tenant`]. A tenant that stops verifying URLs has none left that waits for that.
+    pub async fn update_tenant(&mut self, tenant: &StoredTenant) -> Result<()> {
+        let sql = "
+            WITH released AS (
+                UPDATE endpoints SET unverified = false, resumed_at = now() WHERE tenant = $1 AND unverified AND NOT $8
+            )
+            UPDATE tenants
+            SET name = $2, profile = $3, metadata = $4, locale = $5, max_endpoints = $6, event_types = $7,
+                verify_urls = $8
+            WHERE id = $1";
+        let StoredTenant {
+            id, name, profile, metadata, locale, max_endpoints, event_types, verify_urls, ..
+        } = tenant;
+        self.execute(sql, &[id, name, profile, metadata, locale, max_endpoints, event_types, verify_urls])
+            .await
+            .map(drop)
     }
 
     /// Pauses or resumes a tenant, or with `None` the fleet. Follows [`Db::touch_tenant`] or [`Db::touch_fleet`].

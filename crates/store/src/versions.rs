@@ -6,10 +6,12 @@ use pombo_core::catalogue::{Catalogue, Schema};
 use crate::{Db, Result};
 
 impl Db {
-    /// Creates the tenant if it is new, raises its version and locks it until the transaction ends. Call this before
+    /// Creates the tenant if it is new or was deleted, raises its version and locks it until the transaction ends. Call this before
     /// changing anything that the tenant cache reads.
     pub async fn touch_tenant(&mut self, tenant: &TenantId) -> Result<()> {
-        let sql = "INSERT INTO tenants (id) VALUES ($1) ON CONFLICT (id) DO UPDATE SET version = tenants.version + 1";
+        let sql = "INSERT INTO tenants AS t (id) VALUES ($1) ON CONFLICT (id) DO UPDATE
+                   SET version = t.version + 1, deleted_at = NULL,
+                       created_at = CASE WHEN t.deleted_at IS NULL THEN t.created_at ELSE now() END";
         self.execute(sql, &[tenant]).await.map(drop)
     }
 

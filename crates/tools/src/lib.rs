@@ -14,6 +14,7 @@ mod records;
 mod rejected;
 mod replay;
 mod retention;
+mod retract;
 mod send;
 pub mod signatures;
 mod time;
@@ -37,6 +38,7 @@ pub enum Tool {
     Import(import::Options),
     Export(export::Options),
     Replay(replay::Options),
+    Retract(retract::Options),
     Rejected(rejected::Options),
     Retention(retention::Options),
 }
@@ -52,6 +54,7 @@ impl Tool {
                 Self::Import(options) => import::run(options).await,
                 Self::Export(options) => export::run(options).await,
                 Self::Replay(options) => replay::run(options).await,
+                Self::Retract(options) => retract::run(options).await,
                 Self::Rejected(options) => rejected::run(options).await,
                 Self::Retention(options) => retention::run(options).await,
             }

@@ -68,7 +68,7 @@ struct Range {
     /// Events accepted before this time
     #[arg(long, value_name = "TIME", value_parser = time::parse)]
     until: Option<Time>,
-    /// Deliveries that ran out of retries (the default), events that an endpoint never got, or all
+    /// Deliveries that ran out of retries or wait for one (the default), events that an endpoint never got, or all
     #[arg(long, value_parser = selection())]
     only: Option<Selection>,
 }
@@ -84,6 +84,8 @@ struct Replay {
     status: Status,
     progress: f64,
     replayed: u64,
+    delivered: u64,
+    failed: u64,
     #[serde(flatten)]
     rest: Map<String, Value>,
 }
@@ -139,7 +141,8 @@ impl Options {
 
 impl Replay {
     fn count(&self) -> String {
-        format!("{} back in line", counted(self.replayed, "delivery", "deliveries"))
+        let replayed = counted(self.replayed, "delivery", "deliveries");
+        format!("{replayed} back in line, {} delivered, {} failed again", self.delivered, self.failed)
     }
 }
 

@@ -4,11 +4,13 @@ use std::pin::pin;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use pombo_core::delivery::{Attempt, Move, Trigger};
+use pombo_core::delivery::{Attempt, Cause, Move, Outcome, Trigger};
 use pombo_core::endpoint::Endpoint;
 use pombo_core::event::Event;
+use pombo_core::health::Change;
 use pombo_core::notice::Exhausted;
-use pombo_core::{Json, Time};
+use pombo_core::tenant::Tenant;
+use pombo_core::{Json, Time, challenge};
 use pombo_store::waiting::QueuedClaim;
 use tokio::time::{sleep, sleep_until, timeout};
 
@@ -73,13 +75,16 @@ pub async fn run(services: &Services, job: &mut Job) -> Option<Conclusion> {
     if let Some(lag) = lag(job, &ready) {
         services.metrics.lag.observe(lag.as_secs_f64());
     }
-    let Sent { attempts, outcome, new_secret_last } = send(services, job, &ready).await;
-    let outcome = match outcome {
+    let Sent { mut attempts, outcome, new_secret_last } = send(services, job, &ready).await;
+    let mut outcome = match outcome {
         Ok(outcome) => outcome,
         Err(fault) => return Some(put_off(services, fault, None, attempts).await),
     };
 
     let Ready { endpoint, trigger, right, .. } = &ready;
+    if endpoint.record.condition.unverified && outcome == Outcome::Accepted {
+        outcome = verify(services, endpoint, &mut attempts).await;
+    }
     let kind = Move::after(outcome, *trigger, right.failures, &endpoint.profile().retry);
     let is_exhausted = kind == Move::Exhaust && *trigger == Trigger::Schedule;
     report(services, job, &ready, &attempts, kind);
@@ -99,7 +104,7 @@ async fn prepare(services: &Services, job: &mut Job) -> Result<Ready, NotSent> {
         sleep_until(leased.start_at.into()).await;
     }
 
-    let (mut endpoint, mut trigger) = check_gate(services, job).await?;
+    let (mut tenant, mut endpoint, mut trigger) = check_gate(services, job).await?;
     let (right, event) = match existing_right(job) {
         Some(right) => (right, services.events.load(job).await),
         None => {
@@ -107,7 +112,7 @@ async fn prepare(services: &Services, job: &mut Job) -> Result<Ready, NotSent> {
             let (right, event) = tokio::join!(claim(services, job, &endpoint), loading);
             let right = right.ok_or(NotSent::Abandon)?;
             // The claim may have shown a newer version of the tenant.
-            (endpoint, trigger) = check_gate(services, job).await?;
+            (tenant, endpoint, trigger) = check_gate(services, job).await?;
             (right, event)
         }
     };
@@ -120,6 +125,11 @@ async fn prepare(services: &Services, job: &mut Job) -> Result<Ready, NotSent> {
         }
     };
 
+    // The plan or the URL has changed since the delivery was made. Only a manual one passes an unverified URL's gate.
+    let is_challenge = event.event_type == challenge::EVENT_TYPE;
+    if !tenant.plan.allows(&event.event_type) || (endpoint.record.condition.unverified && !is_challenge) {
+        return Err(NotSent::Move(Move::Cancel));
+    }
     if job.is_unmatched() && !endpoint.format.wants(&job.tenant, &event) {
         return Err(NotSent::Move(Move::Skip));
     }
@@ -134,8 +144,11 @@ async fn prepare(services: &Services, job: &mut Job) -> Result<Ready, NotSent> {
     Ok(Ready { endpoint, event, trigger, right })
 }
 
-/// Finds the job's endpoint, and what an attempt would be for if its gate admits the job.
-async fn check_gate(services: &Services, job: &Job) -> Result<(Arc<Endpoint>, Trigger), NotSent> {
+/// Finds the job's tenant and endpoint, and what an attempt would be for if its gate admits the job.
+async fn check_gate(
+    services: &Services,
+    job: &Job,
+) -> Result<(Arc<Tenant>, Arc<Endpoint>, Trigger), NotSent> {
     let tenant = services.tenant_cache.tenant(&job.tenant, job.tenant_version).await.map_err(|error| {
         tracing::warn!(%error, tenant = %job.tenant, "could not load a tenant; the sweeper will recover its job");
         NotSent::Abandon
@@ -145,7 +158,7 @@ async fn check_gate(services: &Services, job: &Job) -> Result<(Arc<Endpoint>, Tr
         return Err(NotSent::Move(if is_deleted { Move::Cancel } else { Move::Hold }));
     };
     match tenant.gate(endpoint, Time::now()).admit(job.is_manual(), job.is_paced()) {
-        Some(trigger) => Ok((endpoint.clone(), trigger)),
+        Some(trigger) => Ok((tenant.clone(), endpoint.clone(), trigger)),
         None => Err(NotSent::Move(Move::Hold)),
     }
 }
@@ -191,6 +204,18 @@ async fn send(services: &Services, job: &mut Job, ready: &Ready) -> Sent {
     // The request goes on even if the claim fails, since a success counts at any generation.
     let (sent, _) = tokio::join!(sending, claim(services, job, endpoint));
     sent
+}
+
+/// Judges a 2xx to a challenge, which is a success only with the right answer.
+async fn verify(services: &Services, endpoint: &Endpoint, attempts: &mut [Attempt]) -> Outcome {
+    let attempt = attempts.last_mut().expect("an outcome comes from an attempt");
+    let token = challenge::token(&endpoint.record, services.store.keyring());
+    if !challenge::is_answered(attempt.response.as_deref().unwrap_or_default(), &token) {
+        attempt.failure = Some((Cause::Challenge, challenge::UNANSWERED.to_owned()));
+        return Outcome::Rejected;
+    }
+    services.health.change(endpoint, Change::Verify).await;
+    Outcome::Accepted
 }
 
 /// Holds a delivery that a fault on our side kept from being sent, with no attempt spent. Without a time to `hold` it

@@ -8,8 +8,8 @@ use std::time::Duration;
 use parking_lot::Mutex;
 use pombo_core::EndpointKey;
 use pombo_core::delivery::{Attempt, Outcome};
-use pombo_core::endpoint::Endpoint;
-use pombo_core::health::{Monitor, Tally};
+use pombo_core::endpoint::{Endpoint, Record};
+use pombo_core::health::{Change, Monitor, Tally};
 use pombo_store::conditions::EndpointChange;
 use pombo_store::{Error, Store, TenantCache, retry_rows};
 use pombo_tasks::{BatchLimits, Batcher, Supervisor, batcher};
@@ -57,16 +57,16 @@ impl Health {
     /// Makes the changes that an outcome calls for, and returns once this worker's cache has them.
     pub async fn react(&self, endpoint: &Endpoint, outcome: Outcome, new_secret_last: bool) {
         let changes = self.monitor.lock().observe(endpoint, outcome, new_secret_last);
-        let record = &endpoint.record;
         for change in changes {
-            let change = EndpointChange {
-                tenant: record.tenant.clone(),
-                endpoint: record.key,
-                revision: record.revision,
-                change,
-            };
-            self.changes.call(change).await.ok();
+            self.change(endpoint, change).await;
         }
+    }
+
+    /// Returns once this worker's cache has the change.
+    pub async fn change(&self, endpoint: &Endpoint, change: Change) {
+        let Record { tenant, key, revision, .. } = &endpoint.record;
+        let change = EndpointChange { tenant: tenant.clone(), endpoint: *key, revision: *revision, change };
+        self.changes.call(change).await.ok();
     }
 }
 

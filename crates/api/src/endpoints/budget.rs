@@ -20,7 +20,7 @@ pub(super) async fn check_budget(db: &mut Db, old: Option<&Record>, new: &Record
          shorten a template, a filter or a list of event types, or delete an endpoint",
         MAX_CONFIGURATION_BYTES >> 20
     );
-    Err(Invalid::new("", message).because(Fault::Conflict).into())
+    Err(Invalid::new("", message).because(Fault::Limit).into())
 }
 
 /// An endpoint's size in the budget. It leaves out the signing secrets, so that a leaked secret can always be replaced.

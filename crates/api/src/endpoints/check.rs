@@ -6,9 +6,11 @@ use pombo_core::{Invalid, Json};
 
 use super::paths::check_paths;
 use crate::Api;
+use crate::fields::check_metadata;
 use crate::padding::check_unpadded;
 
 const MAX_OAUTH2_BYTES: usize = 8 << 10;
+const MAX_ALERT_EMAILS: usize = 5;
 
 impl Api {
     /// Only a new URL or credential is checked, so that stricter rules do not keep anyone from pausing an endpoint. The
@@ -28,6 +30,10 @@ impl Api {
         if Json::of(&new.credentials.oauth2).as_str().len() > MAX_OAUTH2_BYTES {
             return Err(Invalid::new("oauth2", format!("is larger than {} KiB", MAX_OAUTH2_BYTES >> 10)));
         }
+        if new.credentials.alert_emails.len() > MAX_ALERT_EMAILS {
+            return Err(Invalid::new("alert_emails", format!("has more than {MAX_ALERT_EMAILS} entries")));
+        }
+        check_metadata(new.settings.metadata.as_ref())?;
         let known = old.map(|old| pasted(&old.credentials)).unwrap_or_default();
         for (field, text) in pasted(&new.credentials).into_iter().filter(|each| !known.contains(each)) {
             check_unpadded(field, text)?;

@@ -9,10 +9,12 @@ use std::collections::BTreeMap;
 use pombo_core::address::{parse_new_url, parse_url};
 use pombo_core::endpoint::{ClientCertificate, Condition, Credentials, OAuth2, Record, Settings, take_basic};
 use pombo_core::mask::{MASK, masked_url};
-use pombo_core::{Invalid, Json, json};
+use pombo_core::{Invalid, Json};
 use serde::{Deserialize, Serialize};
 use url::Url;
 use utoipa::ToSchema;
+
+use crate::fields::patched;
 
 /// An endpoint's settings. Where a credential goes, `***` keeps the stored one.
 #[derive(Clone, Default, Serialize, Deserialize, ToSchema)]
@@ -21,7 +23,14 @@ pub struct EndpointFields {
     /// May hold `user:password@`, for basic authentication.
     #[schema(example = "https://example.com/hook")]
     pub url: String,
+    #[schema(max_length = 1000)]
     pub description: Option<String>,
+    /// Anything of your own, up to 4 KiB. It is not sent to the receiver.
+    #[schema(value_type = Option<Object>)]
+    pub metadata: Option<Json>,
+    /// Who hears when the endpoint is failing, has recovered or is disabled.
+    #[schema(max_items = 5)]
+    pub alert_emails: Option<Vec<String>>,
     /// Names, or patterns in which `*` stands for one or more segments. Left out, every type.
     pub event_types: Option<Vec<String>>,
     /// Maps paths of the profile's body to a value or to operators, all of which must hold.
@@ -63,6 +72,8 @@ impl EndpointFields {
         Self {
             url: url.into(),
             description: Some(settings.description),
+            metadata: settings.metadata,
+            alert_emails: Some(credentials.alert_emails),
             event_types: settings.event_types,
             filter: settings.filter,
             template: settings.template,
@@ -86,13 +97,7 @@ impl EndpointFields {
             headers
                 .retain(|name, _| !changes.members().iter().any(|each| each.name.eq_ignore_ascii_case(name)));
         }
-        // A merge passes over a null for a field that is not there, and a misspelling would go unnoticed.
-        let current = Json::of(&self);
-        let known = current.node();
-        if let Some(unknown) = patch.node().members().iter().find(|each| known.child(&each.name).is_none()) {
-            return Err(Invalid::new(format!("{:.64}", unknown.name), "is not a field that can be set"));
-        }
-        json::decode(json::merge_patch(&current, patch)?.as_str().as_bytes())
+        patched(&self, patch)
     }
 
     /// The record that `old` becomes with these fields. `Endpoint::new` has yet to check it.
@@ -108,6 +113,12 @@ impl EndpointFields {
                 .client_certificate
                 .map(|client| unmasker.certificate(client))
                 .transpose()?,
+            alert_emails: self
+                .alert_emails
+                .iter()
+                .flatten()
+                .map(|address| address.trim().to_owned())
+                .collect(),
             ..old.credentials.clone()
         };
         if let Some(secret) = self.secret.filter(|secret| *secret != credentials.secret) {
@@ -116,6 +127,7 @@ impl EndpointFields {
         let settings = Settings {
             profile: self.profile.unwrap_or_else(|| old.settings.profile.clone()),
             description: self.description.unwrap_or_default(),
+            metadata: self.metadata,
             event_types: self.event_types,
             filter: self.filter,
             template: self.template,

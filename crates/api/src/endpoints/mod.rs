@@ -7,33 +7,33 @@ mod budget;
 mod check;
 mod fields;
 mod paths;
+mod plan;
+mod report;
 mod routes;
 mod secret;
 mod transfer;
 mod view;
 
-use std::collections::BTreeMap;
-
 use pombo_access::{Need, Principal, Problem};
 use pombo_core::address::parse_new_url;
 use pombo_core::endpoint::{Condition, Credentials, Record, Settings};
 use pombo_core::ids::{self, check_name};
-use pombo_core::{EndpointKey, Fault, Invalid, Json, TenantId};
+use pombo_core::{EndpointKey, Invalid, TenantId};
 use pombo_store::Db;
 use pombo_store::endpoints::EndpointState;
 
-use crate::audit::audit;
 use crate::change::Change;
 use crate::scope::{find_endpoint, find_stored_endpoint};
 use crate::{Api, Page, Paging};
 use budget::check_budget;
+use plan::apply_plan;
+use report::{Happened, changed_fields, report};
 
 pub use fields::EndpointFields;
+pub(crate) use plan::MAX_ENDPOINTS;
 pub(crate) use routes::routes;
 pub use secret::{EndpointSecret, Rotation};
 pub use view::{EndpointView, Health};
-
-const MAX_ENDPOINTS: i64 = 1000;
 
 const CANCEL_BATCH: i64 = 5000;
 const CANCEL_BATCHES: usize = 20;
@@ -116,9 +116,10 @@ impl Api {
     /// Wipes the endpoint's credentials, and cancels what waits for it. Workers cancel whatever this leaves.
     pub async fn delete_endpoint(&self, who: &Principal, tenant: &TenantId, id: &str) -> Result<(), Problem> {
         let mut db = self.begin_change(who, Need::Manage, tenant).await?;
-        let key = find_endpoint(&mut db, tenant, id).await?.key;
+        let record = find_endpoint(&mut db, tenant, id).await?;
+        let key = record.key;
         db.delete_endpoint(key).await?;
-        audit(&mut db, who, Some(tenant), "endpoint.deleted", Some(id), None).await?;
+        report(&mut db, who, &record, Happened::Deleted).await?;
         let _turn = db.commit_and_keep_turn().await?;
 
         let mut db = self.store.db().await?;
@@ -156,15 +157,12 @@ impl Api {
             credentials: Credentials { secret: profile.new_secret(), ..Credentials::default() },
             condition: Condition::default(),
         };
-        let record = fields.onto(&blank)?;
+        let mut record = fields.onto(&blank)?;
         self.check_endpoint(None, &record)?;
-        if db.endpoint_count(tenant).await? >= MAX_ENDPOINTS {
-            let message = format!("the tenant has {MAX_ENDPOINTS} endpoints, which is the limit");
-            return Err(Invalid::new("", message).because(Fault::Conflict).into());
-        }
-        db.insert_endpoint(&record).await?;
-        check_budget(db, None, &record).await?;
-        audit(db, who, Some(tenant), "endpoint.created", Some(id), None).await?;
+        apply_plan(db, None, &mut record).await?;
+        record.key = db.insert_endpoint(&record).await?;
+        report(db, who, &record, Happened::Created).await?;
+        self.after_save(db, who, None, &record).await?;
         Ok(record.credentials.secret)
     }
 
@@ -175,17 +173,32 @@ impl Api {
         old: &Record,
         fields: EndpointFields,
     ) -> Result<(), Problem> {
-        let new = fields.onto(old)?;
+        let mut new = fields.onto(old)?;
         if new.settings.profile != old.settings.profile {
             who.require(Need::Administer, Some(&old.tenant))?;
         }
         self.check_endpoint(Some(old), &new)?;
+        apply_plan(db, Some(old), &mut new).await?;
         let changed = changed_fields(old, &new);
         if !changed.is_empty() {
             db.update_endpoint(old, &new).await?;
-            check_budget(db, Some(old), &new).await?;
-            let detail = Json::of(&BTreeMap::from([("changed", changed)]));
-            audit(db, who, Some(&old.tenant), "endpoint.updated", Some(&old.id), Some(detail)).await?;
+            report(db, who, &new, Happened::Updated(&changed)).await?;
+            self.after_save(db, who, Some(old), &new).await?;
+        }
+        Ok(())
+    }
+
+    /// What follows the write of `new`, in its transaction.
+    async fn after_save(
+        &self,
+        db: &mut Db,
+        _who: &Principal,
+        old: Option<&Record>,
+        new: &Record,
+    ) -> Result<(), Problem> {
+        check_budget(db, old, new).await?;
+        if new.condition.unverified && old.is_none_or(|old| old.url != new.url) {
+            self.queue_challenge(db, new).await?;
         }
         Ok(())
     }
@@ -201,24 +214,4 @@ impl Api {
         db.commit().await?;
         Ok(self.view(who, stored))
     }
-}
-
-/// The names of the fields that differ, without their values, since a value may be a credential.
-fn changed_fields(old: &Record, new: &Record) -> Vec<String> {
-    let [old, new] = [old, new].map(|record| {
-        let Record { url, credentials, condition, .. } = record;
-        Json::of(&EndpointFields {
-            url: format!("{:?} {url}", credentials.basic),
-            headers: Some(credentials.headers.clone()),
-            secret: Some(credentials.secret.clone()),
-            paused: (!condition.disabled || condition.paused).then_some(condition.paused),
-            oauth2: credentials.oauth2.clone(),
-            client_certificate: credentials.client_certificate.clone(),
-            ..EndpointFields::of(record)
-        })
-    });
-    (old.node().members().iter().zip(new.node().members()))
-        .filter(|(before, after)| before.value.raw() != after.value.raw())
-        .map(|(field, _)| field.name.to_string())
-        .collect()
 }

@@ -9,6 +9,7 @@ use pombo_core::{Fault, Invalid, Json, TenantId, Time, vault};
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
+use super::report::notify;
 use crate::Api;
 use crate::audit::audit;
 use crate::scope::find_endpoint;
@@ -83,6 +84,7 @@ impl Api {
         db.update_endpoint(&old, &new).await?;
         let detail = Json::of(&BTreeMap::from([("overlap_seconds", overlap)]));
         audit(&mut db, who, Some(tenant), "endpoint.secret_rotated", Some(id), Some(detail)).await?;
+        notify(&mut db, who, &new, "updated", &["secret".to_owned()]).await?;
         db.commit().await?;
         Ok(self.secret_of(new))
     }

@@ -38,6 +38,9 @@ pub struct EndpointView {
     /// A viewer sees it without its query's values.
     pub url: String,
     pub description: String,
+    #[schema(value_type = Option<Object>)]
+    pub metadata: Option<Json>,
+    pub alert_emails: Vec<String>,
     pub profile: String,
     pub event_types: Option<Vec<String>>,
     pub filter: Option<Json>,
@@ -80,6 +83,8 @@ pub struct Health {
     pub circuit_opened_at: Option<Time>,
     /// Until when the receiver asked, with `Retry-After`, to be left alone.
     pub held_until: Option<Time>,
+    /// The URL has yet to answer a challenge.
+    pub unverified: bool,
     pub tenant_paused: bool,
     pub fleet_paused: bool,
 }
@@ -96,6 +101,8 @@ impl Api {
             tenant: record.tenant.clone(),
             url: shown(fields.url),
             description: fields.description.unwrap_or_default(),
+            metadata: fields.metadata,
+            alert_emails: fields.alert_emails.unwrap_or_default(),
             profile: record.settings.profile.clone(),
             event_types: fields.event_types,
             filter: fields.filter,
@@ -116,6 +123,7 @@ impl Api {
                 disabled_reason: stored.disabled_reason,
                 circuit_opened_at: record.condition.circuit_opened_at,
                 held_until: record.condition.held_until.filter(|until| *until > now),
+                unverified: record.condition.unverified,
                 tenant_paused: stored.tenant_paused,
                 fleet_paused: stored.fleet_paused,
             },

@@ -18,6 +18,7 @@ use utoipa_axum::routes;
 use super::LogFilter;
 use super::attempts::Attempt;
 use crate::scope::{ItemPath, TenantPath};
+use crate::tenants::visible_types;
 use crate::{Api, Page, Paging};
 
 /// Each attempt repeats a body of up to 1 MiB, and resends and probes have no limit.
@@ -37,6 +38,10 @@ pub struct Delivery {
     pub status: Status,
     /// Why it is held.
     pub reason: Option<HoldReason>,
+    /// A resend is waiting or on its way.
+    pub resending: bool,
+    /// Its event was stopped, so it can no longer be resent or replayed.
+    pub retracted: bool,
     /// Failed probes of an open circuit are not counted.
     pub attempt_count: i64,
     /// Null once it has ended, during an attempt, and while it is held for no set time.
@@ -73,6 +78,8 @@ impl Delivery {
             created_at: logged.key.stamp.time(),
             status: logged.status,
             reason,
+            resending: logged.is_resending,
+            retracted: logged.is_retracted,
             attempt_count: logged.attempt_count,
             next_attempt_at,
             last_status_code: logged.last_status_code,
@@ -95,6 +102,7 @@ fn why_held(logged: &LoggedDelivery, tenant: &Tenant, now: Time) -> (HoldReason,
         HoldReason::RetryAfter => (HoldReason::RetryAfter, endpoint.record.condition.held_until),
         reason @ (HoldReason::Paused
         | HoldReason::Disabled
+        | HoldReason::Unverified
         | HoldReason::Scheduled
         | HoldReason::CircuitOpen
         | HoldReason::Ordered
@@ -113,11 +121,12 @@ impl Api {
         paging: &Paging,
     ) -> Result<Page<Delivery>, Problem> {
         who.require(Need::Read, Some(tenant))?;
-        let search = filter.search()?;
         let before = paging.after()?;
         let rows = paging.rows()?;
         let mut db = self.store.snapshot().await?;
-        let found = db.search_deliveries(tenant, search, before, rows).await?;
+        let plan = visible_types(&mut db, who).await?;
+        let types = filter.types(&mut db, tenant, &plan).await?;
+        let found = db.search_deliveries(tenant, filter.search(types.as_deref())?, before, rows).await?;
         let logged = db.deliveries(tenant, &found.keys).await?;
         db.commit().await?;
         let page = paging.page(self.show_deliveries(tenant, logged).await?, |delivery| delivery.key);
@@ -132,7 +141,7 @@ impl Api {
     ) -> Result<DeliveryWithAttempts, Problem> {
         who.require(Need::Read, Some(tenant))?;
         let mut db = self.store.snapshot().await?;
-        let logged = find_delivery(&mut db, tenant, id).await?;
+        let logged = find_delivery(&mut db, who, tenant, id).await?;
         let attempts = db.attempts(tenant, logged.key, ATTEMPTS_SHOWN).await?;
         // The event is only for showing requests, and its pack may be the very reason that there are none.
         let event = if attempts.is_empty() {
@@ -184,11 +193,15 @@ impl Api {
 
 pub(super) async fn find_delivery(
     db: &mut Db,
+    who: &Principal,
     tenant: &TenantId,
     id: &str,
 ) -> Result<LoggedDelivery, Problem> {
     let found = db.deliveries(tenant, id.parse().ok().as_slice()).await?.pop();
-    found.ok_or_else(|| Problem::not_found("delivery, or its event is older than the retention"))
+    let plan = visible_types(db, who).await?;
+    found
+        .filter(|logged| plan.allows(&logged.event_type))
+        .ok_or_else(|| Problem::not_found("delivery, or its event is older than the retention"))
 }
 
 pub(crate) fn routes() -> OpenApiRouter<Api> {

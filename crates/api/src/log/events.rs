@@ -2,10 +2,10 @@
 
 use axum::Json as Reply;
 use axum::extract::State;
-use pombo_access::extract::Query;
 use pombo_access::{Need, Principal, Problem};
 use pombo_core::pattern::Subscription;
-use pombo_core::{DeliveryKey, Stamp, TenantId};
+use pombo_core::tenant::Plan;
+use pombo_core::{DeliveryKey, TenantId};
 use pombo_store::Db;
 use pombo_store::log::{EndpointAtEvent, EventDetails, EventSummary};
 use pombo_store::waiting::test_event_id;
@@ -14,9 +14,10 @@ use utoipa::ToSchema;
 use utoipa_axum::router::OpenApiRouter;
 use utoipa_axum::routes;
 
-use super::{Delivery, LogFilter};
-use crate::scope::{ItemPath, TenantPath, check_id};
-use crate::{Api, Page, Paging};
+use super::Delivery;
+use crate::Api;
+use crate::scope::{ItemPath, check_id};
+use crate::tenants::{plan_of, visible_types};
 
 #[derive(Serialize, ToSchema)]
 pub struct EventWithOutcomes {
@@ -39,6 +40,8 @@ pub struct EventOutcome {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, ToSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum NoDelivery {
+    /// By the tenant's plan as it is now.
+    NotInPlan,
     NotSubscribed,
     FilteredOut,
     CreatedLater,
@@ -49,13 +52,15 @@ pub enum NoDelivery {
 
 impl NoDelivery {
     /// The filter is not run again: the payload may be erased, and the profile that it read may have changed.
-    fn explain(event: &EventSummary, endpoint: &EndpointAtEvent) -> Self {
+    fn explain(event: &EventSummary, endpoint: &EndpointAtEvent, plan: &Plan) -> Self {
         let Some(settings) = &endpoint.settings else { return Self::CreatedLater };
         let subscription = Subscription::new(settings.event_types.as_deref());
         if endpoint.deleted_at.is_some_and(|at| at <= event.accepted_at) {
             Self::Deleted
         } else if event.id == test_event_id(event.stamp) {
             Self::TestEvent
+        } else if !plan.allows(&event.event_type) {
+            Self::NotInPlan
         } else if !subscription.is_ok_and(|types| types.includes(&event.event_type)) {
             Self::NotSubscribed
         } else if settings.filter.is_some() {
@@ -68,23 +73,6 @@ impl NoDelivery {
 }
 
 impl Api {
-    pub async fn events(
-        &self,
-        who: &Principal,
-        tenant: &TenantId,
-        filter: &LogFilter,
-        paging: &Paging,
-    ) -> Result<Page<EventSummary>, Problem> {
-        who.require(Need::Read, Some(tenant))?;
-        let search = filter.search()?;
-        let before = paging.after()?.map(Stamp);
-        let rows = paging.rows()?;
-        let mut db = self.store.snapshot().await?;
-        let found = db.search_events(tenant, search, before, rows).await?;
-        let events = db.event_summaries(tenant, &found.keys).await?;
-        Ok(paging.page(events, |event| event.stamp.0).or_next(found.stopped_at.map(|stamp| stamp.0)))
-    }
-
     pub async fn event(
         &self,
         who: &Principal,
@@ -93,7 +81,8 @@ impl Api {
     ) -> Result<EventWithOutcomes, Problem> {
         who.require(Need::Read, Some(tenant))?;
         let mut db = self.store.snapshot().await?;
-        let stamp = find_event(&mut db, tenant, id).await?;
+        let EventSummary { stamp, retracted, .. } = find_event(&mut db, who, tenant, id).await?;
+        let plan = plan_of(&mut db, tenant).await?;
         let stored = db.load_event(tenant, stamp).await?.ok_or_else(no_such_event)?;
         let endpoints = db.endpoints_at(tenant, stamp).await?;
         let keys: Vec<_> =
@@ -101,13 +90,13 @@ impl Api {
         let logged = db.deliveries(tenant, &keys).await?;
         db.commit().await?;
         let payload = self.packs.payload(&stored.header, stored.payload).await?;
-        let event = EventDetails::new(stored.header, payload);
+        let event = EventDetails::new(stored.header, payload, retracted);
 
         let mut deliveries = self.show_deliveries(tenant, logged).await?.into_iter().peekable();
         let outcome = |endpoint: EndpointAtEvent| {
             let delivery = deliveries.next_if(|delivery| delivery.key.endpoint == endpoint.key);
             EventOutcome {
-                reason: delivery.is_none().then(|| NoDelivery::explain(&event.summary, &endpoint)),
+                reason: delivery.is_none().then(|| NoDelivery::explain(&event.summary, &endpoint, &plan)),
                 delivery,
                 endpoint_id: endpoint.id,
                 endpoint_deleted: endpoint.deleted_at.is_some(),
@@ -117,8 +106,17 @@ impl Api {
     }
 }
 
-pub(crate) async fn find_event(db: &mut Db, tenant: &TenantId, id: &str) -> Result<Stamp, Problem> {
-    db.event_stamp(tenant, check_id("event", id)?).await?.ok_or_else(no_such_event)
+/// An event of a type that `who` may not see is not found.
+pub(crate) async fn find_event(
+    db: &mut Db,
+    who: &Principal,
+    tenant: &TenantId,
+    id: &str,
+) -> Result<EventSummary, Problem> {
+    let stamp = db.event_stamp(tenant, check_id("event", id)?).await?;
+    let plan = visible_types(db, who).await?;
+    let found = db.event_summaries(tenant, stamp.as_slice()).await?.pop();
+    found.filter(|event| plan.allows(&event.event_type)).ok_or_else(no_such_event)
 }
 
 fn no_such_event() -> Problem {
@@ -126,22 +124,7 @@ fn no_such_event() -> Problem {
 }
 
 pub(crate) fn routes() -> OpenApiRouter<Api> {
-    OpenApiRouter::new().routes(routes!(list_events)).routes(routes!(get_event))
-}
-
-/// Search a tenant's events
-///
-/// With `endpoint` or `status`, it finds the events that have such a delivery.
-#[utoipa::path(get, path = "/v1/tenants/{tenant}/events", tag = "Events", params(LogFilter, Paging),
-    responses((status = 200, body = Page<EventSummary>)))]
-async fn list_events(
-    State(api): State<Api>,
-    who: Principal,
-    TenantPath(tenant): TenantPath,
-    Query(filter): Query<LogFilter>,
-    Query(paging): Query<Paging>,
-) -> Result<Reply<Page<EventSummary>>, Problem> {
-    api.events(&who, &tenant, &filter, &paging).await.map(Reply)
+    OpenApiRouter::new().routes(routes!(get_event))
 }
 
 /// Get an event, and what became of it at each endpoint

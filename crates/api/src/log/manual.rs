@@ -1,16 +1,21 @@
-//! What a person can do with one delivery: resend it, cancel it, copy its request, or make one as a test.
+//! What a person can do with one delivery: resend it, cancel it, copy its request, or make one as a test
+//! or a challenge.
 
 use axum::Json as Reply;
 use axum::extract::State;
 use axum::http::StatusCode;
 use pombo_access::extract::JsonBody;
-use pombo_access::{Need, Principal, Problem};
+use pombo_access::{Code, Need, Principal, Problem};
 use pombo_core::delivery::Status;
+use pombo_core::endpoint::Record;
 use pombo_core::event::check_type;
 use pombo_core::request::SignedRequest;
-use pombo_core::{DeliveryKey, Stamp, TenantId, Time};
+use pombo_core::{DeliveryKey, Json, Stamp, TenantId, Time, challenge};
 use pombo_store::Db;
+use pombo_store::event_types::Example;
+use pombo_store::log::LoggedDelivery;
 use serde::Deserialize;
+use serde_json::json;
 use utoipa::ToSchema;
 use utoipa_axum::router::OpenApiRouter;
 use utoipa_axum::routes;
@@ -20,6 +25,7 @@ use super::{Delivery, Request};
 use crate::Api;
 use crate::audit::audit;
 use crate::scope::{ItemPath, find_endpoint};
+use crate::tenants::plan_of;
 
 #[derive(Clone, Debug, Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
@@ -33,10 +39,13 @@ impl Api {
     pub async fn resend(&self, who: &Principal, tenant: &TenantId, id: &str) -> Result<Delivery, Problem> {
         who.require(Need::Manage, Some(tenant))?;
         let mut db = self.store.begin().await?;
-        let delivery = find_delivery(&mut db, tenant, id).await?;
-        let current = db.endpoint(tenant, &delivery.endpoint_id).await?;
-        if current.is_none_or(|endpoint| endpoint.record.key != delivery.key.endpoint) {
-            return Err(endpoint_is_deleted());
+        let delivery = find_delivery(&mut db, who, tenant, id).await?;
+        let current = db.endpoint(tenant, &delivery.endpoint_id).await?.map(|stored| stored.record);
+        let endpoint =
+            current.filter(|record| record.key == delivery.key.endpoint).ok_or_else(endpoint_is_deleted)?;
+        check_may_send(&mut db, &endpoint, &delivery.event_type).await?;
+        if delivery.is_retracted {
+            return Err(event_is_retracted());
         }
         if !db.resend(tenant, delivery.key).await? {
             return Err(event_is_erased());
@@ -52,11 +61,15 @@ impl Api {
     ) -> Result<Delivery, Problem> {
         who.require(Need::Manage, Some(tenant))?;
         let mut db = self.store.begin().await?;
-        let delivery = find_delivery(&mut db, tenant, id).await?;
-        if !db.cancel_delivery(delivery.key).await? && delivery.status != Status::Canceled {
-            return Err(Problem::new(StatusCode::CONFLICT, "the delivery has already ended"));
+        let delivery = find_delivery(&mut db, who, tenant, id).await?;
+        if db.cancel_delivery(delivery.key).await? {
+            return self.finish(db, who, tenant, "delivery.canceled", delivery.key).await;
         }
-        self.finish(db, who, tenant, "delivery.canceled", delivery.key).await
+        if delivery.status != Status::Canceled {
+            return Err(Problem::of(Code::DeliveryEnded, "the delivery has already ended"));
+        }
+        db.commit().await?;
+        self.show_delivery(tenant, delivery).await
     }
 
     pub async fn send_test(
@@ -71,9 +84,45 @@ impl Api {
         let stamp = Stamp::next();
         self.store.open_period(stamp).await?;
         let mut db = self.store.begin().await?;
-        let key = DeliveryKey { stamp, endpoint: find_endpoint(&mut db, tenant, endpoint).await?.key };
-        db.send_test(tenant, key, &test.event_type).await?;
+        let endpoint = find_endpoint(&mut db, tenant, endpoint).await?;
+        check_may_send(&mut db, &endpoint, &test.event_type).await?;
+        let example = db.event_type(&test.event_type).await?.and_then(|known| known.example);
+        let example = example.unwrap_or(Example { data: Json::parse(b"{}")?, context: None });
+        let key = DeliveryKey { stamp, endpoint: endpoint.key };
+        db.send_test(tenant, key, &test.event_type, example).await?;
         self.finish(db, who, tenant, "delivery.tested", key).await
+    }
+
+    /// Sends an unverified URL its challenge again.
+    pub async fn send_challenge(
+        &self,
+        who: &Principal,
+        tenant: &TenantId,
+        endpoint: &str,
+    ) -> Result<Delivery, Problem> {
+        who.require(Need::Manage, Some(tenant))?;
+        let mut db = self.store.begin().await?;
+        let endpoint = find_endpoint(&mut db, tenant, endpoint).await?;
+        if !endpoint.condition.unverified {
+            return Err(Problem::of(Code::Conflict, "the endpoint's URL is not waiting to be verified"));
+        }
+        let key = self.queue_challenge(&mut db, &endpoint).await?;
+        self.finish(db, who, tenant, "delivery.challenged", key).await
+    }
+
+    pub(crate) async fn queue_challenge(
+        &self,
+        db: &mut Db,
+        endpoint: &Record,
+    ) -> Result<DeliveryKey, Problem> {
+        let key = DeliveryKey { stamp: Stamp::next(), endpoint: endpoint.key };
+        // Only a period that is missing takes a second connection.
+        if db.period_of(key.stamp).await?.is_none() {
+            self.store.open_period(key.stamp).await?;
+        }
+        let data = challenge::data(&challenge::token(endpoint, self.store.keyring()));
+        db.send_test(&endpoint.tenant, key, challenge::EVENT_TYPE, Example { data, context: None }).await?;
+        Ok(key)
     }
 
     /// The request that a resend would make now. Anyone who holds it can pass for Pombo while its signature lasts.
@@ -86,7 +135,10 @@ impl Api {
         who.require(Need::Manage, Some(tenant))?;
         let current = self.tenant_cache.current(tenant).await?;
         let mut db = self.store.snapshot().await?;
-        let key = find_delivery(&mut db, tenant, id).await?.key;
+        let LoggedDelivery { key, is_retracted, .. } = find_delivery(&mut db, who, tenant, id).await?;
+        if is_retracted {
+            return Err(event_is_retracted());
+        }
         let endpoint = current.endpoint(key.endpoint).ok_or_else(endpoint_is_deleted)?;
         let event = &self.finish_with_event(db, tenant, key.stamp).await?.ok_or_else(event_is_erased)?;
 
@@ -108,19 +160,31 @@ impl Api {
         key: DeliveryKey,
     ) -> Result<Delivery, Problem> {
         let id = key.to_string();
-        audit(&mut db, who, Some(tenant), action, Some(&id), None).await?;
-        let delivery = find_delivery(&mut db, tenant, &id).await?;
+        let delivery = find_delivery(&mut db, who, tenant, &id).await?;
+        let detail = Json::of(&json!({"event_id": delivery.event_id, "endpoint_id": delivery.endpoint_id}));
+        audit(&mut db, who, Some(tenant), action, Some(&id), Some(detail)).await?;
         db.commit().await?;
         self.show_delivery(tenant, delivery).await
     }
 }
 
+async fn check_may_send(db: &mut Db, endpoint: &Record, event_type: &str) -> Result<(), Problem> {
+    if endpoint.condition.unverified {
+        return Err(Problem::of(Code::UrlUnverified, "the endpoint's URL has yet to answer its challenge"));
+    }
+    Ok(plan_of(db, &endpoint.tenant).await?.check("type", event_type)?)
+}
+
+fn event_is_retracted() -> Problem {
+    Problem::of(Code::EventRetracted, "the delivery's event has been retracted")
+}
+
 fn endpoint_is_deleted() -> Problem {
-    Problem::new(StatusCode::CONFLICT, "the delivery's endpoint has been deleted")
+    Problem::of(Code::EndpointDeleted, "the delivery's endpoint has been deleted")
 }
 
 fn event_is_erased() -> Problem {
-    Problem::new(StatusCode::CONFLICT, "the delivery's event has been erased")
+    Problem::of(Code::EventErased, "the delivery's event has been erased")
 }
 
 pub(crate) fn routes() -> OpenApiRouter<Api> {
@@ -129,6 +193,7 @@ pub(crate) fn routes() -> OpenApiRouter<Api> {
         .routes(routes!(cancel_delivery))
         .routes(routes!(sign_delivery))
         .routes(routes!(send_test_event))
+        .routes(routes!(send_challenge))
 }
 
 type Accepted = Result<(StatusCode, Reply<Delivery>), Problem>;
@@ -174,4 +239,13 @@ async fn send_test_event(
     JsonBody(test): JsonBody<TestEvent>,
 ) -> Accepted {
     Ok((StatusCode::ACCEPTED, Reply(api.send_test(&who, &tenant, &id, &test).await?)))
+}
+
+/// Send an unverified URL its challenge again
+///
+/// The endpoint is verified if it answers with the value of `challenge`. The first challenge is sent when its URL is saved.
+#[utoipa::path(post, path = "/v1/tenants/{tenant}/endpoints/{id}/verify", tag = "Endpoints",
+    responses((status = 202, body = Delivery)))]
+async fn send_challenge(State(api): State<Api>, who: Principal, ItemPath(tenant, id): ItemPath) -> Accepted {
+    Ok((StatusCode::ACCEPTED, Reply(api.send_challenge(&who, &tenant, &id).await?)))
 }

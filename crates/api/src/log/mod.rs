@@ -3,6 +3,8 @@
 mod attempts;
 mod deliveries;
 mod events;
+mod filter;
+mod ids;
 mod manual;
 mod search;
 
@@ -12,11 +14,17 @@ pub use attempts::{Attempt, Request};
 pub use deliveries::{Delivery, DeliveryWithAttempts};
 pub(crate) use events::find_event;
 pub use events::{EventOutcome, EventWithOutcomes, NoDelivery};
+pub use filter::LogFilter;
+pub use ids::IdMatch;
 pub use manual::TestEvent;
-pub use search::LogFilter;
+pub use search::{EventPage, ListedEvent};
 
 use crate::Api;
 
 pub(crate) fn routes() -> OpenApiRouter<Api> {
-    events::routes().merge(deliveries::routes()).merge(manual::routes())
+    events::routes()
+        .merge(deliveries::routes())
+        .merge(ids::routes())
+        .merge(manual::routes())
+        .merge(search::routes())
 }

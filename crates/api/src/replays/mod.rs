@@ -2,13 +2,13 @@
 
 mod routes;
 
-use axum::http::StatusCode;
-use pombo_access::{Need, Principal, Problem};
+use pombo_access::{Code, Need, Principal, Problem};
 use pombo_core::delivery::Selection;
 use pombo_core::{Invalid, Json, TenantId, Time};
 use pombo_store::Db;
 use pombo_store::replay::{NewReplay, Replay};
 use serde::{Deserialize, Serialize};
+use serde_json::json;
 use utoipa::ToSchema;
 
 pub(crate) use routes::routes;
@@ -20,7 +20,7 @@ use crate::{Api, Page, Paging};
 /// How many replays of one tenant may be running before its own people can start no more.
 const MAX_RUNNING: i64 = 100;
 
-/// Which events to send again, by their time of acceptance. Erased events and test events are left out.
+/// Which events to send again, by their time of acceptance. Erased, retracted and test events are left out.
 #[derive(Clone, Copy, Debug, Default, Serialize, Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
 pub struct ReplayRange {
@@ -52,9 +52,6 @@ impl Api {
             ReplayTarget::Fleet => (None, None),
         };
         who.require(need(endpoint_id), tenant)?;
-        if range.since.zip(range.until).is_some_and(|(since, until)| since >= until) {
-            return Err(Invalid::new("since", "must be before `until`").into());
-        }
         let mut db = self.store.begin().await?;
         match target {
             ReplayTarget::Endpoint(tenant, id) => {
@@ -65,18 +62,33 @@ impl Api {
             }
             ReplayTarget::Fleet => {}
         }
-        if let Some(tenant) = &who.tenant
-            && db.running_replays(tenant).await? >= MAX_RUNNING
-        {
-            let detail = format!("{MAX_RUNNING} replays are running already; cancel one, or wait");
-            return Err(Problem::new(StatusCode::CONFLICT, detail));
-        }
-        let only = range.only.unwrap_or(Selection::Failed);
-        let now = Time::now();
-        let until = range.until.unwrap_or(now).clamp(Time::EPOCH, now);
-        let id = db.start_replay(NewReplay { tenant, endpoint_id, only, since: range.since, until }).await?;
-        audit(&mut db, who, tenant, "replay.started", Some(&id), Some(Json::of(&range))).await?;
+        let id = insert_replay(&mut db, who, tenant, endpoint_id, range).await?;
+        let mut detail = json!(range);
+        detail["endpoint_id"] = endpoint_id.into();
+        audit(&mut db, who, tenant, "replay.started", Some(&id), Some(Json::of(&detail))).await?;
         let replay = find_replay(&mut db, tenant, &id).await?;
+        db.commit().await?;
+        Ok(replay)
+    }
+
+    /// For a receiver that has been fixed: enables its endpoint, closes the circuit, and replays what has failed. The
+    /// replay also counts what was held meanwhile. A pause stays.
+    pub async fn recover(
+        &self,
+        who: &Principal,
+        tenant: &TenantId,
+        endpoint: &str,
+        since: Option<Time>,
+    ) -> Result<Replay, Problem> {
+        let mut db = self.begin_change(who, Need::Manage, tenant).await?;
+        let key = find_endpoint(&mut db, tenant, endpoint).await?.key;
+        let range = ReplayRange { since, ..ReplayRange::default() };
+        let id = insert_replay(&mut db, who, Some(tenant), Some(endpoint), range).await?;
+        db.follow_held(&id).await?;
+        db.trust_again(key).await?;
+        let detail = Json::of(&json!({"replay": id, "since": since}));
+        audit(&mut db, who, Some(tenant), "endpoint.recovery_started", Some(endpoint), Some(detail)).await?;
+        let replay = find_replay(&mut db, Some(tenant), &id).await?;
         db.commit().await?;
         Ok(replay)
     }
@@ -114,12 +126,36 @@ impl Api {
         let mut db = self.store.begin().await?;
         let replay = find_replay(&mut db, tenant, id).await?;
         who.require(need(replay.endpoint_id.as_deref()), tenant)?;
-        db.cancel_replay(id).await?;
-        audit(&mut db, who, replay.tenant.as_ref(), "replay.canceled", Some(id), None).await?;
+        if db.cancel_replay(id).await? {
+            audit(&mut db, who, replay.tenant.as_ref(), "replay.canceled", Some(id), None).await?;
+        }
         let replay = find_replay(&mut db, tenant, id).await?;
         db.commit().await?;
         Ok(replay)
     }
+}
+
+/// Returns its id.
+async fn insert_replay(
+    db: &mut Db,
+    who: &Principal,
+    tenant: Option<&TenantId>,
+    endpoint_id: Option<&str>,
+    range: ReplayRange,
+) -> Result<String, Problem> {
+    if range.since.zip(range.until).is_some_and(|(since, until)| since >= until) {
+        return Err(Invalid::new("since", "must be before `until`").into());
+    }
+    if let Some(tenant) = &who.tenant
+        && db.running_replays(tenant).await? >= MAX_RUNNING
+    {
+        let detail = format!("{MAX_RUNNING} replays are running already; cancel one, or wait");
+        return Err(Problem::of(Code::LimitReached, detail));
+    }
+    let only = range.only.unwrap_or(Selection::Failed);
+    let now = Time::now();
+    let until = range.until.unwrap_or(now).clamp(Time::EPOCH, now);
+    Ok(db.start_replay(NewReplay { tenant, endpoint_id, only, since: range.since, until }).await?)
 }
 
 /// A replay that is wider than one endpoint is the platform's to start and to stop.

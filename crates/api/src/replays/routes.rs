@@ -20,6 +20,7 @@ use crate::{Api, Page, Paging};
 pub(crate) fn routes() -> OpenApiRouter<Api> {
     OpenApiRouter::new()
         .routes(routes!(replay_endpoint))
+        .routes(routes!(recover_endpoint))
         .routes(routes!(replay_tenant_or_fleet))
         .routes(routes!(list_tenant_replays))
         .routes(routes!(get_tenant_replay))
@@ -48,7 +49,7 @@ struct WideReplay {
 
 /// Replay events to an endpoint
 #[utoipa::path(post, path = "/v1/tenants/{tenant}/endpoints/{id}/replay", tag = "Replays",
-    request_body = ReplayRange, responses((status = 202, body = Replay)))]
+    request_body = Option<ReplayRange>, responses((status = 202, body = Replay)))]
 async fn replay_endpoint(
     State(api): State<Api>,
     who: Principal,
@@ -56,6 +57,27 @@ async fn replay_endpoint(
     OptionalJsonBody(range): OptionalJsonBody<ReplayRange>,
 ) -> Accepted {
     api.start_replay(&who, ReplayTarget::Endpoint(&tenant, &id), range).await.map(accepted)
+}
+
+#[derive(Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+struct Recovery {
+    /// Failed events from before this time are left alone.
+    since: Option<Time>,
+}
+
+/// Send a receiver that has been fixed everything that it has not received
+///
+/// Enables the endpoint, closes its circuit, and sends what is exhausted, waits for a retry or is held. A pause stays.
+#[utoipa::path(post, path = "/v1/tenants/{tenant}/endpoints/{id}/recover", tag = "Replays",
+    request_body = Option<Recovery>, responses((status = 202, body = Replay)))]
+async fn recover_endpoint(
+    State(api): State<Api>,
+    who: Principal,
+    ItemPath(tenant, id): ItemPath,
+    OptionalJsonBody(Recovery { since }): OptionalJsonBody<Recovery>,
+) -> Accepted {
+    api.recover(&who, &tenant, &id, since).await.map(accepted)
 }
 
 /// Replay events to every endpoint of a tenant, or of the fleet

@@ -19,7 +19,7 @@ named_enum! {
 
 named_enum! {
     /// Why an attempt failed.
-    pub enum Cause { Status, Redirect, Timeout, Dns, Blocked, Refused, Connect, Tls, Closed, Oauth, Template }
+    pub enum Cause { Status, Redirect, Timeout, Dns, Blocked, Refused, Connect, Tls, Closed, Oauth, Template, Challenge }
 }
 
 impl Cause {
@@ -82,9 +82,12 @@ impl Outcome {
             Cause::Dns | Cause::Refused | Cause::Connect | Cause::Tls | Cause::Closed => {
                 Self::Unavailable { retry_after: None }
             }
-            Cause::Status | Cause::Redirect | Cause::Blocked | Cause::Oauth | Cause::Template => {
-                Self::Rejected
-            }
+            Cause::Status
+            | Cause::Redirect
+            | Cause::Blocked
+            | Cause::Oauth
+            | Cause::Template
+            | Cause::Challenge => Self::Rejected,
         }
     }
 

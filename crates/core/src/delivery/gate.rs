@@ -10,7 +10,7 @@ use crate::endpoint::Record;
 
 named_enum! {
     /// Why a delivery is held.
-    pub enum HoldReason { Paused, Disabled, Scheduled, RetryAfter, CircuitOpen, Ordered, Limited, Busy, Unreadable }
+    pub enum HoldReason { Paused, Disabled, Unverified, Scheduled, RetryAfter, CircuitOpen, Ordered, Limited, Busy, Unreadable }
 }
 
 /// How an endpoint takes deliveries now.
@@ -32,6 +32,8 @@ impl Gate {
             Self::Closed(HoldReason::Disabled)
         } else if tenant_paused || condition.paused {
             Self::Closed(HoldReason::Paused)
+        } else if condition.unverified {
+            Self::Closed(HoldReason::Unverified)
         } else if condition.held_until.is_some_and(|until| until > now) {
             Self::Closed(HoldReason::RetryAfter)
         } else if condition.circuit_opened_at.is_some() {

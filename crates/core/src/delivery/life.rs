@@ -38,7 +38,7 @@ pub enum Move {
     Hold,
     /// Like `Hold`, but the delivery is not due again until this long has passed.
     HoldFor(Duration),
-    /// Ends a delivery whose event is erased, or whose endpoint is deleted.
+    /// Ends a delivery whose event is erased or no longer in the plan, or whose endpoint is deleted.
     Cancel,
     /// Removes a delivery without a trace, because its endpoint turns out not to want the event.
     Skip,

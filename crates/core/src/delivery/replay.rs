@@ -6,7 +6,7 @@ use crate::endpoint::Settings;
 named_enum! {
     /// Which events a replay sends again.
     pub enum Selection {
-        /// Those whose delivery is exhausted.
+        /// Those whose delivery is exhausted, or waits for a retry.
         Failed,
         /// Those that have no delivery, and that the endpoint's settings match now.
         Missing,

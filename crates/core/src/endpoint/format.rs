@@ -10,7 +10,7 @@ use crate::json::Node;
 use crate::pattern::Subscription;
 use crate::profile::Profile;
 use crate::template::{Growth, Template};
-use crate::{Invalid, Json, TenantId};
+use crate::{Invalid, Json, TenantId, challenge};
 
 pub struct Format {
     pub profile: Arc<Profile>,
@@ -58,7 +58,8 @@ impl Format {
 
     pub fn body(&self, tenant: &TenantId, event: &Event) -> Result<Json, Invalid> {
         let body = self.profile.body(tenant, event)?;
-        match &self.template {
+        // A template could leave the challenge out.
+        match self.template.as_ref().filter(|_| event.event_type != challenge::EVENT_TYPE) {
             Some(template) => template.render(&body.node()),
             None => Ok(body),
         }

@@ -23,6 +23,8 @@ pub struct Record {
 pub struct Condition {
     pub paused: bool,
     pub disabled: bool,
+    /// The URL has yet to answer a [challenge](crate::challenge).
+    pub unverified: bool,
     /// When the circuit breaker opened.
     pub circuit_opened_at: Option<Time>,
     /// The time that a `Retry-After` asked for.

@@ -15,6 +15,7 @@ use crate::{Json, Time};
 pub struct Settings {
     pub profile: String,
     pub description: String,
+    pub metadata: Option<Json>,
     pub event_types: Option<Vec<String>>,
     pub filter: Option<Json>,
     pub template: Option<Json>,
@@ -46,6 +47,8 @@ pub struct Credentials {
     pub basic: Option<String>,
     pub oauth2: Option<OAuth2>,
     pub client_certificate: Option<ClientCertificate>,
+    /// No credential, but personal, and so sealed and wiped with them.
+    pub alert_emails: Vec<String>,
 }
 
 impl Credentials {

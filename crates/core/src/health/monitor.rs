@@ -20,6 +20,8 @@ pub enum Change {
     DisableAsGone,
     DisableAsFailing,
     SignWithNewSecretLast(bool),
+    /// The URL has answered its challenge.
+    Verify,
 }
 
 /// One worker's view of the endpoints that it sends to.

@@ -10,7 +10,7 @@ use pombo_core::delivery::{Gate, Place};
 use pombo_core::event::{Event, NewEvent};
 use pombo_core::job::{Due, Hint, Lane, MAX_INLINE_BYTES};
 use pombo_core::tenant::Tenant;
-use pombo_core::{EndpointKey, Fault, Invalid, TenantId};
+use pombo_core::{EndpointKey, Fault, Invalid, Stamp, TenantId};
 use pombo_store::accept::{NewDelivery, Plan};
 
 use crate::submission::{Accepted, Matches, Refusal, Submission, Verdict};
@@ -52,6 +52,8 @@ pub struct PlanInputs {
     pub catalogue: Arc<Catalogue>,
     /// Stored events that have the id of a submitted one.
     pub stored: HashMap<(TenantId, String), Earlier>,
+    /// Stored events that are not among those, since they are retracted and give their ids up.
+    pub replaceable: Vec<Stamp>,
     pub revoked_keys: HashSet<String>,
     /// Tenants with earlier events deferred for being over budget. Their later events are deferred too, to keep the
     /// order.
@@ -178,11 +180,11 @@ impl<'a> Planner<'a> {
             Some(Earlier::Known(earlier)) if is_repeat(earlier, &new.event) => Ok(false),
             Some(Earlier::Known(_) | Earlier::Different) => {
                 let cause = format!("`{id}` belongs to an earlier event with another `type` or `data`");
-                Err(Invalid::new("id", cause).because(Fault::Conflict))
+                Err(Invalid::new("id", cause).because(Fault::IdTaken))
             }
             Some(Earlier::Damaged) => {
                 let cause = format!("`{id}` belongs to an earlier event, whose stored `data` is damaged");
-                Err(Invalid::new("id", cause).because(Fault::Conflict))
+                Err(Invalid::new("id", cause).because(Fault::IdTaken))
             }
             None => {
                 // Postgres checks the id even if the schema refuses the event, since a repeat of an event from

@@ -21,7 +21,14 @@ fn inputs() -> PlanInputs {
         };
         Arc::new(Endpoint::new(record, &profiles).unwrap())
     };
-    let tenant = Tenant::new(acme.clone(), 1, false, (1..=3).map(endpoint).collect(), vec![EndpointKey(4)]);
+    let tenant = Tenant::new(
+        acme.clone(),
+        1,
+        false,
+        Default::default(),
+        (1..=3).map(endpoint).collect(),
+        vec![EndpointKey(4)],
+    );
     PlanInputs { tenants: HashMap::from([(acme, Arc::new(tenant))]), ..PlanInputs::default() }
 }
 

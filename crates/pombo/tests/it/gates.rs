@@ -14,11 +14,12 @@ use strum::VariantArray;
 use crate::support::{deployment, store};
 
 /// Each way in which an endpoint's stored state bears on its gate. A new hold reason needs its statement here.
-const CONDITIONS: [&str; 6] = [
+const CONDITIONS: [&str; 7] = [
     "UPDATE fleet SET paused = $1",
     "UPDATE tenants SET paused = $1",
     "UPDATE endpoints SET paused = $1",
     "UPDATE endpoints SET disabled_at = CASE WHEN $1 THEN now() END",
+    "UPDATE endpoints SET unverified = $1",
     "UPDATE endpoints SET held_until = now() + CASE WHEN $1 THEN interval '1 h' ELSE interval '-1 h' END",
     "UPDATE endpoints SET circuit_opened_at = CASE WHEN $1 THEN now() END",
 ];
@@ -61,7 +62,7 @@ async fn rust_and_sql_agree_on_every_gate_and_on_the_tenants_version() {
             assert_eq!(
                 (row.get("is_open"), row.get("is_closed")),
                 (gate == Gate::Open, matches!(gate, Gate::Closed(_))),
-                "Rust says {gate:?} under the conditions {combination:06b}"
+                "Rust says {gate:?} under the conditions {combination:07b}"
             );
             assert_eq!(row.get::<_, i64>("version"), tenant.version);
             assert_eq!(row.get::<_, bool>("is_paused"), tenant.paused || endpoint.record.condition.paused);

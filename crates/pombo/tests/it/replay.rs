@@ -3,7 +3,7 @@
 use pombo_testkit::{Api, Receiver, eventually, until};
 use serde_json::{Value, json};
 
-use crate::support::{Scene, deployment, endpoint_path, event, merged, text};
+use crate::support::{Scene, deployment, endpoint_path, event, listed, merged, text};
 
 /// No retries, so that one failure exhausts a delivery.
 const ONCE: &str = "[profiles.once]\nextends = 'papeador'\nretry = []";
@@ -122,7 +122,9 @@ async fn a_replay_stays_out_of_a_limited_endpoints_way_and_stops_when_canceled()
     wait_until_idle(&scene.api).await;
     assert_eq!(canceled["replayed"], scene.receiver.count() - 1);
     assert!(scene.receiver.count() < 200);
-    assert_eq!(scene.api.get(&format!("/v1{path}")).await.expect(200), canceled);
+    assert_eq!(scene.api.post(&format!("/v1{path}/cancel"), json!({})).await.expect(202), canceled);
+    let actions = listed(&scene.api, "/v1/audit", "action").await;
+    assert_eq!(actions[..2], ["replay.canceled", "replay.started"]);
 }
 
 #[tokio::test]

@@ -66,6 +66,11 @@ pub fn of_attempts(delivery: &Value, field: &str) -> Value {
     delivery["attempts"].as_array().unwrap().iter().map(|attempt| attempt[field].clone()).collect()
 }
 
+/// One text field of each item of a list.
+pub async fn listed(api: &Api, path: &str, field: &str) -> Vec<String> {
+    api.list(path).await.iter().map(|item| text(&item[field]).to_owned()).collect()
+}
+
 /// The first column of a query's one row.
 pub async fn count(sql: &Client, query: &str) -> i64 {
     sql.query_one(query, &[]).await.unwrap().get(0)
@@ -112,6 +117,12 @@ impl Scene {
         self.endpoint(merged(fields, json!({"event_types": [name]}))).await;
         self.api.send(merged(event(name), json!({"type": name}))).await;
         self.api.wait_for_attempts("acme", name, 1).await
+    }
+
+    /// A client with a key of this role that is confined to `acme`.
+    pub async fn key_of_acme(&self, role: &str) -> Api {
+        let key = json!({"name": format!("acme's {role}"), "role": role, "tenant": "acme"});
+        self.api.with_key(text(&self.api.post("/v1/keys", key).await.expect(201)["key"]))
     }
 
     pub async fn delivered(&self, event: &str) -> Value {

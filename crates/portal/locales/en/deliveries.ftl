@@ -38,6 +38,7 @@ outlook-canceled = It was canceled, and gets no more attempts.
 outlook-delivered = It was delivered. A later attempt failed, which does not undo that.
 held-paused = Held while deliveries are paused.
 held-disabled = Held until the endpoint is enabled again.
+held-unverified = Held until the endpoint’s URL has answered its challenge.
 held-scheduled = Held until the time that it is scheduled for.
 held-unreadable = Held because its event cannot be read from storage just now. It will be tried again.
 held-retry-after = Held because the receiver asked us to wait.
@@ -75,6 +76,7 @@ cause-connect = No connection
 cause-tls = TLS error
 cause-closed = Connection closed
 cause-oauth = OAuth2 error
+cause-challenge = Challenge not answered
 cause-template = Template error
 advice-status =
     { $code ->

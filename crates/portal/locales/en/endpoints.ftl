@@ -29,6 +29,8 @@ standing-retry-after = Held
 standing-paused = Paused
 standing-paused-by-platform = Paused
 standing-disabled = Disabled
+standing-unverified = Not verified
+why-unverified = Nothing is sent to this URL until it has answered our challenge.
 standing-gone = Disabled
 why-erring =
     { $count ->

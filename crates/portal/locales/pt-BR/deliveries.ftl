@@ -38,6 +38,7 @@ outlook-canceled = Ela foi cancelada e não terá novas tentativas.
 outlook-delivered = Ela foi entregue. Uma tentativa posterior falhou, o que não desfaz a entrega.
 held-paused = Retida enquanto as entregas estão pausadas.
 held-disabled = Retida até o destino ser reativado.
+held-unverified = Retida até a URL do endpoint responder ao desafio.
 held-scheduled = Retida até o horário agendado.
 held-unreadable = Retida porque o evento não pode ser lido do armazenamento agora. Haverá nova tentativa.
 held-retry-after = Retida porque o sistema pediu para esperarmos.
@@ -75,6 +76,7 @@ cause-connect = Sem conexão
 cause-tls = Erro de TLS
 cause-closed = Conexão encerrada
 cause-oauth = Erro de OAuth2
+cause-challenge = Desafio não respondido
 cause-template = Erro no modelo
 advice-status =
     { $code ->

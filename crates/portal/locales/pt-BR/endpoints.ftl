@@ -29,6 +29,8 @@ standing-retry-after = Retido
 standing-paused = Pausado
 standing-paused-by-platform = Pausado
 standing-disabled = Desativado
+standing-unverified = Não verificado
+why-unverified = Nada é enviado a esta URL até que ela responda ao nosso desafio.
 standing-gone = Desativado
 why-erring =
     { $count ->

@@ -48,9 +48,11 @@ $$;
 
 -- What is known of some of a tenant's events without their payloads, in any order.
 CREATE FUNCTION functions.event_headers(of_tenant text, stamps bigint[]) RETURNS TABLE (
-    stamp bigint, id text, type text, created_at timestamptz, deliver_at timestamptz, erased boolean
+    stamp bigint, id text, type text, created_at timestamptz, deliver_at timestamptz, erased boolean,
+    retracted boolean
 ) LANGUAGE sql STABLE ROWS 50 AS $$
-    SELECT DISTINCT ON (stamp) stamp, id, type, created_at, deliver_at, erased
+    SELECT DISTINCT ON (stamp) stamp, id, type, created_at, deliver_at, erased,
+           EXISTS (SELECT FROM retracted_events r WHERE (r.tenant, r.stamp) = (of_tenant, e.stamp) OFFSET 0)
     FROM functions.load_events(
-        e_tenant => array_fill(of_tenant, ARRAY[cardinality(stamps)]), e_stamp => stamps, most_bytes => -1)
+        e_tenant => array_fill(of_tenant, ARRAY[cardinality(stamps)]), e_stamp => stamps, most_bytes => -1) e
 $$;

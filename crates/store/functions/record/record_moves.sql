@@ -3,7 +3,7 @@
 --
 -- A move's kind is `retry`, `hold`, `skip`, or the status in which the delivery ends. A retry waits in its `m_place`.
 -- A move's success (`s_`) is the attempt that `deliveries` can keep, or null. `a_move` is the index of the move of any
--- other attempt.
+-- other attempt. `u_` counts all of the attempts by tenant and day.
 CREATE FUNCTION functions.record_moves(
     m_endpoint bigint[], m_stamp bigint[], m_resend integer[], m_generation integer[], m_kind text[],
     m_delay_ms bigint[], m_place text[], m_notice bytea[],
@@ -11,7 +11,8 @@ CREATE FUNCTION functions.record_moves(
     s_signature text[], s_reply bytea[],
     a_move bigint[], a_at timestamptz[], a_profile bigint[], a_revision integer[], a_duration_ms integer[],
     a_status_code smallint[], a_truncated boolean[], a_trigger text[], a_signature text[], a_cause text[],
-    a_error text[], a_reply bytea[]
+    a_error text[], a_reply bytea[],
+    u_tenant text[], u_day integer[], u_attempts bigint[]
 ) RETURNS bigint[] LANGUAGE plpgsql AS $$
 DECLARE
     -- The log has no partition for an event that is older than this.
@@ -57,8 +58,18 @@ BEGIN
                 reply)
         WHERE m_stamp[a.move] >= oldest_kept;
     END IF;
+    INSERT INTO usage_increments (tenant, day, events, deliveries, attempts)
+    SELECT unnest(u_tenant), date 'epoch' + unnest(u_day), 0, 0, unnest(u_attempts);
+
     IF NOT is_all_effective THEN
-        -- The successes that came too late to end a row. One that `deliveries` has is of a call whose answer was lost.
+        -- A success that `deliveries` has already is of a call whose answer was lost, and which counted it too.
+        INSERT INTO usage_increments (tenant, day, events, deliveries, attempts)
+        SELECT (SELECT e.tenant FROM endpoints e WHERE e.key = s.endpoint), s.at AT TIME ZONE 'UTC', 0, 0, -1
+        FROM unnest(m_endpoint, m_stamp, s_at) WITH ORDINALITY s (endpoint, stamp, at, n)
+        WHERE s.at IS NOT NULL AND s.n <> ALL (effective) AND EXISTS (
+            SELECT FROM deliveries d WHERE (d.endpoint, d.stamp, d.at) = (s.endpoint, s.stamp, s.at) OFFSET 0);
+
+        -- The other successes came too late to end a row.
         INSERT INTO attempts (endpoint, stamp, at, profile, revision, duration_ms, status_code, truncated, trigger,
                               signature)
         SELECT s.endpoint, s.stamp, s.at, s.profile, s.revision, s.duration_ms, s.status_code, false, 'schedule',

@@ -19,6 +19,7 @@ CREATE FUNCTION functions.endpoint_gates() RETURNS TABLE (
     CROSS JOIN (SELECT * FROM fleet WHERE singleton LIMIT 1) f
     CROSS JOIN LATERAL (SELECT e.paused OR t.paused OR f.paused AS is_paused) pause
     CROSS JOIN LATERAL (
-        SELECT e.deleted_at IS NULL AND (is_paused OR e.disabled_at IS NOT NULL OR (e.held_until > now()) IS TRUE)
+        SELECT e.deleted_at IS NULL
+            AND (is_paused OR e.disabled_at IS NOT NULL OR e.unverified OR (e.held_until > now()) IS TRUE)
             AS is_closed) closure
 $$;

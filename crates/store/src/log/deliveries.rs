@@ -19,6 +19,8 @@ pub struct LoggedDelivery {
     pub due_at: Option<Time>,
     /// Any time that the delivery is held until is its event's own, and not one that a worker set.
     pub is_scheduled: bool,
+    pub is_resending: bool,
+    pub is_retracted: bool,
     /// Failed probes are left out.
     pub attempt_count: i64,
     pub last_status_code: Option<i16>,
@@ -37,7 +39,8 @@ impl Db {
         const SAME: &str = "(endpoint, stamp) = (k.endpoint, k.stamp)";
         let sql = format!(
             "SELECT k.endpoint, k.stamp, e.id AS endpoint_id, v.version,
-                    event.id AS event_id, event.type, state.*, tried.*
+                    event.id AS event_id, event.type, event.retracted, state.*, tried.*,
+                    EXISTS (SELECT FROM waiting WHERE {SAME} AND resend <> 0 OFFSET 0) AS is_resending
              FROM unnest($2, $3) WITH ORDINALITY k (endpoint, stamp, n)
              JOIN endpoints e ON e.key = k.endpoint AND e.tenant = $1
              JOIN functions.event_headers(of_tenant => $1, stamps => $3) event ON event.stamp = k.stamp
@@ -69,6 +72,8 @@ fn delivery(row: &Row) -> LoggedDelivery {
         status: row.get("status"),
         due_at: row.get("due_at"),
         is_scheduled: row.get("is_scheduled"),
+        is_resending: row.get("is_resending"),
+        is_retracted: row.get("retracted"),
         attempt_count: row.get("attempt_count"),
         last_status_code: row.get("status_code"),
         last_cause: row.get("cause"),

@@ -24,6 +24,8 @@ pub struct EventSummary {
     /// When Pombo took it. Lists are ordered and filtered by this.
     pub accepted_at: Time,
     pub erased: bool,
+    /// It was stopped, and can no longer be resent or replayed.
+    pub retracted: bool,
 }
 
 /// An event as it was published. Erasure leaves `data`, `context`, `key` and `subjects` empty.
@@ -40,9 +42,9 @@ pub struct EventDetails {
 
 impl EventDetails {
     /// An erased event has no payload.
-    pub fn new(header: EventHeader, payload: Option<Payload>) -> Self {
+    pub fn new(header: EventHeader, payload: Option<Payload>, retracted: bool) -> Self {
         let deliver_at = header.deliver_at;
-        let summary = EventSummary::new(header, payload.is_none());
+        let summary = EventSummary::new(header, payload.is_none(), retracted);
         match payload {
             Some(Payload { data, context, key, subjects, .. }) => {
                 Self { summary, data: Some(data), context, key, subjects, deliver_at }
@@ -53,9 +55,9 @@ impl EventDetails {
 }
 
 impl EventSummary {
-    fn new(header: EventHeader, erased: bool) -> Self {
+    fn new(header: EventHeader, erased: bool, retracted: bool) -> Self {
         let EventHeader { stamp, id, event_type, created_at, .. } = header;
-        Self { stamp, id, event_type, created_at, accepted_at: stamp.time(), erased }
+        Self { stamp, id, event_type, created_at, accepted_at: stamp.time(), erased, retracted }
     }
 }
 
@@ -77,7 +79,8 @@ impl Db {
         let sql = with_schema(
             "SELECT $1 AS tenant, * FROM functions.event_headers(of_tenant => $1, stamps => $2) ORDER BY stamp DESC",
         );
-        let summary = |row| EventSummary::new(EventHeader::from_row(row), row.get("erased"));
+        let summary =
+            |row| EventSummary::new(EventHeader::from_row(row), row.get("erased"), row.get("retracted"));
         Ok(self.all(&sql, &[tenant, &stamps]).await?.iter().map(summary).collect())
     }
 
@@ -95,7 +98,7 @@ impl Db {
         let sql = "SELECT key, id, deleted_at,
                           (SELECT settings FROM endpoint_revisions WHERE endpoint = e.key AND created_at <= $2
                            ORDER BY revision DESC LIMIT 1)
-                   FROM endpoints e WHERE tenant = $1 ORDER BY key DESC";
+                   FROM endpoints e WHERE tenant = $1 AND id <> '' ORDER BY key DESC";
         let endpoint = |row: &Row| {
             Ok(EndpointAtEvent {
                 key: row.get("key"),

@@ -6,12 +6,15 @@
 mod attempts;
 mod deliveries;
 mod events;
+mod ids;
 mod search;
+mod text_search;
 
 pub use attempts::{FailedAttempt, LoggedAttempt, Revision};
 pub use deliveries::LoggedDelivery;
 pub use events::{EndpointAtEvent, EventDetails, EventSummary};
 pub use search::{Found, Search};
+pub use text_search::{Hit, TextSearch};
 
 use crate::{Db, Result, Store};
 

@@ -7,6 +7,7 @@
 use pombo_core::delivery::Status;
 use pombo_core::{DeliveryKey, EndpointKey, Stamp, TenantId, Time};
 
+use crate::distinct::distinct;
 use crate::functions::with_schema;
 use crate::waiting::status::STATUS;
 use crate::{Db, Result};
@@ -16,10 +17,10 @@ const LOOKUPS: usize = 3000;
 
 #[derive(Clone, Copy, Default)]
 pub struct Search<'a> {
-    /// Also finds deleted endpoints that had this id.
+    /// The endpoint that has this id, or else the last that had it.
     pub endpoint: Option<&'a str>,
     pub event: Option<&'a str>,
-    pub event_type: Option<&'a str>,
+    pub event_types: Option<&'a [String]>,
     pub status: Option<Status>,
     pub since: Option<Time>,
     pub until: Option<Time>,
@@ -67,17 +68,25 @@ impl Db {
             });
         }
         let Scope { first, last, .. } = self.scope(tenant, search, before).await?;
-        let sql = with_schema(
-            "SELECT functions.newest_events(
-                 of_tenant => $1, of_type => $2, first_stamp => $3, last_stamp => $4, most => $5)",
-        );
+        let sql = with_schema(&newest_of_types("$2"));
         let last = before.map_or(last, |before| last.min(Stamp(before.0.saturating_sub(1))));
-        let rows = self.all(&sql, &[tenant, &search.event_type, &first, &last, &limit]).await?;
+        let rows = self.all(&sql, &[tenant, &limit, &first, &last, &search.event_types]).await?;
         Ok(Found { keys: rows.iter().map(|row| row.get(0)).collect(), stopped_at: None })
     }
 
+    /// The types of the tenant's events that start with `prefix`, in order. Looks at `most` of them.
+    pub async fn types_in_log(&mut self, tenant: &TenantId, prefix: &str, most: i64) -> Result<Vec<String>> {
+        let of = |table| {
+            let types = distinct("type", table, "tenant = $1 AND type < $2 || chr(127)", "$2");
+            format!("(SELECT * FROM {types} types LIMIT $3)")
+        };
+        let sql = format!("{} UNION {} ORDER BY 1 LIMIT $3", of("events"), of("pack_types"));
+        Ok(self.all(&sql, &[tenant, &prefix, &most]).await?.iter().map(|row| row.get(0)).collect())
+    }
+
     async fn scope(&mut self, tenant: &TenantId, search: Search<'_>, cursor: Option<Stamp>) -> Result<Scope> {
-        let sql = "SELECT ARRAY(SELECT key FROM endpoints WHERE tenant = $1 AND ($2 IS NULL OR id = $2)),
+        let sql = "SELECT ARRAY(SELECT key FROM endpoints WHERE tenant = $1 AND ($2 IS NULL OR id = $2)
+                                ORDER BY key DESC LIMIT CASE WHEN $2 IS NOT NULL THEN 1 END),
                           (SELECT min(starts) FROM periods)";
         let row = self.one(sql, &[tenant, &search.endpoint]).await?;
         // Where there is no period or no such event, the first stamp is one that nothing has.
@@ -109,15 +118,17 @@ impl Db {
                 format!("{condition} AND (stamp < $6 OR e.key < $7) ORDER BY stamp DESC LIMIT $8");
             of_each_endpoint(search.status, &condition)
         };
-        let (source, stopped_at) = match search.event_type {
+        let (source, stopped_at) = match search.event_types {
             None => (newest(IN_SCOPE), None),
             Some(_) => match self.reach(tenant, search, &scope, limit).await? {
                 (events, deliveries) if events < deliveries => {
                     let of_event = newest(&format!("{IN_SCOPE} AND stamp = typed.at"));
-                    let typed = newest_of_type(&format!("greatest($8, {LOOKUPS}) + 1"));
+                    let typed = newest_of_types(&format!("greatest($8, {LOOKUPS}) + 1"));
                     (format!("{typed} typed (at), {of_event}"), events)
                 }
-                (_, deliveries) => (newest(&format!("{IN_SCOPE} AND {TYPE_OF_DELIVERY} = $5")), deliveries),
+                (_, deliveries) => {
+                    (newest(&format!("{IN_SCOPE} AND {TYPE_OF_DELIVERY} = ANY ($5)")), deliveries)
+                }
             },
         };
         let sql =
@@ -132,7 +143,7 @@ impl Db {
                     endpoints,
                     &first,
                     last,
-                    &search.event_type,
+                    &search.event_types,
                     &before.stamp,
                     &before.endpoint,
                     &limit,
@@ -153,28 +164,30 @@ impl Db {
     ) -> Result<(Option<Stamp>, Option<Stamp>)> {
         const FURTHEST: &str = "ORDER BY stamp DESC OFFSET $6 LIMIT 1";
         let deliveries = of_each_endpoint(search.status, &format!("{IN_SCOPE} {FURTHEST}"));
-        let typed = newest_of_type("$6 + 1");
+        let typed = newest_of_types("$6 + 1");
         let sql = with_schema(&format!(
-            "SELECT (SELECT stamp FROM {typed} stamp {FURTHEST}), (SELECT max(stamp) FROM {deliveries})"
+            "SELECT (SELECT stamp FROM {typed} typed {FURTHEST}), (SELECT max(stamp) FROM {deliveries})"
         ));
         let Scope { endpoints, first, last } = scope;
         let share = limit.max((LOOKUPS / endpoints.len().max(1)) as i64);
-        let row = self.one(&sql, &[tenant, endpoints, first, last, &search.event_type, &share]).await?;
+        let row = self.one(&sql, &[tenant, endpoints, first, last, &search.event_types, &share]).await?;
         Ok((row.get(0), row.get(1)))
     }
 }
 
-// These fragments take the tenant, the endpoints, the first and last stamps and the type as $1 to $5.
+// These fragments take the tenant, the endpoints, the first and last stamps and the types as $1 to $5.
 const IN_SCOPE: &str = "stamp BETWEEN $3 AND $4";
 const TYPE_OF_DELIVERY: &str = "coalesce(
     (SELECT type FROM events WHERE tenant = $1 AND stamp = d.stamp),
     (SELECT types[array_position(stamps, d.stamp)] FROM packs WHERE tenant = $1 AND last >= d.stamp
      ORDER BY last LIMIT 1))";
 
-/// A `FROM` item of the stamps of the `most` newest events of the type.
-fn newest_of_type(most: &str) -> String {
+/// A subquery of the stamps of the `most` newest events of the types. A null in their place stands for any type.
+fn newest_of_types(most: &str) -> String {
     format!(
-        "functions.newest_events(of_tenant => $1, of_type => $5, first_stamp => $3, last_stamp => $4, most => {most})"
+        "(SELECT stamp FROM unnest(coalesce($5, '{{NULL}}')) name, functions.newest_events(
+              of_tenant => $1, of_type => name, first_stamp => $3, last_stamp => $4, most => {most}) stamp
+          ORDER BY stamp DESC LIMIT {most})"
     )
 }
 

@@ -8,6 +8,7 @@ use std::ops::Range;
 use bytes::{Buf, Bytes};
 use pombo_core::keyring::{Compression, KeyId, Keyring, Unreadable, key_of};
 use pombo_core::{Stamp, TenantId};
+use tokio_postgres::Row;
 
 use super::names::folder_of;
 use crate::bucket::Bucket;
@@ -51,19 +52,6 @@ impl Content {
             sealed.chunk_starts.push((**next, sealed.bytes.len() as i32));
         }
     }
-
-    /// Opens one or more whole chunks.
-    fn open(mut chunks: &[u8], tenant: &TenantId, keyring: &Keyring) -> Result<Self, Unreadable> {
-        let mut payloads = BTreeMap::new();
-        loop {
-            let length = chunks.try_get_u32().map_err(|_| Unreadable)?;
-            let chunk = chunks.split_off(..length as usize).ok_or(Unreadable)?;
-            payloads.append(&mut decode(&keyring.open(tenant.as_str(), chunk)?)?);
-            if chunks.is_empty() {
-                return Ok(Self { key: key_of(chunk)?, payloads });
-            }
-        }
-    }
 }
 
 impl Store {
@@ -81,15 +69,39 @@ impl Store {
             return Ok(None);
         };
         let offset = |column| row.get::<_, Option<i32>>(column).map(|offset| offset as u64);
-        let sealed = match row.get("object") {
-            Some(name) => {
-                let part = offset("starts").unwrap_or(0)..offset("ends").unwrap_or(u64::MAX);
-                download(self.needed_bucket()?, name, part).await?
+        let sealed = self
+            .sealed_content(&row, offset("starts").unwrap_or(0)..offset("ends").unwrap_or(u64::MAX))
+            .await?;
+        let open = || self.open_chunks(tenant, &sealed, |_| true);
+        let payloads = pombo_tasks::set_aside_if(sealed.len() > CHUNK_BYTES, open)?;
+        Ok(Some(Content { key: key_of(sealed.get(size_of::<u32>()..).unwrap_or_default())?, payloads }))
+    }
+
+    /// Takes a row with a pack's `object` and `content`. Gives whole chunks, and at least the `part` of an object.
+    pub(crate) async fn sealed_content(&self, pack: &Row, part: Range<u64>) -> Result<Bytes> {
+        match pack.get("object") {
+            Some(name) => download(self.needed_bucket()?, name, part).await,
+            None => Ok(Bytes::copy_from_slice(pack.get("content"))),
+        }
+    }
+
+    /// The payloads of the chunks that `is_wanted` picks, by their encoded bytes.
+    pub(crate) fn open_chunks(
+        &self,
+        tenant: &TenantId,
+        mut chunks: &[u8],
+        is_wanted: impl Fn(&[u8]) -> bool,
+    ) -> Result<BTreeMap<Stamp, Payload>, Unreadable> {
+        let mut payloads = BTreeMap::new();
+        while !chunks.is_empty() {
+            let length = chunks.try_get_u32().map_err(|_| Unreadable)?;
+            let chunk = chunks.split_off(..length as usize).ok_or(Unreadable)?;
+            let encoded = self.keyring.open(tenant.as_str(), chunk)?;
+            if is_wanted(&encoded) {
+                payloads.append(&mut decode(&encoded)?);
             }
-            None => Bytes::copy_from_slice(row.get("content")),
-        };
-        let open = || Content::open(&sealed, tenant, &self.keyring);
-        Ok(Some(pombo_tasks::set_aside_if(sealed.len() > CHUNK_BYTES, open)?))
+        }
+        Ok(payloads)
     }
 
     pub(super) fn needed_bucket(&self) -> Result<&Bucket> {

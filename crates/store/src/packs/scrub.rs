@@ -4,6 +4,7 @@ use std::time::{Duration, Instant};
 
 use pombo_core::{Stamp, TenantId, Time};
 
+use crate::distinct::distinct;
 use crate::functions::with_schema;
 use crate::{Db, Result, Store};
 
@@ -30,18 +31,9 @@ impl StalePacks {
 
 impl Store {
     pub async fn tenants_with_stale_packs(&self) -> Result<Vec<TenantId>> {
-        // The recursion skips from one tenant to the next.
-        let sql = "
-            WITH RECURSIVE stale (tenant) AS (
-                SELECT '' COLLATE \"C\"
-                UNION ALL
-                SELECT next.tenant FROM stale s, LATERAL (
-                    SELECT tenant FROM packs WHERE stale_since IS NOT NULL AND tenant > s.tenant
-                    ORDER BY tenant LIMIT 1) next
-            )
-            SELECT tenant FROM stale WHERE tenant <> ''";
+        let sql = distinct("tenant", "packs", "stale_since IS NOT NULL", "''");
         let mut db = self.snapshot().await?;
-        let rows = db.all(sql, &[]).await?;
+        let rows = db.all(&sql, &[]).await?;
         db.commit().await?;
         Ok(rows.iter().map(|row| row.get(0)).collect())
     }

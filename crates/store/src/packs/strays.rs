@@ -88,7 +88,7 @@ impl Db {
     }
 
     /// Has these objects deleted at once.
-    pub(super) async fn list_stray_objects(&mut self, tenant: &TenantId, names: &[String]) -> Result<()> {
+    pub(crate) async fn list_stray_objects(&mut self, tenant: &TenantId, names: &[String]) -> Result<()> {
         if names.is_empty() {
             return Ok(());
         }

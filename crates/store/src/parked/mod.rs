@@ -9,6 +9,8 @@ mod message;
 use pombo_core::TenantId;
 use pombo_core::source::About;
 
+use crate::distinct::distinct;
+use crate::param::Param;
 use crate::param::column;
 use crate::{Db, Result};
 use message::{HEAD, WHOLE};
@@ -20,6 +22,14 @@ pub use message::{HEAD_BODY_BYTES, MAX_BODY_BYTES, Parked};
 pub struct ParkedCounts {
     pub rejected: i64,
     pub waiting: i64,
+}
+
+/// The messages that a requeue or a discard was applied to.
+#[derive(serde::Serialize)]
+pub struct Affected {
+    pub messages: u64,
+    /// Of up to twenty of them.
+    pub ids: Vec<String>,
 }
 
 impl Db {
@@ -68,19 +78,26 @@ impl Db {
     }
 
     /// Has the rejected messages with these ids, or all, wait for ingest. Only those of Pombo's own exchange and of
-    /// `sources` can be read again. Returns how many there were.
-    pub async fn requeue_rejected(&mut self, ids: Option<&[String]>, sources: &[String]) -> Result<u64> {
-        self.take_as_long_as_needed().await?;
+    /// `sources` can be read again.
+    pub async fn requeue_rejected(&mut self, ids: Option<&[String]>, sources: &[String]) -> Result<Affected> {
         let sql = "UPDATE parked_messages SET reason = NULL
                    WHERE reason IS NOT NULL AND ($1 IS NULL OR id = ANY ($1)) AND (source IS NULL OR source = ANY ($2))";
-        self.execute(sql, &[&ids, &sources]).await
+        self.affect(sql, &[&ids, &sources]).await
     }
 
-    /// Deletes the rejected messages with these ids, or all. Returns how many there were.
-    pub async fn discard_rejected(&mut self, ids: Option<&[String]>) -> Result<u64> {
-        self.take_as_long_as_needed().await?;
+    /// Deletes the rejected messages with these ids, or all.
+    pub async fn discard_rejected(&mut self, ids: Option<&[String]>) -> Result<Affected> {
         let sql = "DELETE FROM parked_messages WHERE reason IS NOT NULL AND ($1 IS NULL OR id = ANY ($1))";
-        self.execute(sql, &[&ids]).await
+        self.affect(sql, &[&ids]).await
+    }
+
+    async fn affect(&mut self, statement: &str, params: &[&dyn Param]) -> Result<Affected> {
+        self.take_as_long_as_needed().await?;
+        let sql = format!(
+            "WITH affected AS ({statement} RETURNING id) SELECT count(*), ARRAY(SELECT id FROM affected LIMIT 20) FROM affected"
+        );
+        let row = self.one(&sql, params).await?;
+        Ok(Affected { messages: row.get::<_, i64>(0).unsigned_abs(), ids: row.get(1) })
     }
 
     pub async fn count_parked(&mut self) -> Result<ParkedCounts> {
@@ -92,15 +109,8 @@ impl Db {
 
     /// The tenants that have messages waiting, with `''` for those of no known tenant. It reads one row of each.
     pub async fn tenants_with_waiting_messages(&mut self) -> Result<Vec<String>> {
-        let sql = "
-            WITH RECURSIVE found (tenant) AS (
-                SELECT min(tenant) FROM parked_messages WHERE reason IS NULL
-                UNION ALL
-                SELECT (SELECT min(p.tenant) FROM parked_messages p WHERE p.reason IS NULL AND p.tenant > found.tenant)
-                FROM found WHERE tenant IS NOT NULL
-            )
-            SELECT tenant FROM found WHERE tenant IS NOT NULL";
-        Ok(self.all(sql, &[]).await?.iter().map(|row| row.get(0)).collect())
+        let sql = distinct("tenant", "parked_messages", "reason IS NULL", "''");
+        Ok(self.all(&sql, &[]).await?.iter().map(|row| row.get(0)).collect())
     }
 
     /// A tenant's oldest waiting messages: at least one, and no more than these limits allow. Locks the tenant until

@@ -9,8 +9,12 @@ use tokio_postgres::Row;
 use crate::functions::with_schema;
 use crate::{Db, Result};
 
+/// Whether the replay $6 follows the delivery of the event `e` to the endpoint $2.
+const IS_FOLLOWED: &str = "EXISTS (SELECT FROM replay_deliveries
+    WHERE (replay, endpoint, stamp) = ($6, $2, e.stamp) AND is_counted IN (false, true) OFFSET 0)";
+
 pub struct Cursor {
-    replay: String,
+    pub(super) replay: String,
     pub tenant: TenantId,
     pub tenant_version: i64,
     pub endpoint: EndpointKey,
@@ -18,6 +22,35 @@ pub struct Cursor {
     /// The first stamp that has not been looked at.
     pub position: Stamp,
     pub until: Stamp,
+    /// About how many candidates lie ahead. `None` until they are counted.
+    pub unseen: Option<i64>,
+    /// The deliveries that it follows or has followed, and how many of those have had each outcome.
+    pub(super) followed: i64,
+    pub(super) delivered: i64,
+    pub(super) failed: i64,
+}
+
+impl Cursor {
+    /// How many of its deliveries have yet to be tried.
+    pub fn untried(&self) -> i64 {
+        self.followed - self.delivered - self.failed
+    }
+
+    /// A query of the stamps of up to $5 candidates, oldest first. $1 to $4 are the tenant, the endpoint, the position
+    /// and the end.
+    fn candidate_stamps(&self) -> String {
+        const AHEAD: &str = "endpoint = $2 AND stamp >= $3 AND stamp < $4";
+        match self.selection {
+            Selection::Failed => format!(
+                "(SELECT stamp FROM deliveries WHERE {AHEAD} AND status = 'exhausted' ORDER BY stamp LIMIT $5)
+                 UNION ALL (SELECT stamp FROM waiting WHERE {AHEAD} AND resend = 0 AND failures > 0 ORDER BY stamp LIMIT $5)
+                 ORDER BY stamp LIMIT $5"
+            ),
+            Selection::Missing | Selection::All => {
+                "SELECT functions.oldest_events(of_tenant => $1, first_stamp => $3, last_stamp => $4 - 1, most => $5)".into()
+            }
+        }
+    }
 }
 
 /// An event in a cursor's way.
@@ -25,8 +58,9 @@ pub struct Candidate {
     pub stamp: Stamp,
     pub id: String,
     pub event_type: String,
-    pub has_ended: bool,
-    /// The event is erased, or is waiting for the endpoint already.
+    /// Its delivery has ended, or is between retries.
+    pub has_been_tried: bool,
+    /// The event is erased or retracted, is about to go out anyway, or is one that this replay follows already.
     pub is_unfit: bool,
 }
 
@@ -48,6 +82,10 @@ impl Db {
             selection: row.get("selection"),
             position: row.get("position"),
             until: row.get("until"),
+            unseen: row.get("unseen"),
+            followed: row.get("followed"),
+            delivered: row.get("delivered"),
+            failed: row.get("failed"),
         };
         self.keep_to_indexes().await?;
         // Replays of one endpoint take turns, or two could each find the same event missing.
@@ -59,46 +97,56 @@ impl Db {
         Ok(Some(cursor))
     }
 
-    /// The next events, oldest first. For [`Selection::Failed`], only those whose delivery is exhausted.
+    /// Counts up to a million, and so is called again when a cursor has passed that many.
+    pub async fn count_candidates(&mut self, cursor: &Cursor) -> Result<i64> {
+        let sql = with_schema(&format!(
+            "SELECT count(*) FROM ({}) e (stamp) WHERE NOT {IS_FOLLOWED}",
+            cursor.candidate_stamps()
+        ));
+        let Cursor { tenant, endpoint, position, until, replay, .. } = cursor;
+        Ok(self.one(&sql, &[tenant, endpoint, position, until, &1_000_000_i64, replay]).await?.get(0))
+    }
+
+    /// The next events, oldest first. For [`Selection::Failed`], only those whose delivery has failed so far.
     pub async fn replay_candidates(&mut self, cursor: &Cursor, most: usize) -> Result<Vec<Candidate>> {
-        let stamps = match cursor.selection {
-            Selection::Failed => {
-                "SELECT stamp FROM deliveries WHERE endpoint = $2 AND status = 'exhausted' AND stamp >= $3 AND stamp < $4
-                 ORDER BY stamp LIMIT $5"
-            }
-            Selection::Missing | Selection::All => {
-                "SELECT functions.oldest_events(of_tenant => $1, first_stamp => $3, last_stamp => $4 - 1, most => $5)"
-            }
-        };
         let sql = with_schema(&format!(
             "SELECT e.stamp, e.id, e.type,
-                    EXISTS (SELECT FROM deliveries WHERE endpoint = $2 AND stamp = e.stamp OFFSET 0) AS has_ended,
-                    e.erased OR EXISTS (
-                        SELECT FROM waiting WHERE (endpoint, stamp, resend) = ($2, e.stamp, 0) OFFSET 0) AS is_unfit
-             FROM functions.event_headers(of_tenant => $1, stamps => ARRAY({stamps})) e
-             ORDER BY e.stamp"
+                    w.failures IS NOT NULL
+                        OR EXISTS (SELECT FROM deliveries WHERE endpoint = $2 AND stamp = e.stamp OFFSET 0) AS has_been_tried,
+                    e.erased OR e.retracted OR (w.failures = 0) IS TRUE OR {IS_FOLLOWED} AS is_unfit
+             FROM functions.event_headers(of_tenant => $1, stamps => ARRAY({})) e
+             LEFT JOIN LATERAL (
+                 SELECT failures FROM waiting WHERE (endpoint, stamp, resend) = ($2, e.stamp, 0) LIMIT 1) w ON true
+             ORDER BY e.stamp",
+            cursor.candidate_stamps()
         ));
-        let Cursor { tenant, endpoint, position, until, .. } = cursor;
+        let Cursor { tenant, endpoint, position, until, replay, .. } = cursor;
         let candidate = |row: &Row| Candidate {
             stamp: row.get("stamp"),
             id: row.get("id"),
             event_type: row.get("type"),
-            has_ended: row.get("has_ended"),
+            has_been_tried: row.get("has_been_tried"),
             is_unfit: row.get("is_unfit"),
         };
-        let rows = self.all(&sql, &[tenant, endpoint, position, until, &(most as i64)]).await?;
+        let rows = self.all(&sql, &[tenant, endpoint, position, until, &(most as i64), replay]).await?;
         Ok(rows.iter().map(candidate).collect())
     }
 
-    /// Ends the turn. The next is due after `rest`, unless the cursor has reached its end.
+    /// Ends the turn. The next is due after `rest`, unless the cursor has reached its end and has every outcome.
     pub async fn save_replay_cursor(&mut self, cursor: &Cursor, reopened: u64, rest: Duration) -> Result<()> {
         let sql = "UPDATE replay_cursors
-                   SET position = $3, reopened = reopened + $4,
-                       due_at = CASE WHEN $3 < $5 THEN clock_timestamp() + make_interval(secs => $6) END
+                   SET position = $3, reopened = reopened + $4, due_at = clock_timestamp() + make_interval(secs => $5),
+                       unseen = $6, followed = $7, delivered = $8, failed = $9
                    WHERE replay = $1 AND endpoint = $2";
-        let Cursor { replay, endpoint, position, until, .. } = cursor;
-        self.execute(sql, &[replay, endpoint, position, &(reopened as i64), until, &rest.as_secs_f64()])
-            .await
-            .map(drop)
+        let Cursor { replay, endpoint, position, until, followed, delivered, failed, .. } = cursor;
+        let rest = (position < until || cursor.untried() > 0).then_some(rest.as_secs_f64());
+        let unseen = if position < until { cursor.unseen } else { Some(0) };
+        let reopened = reopened as i64;
+        self.execute(
+            sql,
+            &[replay, endpoint, position, &reopened, &rest, &unseen, followed, delivered, failed],
+        )
+        .await
+        .map(drop)
     }
 }

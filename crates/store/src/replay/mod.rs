@@ -1,6 +1,7 @@
 //! Bulk replays, as the people who start them see them. [`cursor`] is the workers' side.
 
 pub mod cursor;
+mod outcomes;
 
 use pombo_core::delivery::Selection;
 use pombo_core::{Stamp, TenantId, Time, ids};
@@ -33,14 +34,21 @@ pub struct Replay {
     pub since: Time,
     pub until: Time,
     pub status: ReplayStatus,
-    /// How much of the time from `since` to `until` is behind it, from 0 to 1.
+    /// The share of `deliveries` that has been tried, from 0 to 1.
     pub progress: f64,
+    /// How many deliveries it is for. While it runs this is an estimate, which falls as events turn out not to be
+    /// wanted. Null until they are counted.
+    pub deliveries: Option<i64>,
+    /// How many of them have arrived.
+    pub delivered: i64,
+    /// How many have failed again. Those go on with their retry schedule.
+    pub failed: i64,
     /// How many deliveries it has put back in line.
     pub replayed: i64,
     pub created_at: Time,
 }
 
-/// A replay is `done` once its last delivery is back in line. Each then follows the retry schedule from its start.
+/// A replay is `done` once each of its deliveries has been tried.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, ToSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum ReplayStatus {
@@ -53,12 +61,14 @@ pub enum ReplayStatus {
 const SELECT: &str = "
     SELECT r.*, c.* FROM replays r, LATERAL (
         SELECT count(due_at) > 0 AS running, coalesce(sum(reopened), 0)::bigint AS replayed,
-               coalesce(avg((position - r.since)::float8 / nullif(r.until - r.since, 0)), 1) AS progress
+               coalesce(sum(delivered), 0)::bigint AS delivered, coalesce(sum(failed), 0)::bigint AS failed,
+               coalesce(sum(followed + coalesce(unseen, 0)), 0)::bigint AS deliveries,
+               count(due_at) = count(due_at) FILTER (WHERE unseen IS NOT NULL) AS is_counted
         FROM replay_cursors WHERE replay = r.id) c
     WHERE ($1 IS NULL OR r.tenant = $1)";
 
 impl Db {
-    /// Returns its id.
+    /// Returns its id. An endpoint whose circuit is open is probed at once.
     pub async fn start_replay(&mut self, new: NewReplay<'_>) -> Result<String> {
         let sql = "
             WITH job AS (
@@ -68,10 +78,15 @@ impl Db {
                                     (SELECT first FROM packs WHERE tenant = $2 ORDER BY last LIMIT 1)),
                               (SELECT min(starts) FROM periods), $6) oldest
                 RETURNING since
+            ), chosen AS (
+                SELECT key FROM endpoints
+                WHERE deleted_at IS NULL AND ($2 IS NULL OR tenant = $2) AND ($3 IS NULL OR id = $3)
+            ), probed AS (
+                UPDATE endpoints SET next_probe_at = NULL WHERE key = ANY (ARRAY(
+                    SELECT key FROM endpoints WHERE key IN (SELECT * FROM chosen) AND circuit_opened_at IS NOT NULL
+                    ORDER BY key FOR NO KEY UPDATE))
             )
-            INSERT INTO replay_cursors (replay, endpoint, position)
-            SELECT $1, e.key, job.since FROM job, endpoints e
-            WHERE e.deleted_at IS NULL AND ($2 IS NULL OR e.tenant = $2) AND ($3 IS NULL OR e.id = $3)";
+            INSERT INTO replay_cursors (replay, endpoint, position) SELECT $1, key, job.since FROM job, chosen";
         let id = ids::generate("rpl");
         let since = new.since.map(Stamp::from);
         let until = Stamp::from(new.until);
@@ -100,12 +115,12 @@ impl Db {
         Ok(self.one(&sql, &[&tenant]).await?.get(0))
     }
 
-    /// Waits for the turns that are under way, so nothing is reopened afterwards. A finished replay stays `done`.
-    pub async fn cancel_replay(&mut self, id: &str) -> Result<()> {
+    /// Waits for the turns that are under way, so nothing is reopened afterwards. Returns false if the replay had ended.
+    pub async fn cancel_replay(&mut self, id: &str) -> Result<bool> {
         let sql = "
             WITH stopped AS (UPDATE replay_cursors SET due_at = NULL WHERE replay = $1 AND due_at IS NOT NULL RETURNING 1)
             UPDATE replays SET canceled_at = now() WHERE id = $1 AND EXISTS (SELECT FROM stopped)";
-        self.execute(sql, &[&id]).await.map(drop)
+        Ok(self.execute(sql, &[&id]).await? == 1)
     }
 }
 
@@ -115,6 +130,9 @@ fn replay(row: &Row) -> Replay {
         (None, true) => ReplayStatus::Running,
         (None, false) => ReplayStatus::Done,
     };
+    let [deliveries, delivered, failed] =
+        ["deliveries", "delivered", "failed"].map(|name| row.get::<_, i64>(name));
+    let tried = (delivered + failed) as f64 / deliveries.max(1) as f64;
     Replay {
         id: row.get("id"),
         tenant: row.get("tenant"),
@@ -123,7 +141,10 @@ fn replay(row: &Row) -> Replay {
         since: row.get::<_, Stamp>("since").time(),
         until: row.get::<_, Stamp>("until").time(),
         status,
-        progress: row.get("progress"),
+        progress: if status == ReplayStatus::Done { 1.0 } else { tried },
+        deliveries: row.get::<_, bool>("is_counted").then_some(deliveries),
+        delivered,
+        failed,
         replayed: row.get("replayed"),
         created_at: row.get("created_at"),
     }

@@ -56,6 +56,14 @@ pub struct LaggingEndpoint {
     pub waiting_since: Time,
 }
 
+#[derive(Serialize, ToSchema)]
+pub struct DueAtEndpoint {
+    pub tenant: TenantId,
+    /// Its id.
+    pub endpoint: String,
+    pub due: i64,
+}
+
 /// What waits for an endpoint.
 #[derive(Clone, Copy, Debug, Serialize, ToSchema)]
 #[schema(as = Backlog)]
@@ -103,9 +111,11 @@ impl Db {
         })
     }
 
-    /// Ranked by how many deliveries are due times how long the oldest has been, so that neither a busy endpoint's
-    /// requests in flight nor one old retry come first. Then by how many wait for any reason.
-    pub async fn furthest_behind(&mut self, most: i64) -> Result<Vec<LaggingEndpoint>> {
+    /// The endpoints that are furthest behind, and those that have the most due.
+    ///
+    /// The first are ranked by how many deliveries are due times how long the oldest has been, so that neither a busy
+    /// endpoint's requests in flight nor one old retry come first. Then by how many wait for any reason.
+    pub async fn rank_endpoints(&mut self, most: i64) -> Result<(Vec<LaggingEndpoint>, Vec<DueAtEndpoint>)> {
         let sql = format!(
             "{CLASSED}, summed AS (
                  SELECT tenant, id, sum(n)::bigint AS waiting, min(oldest) AS oldest,
@@ -113,7 +123,9 @@ impl Db {
                         greatest(0, date_part('epoch', now() - min(since) FILTER (WHERE state = 'due'))) AS seconds
                  FROM classed WHERE id IS NOT NULL AND deleted_at IS NULL GROUP BY 1, 2
              )
-             SELECT * FROM summed WHERE oldest IS NOT NULL ORDER BY due * seconds DESC, waiting DESC, oldest LIMIT $1"
+             (SELECT *, false AS by_size FROM summed WHERE oldest IS NOT NULL
+              ORDER BY due * seconds DESC, waiting DESC, oldest LIMIT $1)
+             UNION ALL (SELECT *, true FROM summed WHERE due > 0 ORDER BY due DESC LIMIT $1)"
         );
         let lagging = |row: &Row| LaggingEndpoint {
             tenant: row.get("tenant"),
@@ -122,6 +134,13 @@ impl Db {
             due: row.get("due"),
             waiting_since: row.get::<_, Stamp>("oldest").time(),
         };
-        Ok(self.all(&with_schema(&sql), &[&most]).await?.iter().map(lagging).collect())
+        let large = |row: &Row| DueAtEndpoint {
+            tenant: row.get("tenant"),
+            endpoint: row.get("id"),
+            due: row.get("due"),
+        };
+        let rows = self.all(&with_schema(&sql), &[&most]).await?;
+        let (by_size, by_lag): (Vec<_>, Vec<_>) = rows.into_iter().partition(|row| row.get("by_size"));
+        Ok((column(&by_lag, lagging), column(&by_size, large)))
     }
 }

@@ -1,8 +1,8 @@
 //! Ends waiting deliveries from outside, whatever their place and generation.
 
-use pombo_core::{DeliveryKey, EndpointKey, Stamp};
+use pombo_core::{DeliveryKey, EndpointKey, Stamp, TenantId};
 
-use crate::param::Param;
+use crate::param::{Param, column};
 use crate::{Db, Result};
 
 /// Rows that the retention has dropped.
@@ -30,9 +30,42 @@ impl Db {
         self.cancel_where("endpoint = ANY ($1) AND stamp = ANY ($2)", &[&endpoints, &stamps]).await
     }
 
+    /// Cancels the deliveries of these events, each of the tenant at its index, and returns how many. Belongs in a
+    /// transaction.
+    pub(crate) async fn cancel_events_of_tenants(
+        &mut self,
+        tenants: &[&TenantId],
+        stamps: &[Stamp],
+    ) -> Result<i64> {
+        const AT_ONCE: usize = 20_000;
+        // Each endpoint's rows are read as one range, which is far less than a look for each event.
+        let sql = "
+            SELECT e.key, w.stamp
+            FROM (SELECT tenant, min(stamp), max(stamp) FROM unnest($1, $2) e (tenant, stamp) GROUP BY tenant) t,
+            LATERAL (SELECT key FROM endpoints WHERE tenant = t.tenant OFFSET 0) e,
+            LATERAL (SELECT stamp FROM waiting WHERE endpoint = e.key AND stamp BETWEEN t.min AND t.max OFFSET 0) w
+            WHERE (t.tenant, w.stamp) IN (SELECT * FROM unnest($1, $2)) IS TRUE";
+        let waiting = self.all(sql, &[&tenants, &stamps]).await?;
+        self.script("SET LOCAL enable_hashjoin = off; SET LOCAL enable_mergejoin = off").await?;
+        let mut canceled = 0;
+        for rows in waiting.chunks(AT_ONCE) {
+            let endpoints = column(rows, |row| row.get::<_, EndpointKey>(0));
+            let stamps = column(rows, |row| row.get::<_, Stamp>(1));
+            let join =
+                "USING unnest($1, $2) e (key, at) WHERE endpoint = ANY (ARRAY[e.key]) AND stamp = e.at";
+            canceled += self.cancel_rows(join, &[&endpoints, &stamps]).await?;
+        }
+        Ok(canceled)
+    }
+
     async fn cancel_where(&mut self, condition: &str, params: &[&dyn Param]) -> Result<i64> {
+        self.cancel_rows(&format!("WHERE {condition}"), params).await
+    }
+
+    /// `which` goes on from `DELETE FROM waiting`.
+    async fn cancel_rows(&mut self, which: &str, params: &[&dyn Param]) -> Result<i64> {
         let sql = format!(
-            "WITH ended AS (DELETE FROM waiting WHERE {condition} RETURNING endpoint, stamp, resend),
+            "WITH ended AS (DELETE FROM waiting {which} RETURNING endpoint, stamp, resend),
                   filed AS (INSERT INTO deliveries SELECT endpoint, stamp, 'canceled' FROM ended
                             WHERE resend = 0 AND stamp >= (SELECT min(starts) FROM periods)
                             ON CONFLICT DO NOTHING)

@@ -1,7 +1,7 @@
 //! Adds manual deliveries: resends and test events. They are held, so a worker finds them without the broker.
 
 use pombo_core::event::NewEvent;
-use pombo_core::{DeliveryKey, Json, Stamp, TenantId};
+use pombo_core::{DeliveryKey, Stamp, TenantId};
 
 use crate::event_types::Example;
 use crate::functions::with_schema;
@@ -14,22 +14,26 @@ pub fn test_event_id(stamp: Stamp) -> String {
 }
 
 impl Db {
-    /// Returns false if the event is erased or gone. The lock makes an erasure wait, and so see the new row.
+    /// Returns false if the event is erased, retracted or gone. The lock makes an erasure wait, and so see the new row.
     /// Belongs in a transaction.
     pub async fn resend(&mut self, tenant: &TenantId, key: DeliveryKey) -> Result<bool> {
         self.lock_events_shared(tenant).await?;
         let sql = with_schema(
             "INSERT INTO waiting (endpoint, stamp, resend, manual, place, due_at)
              SELECT $2, $3, nextval('waiting_resends'), true, 'held', functions.manual_due_at()
-             FROM functions.event_headers(of_tenant => $1, stamps => ARRAY[$3]) WHERE NOT erased",
+             FROM functions.event_headers(of_tenant => $1, stamps => ARRAY[$3]) WHERE NOT (erased OR retracted)",
         );
         Ok(self.execute(&sql, &[tenant, &key.endpoint, &key.stamp]).await? == 1)
     }
 
-    /// Stores a test event that is made of the type's example, and its one delivery.
-    pub async fn send_test(&mut self, tenant: &TenantId, key: DeliveryKey, event_type: &str) -> Result<()> {
-        let example = self.event_type(event_type).await?.and_then(|known| known.example);
-        let example = example.unwrap_or(Example { data: Json::parse(b"{}")?, context: None });
+    /// Stores a test event, and its one delivery.
+    pub async fn send_test(
+        &mut self,
+        tenant: &TenantId,
+        key: DeliveryKey,
+        event_type: &str,
+        example: Example,
+    ) -> Result<()> {
         let DeliveryKey { stamp, endpoint } = key;
         let id = test_event_id(stamp);
         let mut new = NewEvent::raised(tenant.clone(), id.clone(), event_type, example.data);

@@ -11,7 +11,7 @@
 //! | `sweep.rs` | The sweeper holds rows whose job or worker is gone |
 //! | `manual.rs` | A person resends a delivery, or sends a test event |
 //! | `replay.rs` | A replay starts deliveries again |
-//! | `cancel.rs` | A person, an erasure or the retention ends rows |
+//! | `cancel.rs` | A person, an erasure, a retraction or the retention ends rows |
 
 pub mod backlog;
 mod cancel;

@@ -6,6 +6,7 @@ use pombo_core::{Json, TenantId};
 use super::row::WaitingRow;
 use crate::param::{column, indexes, millis};
 use crate::reply::Reply;
+use crate::usage::DailyCounts;
 use crate::{Db, Result};
 
 /// A worker's move of one row.
@@ -55,6 +56,9 @@ impl Db {
                 replies.push(seal_reply(attempt));
             }
         }
+        let usage = DailyCounts::of(
+            moves.iter().flat_map(|each| each.attempts.iter().map(|attempt| (&each.tenant, attempt.at))),
+        );
         let rows = self
             .call(
                 "record_moves",
@@ -86,6 +90,9 @@ impl Db {
                     ("a_cause", &column(&attempts, |each| each.cause())),
                     ("a_error", &column(&attempts, |each| own_error(each))),
                     ("a_reply", &replies),
+                    ("u_tenant", &usage.tenants),
+                    ("u_day", &usage.days),
+                    ("u_attempts", &usage.counts),
                 ],
             )
             .await?;

@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use pombo_core::delivery::{Gate, Selection, replay_window};
 use pombo_core::endpoint::Endpoint;
+use pombo_core::tenant::Plan;
 use pombo_core::{Stamp, Time};
 use pombo_store::packs::PackReader;
 use pombo_store::replay::cursor::{Candidate, Cursor};
@@ -20,7 +21,7 @@ const PAYLOADS: usize = 32;
 /// How long one turn, which holds a transaction and every other replay's place, may wait for packs.
 const PACKS_WITHIN: Duration = Duration::from_secs(3);
 const IDLE: Duration = Duration::from_millis(200);
-/// How long to leave an endpoint that is full and takes nothing for now.
+/// How long to leave an endpoint that takes nothing for now.
 const CLOSED_REST: Duration = Duration::from_secs(2);
 
 pub async fn run(store: Store, tenant_cache: TenantCache, packs: PackReader, stop: CancellationToken) {
@@ -37,26 +38,39 @@ async fn take_turn(store: &Store, tenant_cache: &TenantCache, packs: &PackReader
     let mut db = store.begin().await?;
     let Some(mut cursor) = db.due_replay_cursor().await? else { return Ok(false) };
     let tenant = tenant_cache.tenant(&cursor.tenant, cursor.tenant_version).await?;
+    db.count_outcomes(&mut cursor).await?;
     let mut reopened = 0;
-    let mut rest = Duration::ZERO;
-    if let Some(endpoint) = tenant.endpoint(cursor.endpoint) {
-        let window = replay_window(&endpoint.record.settings);
-        let due = db.count_due(cursor.endpoint, window).await?;
-        if due <= window / 2 {
-            reopened = top_up(&mut db, packs, &mut cursor, endpoint, window - due).await?;
-        } else if let Gate::Closed(_) = tenant.gate(endpoint, Time::now()) {
-            rest = CLOSED_REST;
-        } else {
-            rest = IDLE / 2;
+    let rest = match tenant.endpoint(cursor.endpoint) {
+        Some(endpoint) => match room(&mut db, &mut cursor, endpoint).await? {
+            Some(room) => {
+                reopened = top_up(&mut db, packs, &mut cursor, (&tenant.plan, endpoint), room).await?;
+                Duration::ZERO
+            }
+            None if matches!(tenant.gate(endpoint, Time::now()), Gate::Closed(_)) => CLOSED_REST,
+            None => IDLE / 2,
+        },
+        None if tenant.unusable.contains(&cursor.endpoint) => CLOSED_REST,
+        None => {
+            cursor.position = cursor.until;
+            IDLE
         }
-    } else if tenant.unusable.contains(&cursor.endpoint) {
-        rest = CLOSED_REST;
-    } else {
-        cursor.position = cursor.until;
-    }
+    };
     db.save_replay_cursor(&cursor, reopened, rest).await?;
     db.commit().await?;
     Ok(true)
+}
+
+/// How many deliveries to reopen now. `None` while enough are ahead of the endpoint, and once none is left.
+async fn room(db: &mut Db, cursor: &mut Cursor, endpoint: &Endpoint) -> Result<Option<usize>, Error> {
+    if cursor.position >= cursor.until {
+        return Ok(None);
+    }
+    if cursor.unseen.is_none() {
+        cursor.unseen = Some(db.count_candidates(cursor).await?);
+    }
+    let window = replay_window(&endpoint.record.settings);
+    let due = db.count_due(cursor.endpoint, window).await?;
+    Ok((due <= window / 2).then(|| window - due))
 }
 
 /// Reopens up to `room` deliveries, and moves the cursor past the events that it has dealt with.
@@ -64,11 +78,15 @@ async fn top_up(
     db: &mut Db,
     packs: &PackReader,
     cursor: &mut Cursor,
-    endpoint: &Endpoint,
+    (plan, endpoint): (&Plan, &Endpoint),
     room: usize,
 ) -> Result<u64, Error> {
-    let candidates = db.replay_candidates(cursor, TURN_EVENTS).await?;
-    let mut last_seen = candidates.get(TURN_EVENTS - 1).map(|last| last.stamp);
+    let mut candidates = db.replay_candidates(cursor, TURN_EVENTS).await?;
+    let stamps = Vec::from_iter(candidates.iter().map(|event| event.stamp));
+    let mut last_seen = stamps.get(TURN_EVENTS - 1).copied();
+    candidates.retain(|event| {
+        !event.is_unfit && event.id != test_event_id(event.stamp) && plan.allows(&event.event_type)
+    });
     let mut choice = Choice {
         endpoint,
         packs,
@@ -86,7 +104,12 @@ async fn top_up(
         }
     }
     cursor.position = last_seen.map_or(cursor.until, |last| Stamp(last.0 + 1));
-    db.reopen(&cursor.tenant, cursor.endpoint, cursor.selection, &choice.chosen, &choice.unread).await
+    let seen = stamps.partition_point(|stamp| *stamp < cursor.position) as i64;
+    cursor.unseen = cursor.unseen.map(|unseen| unseen - seen).filter(|unseen| *unseen > 0);
+    let reopened =
+        db.reopen(&cursor.tenant, cursor.endpoint, cursor.selection, &choice.chosen, &choice.unread).await?;
+    db.follow(cursor, &choice.chosen).await?;
+    Ok(reopened)
 }
 
 /// The candidates of one turn that the replay is for.
@@ -110,10 +133,8 @@ impl Choice<'_> {
         let format = &self.endpoint.format;
         let tenant = &self.endpoint.record.tenant;
         let mut to_filter = Vec::new();
-        for event in
-            candidates.iter().filter(|event| !event.is_unfit && event.id != test_event_id(event.stamp))
-        {
-            if event.has_ended {
+        for event in candidates {
+            if event.has_been_tried {
                 if selection != Selection::Missing {
                     self.chosen.push(event.stamp);
                 }

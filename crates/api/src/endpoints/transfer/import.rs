@@ -15,7 +15,7 @@ use utoipa::ToSchema;
 use super::line::{Line, NewEndpoint, TenantSettings, settings_of};
 use crate::Api;
 use crate::audit::audit;
-use crate::scope::{find_endpoint, find_tenant};
+use crate::scope::{check_not_purging, find_endpoint, find_tenant};
 
 /// Room for all of one tenant's endpoints and more, so that a dry run can meet the tenant's limits.
 const MAX_LINES: usize = 2000;
@@ -165,6 +165,7 @@ impl<'a> Importer<'a> {
     ) -> Result<bool, Problem> {
         if self.locked.as_ref() != Some(tenant) {
             self.db.touch_tenant(tenant).await?;
+            check_not_purging(&mut self.db, tenant).await?;
         }
         let took_settings = match settings {
             Some(settings) => self.offer_settings(tenant, settings).await?,
@@ -182,7 +183,7 @@ impl<'a> Importer<'a> {
         if settings_of(&find_tenant(db, tenant).await?)?.is_some() {
             return Ok(false);
         }
-        api.write_tenant(db, who, tenant, settings.fields).await?;
+        api.change_tenant(db, who, tenant, |_| Ok(settings.fields)).await?;
         if settings.paused {
             db.set_paused(Some(tenant), true).await?;
             audit(db, who, Some(tenant), "tenant.paused", None, None).await?;

@@ -11,9 +11,17 @@ use crate::support::{Scene, endpoint_path, event, text};
 
 // Who may call a route. `acme` is the tenant that it is called for.
 const PUBLISHERS: &[&str] = &["admin", "publisher", "acme admin", "acme publisher"];
-const READERS: &[&str] =
-    &["admin", "viewer", "acme admin", "acme viewer", "portal owner", "portal admin", "portal viewer"];
-const MANAGERS: &[&str] = &["admin", "acme admin", "portal owner", "portal admin"];
+const READERS: &[&str] = &[
+    "admin",
+    "viewer",
+    "acme admin",
+    "acme manager",
+    "acme viewer",
+    "portal owner",
+    "portal admin",
+    "portal viewer",
+];
+const MANAGERS: &[&str] = &["admin", "acme admin", "acme manager", "portal owner", "portal admin"];
 const ADMINS: &[&str] = &["admin", "acme admin"];
 const FLEET_READERS: &[&str] = &["admin", "viewer"];
 const FLEET_ADMINS: &[&str] = &["admin"];
@@ -21,6 +29,7 @@ const ANY_READERS: &[&str] = &[
     "admin",
     "viewer",
     "acme admin",
+    "acme manager",
     "acme viewer",
     "portal owner",
     "portal admin",
@@ -31,6 +40,8 @@ const ANY_READERS: &[&str] = &[
 
 /// It takes a signature in place of a token.
 const INBOUND: &str = "POST /in/{connection}";
+/// It would end the other callers, so the tests of deletion cover it.
+const DELETION: &str = "DELETE /v1/tenants/{tenant}";
 const EVENT: &str = r#"{"tenant": "acme", "type": "unwanted", "data": 1}"#;
 const TENANT: &str = r#"{"tenant": "acme"}"#;
 
@@ -41,7 +52,12 @@ const ROUTES: &[(&str, &str, &[&str])] = &[
     ("POST /v1/events/batch", r#"{"events": [{"tenant": "acme", "type": "unwanted", "data": 1}]}"#, PUBLISHERS),
     ("GET /v1/tenants", "", FLEET_READERS),
     ("GET T", "", READERS),
-    ("PUT T", r#"{"name": "Acme"}"#, ADMINS),
+    ("GET /v1/usage?tenant=acme", "", READERS),
+    ("GET /v1/search?q=e1", "", FLEET_READERS),
+    ("POST /v1/retractions", r#"{"since": "2026-01-01T00:00:00Z", "type": "none", "tenant": "acme"}"#, ADMINS),
+    ("POST /v1/retractions", r#"{"since": "2026-01-01T00:00:00Z", "dry_run": true}"#, FLEET_ADMINS),
+    ("GET /v1/retractions", "", &["admin", "viewer", "acme admin", "other admin"]),
+    ("GET /v1/retractions/{id}", "", &["admin", "viewer", "acme admin"]),
     ("GET T/audit", "", READERS),
     ("GET /v1/audit", "", FLEET_READERS),
     ("GET /v1/profiles", "", ANY_READERS),
@@ -70,6 +86,8 @@ const ROUTES: &[(&str, &str, &[&str])] = &[
     ("POST T/deliveries/{id}/cancel", "", MANAGERS),
     ("POST T/deliveries/{id}/resend", "", MANAGERS),
     ("POST T/endpoints/{id}/replay", "", MANAGERS),
+    ("POST T/endpoints/{id}/recover", "", MANAGERS),
+    ("POST T/endpoints/{id}/verify", "", MANAGERS),
     ("POST /v1/replay", TENANT, ADMINS),
     ("POST /v1/replay", "{}", FLEET_ADMINS),
     ("GET T/replays", "", READERS),
@@ -78,7 +96,9 @@ const ROUTES: &[(&str, &str, &[&str])] = &[
     ("GET /v1/replays", "", FLEET_READERS),
     ("GET /v1/replays/{id}", "", FLEET_READERS),
     ("POST /v1/replays/{id}/cancel", "", FLEET_ADMINS),
+    ("PATCH T", r#"{"locale": "en"}"#, ADMINS),
     ("POST T/erasures", r#"{"subject": "nobody"}"#, ADMINS),
+    ("PUT T", r#"{"name": "Acme"}"#, ADMINS),
     ("DELETE T/endpoints/{id}", "", MANAGERS),
     ("POST T/connections", r#"{"name": "shop"}"#, MANAGERS),
     ("GET T/connections", "", READERS),
@@ -111,7 +131,8 @@ const ROUTES: &[(&str, &str, &[&str])] = &[
 /// One of each thing that a path can name, all of `acme`.
 struct Things {
     url: String,
-    ids: [(&'static str, String); 7],
+    unverified: String,
+    ids: [(&'static str, String); 8],
 }
 
 impl Things {
@@ -123,7 +144,12 @@ impl Things {
         api.put("/v1/event-types/order.paid", json!({})).await.expect(200);
         scene.api.post("/v1/rejected/discard", json!({})).await.expect(200);
         scene.deployment.amqp().await.publish("order.paid", "bad").await;
+        let unverified = text(&scene.endpoint(json!({"event_types": ["none"]})).await["id"]).to_owned();
+        let sql = scene.deployment.sql().await;
+        sql.execute("UPDATE endpoints SET unverified = true WHERE id = $1", &[&unverified]).await.unwrap();
+        let retraction = json!({"since": "2026-01-01T00:00:00Z", "type": "none", "tenant": "acme"});
         let things = [
+            ("retractions", api.post("/v1/retractions", retraction).await.expect(202)),
             ("rejected", scene.rejected(1).await.remove(0)),
             ("deliveries", api.list(&deliveries).await.remove(0)),
             ("replays", api.post(&(endpoint_path(&endpoint) + "/replay"), json!({})).await.expect(202)),
@@ -134,12 +160,14 @@ impl Things {
         ];
         Self {
             url: scene.receiver.url(),
+            unverified,
             ids: things.map(|(kind, thing)| (kind, text(&thing["id"]).to_owned())),
         }
     }
 
     async fn call(&self, api: &Api, tenant: &str, route: &str, body: &str) -> Answer {
         let route = in_full(route).replace("{tenant}", tenant).replace("{name}", "order.paid");
+        let route = route.replace("{id}/verify", &format!("{}/verify", self.unverified));
         let route = (self.ids.iter()).fold(route, |route, (kind, id)| {
             route.replace(&format!("{kind}/{{id}}"), &format!("{kind}/{id}"))
         });
@@ -158,7 +186,7 @@ async fn each_route_lets_in_the_callers_that_its_row_names_and_no_others() {
     let api = &scene.api;
     let documented: BTreeSet<_> = operations(&document(&scene.pombo).await).map(|(name, _)| name).collect();
     let listed = ROUTES.iter().map(|(route, ..)| in_full(route.split('?').next().unwrap()));
-    let listed: BTreeSet<_> = listed.chain([INBOUND.to_owned()]).collect();
+    let listed: BTreeSet<_> = listed.chain([INBOUND.to_owned(), DELETION.to_owned()]).collect();
     let in_only_one: Vec<_> = documented.symmetric_difference(&listed).collect();
     assert!(in_only_one.is_empty(), "the table and the document differ in {in_only_one:?}");
 
@@ -167,6 +195,7 @@ async fn each_route_lets_in_the_callers_that_its_row_names_and_no_others() {
         ("publisher", key(api, "publisher", None).await),
         ("viewer", key(api, "viewer", None).await),
         ("acme admin", key(api, "admin", Some("acme")).await),
+        ("acme manager", key(api, "manager", Some("acme")).await),
         ("acme publisher", key(api, "publisher", Some("acme")).await),
         ("acme viewer", key(api, "viewer", Some("acme")).await),
         ("portal owner", portal(api, "owner", "acme").await),
@@ -182,6 +211,8 @@ async fn each_route_lets_in_the_callers_that_its_row_names_and_no_others() {
             let answer = things.call(caller, "acme", route, body).await;
             let expected = match *name {
                 "stranger" => 401..=401,
+                // The route is open to it, and another tenant's retraction is none that it has.
+                "other admin" if *route == "GET /v1/retractions/{id}" => 404..=404,
                 _ if allowed.contains(name) => 200..=204,
                 _ => 403..=403,
             };

@@ -115,8 +115,8 @@ async fn the_audit_log_has_every_change_and_reveal_with_who_did_it_and_no_secret
     assert_eq!(each(&log, "action"), actions);
     assert_eq!(each(&log[..2], "actor"), json!(["key:admin", "portal:ana"]));
     assert_eq!(
-        [&log[2]["target"], &log[2]["detail"]],
-        [&endpoint["id"], &json!({"changed": ["headers", "paused"]})]
+        [&log[2]["target"], &log[2]["detail"]["changed"]],
+        [&endpoint["id"], &json!(["headers", "paused"])]
     );
     assert_eq!(revealed.headers["cache-control"], "no-store");
     let whole = scene.api.list("/v1/audit").await;

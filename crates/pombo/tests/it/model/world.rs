@@ -378,7 +378,8 @@ impl World<'_> {
     async fn send_test(&mut self) {
         let delivery = DeliveryKey { stamp: Stamp::next(), endpoint: self.endpoint.key };
         self.store.open_period(delivery.stamp).await.unwrap();
-        self.db.send_test(&self.endpoint.tenant, delivery, "order.paid").await.unwrap();
+        let example = pombo_store::event_types::Example { data: pombo_core::Json::of(&1), context: None };
+        self.db.send_test(&self.endpoint.tenant, delivery, "order.paid", example).await.unwrap();
         self.expected.waiting.insert((delivery.stamp, 0), Row::held(0, true));
     }
 

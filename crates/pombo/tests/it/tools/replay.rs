@@ -18,7 +18,7 @@ async fn a_replay_is_watched_to_its_end_or_left_running_and_canceled() {
     assert_eq!(results(missing().args(["--until", "1h"]), 0).await[0]["replayed"], 0);
     assert_says(
         &run(missing().args(["--since", "1h"]), 0).await.stdout,
-        "is done: 3 deliveries back in line.",
+        "is done: 3 deliveries back in line, 3 delivered, 0 failed again.",
     );
     scene.receiver.wait_for(3).await;
 

@@ -1,19 +1,14 @@
-//! Finishes the erasures that were too large for the request that asked for them, and removes what is erased from packs
-//! and from the bucket.
+//! Removes what is erased from packs and from the bucket.
 
 use std::collections::HashMap;
 use std::time::Duration;
 
 use pombo_store::packs::StalePacks;
-use pombo_store::{Errand, Error, Store};
+use pombo_store::{Error, Store};
 use tokio_util::sync::CancellationToken;
 
-pub async fn run(store: Store, stop: CancellationToken) {
-    pombo_tasks::every("erase events", Duration::from_millis(500), &stop, || finish_all(&store)).await;
-}
-
 /// This is a task of its own, so that a bucket that hangs keeps no erasure from being marked.
-pub async fn scrub(store: Store, stop: CancellationToken) {
+pub async fn run(store: Store, stop: CancellationToken) {
     let pause = Duration::from_secs(2);
     pombo_tasks::every("remove what is erased from packs", pause, &stop, || scrub_all(&store)).await;
 }
@@ -37,16 +32,5 @@ async fn scrub_all(store: &Store) -> Result<(), Error> {
         if !store.delete_strays(None).await? && unfinished.is_empty() {
             return Ok(());
         }
-    }
-}
-
-async fn finish_all(store: &Store) -> Result<(), Error> {
-    store.wait_for(Errand::Erasure).await;
-    loop {
-        let mut db = store.begin().await?;
-        if !db.advance_erasure().await? {
-            return Ok(());
-        }
-        db.commit().await?;
     }
 }
