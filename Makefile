@@ -10,7 +10,7 @@ run:
 	cargo run --bin pombo -- dev --demo
 
 test:
-	@scripts/install servers minio test-tools
+	@scripts/install servers minio mailpit test-tools
 	@$(MAKE) -s $(NODE_MODULES) $(VERIFIERS)/venv
 	cargo test --workspace --locked $(ARGS)
 

@@ -56,7 +56,9 @@ services:
   api:
     <<: *role
     command: [api]
-    environment: *serving
+    environment:
+      <<: *serving
+      POMBO_SMTP_URL: ${POMBO_SMTP_URL:-}
 
   worker:
     <<: *role

@@ -379,6 +379,27 @@ tests:
               summary: Data that was erased over an hour ago is still in a pack.
               runbook: docs/monitoring.md#pomboerasurebehind
 
+  - name: one mail server is down, and another refuses a few addresses and then many
+    interval: 1m
+    input_series:
+      - series: pombo_mail_overdue_seconds{namespace="down"}
+        values: 0+60x30
+      - series: pombo_mail_refused_addresses{namespace="refusing"}
+        values: 2x15 50x15
+    alert_rule_test:
+      - {alertname: PomboMailBehind, eval_time: 15m, exp_alerts: []}
+      - alertname: PomboMailBehind
+        eval_time: 25m
+        exp_alerts:
+          - exp_labels: {severity: warning, namespace: down}
+            exp_annotations:
+              summary: Mail to customers is not getting out.
+              runbook: docs/monitoring.md#pombomailbehind
+          - exp_labels: {severity: warning, namespace: refusing}
+            exp_annotations:
+              summary: Mail to customers is not getting out.
+              runbook: docs/monitoring.md#pombomailbehind
+
   - name: a source is removed
     interval: 1m
     input_series:

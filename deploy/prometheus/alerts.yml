@@ -202,6 +202,17 @@ groups:
           summary: Data that was erased over an hour ago is still in a pack.
           runbook: docs/monitoring.md#pomboerasurebehind
 
+      - alert: PomboMailBehind
+        expr: >-
+          max by (namespace) (pombo_mail_overdue_seconds) > 900
+          or max by (namespace) (pombo_mail_refused_addresses) > 10
+        for: 5m
+        labels:
+          severity: warning
+        annotations:
+          summary: Mail to customers is not getting out.
+          runbook: docs/monitoring.md#pombomailbehind
+
       - alert: PomboLeftoverQueue
         expr: max by (namespace) (pombo_leftover_waiting) > 0
         for: 15m

@@ -22,6 +22,8 @@ pub struct Api {
     pub default_profile: String,
     pub addresses: AddressRules,
     pub public_url: Url,
+    /// There is a mail server. Without one, the portal offers no alerts.
+    pub sends_mail: bool,
     /// The names of the sources, whose rejected messages can be requeued.
     pub sources: Vec<String>,
     pub turns: Turns,

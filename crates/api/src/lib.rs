@@ -3,6 +3,7 @@
 //! An operation is a method of [`Api`] that takes the caller's `Principal` and checks its own permission, so the
 //! portal, which calls the same methods, can do no more than the API. Beside each stands its route.
 
+mod alerts;
 mod api;
 mod audit;
 mod backlog;
@@ -43,6 +44,7 @@ use axum::response::{IntoResponse, Response};
 use utoipa_axum::router::OpenApiRouter;
 
 pub use self::csv::csv_of;
+pub use alerts::{AlertEmail, MailSubscription};
 pub use api::Api;
 pub use backlog::FleetBacklog;
 pub use connections::{Connection, ConnectionSecret, NewConnection};
@@ -71,6 +73,7 @@ pub use usage::UsageQuery;
 /// Every route, each with its part of the OpenAPI document.
 pub fn routes() -> OpenApiRouter<Api> {
     let parts = [
+        alerts::routes(),
         audit::routes(),
         backlog::routes(),
         connections::routes(),

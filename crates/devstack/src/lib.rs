@@ -1,4 +1,4 @@
-//! A private Postgres and RabbitMQ on loopback, for `pombo dev` and the tests alike, and a MinIO for the tests.
+//! A private Postgres and RabbitMQ on loopback, for `pombo dev` and the tests alike, and a MinIO and a Mailpit for the tests.
 //!
 //! The servers are the machine's own programs, run on free ports with random passwords and their default
 //! durability. All that they write stays in one folder, which the next start picks up again. They never
@@ -6,6 +6,7 @@
 
 mod folder;
 mod locate;
+mod mailpit;
 mod minio;
 mod port;
 mod postgres;
@@ -18,6 +19,7 @@ use std::path::Path;
 use anyhow::{Context, Result, bail};
 
 pub use folder::{create as create_folder, kept_secret, random_password};
+pub use mailpit::Mailpit;
 pub use minio::Minio;
 pub use port::free_port;
 pub use postgres::Postgres;

@@ -38,6 +38,12 @@ pub(crate) fn minio(installed: &Path) -> Result<PathBuf> {
         .context("MinIO is not installed, or not on PATH. `scripts/install minio` installs it")
 }
 
+/// The folder that holds `mailpit`, which Debian lacks too.
+pub(crate) fn mailpit(installed: &Path) -> Result<PathBuf> {
+    first_with(&["mailpit"], on_path().into_iter().chain([installed.to_owned()]))
+        .context("Mailpit is not installed, or not on PATH. `scripts/install mailpit` installs it")
+}
+
 pub(crate) fn on_path() -> Vec<PathBuf> {
     env::split_paths(&env::var_os("PATH").unwrap_or_default()).filter(|dir| dir.is_absolute()).collect()
 }

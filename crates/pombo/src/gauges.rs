@@ -37,10 +37,11 @@ impl Gauges {
     /// A gauge whose service does not answer is left out, which is truer than a zero.
     pub async fn read(&self, services: &Services) -> Families {
         let Services { store, broker, .. } = services;
-        let (waiting, stored, packing, intake, leftover, unblocked) = tokio::join!(
+        let (waiting, stored, packing, mail, intake, leftover, unblocked) = tokio::join!(
             read_in_time(async { waiting(self.backlog(store).await?) }),
             read_in_time(stored(store)),
             read_in_time(packing(store, self.pack_after)),
+            read_in_time(mail(store)),
             read_in_time(async { Ok(broker.intake_depth().await?) }),
             read_in_time(leftover(services)),
             read_in_time(async { Ok(broker.check().await?) }),
@@ -58,7 +59,7 @@ impl Gauges {
         // The label is not called `service`, which the Prometheus Operator keeps for itself.
         let help = "Whether this process can use the service.";
         let up = labelled("pombo_dependency_up", help, "dependency", up.map(|(name, up)| (name, up.into())));
-        [waiting, stored, packing, intake, leftover, up.ok(), own(store).ok()]
+        [waiting, stored, packing, mail, intake, leftover, up.ok(), own(store).ok()]
             .into_iter()
             .flatten()
             .flatten()
@@ -126,6 +127,17 @@ async fn packing(store: &Store, pack_after: Duration) -> Result<Families> {
     Ok([
         gauge("pombo_packing_overdue_seconds", unpacked, packing_overdue.as_secs_f64())?,
         gauge("pombo_erasure_overdue_seconds", unerased, erasure_overdue_seconds)?,
+    ]
+    .concat())
+}
+
+async fn mail(store: &Store) -> Result<Families> {
+    let backlog = store.db().await?.mail_backlog().await?;
+    let overdue = "How long the oldest mail has been due, fleet-wide.";
+    let refused = "Addresses with mail waiting that the mail server refuses, fleet-wide.";
+    Ok([
+        gauge("pombo_mail_overdue_seconds", overdue, backlog.overdue_seconds)?,
+        gauge("pombo_mail_refused_addresses", refused, backlog.refused as f64)?,
     ]
     .concat())
 }

@@ -12,6 +12,7 @@ use pombo_access::{Authenticator, Problem};
 use pombo_api::Api;
 use pombo_broker::Broker;
 use pombo_ingest::Ingest;
+use pombo_mail::{Letterhead, Mailer};
 use pombo_store::packs::PackReader;
 use pombo_store::{POOL_SIZE, Store, TenantCache};
 use pombo_tasks::Supervisor;
@@ -19,6 +20,7 @@ use pombo_worker::{Limits, Worker};
 use prometheus::Registry;
 use tokio::runtime::Handle;
 use tokio_util::sync::CancellationToken;
+use url::Url;
 
 use crate::gauges::Gauges;
 use crate::monitor::{self, Monitor};
@@ -30,6 +32,7 @@ use crate::{runtime, server};
 const DRAIN_MARGIN: Duration = Duration::from_secs(10);
 
 const MANAGEMENT_CONNECTIONS: usize = 8;
+const MAIL_CONNECTIONS: usize = 2;
 
 #[derive(Clone, Copy, Default)]
 pub struct Roles {
@@ -113,6 +116,9 @@ impl Roles {
                 wiring.start_worker(self, open_files).await?;
             }
             if let (Some(listener), Some(admin_key)) = (listener, admin_key) {
+                if self.api {
+                    wiring.start_mail(listener.local_addr()?).await?;
+                }
                 let router = wiring.router(self, admin_key, listener.local_addr()?)?;
                 let router = monitor::count_responses(router, &wiring.registry)?;
                 wiring.supervisor.spawn(
@@ -194,6 +200,26 @@ impl Wiring<'_> {
         runtime.spawn(async move { worker.start(&registry, &supervisor).await }).await?
     }
 
+    async fn start_mail(&self, address: SocketAddr) -> Result<()> {
+        let Self { settings, services, .. } = self;
+        if let Err(error) = services.store.set_mail_on(settings.mail.is_some()).await {
+            tracing::warn!(%error, "could not tell the workers whether there is a mail server");
+        }
+        let Some(mail) = settings.mail.clone() else { return Ok(()) };
+        let letterhead = Letterhead {
+            sender: mail.sender,
+            platform: settings.portal.brand.name.clone(),
+            public_url: self.public_url(address)?,
+        };
+        let store = services.store.with_own_pool(MAIL_CONNECTIONS);
+        Mailer::new(store, mail.smtp, letterhead, &self.registry)?.start(&self.supervisor);
+        Ok(())
+    }
+
+    fn public_url(&self, address: SocketAddr) -> Result<Url> {
+        Ok(self.settings.public_url.clone().map_or_else(|| format!("http://{address}").parse(), Ok)?)
+    }
+
     fn router(&self, roles: Roles, admin_key: &str, address: SocketAddr) -> Result<Router> {
         // Management has a pool apart from the delivery path's, so that no management call or stranger can keep
         // deliveries waiting.
@@ -251,10 +277,8 @@ impl Wiring<'_> {
             profiles: settings.profiles.clone(),
             default_profile: settings.default_profile.clone(),
             addresses: settings.egress.addresses.clone(),
-            public_url: settings
-                .public_url
-                .clone()
-                .map_or_else(|| format!("http://{address}").parse(), Ok)?,
+            public_url: self.public_url(address)?,
+            sends_mail: settings.mail.is_some(),
             sources: services.sources.clone(),
             turns: pombo_api::Turns::for_changes(),
         })

@@ -40,6 +40,7 @@ pub struct Visitor {
     pub form_seed: Option<String>,
     pub query: Form,
     language: Language,
+    has_picked_language: bool,
     /// What every template reads. Values are added as more becomes known of the visit.
     shared: Value,
 }
@@ -166,7 +167,23 @@ impl Visitor {
         };
         let shared = context! { query => Value::from_object(query.clone()), ..reader };
         let form_seed = form_seed(&parts.headers);
-        Self { site, address: Caller::address(parts), session, form_seed, query, language, shared }
+        Self {
+            site,
+            address: Caller::address(parts),
+            session,
+            form_seed,
+            query,
+            language,
+            has_picked_language: picked.is_some(),
+            shared,
+        }
+    }
+
+    /// For a page that knows its reader's locale without a session. A language that they picked still wins.
+    pub fn prefer_locale(&mut self, locale: Option<&str>) {
+        if !self.has_picked_language {
+            self.language = Language::choose(locale.into_iter().chain([self.language.tag()]));
+        }
     }
 
     pub fn share(&mut self, data: Value) {

@@ -45,6 +45,7 @@ impl Db {
         if matches!(each.change, Change::DisableAsGone | Change::DisableAsFailing) {
             let detail: Json = row.get(1);
             self.notify(&each.tenant, "pombo.endpoint.disabled", &detail).await?;
+            self.alert_of_disabling(each.endpoint).await?;
             self.audit(NewAuditEntry {
                 tenant: Some(&each.tenant),
                 actor: "pombo",

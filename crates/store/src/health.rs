@@ -6,6 +6,7 @@ use pombo_core::health::{Change, FailureStreak, Tally};
 use pombo_core::{EndpointKey, TenantId, Time};
 
 use crate::conditions::EndpointChange;
+use crate::mail::alerts::raise_alerts;
 use crate::notices::ENDPOINT_NOTICE;
 use crate::param::{column, millis};
 use crate::{Db, Result};
@@ -107,11 +108,16 @@ impl Db {
     }
 
     /// Saves the streaks that nobody has changed since they were read, and returns their endpoints. Raises a notice
-    /// for each endpoint that has begun or ceased to be failing.
+    /// and alerts for each endpoint that has begun or ceased to be failing.
     async fn save_streaks(&mut self, updates: &[StreakUpdate]) -> Result<HashSet<EndpointKey>> {
         if updates.is_empty() {
             return Ok(HashSet::new());
         }
+        // A disabled endpoint stays so, whatever a late answer or a test event makes of its streak.
+        let raise_alerts = raise_alerts(
+            "SELECT key, CASE WHEN failing THEN 'failing' ELSE 'recovered' END AS alert
+             FROM e WHERE failing <> was_failing AND disabled_at IS NULL",
+        );
         let sql = format!(
             "WITH unchanged AS (
                  SELECT u.* FROM unnest($1, $2, $3, $4, $5, $6) u (key, old_failures, was_failing, failures, since, failing)
@@ -127,7 +133,7 @@ impl Db {
                  SELECT CASE WHEN failing THEN 'pombo.endpoint.failing' ELSE 'pombo.endpoint.recovered' END,
                         {ENDPOINT_NOTICE}
                  FROM e WHERE failing <> was_failing AND tenant <> $7
-             )
+             ), alerted AS ({raise_alerts})
              SELECT key FROM e"
         );
         let rows = self

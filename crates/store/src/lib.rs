@@ -32,6 +32,7 @@ pub mod inspect;
 pub mod keys;
 mod layout;
 pub mod log;
+pub mod mail;
 pub mod notices;
 mod observed;
 pub mod packs;

@@ -9,10 +9,11 @@ use crate::param::column;
 use crate::{Db, Result, Store};
 
 /// Every column that holds sealed values, by table.
-const SEALED: [(&str, &str); 4] = [
+const SEALED: [(&str, &str); 5] = [
     ("endpoints", "credentials"),
     ("endpoint_revisions", "url"),
     ("connections", "secret"),
+    ("recipients", "contact"),
     ("data_keys", "key"),
 ];
 const BATCH: i64 = 500;

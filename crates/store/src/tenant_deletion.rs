@@ -23,6 +23,8 @@ const TABLES_BY_TENANT: &[&str] = &[
     "retractions",
     "erasures",
     "imported",
+    "alert_subscriptions",
+    "recipients",
     "audit",
 ];
 /// The tables that have a column `endpoint`. `waiting` is first, since its rows become those of others.

@@ -64,6 +64,12 @@ impl Proxy {
         &self.url
     }
 
+    /// How many connections are open.
+    pub fn connections(&self) -> usize {
+        // Each has a copy of the listener's receiver.
+        self.link.receiver_count() - 1
+    }
+
     /// Closes every connection, and each new one until [`Self::restore`].
     pub fn cut(&self) {
         self.link.send_modify(|link| *link = Link { state: State::Cut, cuts: link.cuts + 1 });

@@ -9,7 +9,7 @@ image:
 # A Secret that you make, with the keys database_url, amqp_url, encryption_key and admin_key.
 secret:
   name: pombo
-  # More of its keys that are settings, such as previous_encryption_keys or egress_proxy.
+  # More of its keys that are settings, such as previous_encryption_keys, egress_proxy or smtp_url.
   settings: []
   # More of its keys to put in /etc/pombo/secrets/, such as a CA certificate that a URL names.
   files: []

@@ -192,7 +192,7 @@ impl Api {
     async fn after_save(
         &self,
         db: &mut Db,
-        _who: &Principal,
+        who: &Principal,
         old: Option<&Record>,
         new: &Record,
     ) -> Result<(), Problem> {
@@ -200,7 +200,7 @@ impl Api {
         if new.condition.unverified && old.is_none_or(|old| old.url != new.url) {
             self.queue_challenge(db, new).await?;
         }
-        Ok(())
+        self.save_alert_emails(db, who, old, new).await
     }
 
     async fn commit_and_show(

@@ -2,6 +2,7 @@
 
 mod bucket;
 mod check;
+mod mail;
 mod postgres;
 mod rabbitmq;
 
@@ -14,7 +15,7 @@ use crate::services::Services;
 use crate::settings::Settings;
 use check::{Check, Status};
 
-/// Check the settings, Postgres, RabbitMQ, any bucket and the clock, and say how to fix what is wrong
+/// Check the settings, Postgres, RabbitMQ, any bucket or mail server and the clock, and say how to fix what is wrong
 ///
 /// Run it with the settings of the other processes. It changes nothing.
 #[derive(clap::Args)]
@@ -49,13 +50,20 @@ async fn examine() -> anyhow::Result<Vec<Check>> {
     let settings = Settings::load(&[])?;
     crate::logging::filter(&settings)?;
     let services = Services::new(&settings)?;
-    let (postgres, rabbitmq, bucket) = tokio::join!(
+    let (postgres, rabbitmq, bucket, mail) = tokio::join!(
         postgres::examine(&services.store, &settings),
         rabbitmq::examine(&services, &settings),
-        bucket::examine(&services.store, &settings)
+        bucket::examine(&services.store, &settings),
+        mail::examine(&settings)
     );
     services.broker.close().await;
-    Ok(examine_settings(&settings).into_iter().chain(postgres).chain(rabbitmq).chain(bucket).collect())
+    Ok(examine_settings(&settings)
+        .into_iter()
+        .chain(postgres)
+        .chain(rabbitmq)
+        .chain(bucket)
+        .chain(mail)
+        .collect())
 }
 
 fn examine_settings(settings: &Settings) -> Vec<Check> {

@@ -1,6 +1,7 @@
 //! Every setting, checked before anything starts.
 
 mod layers;
+mod mail;
 mod portal;
 
 use std::convert::Infallible;
@@ -19,6 +20,7 @@ use pombo_worker::{Egress, Limits};
 use url::Url;
 
 use layers::{Layers, list};
+use mail::Mail;
 
 pub const LISTEN_PORT: u16 = 8080;
 pub const METRICS_PORT: u16 = 9464;
@@ -43,6 +45,8 @@ pub struct Settings {
     pub public_url: Option<Url>,
     pub trusted_proxies: Vec<IpNet>,
     pub portal: pombo_portal::Options,
+    /// `None` sends no mail.
+    pub mail: Option<Mail>,
     pub namespace: String,
     pub default_profile: String,
     pub egress: Egress,
@@ -85,6 +89,7 @@ impl Settings {
         let trusted_proxies = from.with("trusted_proxies", |text| list(text, network))?.unwrap_or_default();
         let namespace = from.with("namespace", Topology::check_namespace)?.unwrap_or("pombo".into());
         let portal = portal::options(&mut from)?;
+        let mail = mail::mail(&mut from)?;
         let profiles = Profiles::load(from.section("profiles")?)?;
         let default_profile =
             from.with("default_profile", |name| profiles.get(name).map(|_| name.to_owned()))?;
@@ -117,6 +122,7 @@ impl Settings {
             public_url,
             trusted_proxies,
             portal,
+            mail,
             namespace,
             egress,
             retention,

@@ -25,6 +25,7 @@ mod gates;
 mod health;
 mod intake;
 mod isolation;
+mod mail;
 mod manage;
 mod model;
 mod monitoring;

@@ -11,6 +11,7 @@ mod events;
 mod fleet;
 mod format;
 mod labels;
+mod mail;
 mod replay;
 mod samples;
 mod secret;
@@ -58,6 +59,8 @@ pub fn routes() -> Router<Arc<Site>> {
         .route("/enter/{link}", get(access::show_link).post(access::enter))
         .route("/sign-in", get(access::show_sign_in).post(access::sign_in))
         .route("/sign-out", post(access::sign_out))
+        .route("/mail/{token}", get(mail::show).post(mail::confirm))
+        .route("/mail/{token}/unsubscribe", get(mail::show).post(mail::unsubscribe))
         .route("/fleet", get(fleet::overview))
         .route("/tenants", get(fleet::tenants))
         .route("/rejected", get(fleet::rejected).post(fleet::requeue))

@@ -86,6 +86,7 @@ fn operations(deployment: &Deployment) -> pombo_api::Api {
         addresses: Default::default(),
         public_url: "https://hooks.example".parse().unwrap(),
         sources: Vec::new(),
+        sends_mail: false,
     }
 }
 

@@ -76,6 +76,7 @@ const ROUTES: &[(&str, &str, &[&str])] = &[
     ("POST T/endpoints/{id}/secret/rotate", "", MANAGERS),
     ("DELETE T/endpoints/{id}/secret/previous", "", MANAGERS),
     ("POST T/endpoints/{id}/test", r#"{"type": "order.paid"}"#, MANAGERS),
+    ("GET T/endpoints/{id}/alert-emails", "", READERS),
     ("GET T/endpoints/{id}/stats", "", READERS),
     ("GET T/stats", "", READERS),
     ("GET T/events", "", READERS),
