@@ -1,9 +1,10 @@
 # Each target installs what it needs and is missing, and says so.
 
-.PHONY: run test test-deploy record-upgrade lint bench chaos package check-install
+.PHONY: run test test-deploy fuzz record-upgrade lint bench chaos package check-install
 
 VERIFIERS = crates/pombo/tests/verifiers
-NODE_MODULES = $(addsuffix /node_modules,$(VERIFIERS) crates/pombo/tests/browser)
+FUZZ = crates/pombo/tests/fuzz
+NODE_MODULES = $(addsuffix /node_modules,$(VERIFIERS) crates/pombo/tests/browser crates/pombo/tests/client)
 
 run:
 	@scripts/install servers
@@ -18,6 +19,12 @@ test:
 test-deploy:
 	@scripts/install servers minio test-tools deploy-tools
 	PATH="$$PATH:$(CURDIR)/target/deploy-tools/bin" cargo test --workspace --locked --test it -- --ignored deploy:: $(ARGS)
+
+# Runs Schemathesis against the OpenAPI document. SEED and EXAMPLES make another run, or a longer one.
+fuzz:
+	@scripts/install servers
+	@$(MAKE) -s $(FUZZ)/venv
+	cargo test --workspace --locked --test it -- --ignored --nocapture manage::fuzz
 
 # Records what the upgrade test starts from. RELEASED is the path of a binary of release 0.1.0.
 record-upgrade:
@@ -46,6 +53,6 @@ check-install:
 	echo "Installing the tests' npm packages into $@"
 	cd $* && npm ci --no-audit --no-fund
 
-$(VERIFIERS)/venv: $(VERIFIERS)/requirements.txt
+%/venv: %/requirements.txt
 	echo "Installing the tests' Python libraries into $@"
 	python3 -m venv --clear $@ && $@/bin/pip install --quiet --disable-pip-version-check -r $< || { rm -rf $@; false; }

@@ -15,7 +15,7 @@ use subtle::ConstantTimeEq;
 use crate::{Credential, Principal, Problem, RateLimit, Role};
 
 /// Requests a second, for each key or portal user that is confined to a tenant.
-const TENANT_RATE: u32 = 100;
+pub const TENANT_RATE: u32 = 100;
 /// Lookups a second, for each client address, of tokens that have never been seen to work.
 const STRANGER_RATE: u32 = 100;
 

@@ -2,12 +2,14 @@
 
 use axum::http::StatusCode;
 use serde::Serialize;
+use strum::{IntoStaticStr, VariantArray};
 use utoipa::ToSchema;
 
 /// What kind of problem it is. A code keeps its meaning, while `detail` may be reworded. More may be added, so treat
 /// an unknown one by its status.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, ToSchema)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, ToSchema, IntoStaticStr, VariantArray)]
 #[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
 #[schema(as = ProblemCode)]
 pub enum Code {
     Malformed,
@@ -23,18 +25,21 @@ pub enum Code {
     EndpointDeleted,
     EventErased,
     EventRetracted,
+    OverlapRunning,
     TenantDeleted,
     UrlUnverified,
     TooLarge,
     Invalid,
     NotInPlan,
+    SchemaMismatch,
+    UrlNotAllowed,
     RateLimited,
     Internal,
     Unavailable,
 }
 
 impl Code {
-    pub(crate) fn status(self) -> StatusCode {
+    pub fn status(self) -> StatusCode {
         match self {
             Self::Malformed => StatusCode::BAD_REQUEST,
             Self::Unauthorized => StatusCode::UNAUTHORIZED,
@@ -49,10 +54,13 @@ impl Code {
             | Self::EndpointDeleted
             | Self::EventErased
             | Self::EventRetracted
+            | Self::OverlapRunning
             | Self::TenantDeleted
             | Self::UrlUnverified => StatusCode::CONFLICT,
             Self::TooLarge => StatusCode::PAYLOAD_TOO_LARGE,
-            Self::Invalid | Self::NotInPlan => StatusCode::UNPROCESSABLE_ENTITY,
+            Self::Invalid | Self::NotInPlan | Self::SchemaMismatch | Self::UrlNotAllowed => {
+                StatusCode::UNPROCESSABLE_ENTITY
+            }
             Self::RateLimited => StatusCode::TOO_MANY_REQUESTS,
             Self::Internal => StatusCode::INTERNAL_SERVER_ERROR,
             Self::Unavailable => StatusCode::SERVICE_UNAVAILABLE,

@@ -12,7 +12,7 @@ use serde::de::DeserializeOwned;
 use crate::{BodyBudget, Problem};
 
 /// The largest body of a management call.
-const MAX_BODY_BYTES: usize = 2 << 20;
+pub const MAX_BODY_BYTES: usize = 2 << 20;
 
 static CALLS: LazyLock<BodyBudget> = LazyLock::new(|| BodyBudget::new(MAX_BODY_BYTES, 16 << 20));
 /// Forms have a budget apart from the calls, since anyone can post the form that signs in.

@@ -8,7 +8,7 @@ mod limit;
 mod principal;
 mod problem;
 
-pub use authenticate::{Authenticator, Caller, Token};
+pub use authenticate::{Authenticator, Caller, TENANT_RATE, Token};
 pub use body::{BodyBudget, Reservation};
 pub use code::Code;
 pub use limit::RateLimit;

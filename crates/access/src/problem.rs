@@ -19,11 +19,11 @@ pub struct Problem {
     r#type: &'static str,
     pub title: &'static str,
     pub status: u16,
-    #[schema(inline)]
     pub code: Code,
     pub detail: String,
     /// The field at fault, such as `events[3].type`.
     #[serde(skip_serializing_if = "Option::is_none")]
+    #[schema(nullable = false)]
     pub field: Option<String>,
     #[serde(skip)]
     retry_after_seconds: Option<u32>,
@@ -75,6 +75,8 @@ impl From<Invalid> for Problem {
             Fault::TooLarge => Code::TooLarge,
             Fault::Rule => Code::Invalid,
             Fault::NotInPlan => Code::NotInPlan,
+            Fault::SchemaMismatch => Code::SchemaMismatch,
+            Fault::UrlNotAllowed => Code::UrlNotAllowed,
             Fault::Conflict => Code::Conflict,
             Fault::IdTaken => Code::IdTaken,
             Fault::Limit => Code::LimitReached,

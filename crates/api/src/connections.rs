@@ -37,6 +37,7 @@ pub struct Connection {
     pub created_at: Time,
     /// Only in the reply that created the connection.
     #[serde(skip_serializing_if = "Option::is_none")]
+    #[schema(nullable = false)]
     pub secret: Option<String>,
 }
 

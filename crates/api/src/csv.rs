@@ -20,12 +20,13 @@ use pombo_core::csv::text_cell;
 use pombo_core::json::{self, Kind, Node};
 use serde::{Deserialize, Serialize};
 use url::form_urlencoded;
-use utoipa::openapi::{Paths, RefOr};
+use utoipa::openapi::Paths;
 
+use crate::openapi::is_list;
 use crate::page::MAX_LIMIT;
 use crate::{Page, Paging};
 
-pub(crate) const MEDIA_TYPE: &str = "text/csv";
+const MEDIA_TYPE: &str = "text/csv";
 /// Without a byte order mark, Excel reads UTF-8 as Windows-1252.
 const START: &str = "\u{feff}";
 
@@ -102,10 +103,8 @@ pub(crate) async fn answer_lists(
     let accepted = request.headers().get(ACCEPT).and_then(|value| value.to_str().ok()).unwrap_or_default();
     let wants_csv =
         accepted.split([',', ';']).next().is_some_and(|best| best.trim().eq_ignore_ascii_case(MEDIA_TYPE));
-    let reply =
-        paths.paths.get(path.as_str()).and_then(|item| item.get.as_ref()?.responses.responses.get("200"));
-    let is_list = matches!(reply, Some(RefOr::T(reply)) if reply.content.contains_key(MEDIA_TYPE));
-    if !(wants_csv && is_list && request.method() == Method::GET) {
+    let operation = paths.paths.get(path.as_str()).and_then(|item| item.get.as_ref());
+    if !(wants_csv && request.method() == Method::GET && operation.is_some_and(is_list)) {
         return Ok(next.run(request).await);
     }
     let name = path.as_str().rsplit('/').next().unwrap_or_default();

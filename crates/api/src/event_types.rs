@@ -22,7 +22,7 @@ use crate::sent_back::ReadOnly;
 use crate::tenants::visible_types;
 use crate::{Api, Page, Paging};
 
-const MAX_DESCRIPTION_LENGTH: usize = 10_000;
+pub(crate) const MAX_DESCRIPTION_LENGTH: usize = 10_000;
 const READ_ONLY: ReadOnly = ReadOnly(&["name", "created_at"]);
 
 #[derive(Default, Deserialize, ToSchema)]

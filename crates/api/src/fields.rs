@@ -5,7 +5,7 @@ use pombo_core::{Invalid, Json};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Deserializer, Serialize};
 
-const MAX_METADATA_BYTES: usize = 4 << 10;
+pub(crate) const MAX_METADATA_BYTES: usize = 4 << 10;
 
 pub(crate) fn check_metadata(metadata: Option<&Json>) -> Result<(), Invalid> {
     let Some(metadata) = metadata else { return Ok(()) };

@@ -94,8 +94,7 @@ pub fn routes() -> OpenApiRouter<Api> {
         tenants::routes(),
         usage::routes(),
     ];
-    let mut routes = parts.into_iter().fold(OpenApiRouter::new(), OpenApiRouter::merge);
-    openapi::offer_csv(routes.get_openapi_mut());
+    let routes = parts.into_iter().fold(OpenApiRouter::new(), OpenApiRouter::merge);
     let paths = Arc::new(routes.get_openapi().paths.clone());
     routes
         .route_layer(from_fn_with_state(Turns::for_reads(), isolate_call))

@@ -54,7 +54,6 @@ impl Paging {
 pub struct Page<T> {
     pub data: Vec<T>,
     /// The `cursor` of the next page, or null on the last.
-    #[schema(required)]
     pub next: Option<String>,
 }
 

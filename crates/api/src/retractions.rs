@@ -42,7 +42,7 @@ pub struct NewRetraction {
     #[schema(nullable = false)]
     pub event_type: Option<String>,
     /// Counts the events, and stops none.
-    #[serde(default, skip_serializing)]
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub dry_run: bool,
 }
 

@@ -18,8 +18,8 @@ use pombo_tasks::Shares;
 use tokio::sync::OwnedSemaphorePermit;
 use tokio::task::block_in_place;
 
-const LONGEST_WAIT: Duration = Duration::from_secs(10);
-const READS_AT_ONCE: u32 = 3;
+pub(crate) const LONGEST_WAIT: Duration = Duration::from_secs(10);
+pub(crate) const READS_AT_ONCE: u32 = 3;
 
 pub(crate) type Turn = OwnedSemaphorePermit;
 

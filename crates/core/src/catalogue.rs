@@ -6,7 +6,7 @@ use jsonschema::{PatternOptions, Validator};
 use serde_json::Value;
 
 use crate::event::Event;
-use crate::{Invalid, Json};
+use crate::{Fault, Invalid, Json};
 
 pub const MAX_SCHEMA_BYTES: usize = 256 << 10;
 
@@ -29,7 +29,9 @@ impl Schema {
             Invalid::new("data", format!("cannot be checked against its schema: {error}"))
         })?;
         // The value is masked, because the reason is logged and the value may be personal.
-        self.0.validate(&value).map_err(|error| Invalid::new(field("data", &error), error.masked()))
+        self.0.validate(&value).map_err(|error| {
+            Invalid::new(field("data", &error), error.masked()).because(Fault::SchemaMismatch)
+        })
     }
 }
 

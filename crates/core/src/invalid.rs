@@ -20,6 +20,10 @@ pub enum Fault {
     Rule,
     /// The tenant's plan does not have this event type.
     NotInPlan,
+    /// The data does not satisfy its event type's schema.
+    SchemaMismatch,
+    /// The address rules do not let Pombo call this URL.
+    UrlNotAllowed,
     /// At odds with what is already stored.
     Conflict,
     /// Another event has this id.

@@ -1,6 +1,7 @@
 //! Notices to the platform itself, which become events of the tenant `_platform`.
 
 use serde::Serialize;
+use utoipa::ToSchema;
 
 use crate::delivery::Cause;
 use crate::{Json, TenantId, Time};
@@ -14,7 +15,8 @@ pub fn subject_of_notices(tenant: &TenantId) -> String {
 }
 
 /// The `data` of `pombo.endpoint.created`, `pombo.endpoint.updated` and `pombo.endpoint.deleted`.
-#[derive(Serialize)]
+#[derive(Serialize, ToSchema)]
+#[schema(as = EndpointChangeNotice)]
 pub struct EndpointChanged<'a> {
     pub tenant: &'a TenantId,
     pub endpoint_id: &'a str,
@@ -22,11 +24,13 @@ pub struct EndpointChanged<'a> {
     pub actor: &'a str,
     /// The names of the fields that an update changed.
     pub changed: &'a [String],
+    #[schema(value_type = Option<Object>)]
     pub metadata: Option<&'a Json>,
 }
 
-/// The `data` of [`INBOUND_RECEIVED`].
-#[derive(Serialize)]
+/// The `data` of `pombo.inbound.received`.
+#[derive(Serialize, ToSchema)]
+#[schema(as = InboundNotice)]
 pub struct Inbound<'a> {
     pub tenant: &'a TenantId,
     pub connection: &'a str,
@@ -36,7 +40,8 @@ pub struct Inbound<'a> {
 }
 
 /// The `data` of `pombo.delivery.exhausted`.
-#[derive(Serialize)]
+#[derive(Serialize, ToSchema)]
+#[schema(as = ExhaustedNotice)]
 pub struct Exhausted<'a> {
     pub tenant: &'a TenantId,
     pub endpoint_id: &'a str,
@@ -48,7 +53,8 @@ pub struct Exhausted<'a> {
 }
 
 /// The `data` of `pombo.delivery.expired`: deliveries that were still waiting when their retention ended.
-#[derive(Serialize)]
+#[derive(Serialize, ToSchema)]
+#[schema(as = ExpiredNotice)]
 pub struct Expired<'a> {
     pub tenant: &'a TenantId,
     pub endpoint_id: &'a str,

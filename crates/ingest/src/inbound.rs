@@ -27,7 +27,7 @@ pub(crate) fn routes() -> OpenApiRouter<HttpState> {
 ///
 /// Takes any JSON, signed with the connection's secret as the tenant's profile signs. It becomes a
 /// `pombo.inbound.received` event of `_platform`. A request with the same signed id, or where the scheme signs none,
-/// the same signed request, is a duplicate.
+/// the same signed request, is a duplicate. Each process takes 100 requests a second for a connection.
 #[utoipa::path(post, path = "/in/{connection}", tag = "Publishing", request_body = Json, security(()),
     params(("connection" = String, Path)), responses((status = 202, description = "Stored", body = Accepted)))]
 async fn receive(

@@ -99,14 +99,14 @@ impl HttpState {
 #[schema(as = NewEvent)]
 #[serde(deny_unknown_fields)]
 struct EventForm {
-    #[schema(min_length = 1, max_length = 255, example = "acme")]
+    #[schema(min_length = 1, example = "acme")]
     tenant: String,
-    #[schema(min_length = 1, max_length = 255, example = "order.paid")]
+    #[schema(min_length = 1, example = "order.paid")]
     r#type: String,
     /// Reaches the receiver byte for byte.
     data: Json,
     /// The same tenant and id again is a duplicate. Defaults to `evt_<UUIDv7>`.
-    #[schema(min_length = 1, max_length = 255)]
+    #[schema(min_length = 1)]
     id: Option<String>,
     created_at: Option<Time>,
     /// Values that a profile places beside `data`.
@@ -123,7 +123,6 @@ struct EventForm {
 #[derive(Serialize, ToSchema)]
 #[serde(deny_unknown_fields)]
 struct Batch {
-    #[schema(max_items = 1000)]
     events: Vec<EventForm>,
 }
 
@@ -135,7 +134,8 @@ struct BatchAccepted {
 
 /// Publish an event
 ///
-/// Answers once the event and its deliveries are stored. The same id with another `type` or `data` is a 409.
+/// Answers once the event and its deliveries are stored. The same id with another `type` or `data` is a 409. Each
+/// process takes 2,000 requests a second for a tenant whose keys are confined to it.
 #[utoipa::path(post, path = "/v1/events", tag = "Publishing", request_body = EventForm,
     responses((status = 202, description = "Stored", body = Accepted)))]
 async fn publish(
@@ -153,7 +153,8 @@ async fn publish(
 
 /// Publish a batch
 ///
-/// Stores up to 1,000 events and 16 MiB, all or none. One bad event refuses the batch, and the problem names its index.
+/// Stores the events, all or none, if they make at most 200,000 deliveries. One bad event refuses the batch, and the problem
+/// names its index.
 #[utoipa::path(post, path = "/v1/events/batch", tag = "Publishing", request_body = Batch,
     responses((status = 202, description = "Stored", body = BatchAccepted)))]
 async fn publish_batch(

@@ -227,9 +227,7 @@ impl Wiring<'_> {
         let authenticator = Authenticator::new(management.clone(), admin_key);
         let (ingest_routes, ingest_document) = pombo_ingest::routes().split_for_parts();
         let (api_routes, api_document) = pombo_api::routes().split_for_parts();
-        let mut document = api_document.merge_from(ingest_document);
-        pombo_api::complete_document(&mut document);
-        let document = document.to_json()?;
+        let document = pombo_api::complete_document(api_document.merge_from(ingest_document)).to_string();
         let document = ([(CONTENT_TYPE, "application/json")], axum::body::Bytes::from(document));
 
         let mut router = Router::new().route("/openapi.json", get(async || document));

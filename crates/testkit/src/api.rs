@@ -143,7 +143,9 @@ impl Answer {
     /// Asserts an RFC 9457 problem with this status, which mentions `words`.
     #[track_caller]
     pub fn expect_problem(&self, status: u16, words: &str) {
-        assert_eq!(self.expect(status)["status"], status);
+        let problem = self.expect(status);
+        assert_eq!(problem["status"], status);
+        assert!(problem["code"].is_string(), "{problem} has no code");
         assert_eq!(self.headers[CONTENT_TYPE], "application/problem+json");
         assert!(self.text.contains(words), "no `{words}` in {}", self.text);
     }

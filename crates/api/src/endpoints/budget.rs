@@ -5,7 +5,7 @@ use pombo_core::endpoint::Record;
 use pombo_core::{Fault, Invalid, Json};
 use pombo_store::Db;
 
-const MAX_CONFIGURATION_BYTES: i64 = 16 << 20;
+pub(crate) const MAX_CONFIGURATION_BYTES: i64 = 16 << 20;
 
 /// Runs after the write of `new`, in its transaction. A tenant that is past the budget can make any change that does
 /// not grow an endpoint.

@@ -2,15 +2,15 @@
 
 use pombo_core::address::parse_url;
 use pombo_core::endpoint::{Credentials, Endpoint, Record};
-use pombo_core::{Invalid, Json};
+use pombo_core::{Fault, Invalid, Json};
 
 use super::paths::check_paths;
 use crate::Api;
 use crate::fields::check_metadata;
 use crate::padding::check_unpadded;
 
-const MAX_OAUTH2_BYTES: usize = 8 << 10;
-const MAX_ALERT_EMAILS: usize = 5;
+pub(crate) const MAX_OAUTH2_BYTES: usize = 8 << 10;
+pub(crate) const MAX_ALERT_EMAILS: usize = 5;
 
 impl Api {
     /// Only a new URL or credential is checked, so that stricter rules do not keep anyone from pausing an endpoint. The
@@ -24,7 +24,7 @@ impl Api {
         for (field, known, url) in urls {
             if let Some(url) = url.filter(|url| known.as_ref() != Some(url)) {
                 (self.addresses.check_url((&new.tenant).into(), &parse_url(field, &url)?))
-                    .map_err(|blocked| Invalid::new(field, blocked))?;
+                    .map_err(|blocked| Invalid::new(field, blocked).because(Fault::UrlNotAllowed))?;
             }
         }
         if Json::of(&new.credentials.oauth2).as_str().len() > MAX_OAUTH2_BYTES {

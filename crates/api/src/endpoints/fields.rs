@@ -23,13 +23,11 @@ pub struct EndpointFields {
     /// May hold `user:password@`, for basic authentication.
     #[schema(example = "https://example.com/hook")]
     pub url: String,
-    #[schema(max_length = 1000)]
     pub description: Option<String>,
-    /// Anything of your own, up to 4 KiB. It is not sent to the receiver.
+    /// Anything of your own. It is not sent to the receiver.
     #[schema(value_type = Option<Object>)]
     pub metadata: Option<Json>,
     /// Who hears when the endpoint is failing, has recovered or is disabled.
-    #[schema(max_items = 5)]
     pub alert_emails: Option<Vec<String>>,
     /// Names, or patterns in which `*` stands for one or more segments. Left out, every type.
     pub event_types: Option<Vec<String>>,

@@ -29,6 +29,8 @@ use budget::check_budget;
 use plan::apply_plan;
 use report::{Happened, changed_fields, report};
 
+pub(crate) use budget::MAX_CONFIGURATION_BYTES;
+pub(crate) use check::{MAX_ALERT_EMAILS, MAX_OAUTH2_BYTES};
 pub use fields::EndpointFields;
 pub(crate) use plan::MAX_ENDPOINTS;
 pub(crate) use routes::routes;

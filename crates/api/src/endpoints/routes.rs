@@ -9,8 +9,7 @@ use pombo_core::Json;
 use pombo_core::json::Member;
 use pombo_store::endpoints::EndpointState;
 use serde::Deserialize;
-use utoipa::openapi::{RefOr, Schema};
-use utoipa::{IntoParams, PartialSchema, ToSchema};
+use utoipa::IntoParams;
 use utoipa_axum::router::OpenApiRouter;
 use utoipa_axum::routes;
 
@@ -35,23 +34,6 @@ pub(crate) fn routes() -> OpenApiRouter<Api> {
 struct ByState {
     #[param(inline)]
     state: Option<EndpointState>,
-}
-
-/// The schema of [`EndpointFields`], with nothing required.
-struct EndpointPatch;
-
-impl ToSchema for EndpointPatch {}
-
-impl PartialSchema for EndpointPatch {
-    fn schema() -> RefOr<Schema> {
-        let mut schema = EndpointFields::schema();
-        if let RefOr::T(Schema::Object(object)) = &mut schema {
-            object.required.clear();
-            object.description =
-                Some("A JSON Merge Patch: null removes a field, and objects are merged.".into());
-        }
-        schema
-    }
 }
 
 /// Create an endpoint, and its tenant if that is new
@@ -116,7 +98,7 @@ async fn put_endpoint(
 }
 
 /// Change some of an endpoint's fields
-#[utoipa::path(patch, path = "/v1/tenants/{tenant}/endpoints/{id}", tag = "Endpoints", request_body = EndpointPatch,
+#[utoipa::path(patch, path = "/v1/tenants/{tenant}/endpoints/{id}", tag = "Endpoints", request_body = EndpointFields,
     responses((status = 200, body = EndpointView)))]
 async fn patch_endpoint(
     State(api): State<Api>,

@@ -3,9 +3,9 @@
 use std::collections::BTreeMap;
 use std::time::Duration;
 
-use pombo_access::{Need, Principal, Problem};
+use pombo_access::{Code, Need, Principal, Problem};
 use pombo_core::endpoint::{PreviousSecret, Record};
-use pombo_core::{Fault, Invalid, Json, TenantId, Time, vault};
+use pombo_core::{Invalid, Json, TenantId, Time, vault};
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
@@ -70,7 +70,7 @@ impl Api {
                 "the last rotation's overlap runs until {}; end it first, once the receiver has the current secret",
                 running.until
             );
-            return Err(Invalid::new("", message).because(Fault::Conflict).into());
+            return Err(Problem::of(Code::OverlapRunning, message));
         }
         let until = Time::now() + Duration::from_secs(overlap.into());
 

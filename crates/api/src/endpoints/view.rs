@@ -43,6 +43,7 @@ pub struct EndpointView {
     pub alert_emails: Vec<String>,
     pub profile: String,
     pub event_types: Option<Vec<String>>,
+    #[schema(value_type = Option<Object>)]
     pub filter: Option<Json>,
     pub template: Option<Json>,
     pub headers: BTreeMap<String, String>,
@@ -63,9 +64,11 @@ pub struct EndpointView {
     pub created_at: Time,
     /// Only in the reply that created the endpoint.
     #[serde(skip_serializing_if = "Option::is_none")]
+    #[schema(nullable = false)]
     pub secret: Option<String>,
     /// Only in the list of every tenant's endpoints.
     #[serde(skip_serializing_if = "Option::is_none")]
+    #[schema(nullable = false)]
     pub backlog: Option<EndpointBacklog>,
 }
 

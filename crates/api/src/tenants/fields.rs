@@ -14,20 +14,18 @@ use crate::fields::check_metadata;
 #[derive(Clone, Default, Serialize, Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
 pub struct TenantFields {
-    #[schema(max_length = 255)]
     pub name: Option<String>,
     /// The profile of its new endpoints and of its connections.
     pub profile: Option<String>,
-    /// Anything of your own, up to 4 KiB. The tenant's users can read it.
+    /// Anything of your own. The tenant's users can read it.
     #[schema(value_type = Option<Object>)]
     pub metadata: Option<Json>,
     /// The language of its mail, such as `pt-BR`, where the person who gave the address had none.
     pub locale: Option<String>,
     /// How many endpoints it may have. Those that it has already stay.
-    #[schema(minimum = 0, maximum = 1000)]
+    #[schema(minimum = 0)]
     pub max_endpoints: Option<i32>,
     /// The types that it may see and receive, as names or patterns. By default, all.
-    #[schema(max_items = 500)]
     pub event_types: Option<Vec<String>>,
     /// From now on, a new or changed URL gets nothing until it has answered a challenge.
     pub verify_urls: Option<bool>,

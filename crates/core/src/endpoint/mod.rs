@@ -21,7 +21,7 @@ pub use destination::{Destination, HttpDestination, MAX_HEADER_BYTES, MAX_HEADER
 pub use format::Format;
 pub use record::{Condition, Record};
 pub use settings::{ClientCertificate, Credentials, OAuth2, PreviousSecret, Settings, take_basic};
-pub use tls::Tls;
+pub use tls::{MAX_PEM_BYTES, Tls};
 
 pub const MAX_DESCRIPTION_LENGTH: usize = 1000;
 

@@ -12,7 +12,7 @@ use super::settings::ClientCertificate;
 use crate::Invalid;
 use crate::trust::Roots;
 
-const MAX_PEM_BYTES: usize = 32 << 10;
+pub const MAX_PEM_BYTES: usize = 32 << 10;
 
 pub struct Tls {
     pub roots: Arc<Roots>,

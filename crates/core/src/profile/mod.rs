@@ -26,7 +26,7 @@ pub use definition::Definition;
 pub use registry::Profiles;
 pub use signature::Signature;
 
-const MAX_SECRET_BYTES: usize = 1024;
+pub const MAX_SECRET_BYTES: usize = 1024;
 pub const MAX_TIMEOUT: Duration = Duration::from_secs(120);
 const MAX_DELAY: Duration = Duration::from_secs(365 * 24 * 3600);
 

@@ -6,6 +6,7 @@ use pombo_core::{Stamp, Time};
 use pombo_testkit::{ADMIN_KEY, Reply, until};
 use serde_json::json;
 
+use crate::manage::openapi::{assert_notice_is_described, document};
 use crate::support::{Scene, count, delivery_path, event, merged, store, wait_for_log, wait_for_metric};
 use crate::traffic::{Notices, brisk_deployment, numbered, send_batch};
 
@@ -41,6 +42,7 @@ async fn what_has_passed_retention_is_in_no_table_and_leaves_a_summary_if_it_was
     assert_eq!([&summary["endpoint_id"], &summary["deliveries"]], [&paused["id"], &json!(3)]);
     assert!(!summary.to_string().contains(MARKER), "{summary}");
     assert_eq!(notices.of_type(EXPIRED).len(), 1);
+    assert_notice_is_described(&document(&scene.pombo).await, EXPIRED, &summary);
     let audit = scene.api.list("/v1/tenants/acme/audit").await;
     assert_eq!(audit.iter().filter(|entry| entry["detail"] == summary).count(), 1, "{audit:?}");
     scene.api.post(&format!("{}/resend", delivery_path(&delivery)), json!({})).await.expect_problem(404, "");

@@ -42,6 +42,7 @@ struct LineResult {
     outcome: Outcome,
     /// Why the line was refused.
     #[serde(skip_serializing_if = "Option::is_none")]
+    #[schema(nullable = false)]
     cause: Option<String>,
 }
 
