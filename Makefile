@@ -20,11 +20,11 @@ test-deploy:
 	@scripts/install servers minio test-tools deploy-tools
 	PATH="$$PATH:$(CURDIR)/target/deploy-tools/bin" cargo test --workspace --locked --test it -- --ignored deploy:: $(ARGS)
 
-# Runs Schemathesis against the OpenAPI document. SEED and EXAMPLES make another run, or a longer one.
+# Runs Schemathesis against the OpenAPI document. ARGS are its own options.
 fuzz:
 	@scripts/install servers
 	@$(MAKE) -s $(FUZZ)/venv
-	cargo test --workspace --locked --test it -- --ignored --nocapture manage::fuzz
+	SCHEMATHESIS_OPTIONS="$(ARGS)" cargo test --workspace --locked --test it -- --ignored --nocapture manage::fuzz
 
 # Records what the upgrade test starts from. RELEASED is the path of a binary of release 0.1.0.
 record-upgrade:

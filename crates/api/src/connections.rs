@@ -23,6 +23,7 @@ pub(crate) const MAX_CONNECTIONS: i64 = 100;
 #[derive(Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
 pub struct NewConnection {
+    #[schema(min_length = 1)]
     pub name: String,
     /// Left out, a new one is made.
     pub secret: Option<String>,

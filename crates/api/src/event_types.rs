@@ -30,6 +30,7 @@ const READ_ONLY: ReadOnly = ReadOnly(&["name", "created_at"]);
 pub struct EventTypeFields {
     pub description: Option<String>,
     /// What test events and previews are made from.
+    #[serde(default, deserialize_with = "crate::fields::object")]
     pub example: Option<Example>,
     /// A JSON Schema. From now on, an event whose `data` does not satisfy it is refused.
     pub schema: Option<Json>,

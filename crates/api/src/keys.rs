@@ -31,6 +31,7 @@ pub enum KeyRole {
 #[derive(Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
 pub struct NewKey {
+    #[schema(min_length = 1)]
     pub name: String,
     pub role: KeyRole,
     /// Confines the key to one tenant.

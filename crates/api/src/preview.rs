@@ -44,6 +44,7 @@ pub struct PreviewRequest {
     /// An event type. Without `sample`, its example is used.
     #[serde(rename = "type")]
     pub event_type: Option<String>,
+    #[serde(default, deserialize_with = "crate::fields::object")]
     pub sample: Option<Example>,
 }
 

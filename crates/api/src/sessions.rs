@@ -43,6 +43,7 @@ pub enum PortalRole {
 #[serde(deny_unknown_fields)]
 pub struct NewSession {
     /// How the audit log names the user.
+    #[schema(min_length = 1)]
     pub user: String,
     /// Left out, `viewer`.
     #[serde(default)]

@@ -9,10 +9,13 @@ use axum::http::request::Parts;
 use axum::http::{HeaderValue, StatusCode};
 use pombo_access::{BodyBudget, Caller, Credential, Need, Principal, Problem, Reservation};
 use pombo_core::event::{Defaults, NewEvent};
+use pombo_core::ids::MAX_NAME_LENGTH;
 use pombo_core::{Invalid, Json, TenantId, Time};
 use pombo_traces::{Accepting, Via};
 use serde::Serialize;
-use utoipa::ToSchema;
+use utoipa::openapi::schema::SchemaType;
+use utoipa::openapi::{ObjectBuilder, RefOr, Schema, Type};
+use utoipa::{PartialSchema, ToSchema};
 use utoipa_axum::router::OpenApiRouter;
 use utoipa_axum::routes;
 
@@ -96,28 +99,41 @@ impl HttpState {
 
 /// Something that happened, for one tenant. The body is read by [`NewEvent::parse`]; this only describes it.
 #[derive(Serialize, ToSchema)]
-#[schema(as = NewEvent)]
+#[schema(as = NewEvent, example = json!({"tenant": "acme", "type": "order.paid", "data": {"total": 197}}))]
 #[serde(deny_unknown_fields)]
 struct EventForm {
-    #[schema(min_length = 1, example = "acme")]
-    tenant: String,
-    #[schema(min_length = 1, example = "order.paid")]
-    r#type: String,
+    tenant: Name,
+    r#type: Name,
     /// Reaches the receiver byte for byte.
     data: Json,
     /// The same tenant and id again is a duplicate. Defaults to `evt_<UUIDv7>`.
-    #[schema(min_length = 1)]
-    id: Option<String>,
+    id: Option<Name>,
     created_at: Option<Time>,
     /// Values that a profile places beside `data`.
     #[schema(value_type = Option<Object>)]
     context: Option<Json>,
     /// An `ordered` endpoint gets the events of one key in order.
-    key: Option<String>,
+    key: Option<Name>,
     /// The people whose data the event holds, for erasure.
-    subjects: Option<Vec<String>>,
+    subjects: Option<Vec<Name>>,
     /// Holds the event until then: at most half the retention ahead.
     deliver_at: Option<Time>,
+}
+
+#[derive(Serialize)]
+struct Name;
+
+impl ToSchema for Name {}
+
+impl PartialSchema for Name {
+    fn schema() -> RefOr<Schema> {
+        ObjectBuilder::new()
+            .schema_type(SchemaType::from_iter([Type::String, Type::Integer]))
+            .description(Some("An integer stands for its digits."))
+            .min_length(Some(1))
+            .max_length(Some(MAX_NAME_LENGTH))
+            .into()
+    }
 }
 
 #[derive(Serialize, ToSchema)]

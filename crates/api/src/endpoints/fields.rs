@@ -52,7 +52,9 @@ pub struct EndpointFields {
     pub ordered: Option<bool>,
     /// `false` also enables a disabled endpoint.
     pub paused: Option<bool>,
+    #[serde(default, deserialize_with = "crate::fields::object")]
     pub oauth2: Option<OAuth2>,
+    #[serde(default, deserialize_with = "crate::fields::object")]
     pub client_certificate: Option<ClientCertificate>,
     /// PEM certificates to trust for this endpoint, beside the system's.
     pub ca_certificate: Option<String>,

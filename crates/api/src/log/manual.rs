@@ -32,6 +32,7 @@ use crate::tenants::plan_of;
 pub struct TestEvent {
     /// Its `data` and `context` are this type's example, or `{}` where the catalogue has none.
     #[serde(rename = "type")]
+    #[schema(min_length = 1, example = "order.paid")]
     pub event_type: String,
 }
 

@@ -22,7 +22,7 @@ use crate::fields::MAX_METADATA_BYTES;
 use crate::turns::{LONGEST_WAIT, READS_AT_ONCE};
 
 /// The limits that JSON Schema has a keyword for.
-const COUNTS: [(&str, &str, &str, usize); 15] = [
+const COUNTS: [(&str, &str, &str, usize); 16] = [
     ("Batch", "events", "maxItems", MAX_BATCH_EVENTS),
     ("EndpointFields", "alert_emails", "maxItems", MAX_ALERT_EMAILS),
     ("EndpointFields", "description", "maxLength", MAX_DESCRIPTION_LENGTH),
@@ -30,14 +30,15 @@ const COUNTS: [(&str, &str, &str, usize); 15] = [
     ("EndpointFields", "headers", "maxProperties", MAX_HEADERS),
     ("EndpointFields", "url", "maxLength", MAX_URL_LENGTH),
     ("EventTypeFields", "description", "maxLength", event_types::MAX_DESCRIPTION_LENGTH),
-    ("NewEvent", "id", "maxLength", MAX_NAME_LENGTH),
-    ("NewEvent", "key", "maxLength", MAX_NAME_LENGTH),
+    ("NewConnection", "name", "maxLength", MAX_NAME_LENGTH),
     ("NewEvent", "subjects", "maxItems", MAX_SUBJECTS),
-    ("NewEvent", "tenant", "maxLength", MAX_NAME_LENGTH),
-    ("NewEvent", "type", "maxLength", MAX_NAME_LENGTH),
+    ("NewKey", "name", "maxLength", MAX_NAME_LENGTH),
+    ("NewSession", "locale", "maxLength", MAX_NAME_LENGTH),
+    ("NewSession", "user", "maxLength", MAX_NAME_LENGTH),
     ("TenantFields", "event_types", "maxItems", MAX_PATTERNS),
     ("TenantFields", "max_endpoints", "maximum", MAX_ENDPOINTS as usize),
     ("TenantFields", "name", "maxLength", MAX_NAME_LENGTH),
+    ("TestEvent", "type", "maxLength", MAX_NAME_LENGTH),
 ];
 
 /// The limits in bytes, which only a description can give.

@@ -22,7 +22,7 @@ struct Head {
     tenant_settings: Option<Json>,
     #[serde(skip_serializing_if = "Option::is_none")]
     id: Option<String>,
-    #[serde(skip_serializing_if = "Option::is_none")]
+    #[serde(skip_serializing_if = "Option::is_none", default, deserialize_with = "crate::fields::object")]
     previous_secret: Option<PreviousSecret>,
 }
 

@@ -1,4 +1,4 @@
-//! What a call does when it has no body.
+//! What a call does when it has no body, or one of the wrong shape.
 
 use pombo_testkit::Answer;
 use serde_json::json;
@@ -25,4 +25,20 @@ async fn a_call_that_could_act_on_everything_or_blank_a_thing_needs_a_body() {
         .post_raw(&format!("/v1/tenants/acme/endpoints/{}/secret/rotate", text(&endpoint["id"])), "")
         .await
         .expect(200);
+}
+
+#[tokio::test]
+async fn a_list_is_not_taken_for_an_objects_fields_in_their_order() {
+    let scene = Scene::start().await;
+    let (api, url) = (&scene.api, scene.receiver.url());
+
+    api.put("/v1/event-types/order.paid", json!({"example": [1, null]})).await.expect_field("example");
+    api.post("/v1/tenants/acme/preview", json!({"sample": [1, null]})).await.expect_field("sample");
+    for (field, list) in
+        [("oauth2", json!([url, "id", "secret", null, null])), ("client_certificate", json!(["a", "b"]))]
+    {
+        let refused = scene.try_endpoint(json!({field: list})).await;
+        refused.expect_field(field);
+        refused.expect_problem(422, "expected an object");
+    }
 }

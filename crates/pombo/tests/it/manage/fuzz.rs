@@ -27,14 +27,14 @@ async fn no_generated_request_gets_a_reply_that_breaks_the_document() {
     ingest.api().send(event("e1")).await;
     let delivery = api.list(&format!("{ACME}/deliveries")).await.remove(0);
 
-    let setting = |name, default: &str| env::var(name).unwrap_or_else(|_| default.to_owned());
+    let options = env::var("SCHEMATHESIS_OPTIONS").unwrap_or_default();
     let scratch = tempfile::tempdir().unwrap();
     let mut verdicts = Vec::new();
     for (process, selection) in [(&ingest, "--include-tag"), (&management, "--exclude-tag")] {
         let status = Command::new(format!("{FOLDER}/venv/bin/schemathesis"))
             .args(["--config-file", &format!("{FOLDER}/schemathesis.toml"), "run"])
             .args([&format!("{}/openapi.json", process.url()), selection, "Publishing"])
-            .args(["--seed", &setting("SEED", "1"), "--max-examples", &setting("EXAMPLES", "10")])
+            .args(options.split_whitespace())
             .envs([("ADMIN_KEY", ADMIN_KEY), ("DELIVERY", text(&delivery["id"])), ("no_proxy", "*")])
             .current_dir(&scratch)
             .kill_on_drop(true)
