@@ -1,6 +1,7 @@
 // What the portal does differently inside a frame.
 
 import { all } from "./dom.mjs";
+import { download } from "./download.mjs";
 import { cancelNavigation, navigate, refresh } from "./navigation.mjs";
 import { request } from "./requests.mjs";
 import { renewSession } from "./session.mjs";
@@ -56,5 +57,6 @@ function followView() {
 export function followLink(link, event) {
   event.preventDefault();
   if (link.hash) document.getElementById(link.hash.slice(1))?.focus();
+  else if ("download" in link.dataset) download(link);
   else navigate(request(link.href), "push");
 }

@@ -8,6 +8,7 @@ import { isFramed, setToken, token } from "./token.mjs";
  * @property {string} url
  * @property {number} status 0 if the server could not be reached.
  * @property {boolean} isDrawn It is the page that was asked for, perhaps with a mistake marked, and no page of a problem.
+ * @property {Blob} [file] What came in place of a page.
  */
 
 /** The platform's page can answer this with a new link. It says nothing that any origin may not know. */
@@ -29,6 +30,15 @@ export async function request(url, options) {
       headers: token ? { Authorization: `Bearer ${token}` } : {},
       credentials: isFramed ? "omit" : "same-origin",
     });
+    if (response.headers.has("Content-Disposition")) {
+      return {
+        page: new Document(),
+        url,
+        status: response.status,
+        isDrawn: false,
+        file: await response.blob(),
+      };
+    }
     html = await response.text();
   } catch {
     return { page: new Document(), url, status: 0, isDrawn: false };

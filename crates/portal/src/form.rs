@@ -9,6 +9,8 @@ use minijinja::{Error, Value};
 use pombo_core::{Invalid, Json, Time};
 use url::form_urlencoded;
 
+use crate::json;
+
 /// A field that is missing reads as empty, and a repeated field has a line for each value.
 #[derive(Clone, Debug, Default)]
 pub struct Form(BTreeMap<String, String>);
@@ -69,19 +71,37 @@ impl Form {
         self.read(name, |text| Json::parse(text.as_bytes()))
     }
 
+    /// Reads JSON that was shown indented. If it was left alone, it keeps the bytes that are stored.
+    pub fn edited_json(&self, name: &str, stored: Option<Json>) -> Result<Option<Json>, Invalid> {
+        match stored {
+            Some(stored) if json::indented(&stored) == self.text(name) => Ok(Some(stored)),
+            _ => self.json(name),
+        }
+    }
+
+    /// Reads names or addresses, however the reader has set them apart.
+    pub fn list(&self, name: &str) -> Vec<String> {
+        let items = self.text(name).split(|each: char| each.is_whitespace() || each == ',');
+        items.filter(|item| !item.is_empty()).map(str::to_owned).collect()
+    }
+
     fn read<T>(&self, name: &str, parse: impl Fn(&str) -> Result<T, Invalid>) -> Result<Option<T>, Invalid> {
         self.optional(name).map(|text| parse(&text).map_err(|error| error.within(name))).transpose()
     }
 
+    /// A link to the same page with this query, less the notice of what a form did.
+    pub fn link(mut self) -> String {
+        self.0.retain(|name, value| name != "done" && !value.is_empty());
+        format!("?{}", self.encoded())
+    }
+
     /// A link to the same page, whose query is this one with some changes.
-    pub fn link(&self, changes: &Kwargs) -> Result<String, Error> {
-        let mut fields = self.0.clone();
-        fields.remove("done");
+    pub fn link_with(&self, changes: &Kwargs) -> Result<String, Error> {
+        let mut query = self.clone();
         for name in changes.args() {
-            fields.insert(name.to_owned(), changes.get::<Option<String>>(name)?.unwrap_or_default());
+            query = query.with(name, changes.get::<Option<String>>(name)?);
         }
-        fields.retain(|_, value| !value.is_empty());
-        Ok(format!("?{}", Self(fields).encoded()))
+        Ok(query.link())
     }
 
     pub fn encoded(&self) -> String {

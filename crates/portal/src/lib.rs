@@ -20,11 +20,14 @@ mod form;
 mod json;
 mod language;
 mod mistake;
+mod pager;
 mod pages;
 mod policy;
 mod schema;
 mod site;
 mod snippets;
+#[cfg(test)]
+mod sources;
 mod standing;
 mod templates;
 mod visit;

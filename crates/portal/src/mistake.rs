@@ -31,6 +31,7 @@ const TRANSLATIONS: &[(&str, &str)] = &[
     ("whole segment", "pattern"),
     ("visible ASCII", "name"),
     ("must be an object that maps", "filter"),
+    ("must be an object", "object"),
     ("in place of a path", "operator"),
     ("is not an operator", "operator"),
     ("must be a list", "operand"),
@@ -60,6 +61,17 @@ const TRANSLATIONS: &[(&str, &str)] = &[
     ("has already ended", "ended"),
     ("has been deleted", "deleted"),
     ("erased", "erased"),
+    ("has been retracted", "retracted"),
+    ("is not in the tenant's plan", "not-in-plan"),
+    ("yet to answer its challenge", "unverified"),
+    ("not waiting to be verified", "verified"),
+    ("is being deleted", "tenant-deleted"),
+    ("types to choose from", "too-many-types"),
+    ("before `until`", "period"),
+    ("must be a day", "day"),
+    ("are reserved", "reserved"),
+    ("must be from 0 to", "range"),
+    ("is not this tenant's id", "tenant-id"),
 ];
 
 #[derive(Debug, Serialize)]
@@ -115,10 +127,9 @@ impl Mistake {
 
 #[cfg(test)]
 mod tests {
-    use std::path::Path;
-
     use super::*;
     use crate::language::{Language, Words};
+    use crate::sources;
 
     #[test]
     fn every_translation_exists() {
@@ -126,26 +137,11 @@ mod tests {
         assert_eq!(TRANSLATIONS.iter().find(|(_, key)| !words.has(&format!("mistake-{key}"))), None);
     }
 
-    /// What stands in quotes in the code below `path`, leaving out comments, tests and this file.
-    fn quoted_text(path: &Path) -> String {
-        if let Ok(entries) = path.read_dir() {
-            return entries.map(|entry| quoted_text(&entry.unwrap().path())).collect();
-        }
-        if ["mistake.rs", "tests.rs"].iter().any(|name| path.ends_with(name)) {
-            return String::new();
-        }
-        let source = std::fs::read_to_string(path).unwrap();
-        let code = source.lines().take_while(|line| *line != "mod tests {");
-        let code = code.filter(|line| !line.trim().starts_with("//"));
-        code.flat_map(|line| line.split('"').skip(1).step_by(2)).collect::<Vec<_>>().join("\n")
-    }
-
     /// A message that is reworded would otherwise lose its translation unnoticed.
     #[test]
     fn some_message_still_has_the_words_of_each_translation() {
-        let crates = Path::new(env!("CARGO_MANIFEST_DIR")).join("..");
-        let messages =
-            ["core/src", "api/src", "portal/src"].map(|name| quoted_text(&crates.join(name))).concat();
+        let code = sources::of(&["core", "api", "portal"]).join("\n");
+        let messages = sources::quoted(&code).collect::<Vec<_>>().join("\n");
         assert_eq!(TRANSLATIONS.iter().find(|(words, _)| !messages.contains(words)), None);
     }
 }

@@ -4,13 +4,14 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use minijinja::syntax::SyntaxConfig;
-use minijinja::value::Kwargs;
+use minijinja::value::{Kwargs, Serde};
 use minijinja::{Environment, Error, UndefinedBehavior, Value};
 use rust_embed::Embed;
 
 use crate::escape::{encoded, escaped};
 use crate::form::Form;
 use crate::language::{Language, Words};
+use crate::pager::Pager;
 use crate::{Brand, files, json};
 
 #[derive(Embed)]
@@ -52,7 +53,9 @@ fn environment() -> Environment<'static> {
     environment.set_formatter(|out, _, value| Ok(out.write_str(&escaped(value))?));
     environment.add_filter("encoded", encoded);
     environment.add_filter("json", |text: &str| Value::from_safe_string(json::highlighted(text)));
-    environment.add_filter("with", |query: &Form, changes: Kwargs| query.link(&changes));
+    environment.add_filter("with", |query: &Form, changes: Kwargs| query.link_with(&changes));
+    environment
+        .add_filter("pager", |query: &Form, next: Option<&str>| Value::from(Serde(Pager::new(query, next))));
     for name in Files::iter() {
         let source = files::text::<Files>(&name);
         environment.add_template_owned(name, source).expect("the templates parse");

@@ -13,6 +13,8 @@ use pombo_access::{Authenticator, Need, Principal, Problem};
 use pombo_api::{Api, Paging};
 use pombo_core::TenantId;
 use pombo_core::profile::Profile;
+use pombo_core::tenant::Plan;
+use pombo_store::tenants::StoredTenant;
 use subtle::ConstantTimeEq;
 
 use crate::escape::encoded;
@@ -36,7 +38,8 @@ pub struct Visit {
 pub struct TenantVisit {
     visit: Visit,
     pub tenant: TenantId,
-    own_profile: Option<String>,
+    /// `None` for a tenant that has never been registered, which can still have events.
+    pub stored: Option<StoredTenant>,
 }
 
 pub struct EndpointVisit {
@@ -77,7 +80,13 @@ impl TenantVisit {
     /// The profile of the tenant's new endpoints, and of its connections.
     pub fn tenant_profile(&self) -> Result<&Profile, Problem> {
         let api = self.api();
-        Ok(api.profiles.get(self.own_profile.as_ref().unwrap_or(&api.default_profile))?)
+        let own = self.stored.as_ref().and_then(|stored| stored.profile.as_ref());
+        Ok(api.profiles.get(own.unwrap_or(&api.default_profile))?)
+    }
+
+    /// The types that the tenant may receive. The API holds only customers to it, and the pages also an operator.
+    pub fn plan(&self) -> Result<Plan, Problem> {
+        Ok(self.stored.as_ref().map(StoredTenant::plan).transpose()?.unwrap_or_default())
     }
 }
 
@@ -117,18 +126,24 @@ impl<S: Send + Sync> FromRequest<S> for TenantVisit {
     async fn from_request(request: Request, state: &S) -> Result<Self, Problem> {
         let mut visit = Visit::from_request(request, state).await?;
         let tenant = TenantId::any(visit.segment("tenant"))?;
-        let (name, own_profile) = match visit.api().tenant(&visit.who, &tenant).await {
-            Ok(stored) => (stored.name, stored.profile),
-            // A tenant can have events without ever having been registered.
-            Err(problem) if problem.status == StatusCode::NOT_FOUND => (None, None),
+        let stored = match visit.api().tenant(&visit.who, &tenant).await {
+            Ok(stored) => Some(stored),
+            Err(problem) if problem.status == StatusCode::NOT_FOUND => None,
             Err(problem) => return Err(problem),
         };
+        let known = stored.as_ref();
         visit.visitor.share(data! {
-            tenant => name.unwrap_or_else(|| tenant.to_string()),
+            tenant => known.and_then(|it| it.name.as_deref()).unwrap_or(tenant.as_str()),
             home => visit.site.base.clone() + &tenant_path(&tenant),
             may_manage => visit.who.may(Need::Manage, Some(&tenant)),
+            is_platform => tenant.is_platform(),
+            plan => data! {
+                max_endpoints => known.and_then(|it| it.max_endpoints),
+                event_types => known.and_then(|it| it.event_types.as_ref()),
+                verify_urls => known.is_some_and(|it| it.verify_urls),
+            },
         });
-        Ok(Self { visit, tenant, own_profile })
+        Ok(Self { visit, tenant, stored })
     }
 }
 

@@ -15,7 +15,7 @@ use axum::response::{Html, IntoResponse, Redirect, Response};
 use cookie::Cookie;
 use minijinja::value::Serde;
 use minijinja::{Value, context};
-use pombo_access::{Caller, Credential, Principal, Problem, Token};
+use pombo_access::{Caller, Credential, Need, Principal, Problem, Token};
 
 use crate::form::Form;
 use crate::language::Language;
@@ -162,6 +162,7 @@ impl Visitor {
             locale,
             csrf => session.as_ref().map(|session| &session.csrf),
             is_operator => who.is_some_and(|who| who.tenant.is_none()),
+            may_administer => who.is_some_and(|who| who.may(Need::Administer, None)),
             tenant => (),
             mistake => (),
         };

@@ -118,6 +118,23 @@ impl Api {
         })
     }
 
+    /// Searches for `text`, or with a blank one lists the events in the same form.
+    pub async fn list_or_search_events(
+        &self,
+        who: &Principal,
+        tenant: &TenantId,
+        text: &str,
+        filter: &LogFilter,
+        paging: &Paging,
+    ) -> Result<EventPage, Problem> {
+        if !text.trim().is_empty() {
+            return self.search_events(who, tenant, text, filter, paging).await;
+        }
+        let page = self.events(who, tenant, filter, paging).await?;
+        let Page { data, next } = page.map(|summary| ListedEvent { summary, excerpt: None, preview: None });
+        Ok(EventPage { data, next, searched_back_to: None, unreadable: 0 })
+    }
+
     async fn named_event(&self, search: &TextSearch<'_>, text: &str) -> Result<Option<Hit>, Problem> {
         let tenant = search.tenant;
         let mut db = self.store.snapshot().await?;
@@ -176,10 +193,5 @@ async fn list_events(
     Query(filter): Query<LogFilter>,
     Query(paging): Query<Paging>,
 ) -> Result<Reply<EventPage>, Problem> {
-    if let Some(text) = q.filter(|text| !text.trim().is_empty()) {
-        return api.search_events(&who, &tenant, &text, &filter, &paging).await.map(Reply);
-    }
-    let page = api.events(&who, &tenant, &filter, &paging).await?;
-    let Page { data, next } = page.map(|summary| ListedEvent { summary, excerpt: None, preview: None });
-    Ok(Reply(EventPage { data, next, searched_back_to: None, unreadable: 0 }))
+    api.list_or_search_events(&who, &tenant, &q.unwrap_or_default(), &filter, &paging).await.map(Reply)
 }

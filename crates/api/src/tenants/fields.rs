@@ -32,7 +32,8 @@ pub struct TenantFields {
 }
 
 impl TenantFields {
-    pub(super) fn of(tenant: &StoredTenant) -> Self {
+    /// The fields that would leave the tenant as it is.
+    pub fn of(tenant: &StoredTenant) -> Self {
         Self {
             name: tenant.name.clone(),
             profile: tenant.profile.clone(),

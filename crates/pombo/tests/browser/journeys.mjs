@@ -1,10 +1,12 @@
 // The portal as people use it. tests/it/portal/browser.rs starts Pombo, and runs this.
 
 import assert from "node:assert/strict";
+import { readFile } from "node:fs/promises";
 import { after, test } from "node:test";
 import { follow, launch, photograph, press, see, visit } from "./chromium.mjs";
 import { mendAnEndpoint } from "./mending.mjs";
 import {
+  adminKey,
   anotherSite,
   api,
   deliver,
@@ -58,6 +60,53 @@ test("the same works in another site's frame, with its cookies blocked", () =>
 
     await frame.goto(`${portal}/t/framed`);
     await page.waitForFunction(() => document.title === "pombo:session-ended");
+  }));
+
+test("a list is searched and downloaded, in a tab and in another site's sandboxed frame", () =>
+  visit(browser, {}, async (page) => {
+    await endpoint("files", "/ok");
+    await deliver("files", "pedido-1");
+    await deliver("files", "other");
+    for (const isFramed of [false, true]) {
+      const address = await link("files");
+      await page.goto(isFramed ? `${anotherSite}/platform?sandboxed&link=${address}` : address);
+      const screen = isFramed ? page.frameLocator("iframe") : page;
+      await follow(screen, "Events");
+      await screen.getByLabel("Search the events").fill("pedido");
+      await press(screen, "Find");
+      await screen.locator(".excerpt").waitFor();
+
+      const [file] = await Promise.all([page.waitForEvent("download"), follow(screen, "Download as CSV")]);
+      assert.equal(file.suggestedFilename(), "events.csv");
+      assert.match(await readFile(await file.path(), "utf8"), /^\uFEFFid,type,.*\r\npedido-1,.*\r\n$/);
+      await page.context().clearCookies();
+    }
+  }));
+
+test("the operator counts, confirms and retracts, and makes a key", () =>
+  visit(browser, { viewport: { width: 360, height: 740 }, colorScheme: "dark" }, async (page) => {
+    await api("POST", "/events", { tenant: "faulty", type: "order.wrong", data: {} });
+    await page.goto(portal);
+    await page.locator("#key").fill(adminKey);
+    await press(page, "Sign in");
+    await follow(page, "Retractions");
+    await page.getByLabel("Since").fill("2020-01-01T00:00");
+    await page.getByLabel("Tenant id").fill("faulty");
+    await press(page, "Count the events");
+    await see(page, "This would retract 1 event.");
+    await photograph(page, "retraction-counted");
+    await press(page, "Retract these events");
+    await press(page, "Yes, retract them");
+    await see(page, "Events: 1 · Deliveries canceled: 0");
+
+    await page.goto(`${portal}/t/faulty/account/keys`);
+    await page.getByLabel("Name").fill("Terraform");
+    await press(page, "Create key");
+    await see(page, "It is shown only this once.");
+    await photograph(page, "key-created");
+    await page.reload();
+    assert.equal(await page.locator("#key").count(), 0);
+    assert.equal(await page.getByRole("button", { name: "Revoke", exact: true }).count(), 1);
   }));
 
 test("a viewer reads, sees no secret, and is refused a change", () =>
@@ -118,11 +167,14 @@ test("the format is previewed as it is built, and times are the reader's", () =>
     await api("POST", "/events", { ...event, created_at: "2026-10-23T14:30:00Z" });
     await follow(page, "Eventos");
     await page.getByLabel("Desde").fill("2026-10-23T11:30");
-    await press(page, "Filtrar");
+    await press(page, "Buscar");
     await page.waitForURL((url) => url.searchParams.get("since") === "2026-10-23T14:30:00.000Z");
     assert.equal(await page.getByLabel("Desde").inputValue(), "2026-10-23T11:30");
+    await follow(page, "Limpar");
+    await page.waitForURL((url) => !url.searchParams.has("since"));
     await page.getByRole("searchbox").fill(" dated ");
     await page.keyboard.press("Enter");
+    await page.locator("tr:has(.excerpt) .row-link").click();
     await see(page, "23 de out. de 2026, 11:30:00");
     await press(page, "English");
     await see(page, "Oct 23, 2026, 11:30:00");

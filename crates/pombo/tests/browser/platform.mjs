@@ -17,6 +17,8 @@ export const portal = `${origin}/hooks/portal`;
 export const adminKey = ADMIN_KEY;
 export const MARKUP = `<img src=x onerror="document.title='ran'"></pre><script>document.title='ran'</script>`;
 
+/** What docs/portal.md asks of a frame that has a sandbox. */
+const SANDBOX = "allow-scripts allow-same-origin allow-forms allow-downloads";
 const LISTENER = "<script>onmessage = ({ data }) => { document.title = data.type; };</script>";
 
 /** @type {Record<string, [number, string]>} */
@@ -42,7 +44,8 @@ export async function serve() {
       );
       incoming.pipe(forwarded);
     } else if (pathname === "/platform") {
-      const frame = `<iframe src="${searchParams.get("link")}" width="1200" height="900"></iframe>`;
+      const sandbox = searchParams.has("sandboxed") ? `sandbox="${SANDBOX}"` : "";
+      const frame = `<iframe src="${searchParams.get("link")}" ${sandbox} width="1200" height="900"></iframe>`;
       outgoing.writeHead(200, { "Content-Type": "text/html" }).end(LISTENER + frame);
     } else if (pathname === "/account") {
       const headers = { "Content-Type": "text/html", "Cache-Control": account.caching };

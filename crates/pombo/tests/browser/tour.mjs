@@ -24,27 +24,53 @@ await api("POST", "/events", { tenant, type: LONG, data: {} });
 await api("POST", `/tenants/${tenant}/connections`, { name: "Billing" });
 await api("POST", `/tenants/${tenant}/endpoints/${id}/replay`, {});
 await api("POST", `/tenants/${tenant}/endpoints/${paused.id}/secret/rotate`, {});
+await api("POST", `/tenants/${tenant}/endpoints/${paused.id}/recover`, {});
+await api("POST", "/keys", { name: LONG, role: "manager", tenant });
+await api("PUT", "/event-types/order.placed", { deprecated: true });
+await api("POST", "/retractions", { since: "2020-01-01T00:00:00Z", tenant, type: LONG });
+await api("PATCH", `/tenants/${tenant}`, {
+  max_endpoints: 5,
+  event_types: ["order.*", LONG],
+  verify_urls: true,
+});
+const unverified = await endpoint(tenant, "/ok", { description: "New shop", metadata: { crm: LONG } });
+for (let count = 0; count < 26; count++) {
+  await api("POST", "/events", {
+    tenant: "busy",
+    type: "order.paid",
+    data: { total: count, buyer: `Ana ${LONG}` },
+  });
+}
 
 /** Each page's path, by the name of its picture. */
 const PAGES = {
   fleet: "/fleet",
   tenants: "/tenants",
+  search: `/search?q=${event}`,
+  "fleet-usage": "/usage",
+  retractions: "/retractions",
   rejected: "/rejected",
   "fleet-audit": "/audit",
   endpoints: `/t/${tenant}`,
   "new-endpoint": `/t/${tenant}/new-endpoint`,
   overview: `/t/${tenant}/endpoints/${id}?span=week`,
+  unverified: `/t/${tenant}/endpoints/${unverified.id}`,
   secret: `/t/${tenant}/endpoints/${paused.id}/secret`,
   format: `/t/${tenant}/endpoints/${paused.id}/format`,
-  replay: `/t/${tenant}/endpoints/${id}/replay`,
+  replay: `/t/${tenant}/endpoints/${paused.id}/replay`,
   settings: `/t/${tenant}/endpoints/${id}/settings`,
   deliveries: `/t/${tenant}/deliveries`,
   delivery: `/t/${tenant}/deliveries/${delivery.id}`,
   events: `/t/${tenant}/events`,
+  "events-search": "/t/busy/events?q=ana",
   event: `/t/${tenant}/events?id=${event}`,
-  catalogue: `/t/${tenant}/catalogue`,
+  catalogue: `/t/${tenant}/catalogue?type=order.paid`,
   connections: `/t/${tenant}/connections`,
+  usage: `/t/${tenant}/usage`,
   audit: `/t/${tenant}/audit`,
+  account: `/t/${tenant}/account`,
+  keys: `/t/${tenant}/account/keys`,
+  deletion: `/t/${tenant}/account/delete`,
 };
 
 /** @type {import("playwright-core").BrowserContextOptions[]} */

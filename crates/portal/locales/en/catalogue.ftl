@@ -12,3 +12,5 @@ no-example = There is no example of this type.
 schema = JSON Schema
 no-types = The catalogue is empty
 no-types-help = { $brand } has not described its events yet. An endpoint can still receive them all.
+deprecated = Deprecated
+deprecated-help = This type is deprecated. Its events still arrive, but stop relying on it.

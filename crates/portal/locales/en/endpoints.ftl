@@ -6,7 +6,7 @@ endpoint = Endpoint
 deleted-endpoint = Deleted endpoint
 new-endpoint = New endpoint
 no-endpoints = No endpoints yet
-no-endpoints-help = Add the URL of your system, and it gets a signed request whenever something happens.
+no-endpoints-help = Add the URL of your system, and it gets a request whenever something happens.
 health = Health
 success-day = Success, 24 h
 pause = Pause
@@ -45,17 +45,16 @@ why-paused-by-platform = { $brand } has paused deliveries.
 why-disabled = This endpoint was disabled on { $when }, after failing for too long.
 why-gone = This endpoint was disabled on { $when }, because it answered 410 Gone.
 do-erring = Failed deliveries are retried on schedule. If this goes on, check your receiver.
-do-failing = Fix the receiver or its URL, and send a test. Then replay the deliveries that ran out of attempts.
+do-failing = Fix the receiver or its URL, and send a test. Then send everything that is missing.
 do-circuit-open = Bring it back up. We keep checking, and send what was held as soon as it answers.
 do-retry-after = You need do nothing: deliveries are held until then, and then go out.
 do-paused = Its deliveries are held, and go out when you resume it.
 do-paused-by-platform = You need do nothing: your events are kept, and go out when the pause ends.
-do-disabled = Fix the receiver and send a test. Then enable it again, and what was held goes out.
-do-gone = If it has moved, change its URL in the settings. Then enable it again, and what was held goes out.
+do-disabled = Fix the receiver and send a test. Then send everything that is missing, which also enables it again.
+do-gone = If it has moved, change its URL in the settings. Then send everything that is missing, which also enables it again.
 also-paused-by-platform = { $brand } has paused deliveries too, so nothing goes out before that pause ends.
 latest-failure = Latest failure:
 see-failure = Read the response
-replay-failed = Replay failed deliveries
 
 ## The chart
 

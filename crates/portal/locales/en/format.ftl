@@ -1,6 +1,6 @@
 ## The destination format
 
-format-lead = Reshape the body into the JSON that your system expects. The signature covers what goes out.
+format-lead = Reshape the body into the JSON that your system expects. Any signature covers what goes out.
 template = Template
 template-placeholder = Empty: the standard body goes out.
 template-hint = Alone in a string, a <code>{"{{path}}"}</code> keeps its type. Among other text, it becomes text.

@@ -15,4 +15,3 @@ mail-recipient = Recipient, by a link
 action-alert-email-confirmation-requested = Alert address asked to confirm
 action-alert-email-confirmed = Alert address confirmed
 action-alert-email-unsubscribed = Alert address unsubscribed
-changed-alert-emails = alert addresses

@@ -1,10 +1,10 @@
 ## Replays
 
-replay-title = Send events again
-replay-lead = For after an outage. They go out with today’s settings, at your receiver’s pace.
+replay-title = Send chosen events again
+replay-lead = They go out with today’s settings, at your receiver’s pace.
 replay-which = Which events
 only-failed = Failed events
-only-failed-hint = Those that ran out of attempts.
+only-failed-hint = Those that ran out of attempts, or wait for the next.
 only-missing = Events never sent here
 only-missing-hint = Those that match this endpoint now, but did not at the time.
 only-all = Every event
@@ -15,12 +15,21 @@ replay-running = Running
 replay-done = Done
 replay-canceled = Canceled
 replay-cancel = Cancel the replay
-replay-waits = It advances only while the endpoint takes deliveries.
+replay-counting = Counting the deliveries…
+replay-tried = { $tried } of { $count } tried
+replay-nothing = There was nothing to send.
+replay-delivered = Delivered: { $count }
+replay-failed = Failed again: { $count }
+replay-waits-paused = It waits until you resume the endpoint.
+replay-waits-paused-by-platform = It waits until { $brand } ends its pause.
+replay-waits-disabled = It waits until you enable the endpoint again.
+replay-waits-gone = It waits until you enable the endpoint again.
+replay-waits-unverified = It waits until the URL has answered its challenge.
+replay-waits-retry-after = It waits for as long as your receiver has asked.
+replay-waits-circuit-open = Your receiver seems to be down. It goes on as soon as that answers.
 progress = Progress
-replayed =
-    { $count ->
-        [one] { $count } delivery queued
-       *[other] { $count } deliveries queued
-    }
 no-replays = No replays yet
 no-replays-help = One that you start shows its progress here.
+recover = Send everything that is missing
+recover-title = Fixed your receiver?
+recover-lead = Send it now whatever has failed, waits for a retry or is held. A disabled endpoint is enabled again, and a pause stays.

@@ -2,6 +2,7 @@
 
 url = URL
 url-hint = We send each event here, in a POST with a JSON body.
+url-hint-verified = We send each event here, in a POST with a JSON body. A new URL must first answer a challenge.
 description-hint = Optional. It names the endpoint in these pages.
 forget-credentials = Remove the stored credentials
 forget-credentials-hint = Extra headers, authentication and client certificate. Needed to move to another server.
@@ -23,3 +24,5 @@ endpoint-id = Endpoint id
 profile = Profile
 delete-endpoint = Delete endpoint
 delete-endpoint-lead = Its waiting deliveries are canceled, and its secret is wiped. To stop it for a while, pause it.
+metadata = Metadata
+metadata-hint = Optional. A JSON object for your own notes. It is not sent to the receiver.

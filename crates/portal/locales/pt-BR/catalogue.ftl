@@ -12,3 +12,5 @@ no-example = Não há exemplo deste tipo.
 schema = JSON Schema
 no-types = O catálogo está vazio
 no-types-help = { $brand } ainda não descreveu seus eventos. Mesmo assim, um destino pode receber todos.
+deprecated = Obsoleto
+deprecated-help = Este tipo está obsoleto. Os eventos ainda chegam, mas deixe de depender dele.

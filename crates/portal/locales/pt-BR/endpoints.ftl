@@ -6,7 +6,7 @@ endpoint = Destino
 deleted-endpoint = Destino excluído
 new-endpoint = Novo destino
 no-endpoints = Nenhum destino ainda
-no-endpoints-help = Cadastre a URL do seu sistema, e ele recebe uma requisição assinada sempre que algo acontecer.
+no-endpoints-help = Cadastre a URL do seu sistema, e ele recebe uma requisição sempre que algo acontecer.
 health = Saúde
 success-day = Sucesso em 24 h
 pause = Pausar
@@ -45,17 +45,16 @@ why-paused-by-platform = { $brand } pausou as entregas.
 why-disabled = Este destino foi desativado em { $when }, depois de falhar por tempo demais.
 why-gone = Este destino foi desativado em { $when }, porque respondeu 410 Gone.
 do-erring = As entregas que falharam terão novas tentativas. Se isso continuar, confira o seu sistema.
-do-failing = Corrija o sistema ou a URL e envie um teste. Depois, reenvie as entregas que esgotaram as tentativas.
+do-failing = Corrija o sistema ou a URL e envie um teste. Depois, envie tudo o que falta.
 do-circuit-open = Coloque-o de volta no ar. Continuamos verificando, e enviamos o que ficou retido assim que ele responder.
 do-retry-after = Não é preciso fazer nada: as entregas ficam retidas até lá, e depois saem.
 do-paused = As entregas ficam retidas, e saem quando você o retomar.
 do-paused-by-platform = Não é preciso fazer nada: seus eventos ficam guardados, e saem quando a pausa terminar.
-do-disabled = Corrija o sistema e envie um teste. Depois reative o destino, e o que ficou retido sai.
-do-gone = Se o endereço mudou, troque a URL nas configurações. Depois reative o destino, e o que ficou retido sai.
+do-disabled = Corrija o sistema e envie um teste. Depois envie tudo o que falta, o que também reativa o destino.
+do-gone = Se o endereço mudou, troque a URL nas configurações. Depois envie tudo o que falta, o que também reativa o destino.
 also-paused-by-platform = { $brand } também pausou as entregas, então nada sai antes de essa pausa terminar.
 latest-failure = Última falha:
 see-failure = Ler a resposta
-replay-failed = Reenviar as que falharam
 
 ## The chart
 

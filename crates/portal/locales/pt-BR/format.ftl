@@ -1,6 +1,6 @@
 ## The destination format
 
-format-lead = Monte o JSON que o seu sistema espera receber. A assinatura vale sobre o corpo que sai.
+format-lead = Monte o JSON que o seu sistema espera receber. Se houver assinatura, ela vale sobre o corpo que sai.
 template = Modelo
 template-placeholder = Vazio: sai o corpo padrão.
 template-hint = Sozinho em um texto, um <code>{"{{caminho}}"}</code> mantém o tipo. Junto com outro texto, vira texto.

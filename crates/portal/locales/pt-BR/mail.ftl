@@ -15,4 +15,3 @@ mail-recipient = Destinatário, por um link
 action-alert-email-confirmation-requested = Confirmação pedida a um e-mail de alertas
 action-alert-email-confirmed = E-mail de alertas confirmado
 action-alert-email-unsubscribed = Inscrição de um e-mail de alertas cancelada
-changed-alert-emails = e-mails de alertas

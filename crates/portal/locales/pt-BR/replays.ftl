@@ -1,10 +1,10 @@
 ## Replays
 
-replay-title = Enviar eventos de novo
-replay-lead = Para depois de uma queda. Eles saem com as configurações de hoje, no ritmo do seu sistema.
+replay-title = Reenviar eventos escolhidos
+replay-lead = Eles saem com as configurações de hoje, no ritmo do seu sistema.
 replay-which = Quais eventos
 only-failed = Eventos que falharam
-only-failed-hint = Os que esgotaram as tentativas.
+only-failed-hint = Os que esgotaram as tentativas ou aguardam a próxima.
 only-missing = Eventos nunca enviados para cá
 only-missing-hint = Os que combinam com este destino hoje, mas não combinavam na época.
 only-all = Todos os eventos
@@ -15,12 +15,21 @@ replay-running = Em andamento
 replay-done = Concluído
 replay-canceled = Cancelado
 replay-cancel = Cancelar o reenvio
-replay-waits = Ele só avança enquanto o destino aceita entregas.
+replay-counting = Contando as entregas…
+replay-tried = Tentadas: { $tried } de { $count }
+replay-nothing = Não havia nada a enviar.
+replay-delivered = Entregues: { $count }
+replay-failed = Falharam de novo: { $count }
+replay-waits-paused = Ele espera até você retomar o destino.
+replay-waits-paused-by-platform = Ele espera até { $brand } encerrar a pausa.
+replay-waits-disabled = Ele espera até você reativar o destino.
+replay-waits-gone = Ele espera até você reativar o destino.
+replay-waits-unverified = Ele espera até a URL responder ao desafio.
+replay-waits-retry-after = Ele espera pelo tempo que o seu sistema pediu.
+replay-waits-circuit-open = O seu sistema parece fora do ar. O reenvio continua assim que ele responder.
 progress = Progresso
-replayed =
-    { $count ->
-        [1] { $count } entrega reenfileirada
-       *[other] { $count } entregas reenfileiradas
-    }
 no-replays = Nenhum reenvio em lote ainda
 no-replays-help = O progresso de cada um aparece aqui.
+recover = Enviar tudo o que falta
+recover-title = Corrigiu o seu sistema?
+recover-lead = Envie agora tudo o que falhou, aguarda nova tentativa ou está retido. Um destino desativado é reativado, e uma pausa continua.

@@ -2,6 +2,7 @@
 
 url = URL
 url-hint = Enviamos cada evento para cá, em um POST com corpo JSON.
+url-hint-verified = Enviamos cada evento para cá, em um POST com corpo JSON. Uma URL nova precisa antes responder a um desafio.
 description-hint = Opcional. É o nome do destino nestas páginas.
 forget-credentials = Remover as credenciais guardadas
 forget-credentials-hint = Cabeçalhos extras, autenticação e certificado de cliente. Necessário para mudar de servidor.
@@ -23,3 +24,5 @@ endpoint-id = Id do destino
 profile = Perfil
 delete-endpoint = Excluir destino
 delete-endpoint-lead = As entregas pendentes são canceladas e o segredo é apagado. Para interromper por um tempo, pause.
+metadata = Metadados
+metadata-hint = Opcional. Um objeto JSON para as suas anotações. Ele não é enviado ao destino.

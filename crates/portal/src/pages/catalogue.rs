@@ -54,9 +54,11 @@ async fn example_of(visit: &TenantVisit, event_type: &str) -> Result<Value, Prob
     })
 }
 
-/// Every event type, in the order of their names.
+/// Every event type of the tenant's plan, in the order of their names.
 pub async fn types(visit: &TenantVisit) -> Result<Vec<EventType>, Problem> {
     let mut types = visit.api().event_types(&visit.who, &WHOLE_LIST).await?.data;
+    let plan = visit.plan()?;
+    types.retain(|known| plan.allows(&known.name));
     types.sort_by(|a, b| a.name.cmp(&b.name));
     Ok(types)
 }

@@ -1,5 +1,7 @@
 //! Deliveries: the list, and one with its attempts.
 
+use std::collections::BTreeSet;
+
 use axum::http::StatusCode;
 use pombo_access::Problem;
 use pombo_api::{Delivery, LogFilter, Page, Paging, Request};
@@ -15,16 +17,33 @@ use crate::visit::TenantVisit;
 use crate::visitor::Reply;
 
 pub async fn list(visit: TenantVisit) -> Reply {
-    let (page, mistake) = Mistake::split(search(&visit, None).await)?;
-    let labels = labels::of_endpoints(&visit).await?;
-    visit.show_form("deliveries", &visit.query, mistake, data! { page, labels })
+    let (page, mistake) = Mistake::split(search(&visit, None, &visit.paging()).await)?;
+    let endpoints = labels::endpoints(&visit).await?;
+    // The id of a deleted endpoint can be given to another, but not its key.
+    let is_orphan = |it: &&Delivery| endpoints.iter().all(|endpoint| endpoint.view.key != it.key.endpoint);
+    let orphans: Vec<_> =
+        page.iter().flat_map(|page| &page.data).filter(is_orphan).map(|it| it.id.clone()).collect();
+    let suggested_types = suggested_types(&visit).await?;
+    let page = data! { page, orphans, suggested_types, labels => labels::by_id(endpoints) };
+    visit.show_form("deliveries", &visit.query, mistake, page)
 }
 
-/// The page that the query asks for, of one endpoint's deliveries or of them all.
-pub async fn search(visit: &TenantVisit, endpoint: Option<&str>) -> Result<Page<Delivery>, Problem> {
+/// What the query asks for, of one endpoint's deliveries or of them all.
+pub async fn search(
+    visit: &TenantVisit,
+    endpoint: Option<&str>,
+    paging: &Paging,
+) -> Result<Page<Delivery>, Problem> {
     let mut filter = filter(&visit.query)?;
     filter.endpoint = endpoint.map(str::to_owned).or(filter.endpoint);
-    visit.api().deliveries(&visit.who, &visit.tenant, &filter, &visit.paging()).await
+    visit.api().deliveries(&visit.who, &visit.tenant, &filter, paging).await
+}
+
+/// The types in the log, and a pattern for each family of them.
+pub async fn suggested_types(visit: &TenantVisit) -> Result<BTreeSet<String>, Problem> {
+    let types = visit.api().types_in_log(&visit.who, &visit.tenant).await?;
+    let patterns = types.iter().filter_map(|name| Some(format!("{}.*", name.split_once('.')?.0)));
+    Ok(patterns.chain(types.iter().cloned()).collect())
 }
 
 pub fn filter(query: &Form) -> Result<LogFilter, Invalid> {

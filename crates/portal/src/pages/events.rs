@@ -2,6 +2,8 @@
 
 use axum::http::StatusCode;
 use axum::response::IntoResponse;
+use pombo_access::Problem;
+use pombo_api::{EventPage, Paging};
 use pombo_core::Json;
 
 use super::{deliveries, labels};
@@ -31,12 +33,13 @@ pub async fn find(visit: TenantVisit) -> Reply {
 }
 
 async fn list(visit: &TenantVisit) -> Reply {
-    let found = async {
-        visit
-            .api()
-            .events(&visit.who, &visit.tenant, &deliveries::filter(&visit.query)?, &visit.paging())
-            .await
-    };
-    let (page, mistake) = Mistake::split(found.await)?;
-    visit.show_form("events", &visit.query, mistake, data! { page })
+    let (page, mistake) = Mistake::split(search(visit, &visit.paging()).await)?;
+    let suggested_types = deliveries::suggested_types(visit).await?;
+    visit.show_form("events", &visit.query, mistake, data! { page, suggested_types })
+}
+
+/// The events that the query's filters leave, and that have its text if it has one.
+pub async fn search(visit: &TenantVisit, paging: &Paging) -> Result<EventPage, Problem> {
+    let filter = deliveries::filter(&visit.query)?;
+    visit.api().list_or_search_events(&visit.who, &visit.tenant, visit.query.text("q"), &filter, paging).await
 }

@@ -1,6 +1,5 @@
 //! The operator's pages, which span every tenant.
 
-use pombo_access::Need;
 use pombo_api::WhichRejected;
 use pombo_core::TenantId;
 use pombo_store::endpoints::EndpointState;
@@ -39,9 +38,14 @@ pub async fn tenants(visit: Visit) -> Reply {
     visit.show_form("fleet/tenants", &visit.query, mistake, page)
 }
 
+pub async fn find_id(visit: Visit) -> Reply {
+    let page = visit.api().find_id(&visit.who, visit.query.text("q"), &visit.paging()).await?;
+    visit.show_form("fleet/search", &visit.query, None, data! { page })
+}
+
 pub async fn rejected(visit: Visit) -> Reply {
     let page = visit.api().rejected(&visit.who, &visit.paging()).await?;
-    visit.show("fleet/rejected", data! { page, may_requeue => visit.who.may(Need::Administer, None) })
+    visit.show("fleet/rejected", data! { page })
 }
 
 /// The message that the form names, or else all of them.

@@ -23,5 +23,9 @@ pub async fn endpoints(visit: &TenantVisit) -> Result<Vec<Endpoint>, Problem> {
 
 /// What to call each of the tenant's endpoints, by its id.
 pub async fn of_endpoints(visit: &TenantVisit) -> Result<BTreeMap<String, String>, Problem> {
-    Ok(endpoints(visit).await?.into_iter().map(|endpoint| (endpoint.view.id, endpoint.label)).collect())
+    Ok(by_id(endpoints(visit).await?))
+}
+
+pub fn by_id(endpoints: Vec<Endpoint>) -> BTreeMap<String, String> {
+    endpoints.into_iter().map(|endpoint| (endpoint.view.id, endpoint.label)).collect()
 }

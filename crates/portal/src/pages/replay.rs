@@ -13,7 +13,7 @@ use crate::visitor::Reply;
 const LATEST_REPLAYS: u32 = 100;
 
 pub async fn show(visit: EndpointVisit) -> Reply {
-    // A delivery counts as failed only once its retries have run out, which can be days after its event.
+    // A delivery can fail for days after its event.
     let since = Time::now() - visit.api().store.retention();
     page(&visit, &Form::default().with("since", Some(since)).with("only", Some("failed")), None).await
 }
@@ -32,6 +32,11 @@ pub async fn start(visit: EndpointVisit) -> Reply {
     }
 }
 
+pub async fn recover(visit: EndpointVisit) -> Reply {
+    visit.api().recover(&visit.who, &visit.tenant, visit.id(), None).await?;
+    visit.redirect_in_endpoint("/replay?done=recovering")
+}
+
 pub async fn cancel(visit: EndpointVisit) -> Reply {
     visit.api().cancel_replay(&visit.who, Some(&visit.tenant), visit.segment("replay")).await?;
     visit.redirect_in_endpoint("/replay")
@@ -40,6 +45,10 @@ pub async fn cancel(visit: EndpointVisit) -> Reply {
 async fn page(visit: &EndpointVisit, form: &Form, mistake: Option<Mistake>) -> Reply {
     let latest = Paging { limit: Some(LATEST_REPLAYS), cursor: None };
     let mut replays = visit.api().replays(&visit.who, Some(&visit.tenant), &latest).await?.data;
-    replays.retain(|replay| replay.endpoint_id.as_deref() == Some(visit.id()));
+    // An older replay was of a deleted endpoint that had the same id.
+    let created_at = visit.endpoint.view.created_at;
+    replays.retain(|replay| {
+        replay.endpoint_id.as_deref() == Some(visit.id()) && replay.created_at >= created_at
+    });
     visit.show_form("endpoint/replay", form, mistake, data! { replays })
 }

@@ -49,6 +49,7 @@ pub async fn of_endpoint(visit: &EndpointVisit) -> Result<Samples, Problem> {
         let mut events = visit.api().events(&visit.who, &visit.tenant, &search, &RECENT_EVENTS).await?.data;
         events.retain(|event| {
             !event.erased
+                && !event.retracted
                 && event.id != test_event_id(event.stamp)
                 && subscription.includes(&event.event_type)
         });

@@ -10,22 +10,37 @@ use pombo_signature::Scheme;
 use pombo_store::event_types::EventType;
 use url::Url;
 
-use super::catalogue;
+use super::{catalogue, labels};
 use crate::edits::Edits;
 use crate::escape::encoded;
 use crate::form::Form;
+use crate::json;
 use crate::mistake::Mistake;
 use crate::templates::data;
 use crate::visit::{EndpointVisit, TenantVisit};
 use crate::visitor::Reply;
 
-const EDITS: Edits = Edits(&[&["url"], &["description"], &["events", "ticked", "event_types"]]);
+const EDITS: Edits =
+    Edits(&[&["url"], &["description"], &["events", "ticked", "event_types"], &["metadata"]]);
 
 pub async fn blank(visit: TenantVisit) -> Reply {
     visit.who.require(Need::Manage, Some(&visit.tenant))?;
     let types = catalogue::types(&visit).await?;
     let form = Form::default().with("events", Some(if types.is_empty() { "all" } else { "chosen" }));
-    visit.show_form("new_endpoint", &form, None, data! { types })
+    let count = labels::endpoints(&visit).await?.len();
+    let most = visit.stored.as_ref().and_then(|tenant| usize::try_from(tenant.max_endpoints?).ok());
+    show_new(&visit, &form, None, &types, most.is_some_and(|most| count >= most))
+}
+
+fn show_new(
+    visit: &TenantVisit,
+    form: &Form,
+    mistake: Option<Mistake>,
+    types: &[EventType],
+    is_full: bool,
+) -> Reply {
+    let is_signed = !matches!(visit.tenant_profile()?.scheme(), Scheme::Unsigned);
+    visit.show_form("new_endpoint", form, mistake, data! { types, is_full, is_signed })
 }
 
 pub async fn create(visit: TenantVisit) -> Reply {
@@ -36,16 +51,18 @@ pub async fn create(visit: TenantVisit) -> Reply {
     };
     match created {
         Ok(endpoint) => {
-            let query = match visit.api().profiles.get(&endpoint.profile)?.scheme() {
-                Scheme::Unsigned => "done=created-unsigned",
-                _ => "reveal=1&done=created",
-            };
+            let query =
+                match (visit.api().profiles.get(&endpoint.profile)?.scheme(), endpoint.health.unverified) {
+                    (Scheme::Unsigned, true) => "done=created-unverified",
+                    (Scheme::Unsigned, false) => "done=created-unsigned",
+                    (_, true) => "reveal=1&done=created-unverified",
+                    (_, false) => "reveal=1&done=created",
+                };
             visit.redirect_in_tenant(&format!("/endpoints/{}/secret?{query}", encoded(&endpoint.id)))
         }
         Err(problem) => {
             let mistake = Mistake::of(problem)?;
-            let types = catalogue::types(&visit).await?;
-            visit.show_form("new_endpoint", &visit.form, Some(mistake), data! { types })
+            show_new(&visit, &visit.form, Some(mistake), &catalogue::types(&visit).await?, false)
         }
     }
 }
@@ -96,13 +113,14 @@ fn filled(endpoint: &EndpointFields, catalogue: &[EventType]) -> Form {
         .with("events", Some(if endpoint.event_types.is_some() { "chosen" } else { "all" }))
         .with("ticked", Some(ticked.join("\n")))
         .with("event_types", Some(others.join(", ")))
+        .with("metadata", endpoint.metadata.as_ref().map(json::indented))
 }
 
 fn read(form: &Form, mut fields: EndpointFields) -> Result<EndpointFields, Invalid> {
     fields.url = with_stored_user(&form.required("url")?, &fields.url)?;
     fields.description = form.optional("description");
-    let others = form.text("event_types").split([' ', '\n', ',']).filter(|name| !name.is_empty());
-    let chosen = form.text("ticked").lines().chain(others).map(str::to_owned);
+    fields.metadata = form.edited_json("metadata", fields.metadata)?;
+    let chosen = form.text("ticked").lines().map(str::to_owned).chain(form.list("event_types"));
     fields.event_types = (form.text("events") != "all").then(|| chosen.collect());
     if form.has("forget_credentials") {
         let url = fields.url.replacen(&masked_user(), "//", 1);

@@ -37,6 +37,15 @@ pub async fn types(visit: &EndpointVisit) -> Result<BTreeSet<String>, Problem> {
     let subscription = catalogue::subscription(visit)?;
     let known = catalogue::types(visit).await?.into_iter().map(|known| known.name);
     let named = visit.endpoint.view.event_types.iter().flatten().filter(|name| !name.contains('*')).cloned();
-    let types: BTreeSet<_> = known.filter(|name| subscription.includes(name)).chain(named).collect();
-    Ok(if types.is_empty() { [PLAIN_TYPE.to_owned()].into() } else { types })
+    let plan = visit.plan()?;
+    let mut types: BTreeSet<_> = known.filter(|name| subscription.includes(name)).chain(named).collect();
+    types.retain(|name| plan.allows(name));
+    if types.is_empty() {
+        // A test must be within the plan too, so `order.*` there is tried as `order.test`.
+        let planned = visit.stored.iter().flat_map(|tenant| tenant.event_types.iter().flatten());
+        let mut made_up =
+            [PLAIN_TYPE.to_owned()].into_iter().chain(planned.map(|name| name.replace('*', "test")));
+        types.extend(made_up.find(|name| plan.allows(name)));
+    }
+    Ok(types)
 }

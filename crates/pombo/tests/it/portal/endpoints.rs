@@ -23,7 +23,11 @@ async fn an_endpoint_in_trouble_says_why_and_what_to_do() {
         ("endpoints SET held_until = now() + '1 h'", "with Retry-After", "held until then"),
         ("tenants SET paused = true", "Pombo has paused", "when the pause ends"),
         ("endpoints SET paused = true", "This endpoint is paused", "when you resume it"),
-        ("endpoints SET disabled_at = now(), disabled_reason = 'failing'", "for too long", "enable it again"),
+        (
+            "endpoints SET disabled_at = now(), disabled_reason = 'failing'",
+            "for too long",
+            "enables it again",
+        ),
         ("endpoints SET disabled_reason = 'gone'", "410 Gone", "change its URL"),
     ] {
         sql.batch_execute(&format!("UPDATE {change}")).await.unwrap();
@@ -69,7 +73,7 @@ async fn an_admin_replays_rotates_pauses_and_deletes_and_the_audit_log_says_so()
     assert_eq!(reach.as_secs() / 86_400, 30, "the days of the retention");
     admin.submit(&replay, &[("since", since), ("only", "missing")]).await;
     scene.delivered("early").await;
-    until("the replay's end", async || admin.page(&replay).await.contains("1 delivery queued · 100%")).await;
+    until("the replay's end", async || admin.page(&replay).await.contains("1 of 1 tried")).await;
     until("the chart", async || {
         admin.page(&page_of(&endpoint, "")).await.contains("Succeeded: 1 · Failed: 0")
     })
@@ -107,7 +111,7 @@ async fn an_admin_replays_rotates_pauses_and_deletes_and_the_audit_log_says_so()
 
     let audit = admin.page("/t/acme/audit").await;
     for action in
-        ["Replay started", "Secret rotated", "paused or resumed", "Endpoint deleted", "Connection created"]
+        ["Replay started", "Secret rotated", "Endpoint paused", "Endpoint deleted", "Connection created"]
     {
         assert_shows(&audit, action);
     }

@@ -4,7 +4,7 @@ use pombo_testkit::{Reply, Request};
 use serde_json::json;
 use tokio::process::Command;
 
-use super::{Reader, assert_shows, between, code, unescaped};
+use super::{Reader, assert_lacks, assert_shows, between, code, unescaped};
 use crate::support::{Scene, event, event_with_data, merged, text};
 
 #[tokio::test]
@@ -31,20 +31,29 @@ async fn an_event_is_found_by_its_id_with_the_reason_why_each_endpoint_did_not_g
 }
 
 #[tokio::test]
-async fn the_next_page_of_deliveries_keeps_the_filter() {
+async fn a_search_shows_where_each_event_has_the_text_and_how_far_it_has_looked() {
     let scene = Scene::start().await;
-    scene.endpoint(json!({})).await;
-    let refund = merged(event("refund"), json!({"type": "order.refunded"}));
-    let events: Vec<_> = [refund].into_iter().chain((0..26).map(|n| event(&format!("paid-{n}")))).collect();
+    let order = |n| merged(event(&format!("order-{n}")), json!({"data": {"n": n, "buyer": "João <b>"}}));
+    let events: Vec<_> = (0..26).map(order).chain([event("other")]).collect();
     scene.api.post("/v1/events/batch", json!({"events": events})).await.expect(202);
     let viewer = Reader::of_acme(&scene, json!({"role": "viewer"})).await;
 
-    let first = viewer.page("/t/acme/deliveries?type=order.paid").await;
-    let next = unescaped(between(&first, r#"rel="next" href=""#, "\""));
-    let second = viewer.page(&format!("/t/acme/deliveries{next}")).await;
-    assert_eq!([&first, &second].map(|page| page.matches("row-link").count()), [25, 1]);
-    assert_shows(&second, ">paid-0<");
-    assert_shows(&viewer.get("/t/acme/deliveries?type=a+b").await.text, "Use no spaces or accents.");
+    let page = viewer.page("/t/acme/events?q=joao&type=order.*").await;
+    let hit = between(&page, ">order-25<", "</tr>");
+    assert_shows(hit, "data.buyer</code> <bdi>João &lt;b&gt;</bdi>");
+    assert_shows(hit, "&quot;n&quot;:25");
+    assert_shows(&page, "Searched back to <time");
+    assert_lacks(&page, ">other<");
+
+    let onward = unescaped(between(&page, r#"rel="next" href=""#, r#"">Search older events"#));
+    let rest = viewer.page(&format!("/t/acme/events{onward}")).await;
+    assert_shows(&rest, ">order-0<");
+    assert_lacks(&rest, "Searched back to");
+    assert_shows(&viewer.page("/t/acme/events?q=maria").await, "Nothing matches");
+
+    let damage = "UPDATE events SET data = substring(data FOR 20) WHERE id = 'order-25'";
+    scene.deployment.sql().await.batch_execute(damage).await.unwrap();
+    assert_shows(&viewer.page("/t/acme/events?q=joao").await, "1 event could not be read");
 }
 
 #[tokio::test]

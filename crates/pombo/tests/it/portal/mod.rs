@@ -1,17 +1,23 @@
 //! The portal. `browser` takes its journeys in Chromium and Firefox, and the rest check the server with plain requests.
 
+mod account;
+mod audit;
 mod branding;
 mod browser;
 mod catalogue;
 mod claims;
 mod endpoints;
 mod forms;
+mod lists;
 mod log;
 mod operator;
+mod plans;
+mod recovery;
+mod retractions;
 mod sessions;
 mod snippets;
 
-use pombo_testkit::{Answer, http};
+use pombo_testkit::{Answer, http, until};
 use reqwest::header::{COOKIE, LOCATION, SET_COOKIE};
 use reqwest::{Method, RequestBuilder};
 use serde_json::{Value, json};
@@ -66,6 +72,12 @@ impl Reader {
         answer.text
     }
 
+    /// Waits until a page has these words, and gives it.
+    async fn page_with(&self, path: &str, words: &str) -> String {
+        until(words, async || self.page(path).await.contains(words)).await;
+        self.page(path).await
+    }
+
     async fn post(&self, path: &str, fields: &[(&str, &str)]) -> Answer {
         let fields = [fields, &[("csrf", self.csrf.as_str())]].concat();
         Answer::to(self.request(Method::POST, path).form(&fields)).await
@@ -103,4 +115,15 @@ fn unescaped(html: &str) -> String {
 #[track_caller]
 fn assert_shows(html: &str, words: &str) {
     assert!(html.contains(words), "no `{words}` in {html}");
+}
+
+#[track_caller]
+fn assert_lacks(html: &str, words: &str) {
+    assert!(!html.contains(words), "`{words}` in {html}");
+}
+
+/// The value of a page's first field of this name.
+#[track_caller]
+fn value(html: &str, name: &str) -> String {
+    unescaped(between(between(html, &format!(r#" name="{name}""#), ">"), r#"value=""#, "\""))
 }

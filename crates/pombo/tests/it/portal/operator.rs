@@ -4,7 +4,7 @@ use pombo_testkit::{ADMIN_KEY, until};
 use serde_json::json;
 
 use super::{Reader, assert_shows, between, page_of, sign_in};
-use crate::support::{Scene, event, text};
+use crate::support::{Scene, event, merged, text};
 
 #[tokio::test]
 async fn a_sign_in_can_do_what_its_key_can_for_as_long_as_both_last() {
@@ -55,4 +55,20 @@ async fn the_operator_finds_who_is_behind_and_requeues_a_rejected_message() {
     let page = operator.page("/rejected").await;
     operator.submit("/rejected", &[("id", between(&page, r#"name="id" value=""#, "\""))]).await;
     until("the event", async || scene.stored_events().await == ["e1", "held"]).await;
+}
+
+#[tokio::test]
+async fn an_id_leads_to_its_event_or_delivery_in_whichever_tenant() {
+    let scene = Scene::start().await;
+    let delivery = scene.first_attempt("e1", json!({})).await;
+    scene.api.send(merged(event("e1"), json!({"tenant": "globex"}))).await;
+    let operator = Reader::with_key(&scene, ADMIN_KEY).await;
+
+    let page = operator.page("/search?q=e1").await;
+    for tenant in ["acme", "globex"] {
+        assert_shows(&page, &format!("/portal/t/{tenant}/events?id=e1"));
+    }
+    let id = text(&delivery["id"]);
+    assert_shows(&operator.page(&format!("/search?q={id}")).await, &format!("/t/acme/deliveries/{id}"));
+    assert_shows(&operator.page("/search?q=e").await, "No tenant has this id");
 }

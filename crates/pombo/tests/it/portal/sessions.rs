@@ -96,6 +96,8 @@ async fn no_change_is_made_by_a_viewer_or_by_a_form_from_elsewhere() {
         "secret/rotate",
         "secret/end-overlap",
         "replay",
+        "recover",
+        "verify",
         "replay/r/cancel",
     ];
     let changes = (of_endpoint.iter().map(|rest| page_of(&endpoint, &format!("/{rest}"))))
@@ -123,7 +125,26 @@ async fn no_change_is_made_by_a_viewer_or_by_a_form_from_elsewhere() {
     for path in reveals {
         assert_eq!(viewer.get(&path).await.status, 403, "{path}");
     }
-    for path in ["/t/other", "/t/other/events", "/t/_platform", "/fleet", "/tenants", "/rejected", "/audit"] {
+    for path in [
+        "/t/other",
+        "/t/other/events",
+        "/t/_platform",
+        "/fleet",
+        "/tenants",
+        "/rejected",
+        "/audit",
+        "/audit.csv",
+        "/tenants.csv",
+        "/t/other/events.csv",
+        "/t/other/usage.csv",
+        "/usage",
+        "/usage.csv?tenant=other",
+        "/search?q=e1",
+        "/retractions",
+        "/t/acme/account",
+        "/t/acme/account/keys",
+        "/t/acme/account/delete",
+    ] {
         assert_eq!(admin.get(path).await.status, 403, "{path}");
     }
     assert_eq!(scene.api.list("/v1/tenants/acme/audit").await, audit);

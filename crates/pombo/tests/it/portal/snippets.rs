@@ -143,6 +143,7 @@ async fn where_nothing_is_signed_the_pages_say_so_and_offer_no_code() {
     assert_shows(&created, "Requests to this endpoint are not signed.");
     let connections = admin.page("/t/acme/connections").await;
     assert_shows(&connections, "A connection takes only signed notices");
+    assert!(!admin.page("/t/acme/new-endpoint").await.contains("signature"));
     for words in ["snippet-1", "Signing secret", "Keep its secret", "Create connection"] {
         assert!(!created.contains(words) && !connections.contains(words), "{words}");
     }
