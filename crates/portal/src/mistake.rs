@@ -19,6 +19,9 @@ const TRANSLATIONS: &[(&str, &str)] = &[
     ("starts or ends with a space", "padded"),
     ("control character", "control"),
     ("is not ASCII", "accent"),
+    ("only ASCII before the @", "accent"),
+    ("must be one mail address", "mail-address"),
+    ("new addresses can be added", "new-addresses"),
     ("is required", "required"),
     ("is not a number", "number"),
     ("thousands or decimals", "separator"),
@@ -101,7 +104,7 @@ impl Mistake {
         let message = problem.detail.strip_prefix(&format!("{path}: ")).unwrap_or(&problem.detail);
         let (field, place) = match path.split_once(['.', '[']) {
             Some((field @ ("headers" | "template" | "filter"), _)) => (field, &path[field.len()..]),
-            Some((field @ "event_types", _)) => (field, ""),
+            Some((field @ ("event_types" | "alert_emails"), _)) => (field, ""),
             _ => (path.as_str(), ""),
         };
         let rule = message.split_once(", but has").map_or(message, |(rule, _)| rule);
@@ -140,7 +143,7 @@ mod tests {
     /// A message that is reworded would otherwise lose its translation unnoticed.
     #[test]
     fn some_message_still_has_the_words_of_each_translation() {
-        let code = sources::of(&["core", "api", "portal"]).join("\n");
+        let code = sources::of(&["core", "api", "mail", "portal"]).join("\n");
         let messages = sources::quoted(&code).collect::<Vec<_>>().join("\n");
         assert_eq!(TRANSLATIONS.iter().find(|(words, _)| !messages.contains(words)), None);
     }

@@ -9,7 +9,7 @@ use axum::body::Body;
 use axum::extract::{FromRequest, FromRequestParts, Request};
 use axum::http::StatusCode;
 use pombo_access::extract::{Path, read_form_body};
-use pombo_access::{Authenticator, Need, Principal, Problem};
+use pombo_access::{Authenticator, Credential, Need, Principal, Problem};
 use pombo_api::{Api, Paging};
 use pombo_core::TenantId;
 use pombo_core::profile::Profile;
@@ -116,7 +116,12 @@ impl<S: Send + Sync> FromRequest<S> for Visit {
                 return Err(forgery());
             }
         }
-        Ok(Self { visitor, who: session.who, form, path })
+        let mut who = session.who;
+        // Mail that this visit causes is in the language that its reader is using, whatever their link said.
+        if let Credential::Portal { locale, .. } = &mut who.credential {
+            *locale = Some(visitor.language.tag().to_owned());
+        }
+        Ok(Self { visitor, who, form, path })
     }
 }
 
@@ -136,6 +141,7 @@ impl<S: Send + Sync> FromRequest<S> for TenantVisit {
             tenant => known.and_then(|it| it.name.as_deref()).unwrap_or(tenant.as_str()),
             home => visit.site.base.clone() + &tenant_path(&tenant),
             may_manage => visit.who.may(Need::Manage, Some(&tenant)),
+            sends_mail => visit.api().sends_mail,
             is_platform => tenant.is_platform(),
             plan => data! {
                 max_endpoints => known.and_then(|it| it.max_endpoints),

@@ -39,7 +39,7 @@ pub struct Visitor {
     /// The value of [`FORMS_COOKIE`].
     pub form_seed: Option<String>,
     pub query: Form,
-    language: Language,
+    pub language: Language,
     has_picked_language: bool,
     /// What every template reads. Values are added as more becomes known of the visit.
     shared: Value,

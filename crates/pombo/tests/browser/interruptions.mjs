@@ -65,11 +65,11 @@ test("a form keeps what another tab has saved, and says when both changed one se
     await second.getByLabel("User", { exact: true }).fill("ana");
     await second.getByLabel("Password", { exact: true }).fill("hush");
     await press(second, "Save changes");
-    await see(second, "Saved.");
+    await see(second, "Saved. The change applies");
 
     await first.getByLabel("Template").fill(TEMPLATE);
     await press(first, "Save changes");
-    await see(first, "Saved.");
+    await see(first, "Saved. The change applies");
     const { template, filter, url } = await api("GET", path);
     assert.deepEqual([template, filter], [JSON.parse(TEMPLATE), { "dados.total": 197 }]);
     assert.match(url, /\*\*\*@/);
@@ -79,7 +79,7 @@ test("a form keeps what another tab has saved, and says when both changed one se
     await see(second, "This was changed elsewhere");
     assert.deepEqual((await api("GET", path)).template, template);
     await press(second, "Save changes");
-    await see(second, "Saved.");
+    await see(second, "Saved. The change applies");
     assert.deepEqual((await api("GET", path)).template, { id: "{{id}}" });
   }));
 
@@ -90,7 +90,7 @@ test("the settings keep what the API has changed meanwhile, and Back leads to th
     await api("PATCH", path, changes);
     await page.getByLabel("Description").fill("Store");
     await press(page, "Save changes");
-    await see(page, "Saved.");
+    await see(page, "Saved. The change applies");
     const saved = await api("GET", path);
     assert.deepEqual([saved.url, saved.event_types.sort()], [changes.url, changes.event_types.sort()]);
 
@@ -98,7 +98,7 @@ test("the settings keep what the API has changed meanwhile, and Back leads to th
     await page.getByLabel("URL").fill(`${origin}/ok?v=3`);
     await api("PATCH", path, { event_types: ["cart.*"] });
     await press(page, "Save changes");
-    await see(page, "Saved.");
+    await see(page, "Saved. The change applies");
     const { description, event_types } = await api("GET", path);
     assert.deepEqual([description, event_types], ["Store", ["cart.*"]]);
   }));
@@ -172,7 +172,7 @@ test("a tall frame keeps its notice in view, and goes on with a new link only fo
     await renew(await link("tall"));
     await screen.getByText(ENDED).waitFor({ state: "hidden" });
     await press(screen, "Save changes");
-    await seeInView(screen, "Saved.");
+    await seeInView(screen, "Saved. The change applies");
     assert.deepEqual((await api("GET", `/tenants/tall/endpoints/${id}`)).template, JSON.parse(TEMPLATE));
     await follow(screen, "Settings");
     await press(screen, "Delete endpoint");

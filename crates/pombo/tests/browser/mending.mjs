@@ -42,7 +42,7 @@ export async function mendAnEndpoint(screen, tenant) {
   await follow(screen, "Settings");
   await screen.getByLabel("URL").fill(`${origin}/ok`);
   await press(screen, "Save changes");
-  await see(screen, "Saved.");
+  await see(screen, "Saved. The change applies");
   await screen.getByLabel("Status").selectOption("Retrying");
   await press(screen, "Filter");
   await screen.getByRole("link", { name: "Clear" }).waitFor();

@@ -16,11 +16,13 @@ const tenant = `tenant${LONG}`;
 const event = `order${LONG}`;
 
 const oauth2 = { token_url: `${portal}/token`, client_id: "shop", client_secret: "hush" };
-const { id } = await endpoint(tenant, `/broken?${LONG}`);
+const { id } = await endpoint(tenant, `/broken?${LONG}`, { alert_emails: [`${LONG.slice(10)}@example.com`] });
 const delivery = await deliver(tenant, event);
 const paused = await endpoint(tenant, `/${LONG}/orders`, { description: null, paused: true, oauth2 });
 await endpoint(tenant, `/${LONG}/refunds`, { description: LONG, event_types: [LONG] });
 await api("POST", "/events", { tenant, type: LONG, data: {} });
+const [retracted] = (await api("GET", `/tenants/${tenant}/deliveries?type=${LONG}`)).data;
+await api("POST", "/events", { tenant, type: "order.refunded", data: {} });
 await api("POST", `/tenants/${tenant}/connections`, { name: "Billing" });
 await api("POST", `/tenants/${tenant}/endpoints/${id}/replay`, {});
 await api("POST", `/tenants/${tenant}/endpoints/${paused.id}/secret/rotate`, {});
@@ -41,6 +43,7 @@ for (let count = 0; count < 26; count++) {
     data: { total: count, buyer: `Ana ${LONG}` },
   });
 }
+const { next } = await api("GET", "/tenants/busy/events?limit=24");
 
 /** Each page's path, by the name of its picture. */
 const PAGES = {
@@ -61,10 +64,13 @@ const PAGES = {
   settings: `/t/${tenant}/endpoints/${id}/settings`,
   deliveries: `/t/${tenant}/deliveries`,
   delivery: `/t/${tenant}/deliveries/${delivery.id}`,
+  retracted: `/t/${tenant}/deliveries/${retracted.id}`,
   events: `/t/${tenant}/events`,
   "events-search": "/t/busy/events?q=ana",
+  "events-paged": `/t/busy/events?page=3&trail=${next}&cursor=${next}`,
   event: `/t/${tenant}/events?id=${event}`,
   catalogue: `/t/${tenant}/catalogue?type=order.paid`,
+  deprecated: `/t/${tenant}/catalogue?type=order.placed`,
   connections: `/t/${tenant}/connections`,
   usage: `/t/${tenant}/usage`,
   audit: `/t/${tenant}/audit`,

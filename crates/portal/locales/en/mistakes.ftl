@@ -65,3 +65,5 @@ mistake-day = Enter a day.
 mistake-reserved = Names that start with <code>_</code> are reserved.
 mistake-range = Enter a whole number from { $first } to { $last }.
 mistake-tenant-id = This is not the tenant’s id.
+mistake-mail-address = Enter addresses such as ana@example.com, separated by commas.
+mistake-new-addresses = At most { $first } new addresses can be added in { $last } hours.

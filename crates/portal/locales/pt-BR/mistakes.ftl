@@ -65,3 +65,5 @@ mistake-day = Informe um dia.
 mistake-reserved = Nomes que começam com <code>_</code> são reservados.
 mistake-range = Digite um número inteiro de { $first } a { $last }.
 mistake-tenant-id = Este não é o id do cliente.
+mistake-mail-address = Digite e-mails como ana@example.com, separados por vírgulas.
+mistake-new-addresses = É possível adicionar no máximo { $first } e-mails novos em { $last } horas.

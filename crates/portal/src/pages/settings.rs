@@ -1,4 +1,4 @@
-//! The form that makes an endpoint and later edits it: its URL, its description and its events.
+//! The form that makes an endpoint and later edits it: its URL, description, events, alerts and metadata.
 
 use pombo_access::{Need, Problem};
 use pombo_api::{EndpointFields, EndpointView};
@@ -20,8 +20,13 @@ use crate::templates::data;
 use crate::visit::{EndpointVisit, TenantVisit};
 use crate::visitor::Reply;
 
-const EDITS: Edits =
-    Edits(&[&["url"], &["description"], &["events", "ticked", "event_types"], &["metadata"]]);
+const EDITS: Edits = Edits(&[
+    &["url"],
+    &["description"],
+    &["events", "ticked", "event_types"],
+    &["alert_emails"],
+    &["metadata"],
+]);
 
 pub async fn blank(visit: TenantVisit) -> Reply {
     visit.who.require(Need::Manage, Some(&visit.tenant))?;
@@ -69,7 +74,7 @@ pub async fn create(visit: TenantVisit) -> Reply {
 
 pub async fn edit(visit: EndpointVisit) -> Reply {
     let types = catalogue::types(&visit).await?;
-    show(&visit, &EDITS.begin(filled(&visit.endpoint.fields(), &types)), None, &types)
+    show(&visit, &EDITS.begin(filled(&visit.endpoint.fields(), &types)), None, &types).await
 }
 
 pub async fn save(visit: EndpointVisit) -> Reply {
@@ -84,16 +89,17 @@ pub async fn save(visit: EndpointVisit) -> Reply {
         // The API blames a credential, which is on another page.
         mistake.field = "url".to_owned();
     }
-    show(&visit, &typed, Some(mistake), &types)
+    show(&visit, &typed, Some(mistake), &types).await
 }
 
-fn show(visit: &EndpointVisit, form: &Form, mistake: Option<Mistake>, types: &[EventType]) -> Reply {
+async fn show(visit: &EndpointVisit, form: &Form, mistake: Option<Mistake>, types: &[EventType]) -> Reply {
     let EndpointView { url, headers, oauth2, client_certificate, .. } = &visit.endpoint.view;
     let has_credentials = !headers.is_empty()
         || oauth2.is_some()
         || client_certificate.is_some()
         || url.contains(&masked_user());
-    visit.show_form("endpoint/settings", form, mistake, data! { types, has_credentials })
+    let recipients = visit.api().alert_emails(&visit.who, &visit.tenant, visit.id()).await?;
+    visit.show_form("endpoint/settings", form, mistake, data! { types, has_credentials, recipients })
 }
 
 /// What stands in a URL for its stored user and password.
@@ -113,12 +119,14 @@ fn filled(endpoint: &EndpointFields, catalogue: &[EventType]) -> Form {
         .with("events", Some(if endpoint.event_types.is_some() { "chosen" } else { "all" }))
         .with("ticked", Some(ticked.join("\n")))
         .with("event_types", Some(others.join(", ")))
+        .with("alert_emails", endpoint.alert_emails.as_ref().map(|addresses| addresses.join(", ")))
         .with("metadata", endpoint.metadata.as_ref().map(json::indented))
 }
 
 fn read(form: &Form, mut fields: EndpointFields) -> Result<EndpointFields, Invalid> {
     fields.url = with_stored_user(&form.required("url")?, &fields.url)?;
     fields.description = form.optional("description");
+    fields.alert_emails = Some(form.list("alert_emails"));
     fields.metadata = form.edited_json("metadata", fields.metadata)?;
     let chosen = form.text("ticked").lines().map(str::to_owned).chain(form.list("event_types"));
     fields.event_types = (form.text("events") != "all").then(|| chosen.collect());

@@ -1,6 +1,6 @@
 //! Runs the scripts of `tests/browser`, whose packages `make test` installs.
 
-use pombo_testkit::{ADMIN_KEY, Authority, free_port};
+use pombo_testkit::{ADMIN_KEY, Authority, MailServer, free_port};
 use tokio::process::Command;
 
 use crate::support::deployment;
@@ -41,7 +41,8 @@ async fn run(script: &str, scheme: &str) {
     let identity = authority.issue();
     let tls = [("TLS_CERTIFICATE", identity.certificate), ("TLS_KEY", identity.key)];
     let port = free_port().unwrap();
-    let pombo = (deployment().await.launch("serve"))
+    let mail = MailServer::start().await;
+    let pombo = (deployment().await.with(|all| mail.configure(all)).launch("serve"))
         .env("POMBO_PUBLIC_URL", format!("{scheme}://127.0.0.1:{port}/hooks"))
         .env("POMBO_PORTAL_FRAME_ORIGINS", format!("{scheme}://localhost:{port},{scheme}://127.0.0.1:{port}"))
         .env("SSL_CERT_FILE", authority.file())

@@ -1,6 +1,7 @@
 //! The portal. `browser` takes its journeys in Chromium and Firefox, and the rest check the server with plain requests.
 
 mod account;
+mod alerts;
 mod audit;
 mod branding;
 mod browser;

@@ -1,10 +1,10 @@
 //! Sending again what a receiver has missed, and seeing how far that has got.
 
-use pombo_testkit::Reply;
+use pombo_testkit::{Receiver, Reply};
 use serde_json::json;
 
 use super::{Reader, assert_lacks, assert_shows, between, page_of};
-use crate::support::{Scene, event, text};
+use crate::support::{Scene, deployment, event, text};
 
 #[tokio::test]
 async fn one_action_sends_what_waits_for_a_retry_and_counts_what_failed_again() {
@@ -45,6 +45,27 @@ async fn a_replay_behind_a_pause_says_what_it_waits_for() {
     assert_shows(between(&page, r#"id="replays""#, "</section>"), "It waits until you resume the endpoint.");
     admin.submit(&page_of(&endpoint, "/pause"), &[]).await;
     assert_shows(&admin.page_with(&page_of(&endpoint, "/replay"), ">Done<").await, "Delivered: 1");
+}
+
+#[tokio::test]
+async fn a_replay_that_no_worker_has_counted_says_so_and_names_an_open_circuit() {
+    let deployment = deployment().await;
+    let pombo = deployment.start("api").await;
+    let scene = Scene { api: pombo.api(), deployment, pombo, receiver: Receiver::start().await };
+    let endpoint = scene.endpoint(json!({})).await;
+    scene
+        .deployment
+        .sql()
+        .await
+        .batch_execute("UPDATE endpoints SET circuit_opened_at = now()")
+        .await
+        .unwrap();
+    let admin = Reader::of_acme(&scene, json!({})).await;
+
+    let page = admin.submit(&page_of(&endpoint, "/replay"), &[("since", "2020-01-01T00:00")]).await;
+    for words in ["Counting the deliveries", "Your receiver seems to be down.", "data-live"] {
+        assert_shows(between(&page, r#"id="replays""#, "</section>"), words);
+    }
 }
 
 #[tokio::test]
