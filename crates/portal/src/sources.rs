@@ -2,7 +2,8 @@
 
 use std::path::Path;
 
-/// Each file of these crates, without its comments and tests. The table of translations is left out too.
+/// Each file of these crates, without its comments, tests and examples for the OpenAPI document.
+/// The table of translations is left out too.
 pub fn of(crates: &[&str]) -> Vec<String> {
     let root = Path::new(env!("CARGO_MANIFEST_DIR")).join("..");
     crates.iter().flat_map(|name| below(&root.join(name).join("src"))).collect()
@@ -17,7 +18,11 @@ fn below(path: &Path) -> Vec<String> {
     }
     let source = std::fs::read_to_string(path).unwrap();
     let code = source.lines().take_while(|line| *line != "mod tests {");
-    vec![code.filter(|line| !line.trim().starts_with("//")).collect::<Vec<_>>().join("\n")]
+    vec![
+        code.filter(|line| !["//", "#[schema("].iter().any(|start| line.trim().starts_with(start)))
+            .collect::<Vec<_>>()
+            .join("\n"),
+    ]
 }
 
 /// What stands in quotes.
