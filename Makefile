@@ -1,6 +1,6 @@
 # Each target installs what it needs and is missing, and says so.
 
-.PHONY: run test test-deploy fuzz record-upgrade lint bench chaos package check-install
+.PHONY: run test test-deploy fuzz record-upgrade lint bench bench-support chaos package check-install
 
 VERIFIERS = crates/pombo/tests/verifiers
 FUZZ = crates/pombo/tests/fuzz
@@ -36,10 +36,10 @@ lint:
 	@$(MAKE) -s $(NODE_MODULES)
 	scripts/lint
 
-bench chaos:
+bench bench-support chaos:
 	@scripts/install servers minio $(if $(filter chaos,$@),chaos-tools)
 	cargo build --workspace --locked --release
-	target/release/pombo-bench $@ $(ARGS)
+	target/release/pombo-bench $(@:bench-%=%) $(ARGS)
 
 package:
 	@scripts/install

@@ -1,4 +1,4 @@
-//! What `make bench` and `make chaos` run.
+//! What `make bench`, `make bench-support` and `make chaos` run.
 
 use std::env;
 
@@ -14,6 +14,8 @@ static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 enum Command {
     /// Measures throughput, latency and cost
     Bench(bench::Options),
+    /// Times imports, searches and retractions among 5,000 tenants
+    Support(bench::support::Options),
     /// Injects faults, and audits what was delivered
     Chaos(chaos::Options),
 }
@@ -32,6 +34,7 @@ async fn main() -> Result<()> {
                 print!("{report}");
                 ensure!(report.is_sound(), "deliveries were missing or duplicated");
             }
+            Command::Support(options) => print!("{}", bench::support::run(&binary, &options).await?),
             Command::Chaos(options) => {
                 let report = chaos::run(&binary, &options).await?;
                 print!("{report}");

@@ -22,6 +22,7 @@ mod scenario;
 mod sink;
 mod stamp;
 mod storage;
+pub mod support;
 mod svix;
 mod tracker;
 mod traffic;
