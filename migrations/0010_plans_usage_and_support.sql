@@ -52,9 +52,10 @@ CREATE TABLE retractions (
 CREATE INDEX retractions_running ON retractions (id) WHERE next_tenant IS NOT NULL;
 
 CREATE TABLE retracted_events (
-    stamp  bigint NOT NULL,
-    tenant text COLLATE "C" NOT NULL,
-    id     text COLLATE "C" NOT NULL,  -- which a corrected event may have taken since
+    stamp           bigint NOT NULL,
+    in_flight_until timestamptz,  -- when any request that was on its way has ended
+    tenant          text COLLATE "C" NOT NULL,
+    id              text COLLATE "C" NOT NULL,  -- which a corrected event may have taken since
     PRIMARY KEY (tenant, stamp)
 );
 

@@ -52,14 +52,14 @@ pub async fn compare_with_stored(
         }
     }
 
-    let is_any_different = comparison.found.iter().any(|(.., earlier)| matches!(earlier, Earlier::Different));
+    let are_all_repeats = comparison.found.iter().all(|(.., earlier)| matches!(earlier, Earlier::Known(_)));
     let replaceable =
-        if is_any_different { store.db().await?.replaceable_events(taken).await? } else { Vec::new() };
+        if are_all_repeats { Vec::new() } else { store.db().await?.replaceable_events(taken).await? };
     for (key, stamp, earlier) in comparison.found {
-        if matches!(earlier, Earlier::Different) && replaceable.contains(&stamp) {
-            inputs.replaceable.push(stamp);
-        } else {
-            inputs.stored.insert(key, earlier);
+        match (earlier, replaceable.contains(&stamp)) {
+            (Earlier::Different, true) => inputs.replaceable.push(stamp),
+            (Earlier::Erased, true) => drop(inputs.stored.insert(key, Earlier::RetractedAndErased)),
+            (earlier, _) => drop(inputs.stored.insert(key, earlier)),
         }
     }
     Ok(())

@@ -62,15 +62,13 @@ impl Store {
         db.commit().await
     }
 
-    /// Removes statistics and marks of retraction from before `cutoff`, what canceled replays left, and what no kept
-    /// attempt can refer to: endpoints that were deleted before `cutoff`, with their URLs.
+    /// Removes statistics from before `cutoff`, the marks of retracted events that are gone, and what no kept attempt
+    /// can refer to: endpoints that were deleted before `cutoff`, with their URLs.
     pub async fn expire_history(&self, cutoff: Time) -> Result<()> {
         self.delete_in_batches("endpoint_stats", "minute < $1 - interval '1 minute'", cutoff).await?;
-        let is_older = format!("stamp < {}", Stamp::from(cutoff).0);
-        self.delete_in_batches("retracted_events", &is_older, cutoff).await?;
-        let is_over = "NOT EXISTS (SELECT FROM replay_cursors c WHERE c.replay = replay_deliveries.replay
-                                   AND c.endpoint = replay_deliveries.endpoint AND due_at IS NOT NULL)";
-        self.delete_in_batches("replay_deliveries", is_over, cutoff).await?;
+        // A mark must last as long as its event, whose period is dropped only after this.
+        self.delete_in_batches("retracted_events", "stamp < (SELECT min(starts) FROM periods)", cutoff)
+            .await?;
         let is_unused = "deleted_at < $1 AND NOT EXISTS (SELECT FROM waiting WHERE endpoint = key)";
         self.delete_in_batches("endpoints", is_unused, cutoff).await?;
         let sql = "DELETE FROM paces WHERE NOT EXISTS (SELECT FROM endpoints WHERE key = endpoint)";

@@ -52,12 +52,13 @@ impl Db {
         self.touch_tenant(tenant).await?;
         self.execute("SELECT FROM tenants WHERE id = $1 FOR UPDATE", &[tenant]).await?;
         self.erase_parked(tenant, Erasing::All).await?;
+        // Postgres reads no JSON that has an escaped NUL, as a notice's metadata can.
         let sql = "
             WITH endpoints_ended AS (
                 UPDATE endpoints SET id = '', deleted_at = coalesce(deleted_at, now()), credentials = NULL
                 WHERE tenant = $1
             ), notices_dropped AS (
-                DELETE FROM notices WHERE convert_from(data, 'UTF8')::json ->> 'tenant' = $1
+                DELETE FROM notices WHERE replace(convert_from(data, 'UTF8'), '\\u0000', '\\u0001')::json ->> 'tenant' = $1
             ), keys_forgotten AS (
                 DELETE FROM audit
                 WHERE tenant IS NULL AND action IN ('key.created', 'key.revoked')
@@ -68,6 +69,10 @@ impl Db {
                 max_endpoints = NULL, event_types = NULL, verify_urls = false, paused = false
             WHERE id = $1";
         self.execute(sql, &[tenant]).await?;
+        let sql = "SELECT ARRAY(SELECT id FROM replays WHERE tenant = $1)";
+        for replay in self.one(sql, &[tenant]).await?.get::<_, Vec<&str>>(0) {
+            self.cancel_replay(replay).await?;
+        }
         for table in TABLES_BY_TENANT {
             self.execute(&format!("DELETE FROM {table} WHERE tenant = $1"), &[tenant]).await?;
         }
@@ -97,7 +102,8 @@ impl Db {
                  LATERAL (SELECT tableoid, ctid FROM {table} WHERE endpoint = e.key LIMIT {BATCH}) found
                  WHERE e.tenant = $1 LIMIT {BATCH}"
             );
-            if self.execute(&delete_found(table, &rows), &[tenant]).await? == BATCH {
+            // Workers move rows meanwhile, so a batch that is not full may not be the last.
+            if self.execute(&delete_found(table, &rows), &[tenant]).await? > 0 {
                 return Ok(false);
             }
         }

@@ -86,6 +86,7 @@ struct Replay {
     replayed: u64,
     delivered: u64,
     failed: u64,
+    held: u64,
     #[serde(flatten)]
     rest: Map<String, Value>,
 }
@@ -153,6 +154,13 @@ impl Display for Replay {
         match self.status {
             Status::Running => {
                 write!(f, "The replay {id} is running, at {:.0}%: {count}.", self.progress * 100.0)
+            }
+            Status::Done if self.held > 0 => {
+                write!(
+                    f,
+                    "The replay {id} is done: {count}, and {} held until their endpoints take them.",
+                    self.held
+                )
             }
             Status::Done => write!(f, "The replay {id} is done: {count}."),
             Status::Canceled => write!(f, "The replay {id} was canceled: {count}."),

@@ -28,6 +28,8 @@ pub enum Earlier<E = Event> {
     Known(E),
     /// The earlier event is erased, so any event counts as its repeat.
     Erased,
+    /// The earlier event is retracted and erased, so nobody can tell its correction from its repeat.
+    RetractedAndErased,
     /// The earlier event differs from every submitted one.
     Different,
     /// The earlier event cannot be read, so nobody can tell.
@@ -39,6 +41,7 @@ impl Earlier {
         match self {
             Self::Known(event) => Earlier::Known(event),
             Self::Erased => Earlier::Erased,
+            Self::RetractedAndErased => Earlier::RetractedAndErased,
             Self::Different => Earlier::Different,
             Self::Damaged => Earlier::Damaged,
         }
@@ -180,6 +183,12 @@ impl<'a> Planner<'a> {
             Some(Earlier::Known(earlier)) if is_repeat(earlier, &new.event) => Ok(false),
             Some(Earlier::Known(_) | Earlier::Different) => {
                 let cause = format!("`{id}` belongs to an earlier event with another `type` or `data`");
+                Err(Invalid::new("id", cause).because(Fault::IdTaken))
+            }
+            Some(Earlier::RetractedAndErased) => {
+                let cause = format!(
+                    "`{id}` belongs to an event that was retracted and erased; give its correction a new id"
+                );
                 Err(Invalid::new("id", cause).because(Fault::IdTaken))
             }
             Some(Earlier::Damaged) => {

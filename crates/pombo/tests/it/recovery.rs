@@ -3,7 +3,7 @@
 use pombo_testkit::{Api, Gate, Reply, eventually, until};
 use serde_json::{Value, json};
 
-use crate::support::{Scene, delivery_path, deployment, endpoint_path, event, text};
+use crate::support::{Scene, count, delivery_path, deployment, endpoint_path, event, text};
 use crate::traffic::wait_for_many;
 
 const PROFILES: &str = "
@@ -12,6 +12,9 @@ const PROFILES: &str = "
     retry = ['1h', '1h']
     timeout = '2m'
     disable_on_gone = true
+    [profiles.breaking]
+    extends = 'standard'
+    retry = ['1h', '1h', '1h']
     [profiles.once]
     extends = 'papeador'
     timeout = '2m'
@@ -116,4 +119,29 @@ async fn a_resend_shows_while_it_is_on_its_way_and_a_replay_waits_for_it_and_doe
     assert_eq!(outcome(api, &replay).await, [1, 1, 0]);
     assert_eq!(scene.delivered("e1").await["resending"], false);
     assert_eq!(scene.receiver.count(), 2);
+}
+
+#[tokio::test]
+async fn a_replay_ends_and_says_what_it_left_held_if_the_receiver_is_still_down_or_its_endpoint_paused() {
+    let scene = scene().await;
+    let api = &scene.api;
+    scene.receiver.answer(|_| 503);
+    let path = endpoint_path(&scene.endpoint(json!({"profile": "breaking", "max_in_flight": 16})).await);
+    send_all(api, 0..60).await;
+    until("the circuit to open", async || {
+        api.get(&path).await.expect(200)["health"]["circuit_opened_at"].is_string()
+    })
+    .await;
+    let held = async || api.list("/v1/replays").await[0]["held"].as_i64().unwrap();
+
+    let [_, delivered, _] =
+        outcome(api, &api.post(&format!("{path}/recover"), json!({})).await.expect(202)).await;
+    assert!(delivered == 0 && held().await > 0);
+    until("a failure", async || !api.list("/v1/tenants/acme/deliveries?status=retrying").await.is_empty())
+        .await;
+
+    api.patch(&path, json!({"paused": true})).await.expect(200);
+    let [deliveries, ..] = outcome(api, &api.post("/v1/replay", json!({})).await.expect(202)).await;
+    assert!(deliveries > 0 && held().await > 0);
+    assert_eq!(count(&scene.deployment.sql().await, "SELECT count(*) FROM replay_deliveries").await, 0);
 }

@@ -1,12 +1,13 @@
 //! Stopping what a faulty publisher sent.
 
 use pombo_core::Time;
-use pombo_testkit::{Api, eventually};
+use pombo_testkit::{Api, Gate, Reply, eventually};
 use serde_json::{Value, json};
 
 use crate::packs::pack_all;
 use crate::recovery::outcome;
 use crate::support::{Scene, delivery_path, deployment, endpoint_path, event, listed, merged, text};
+use crate::tools::{assert_says, client, run};
 
 const LONG_AGO: &str = "2020-01-01T00:00:00Z";
 
@@ -121,4 +122,50 @@ async fn a_retraction_spans_batches_of_events_and_of_tenants_with_no_worker_and_
             .await
             .expect_field(field);
     }
+}
+
+#[tokio::test]
+async fn a_correction_is_refused_if_the_wrong_event_may_have_arrived_or_can_no_longer_be_told_from_it() {
+    let scene = Scene::start().await;
+    let api = &scene.api;
+    let gate = Gate::default();
+    let slow = gate.clone();
+    scene.receiver.answer(
+        move |request| if request.number == 1 { 200.into() } else { Reply::status(200).behind(&slow) },
+    );
+    let path = endpoint_path(&scene.endpoint(json!({"max_in_flight": 1})).await);
+    api.send(event("replayed")).await;
+    scene.delivered("replayed").await;
+    api.send(event("in-flight")).await;
+    scene.receiver.wait_for(2).await;
+    api.patch(&path, json!({"paused": true})).await.expect(200);
+    outcome(api, &api.post(&format!("{path}/replay"), json!({"only": "all"})).await.expect(202)).await;
+    api.send(event("erased")).await;
+
+    assert_eq!(retract(api, json!({"since": LONG_AGO})).await["deliveries"], 3);
+    api.post("/v1/tenants/acme/erasures", json!({"event": "erased"})).await.expect(202);
+
+    for id in ["replayed", "in-flight", "erased"] {
+        assert_eq!(
+            api.post("/v1/events", merged(event(id), json!({"data": 0}))).await.expect(409)["code"],
+            "id_taken"
+        );
+    }
+    gate.open();
+}
+
+#[tokio::test]
+async fn the_command_counts_until_it_is_told_yes() {
+    let scene = Scene::start().await;
+    scene.endpoint(json!({"paused": true})).await;
+    scene.api.send(event("wrong")).await;
+    let retract = || client(&scene, &["retract", "--since", "1h", "--type", "order.*"]);
+
+    assert_says(&run(retract(), 2).await.stderr, "--all-tenants");
+    assert_says(
+        &run(retract().args(["--all-tenants"]), 0).await.stdout,
+        "would retract 1 event of 1 tenant.",
+    );
+    let done = run(retract().args(["--tenant", "acme", "--yes"]), 0).await;
+    assert_says(&done.stdout, "retracted 1 event, and canceled 1 waiting delivery.");
 }

@@ -77,6 +77,7 @@ async fn a_tenant_gets_nothing_new_until_workers_have_purged_it_in_batches() {
     let [api, ingest] = [deployment.start("api").await, deployment.start("ingest").await];
     let api = &api.api();
     api.create_endpoint("acme", json!({"url": "http://127.0.0.1:1/", "paused": true})).await;
+    let notice = r#"INSERT INTO notices (type, data) VALUES ('x', convert_to('{"tenant": "acme", "gone-": "\u0000"}', 'UTF8'))"#;
     for batch in 0..6 {
         let events: Value = (0..1000).map(|number| event(&format!("gone-{batch}-{number}"))).collect();
         ingest.api().post("/v1/events/batch", json!({"events": events})).await.expect(202);
@@ -88,6 +89,8 @@ async fn a_tenant_gets_nothing_new_until_workers_have_purged_it_in_batches() {
     }
     api.delete("/v1/tenants/acne").await.expect(404);
     api.delete("/v1/tenants/_platform").await.expect(422);
+    ingest.stop().await;
+    deployment.sql().await.batch_execute(notice).await.unwrap();
     api.delete(ACME).await.expect(202);
 
     for refused in [

@@ -3,10 +3,13 @@
 //! There is no index, which would slow intake and hold payloads' words in the clear. A search reads the events, a few
 //! megabytes at a step, and decodes only those whose bytes have the text.
 
+use std::sync::LazyLock;
+
 use futures_util::future::join_all;
 use pombo_core::keyring::is_sealed;
 use pombo_core::search::{Excerpt, Needle};
 use pombo_core::{Stamp, TenantId};
+use pombo_tasks::Shares;
 use tokio::sync::Semaphore;
 use tokio_postgres::Row;
 
@@ -23,6 +26,8 @@ const PREVIEW_CHARACTERS: usize = 200;
 /// bucket is outside any turn, and only a few steps may be in memory meanwhile.
 static TURNS: Semaphore = Semaphore::const_new(1);
 static STEPS: Semaphore = Semaphore::const_new(4);
+/// A tenant has one step in line, however many searches it makes.
+static STEPS_OF_TENANTS: LazyLock<Shares<TenantId>> = LazyLock::new(|| Shares::new(1));
 
 pub struct TextSearch<'a> {
     pub tenant: &'a TenantId,
@@ -52,6 +57,7 @@ pub struct Step {
 impl Store {
     /// Searches back from the stamp `last`, for one step or until it has `wanted` hits.
     pub async fn search_text(&self, search: &TextSearch<'_>, last: Stamp, wanted: usize) -> Result<Step> {
+        let _own = STEPS_OF_TENANTS.take(search.tenant, 1).await;
         let _memory = STEPS.acquire().await;
         let turn = TURNS.acquire().await;
         let mut db = self.snapshot().await?;

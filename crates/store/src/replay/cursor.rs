@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use pombo_core::delivery::Selection;
-use pombo_core::{EndpointKey, Stamp, TenantId};
+use pombo_core::{EndpointKey, Stamp, TenantId, Time};
 use tokio_postgres::Row;
 
 use crate::functions::with_schema;
@@ -22,6 +22,7 @@ pub struct Cursor {
     /// The first stamp that has not been looked at.
     pub position: Stamp,
     pub until: Stamp,
+    pub started_at: Time,
     /// About how many candidates lie ahead. `None` until they are counted.
     pub unseen: Option<i64>,
     /// The deliveries that it follows or has followed, and how many of those have had each outcome.
@@ -60,15 +61,17 @@ pub struct Candidate {
     pub event_type: String,
     /// Its delivery has ended, or is between retries.
     pub has_been_tried: bool,
-    /// The event is erased or retracted, is about to go out anyway, or is one that this replay follows already.
+    /// The event is erased or retracted, or is about to go out anyway.
     pub is_unfit: bool,
+    /// This replay follows it already.
+    pub is_followed: bool,
 }
 
 impl Db {
     /// Locks the cursor whose turn has been due the longest.
     pub async fn due_replay_cursor(&mut self) -> Result<Option<Cursor>> {
         let sql = with_schema("
-            SELECT c.*, r.selection, r.until, e.tenant, v.version
+            SELECT c.*, r.selection, r.until, r.created_at, e.tenant, v.version
             FROM (SELECT * FROM replay_cursors WHERE due_at <= now() ORDER BY due_at LIMIT 1 FOR UPDATE SKIP LOCKED) c
             JOIN replays r ON r.id = c.replay
             JOIN endpoints e ON e.key = c.endpoint
@@ -82,6 +85,7 @@ impl Db {
             selection: row.get("selection"),
             position: row.get("position"),
             until: row.get("until"),
+            started_at: row.get("created_at"),
             unseen: row.get("unseen"),
             followed: row.get("followed"),
             delivered: row.get("delivered"),
@@ -113,7 +117,8 @@ impl Db {
             "SELECT e.stamp, e.id, e.type,
                     w.failures IS NOT NULL
                         OR EXISTS (SELECT FROM deliveries WHERE endpoint = $2 AND stamp = e.stamp OFFSET 0) AS has_been_tried,
-                    e.erased OR e.retracted OR (w.failures = 0) IS TRUE OR {IS_FOLLOWED} AS is_unfit
+                    e.erased OR e.retracted OR (w.failures = 0) IS TRUE AS is_unfit,
+                    {IS_FOLLOWED} AS is_followed
              FROM functions.event_headers(of_tenant => $1, stamps => ARRAY({})) e
              LEFT JOIN LATERAL (
                  SELECT failures FROM waiting WHERE (endpoint, stamp, resend) = ($2, e.stamp, 0) LIMIT 1) w ON true
@@ -127,19 +132,32 @@ impl Db {
             event_type: row.get("type"),
             has_been_tried: row.get("has_been_tried"),
             is_unfit: row.get("is_unfit"),
+            is_followed: row.get("is_followed"),
         };
         let rows = self.all(&sql, &[tenant, endpoint, position, until, &(most as i64), replay]).await?;
         Ok(rows.iter().map(candidate).collect())
     }
 
-    /// Ends the turn. The next is due after `rest`, unless the cursor has reached its end and has every outcome.
-    pub async fn save_replay_cursor(&mut self, cursor: &Cursor, reopened: u64, rest: Duration) -> Result<()> {
+    /// Ends the turn. The next is due after `rest`, and with `None` the cursor has finished.
+    pub async fn save_replay_cursor(
+        &mut self,
+        cursor: &Cursor,
+        reopened: u64,
+        rest: Option<Duration>,
+    ) -> Result<()> {
         let sql = "UPDATE replay_cursors
                    SET position = $3, reopened = reopened + $4, due_at = clock_timestamp() + make_interval(secs => $5),
                        unseen = $6, followed = $7, delivered = $8, failed = $9
                    WHERE replay = $1 AND endpoint = $2";
         let Cursor { replay, endpoint, position, until, followed, delivered, failed, .. } = cursor;
-        let rest = (position < until || cursor.untried() > 0).then_some(rest.as_secs_f64());
+        if rest.is_none() {
+            self.execute(
+                "DELETE FROM replay_deliveries WHERE replay = $1 AND endpoint = $2",
+                &[replay, endpoint],
+            )
+            .await?;
+        }
+        let rest = rest.map(|rest| rest.as_secs_f64());
         let unseen = if position < until { cursor.unseen } else { Some(0) };
         let reopened = reopened as i64;
         self.execute(

@@ -43,12 +43,15 @@ pub struct Replay {
     pub delivered: i64,
     /// How many have failed again. Those go on with their retry schedule.
     pub failed: i64,
+    /// Once it is done: how many it left untried, since their endpoints are paused, disabled, unverified or still down.
+    /// Those go out when their endpoints take them.
+    pub held: i64,
     /// How many deliveries it has put back in line.
     pub replayed: i64,
     pub created_at: Time,
 }
 
-/// A replay is `done` once each of its deliveries has been tried.
+/// A replay is `done` once each of its deliveries has been tried, or is `held`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, ToSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum ReplayStatus {
@@ -120,7 +123,9 @@ impl Db {
         let sql = "
             WITH stopped AS (UPDATE replay_cursors SET due_at = NULL WHERE replay = $1 AND due_at IS NOT NULL RETURNING 1)
             UPDATE replays SET canceled_at = now() WHERE id = $1 AND EXISTS (SELECT FROM stopped)";
-        Ok(self.execute(sql, &[&id]).await? == 1)
+        let was_running = self.execute(sql, &[&id]).await? == 1;
+        self.execute("DELETE FROM replay_deliveries WHERE replay = $1", &[&id]).await?;
+        Ok(was_running)
     }
 }
 
@@ -145,6 +150,7 @@ fn replay(row: &Row) -> Replay {
         deliveries: row.get::<_, bool>("is_counted").then_some(deliveries),
         delivered,
         failed,
+        held: if status == ReplayStatus::Done { deliveries - delivered - failed } else { 0 },
         replayed: row.get("replayed"),
         created_at: row.get("created_at"),
     }

@@ -12,6 +12,7 @@ const BATCH: i64 = 5000;
 
 impl Db {
     /// Has a new replay of one endpoint follow the deliveries that are held and due, which go out as soon as they can.
+    /// An endpoint's replays follow a million at most between them.
     pub async fn follow_held(&mut self, replay: &str) -> Result<()> {
         let sql = with_schema(
             "WITH added AS (
@@ -20,7 +21,10 @@ impl Db {
                  FROM replays r JOIN replay_cursors c ON c.replay = r.id JOIN waiting w USING (endpoint)
                  WHERE r.id = $1 AND w.stamp >= r.since AND w.stamp < r.until
                    AND w.place = 'held' AND w.due_at > functions.manual_due_at() AND w.due_at <= now()
-                 LIMIT 1000000 RETURNING 1
+                 LIMIT greatest(0, 1000000 - (
+                     SELECT sum(followed - delivered - failed) FROM replay_cursors
+                     WHERE due_at IS NOT NULL AND endpoint = (SELECT endpoint FROM replay_cursors WHERE replay = $1)))
+                 RETURNING 1
              )
              UPDATE replay_cursors SET followed = (SELECT count(*) FROM added) WHERE replay = $1",
         );
@@ -29,7 +33,7 @@ impl Db {
     }
 
     /// Follows those of these deliveries that are now due or on their way. If a resend is, its outcome is the one
-    /// that counts.
+    /// that counts: with failures of -1, a delivery that still waits after its resend has failed again.
     pub async fn follow(&mut self, cursor: &mut Cursor, stamps: &[Stamp]) -> Result<()> {
         let sql = "
             INSERT INTO replay_deliveries (replay, endpoint, stamp, failures)

@@ -117,7 +117,17 @@ impl Db {
         tenants.dedup();
         self.lock_events_of_all(&tenants).await?;
         let marked = self.execute(sql, &[&owners, &stamps, &column(events, |event| &event.id)]).await?;
-        Ok((marked as i64, self.cancel_events_of_tenants(&owners, &stamps).await?))
+        let (canceled, leases) = self.cancel_events_of_tenants(&owners, &stamps).await?;
+        let sql = "UPDATE retracted_events r SET in_flight_until = l.ends
+                   FROM (SELECT tenant, stamp, max(ends) AS ends FROM unnest($1, $2, $3) l (tenant, stamp, ends) GROUP BY 1, 2) l
+                   WHERE r.tenant = ANY (ARRAY[l.tenant]) AND r.stamp = l.stamp";
+        let ends = column(&leases, |(.., ends)| *ends);
+        self.execute(
+            sql,
+            &[&column(&leases, |(tenant, ..)| tenant), &column(&leases, |(_, stamp, _)| *stamp), &ends],
+        )
+        .await?;
+        Ok((marked as i64, canceled))
     }
 
     /// Newest first. With `id`, only that one. Without a tenant, the fleet's and every tenant's.

@@ -1,6 +1,7 @@
 //! Ends waiting deliveries from outside, whatever their place and generation.
 
-use pombo_core::{DeliveryKey, EndpointKey, Stamp, TenantId};
+use pombo_core::{DeliveryKey, EndpointKey, Stamp, TenantId, Time};
+use tokio_postgres::Row;
 
 use crate::param::{Param, column};
 use crate::{Db, Result};
@@ -30,20 +31,20 @@ impl Db {
         self.cancel_where("endpoint = ANY ($1) AND stamp = ANY ($2)", &[&endpoints, &stamps]).await
     }
 
-    /// Cancels the deliveries of these events, each of the tenant at its index, and returns how many. Belongs in a
-    /// transaction.
+    /// Cancels the deliveries of these events, each of the tenant at its index. Returns how many, and the leases that
+    /// they had. Belongs in a transaction.
     pub(crate) async fn cancel_events_of_tenants(
         &mut self,
         tenants: &[&TenantId],
         stamps: &[Stamp],
-    ) -> Result<i64> {
+    ) -> Result<(i64, Vec<(TenantId, Stamp, Time)>)> {
         const AT_ONCE: usize = 20_000;
         // Each endpoint's rows are read as one range, which is far less than a look for each event.
         let sql = "
-            SELECT e.key, w.stamp
+            SELECT e.key, w.stamp, t.tenant, CASE WHEN w.place IN ('leased', 'paced') THEN w.due_at END AS lease_ends
             FROM (SELECT tenant, min(stamp), max(stamp) FROM unnest($1, $2) e (tenant, stamp) GROUP BY tenant) t,
             LATERAL (SELECT key FROM endpoints WHERE tenant = t.tenant OFFSET 0) e,
-            LATERAL (SELECT stamp FROM waiting WHERE endpoint = e.key AND stamp BETWEEN t.min AND t.max OFFSET 0) w
+            LATERAL (SELECT * FROM waiting WHERE endpoint = e.key AND stamp BETWEEN t.min AND t.max OFFSET 0) w
             WHERE (t.tenant, w.stamp) IN (SELECT * FROM unnest($1, $2)) IS TRUE";
         let waiting = self.all(sql, &[&tenants, &stamps]).await?;
         self.script("SET LOCAL enable_hashjoin = off; SET LOCAL enable_mergejoin = off").await?;
@@ -55,7 +56,9 @@ impl Db {
                 "USING unnest($1, $2) e (key, at) WHERE endpoint = ANY (ARRAY[e.key]) AND stamp = e.at";
             canceled += self.cancel_rows(join, &[&endpoints, &stamps]).await?;
         }
-        Ok(canceled)
+        let lease =
+            |row: &Row| Some((row.get("tenant"), row.get("stamp"), row.get::<_, Option<_>>("lease_ends")?));
+        Ok((canceled, waiting.iter().filter_map(lease).collect()))
     }
 
     async fn cancel_where(&mut self, condition: &str, params: &[&dyn Param]) -> Result<i64> {

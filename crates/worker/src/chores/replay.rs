@@ -3,9 +3,9 @@
 
 use std::time::Duration;
 
-use pombo_core::delivery::{Gate, Selection, replay_window};
+use pombo_core::delivery::{Gate, HoldReason, Selection, replay_window};
 use pombo_core::endpoint::Endpoint;
-use pombo_core::tenant::Plan;
+use pombo_core::tenant::{Plan, Tenant};
 use pombo_core::{Stamp, Time};
 use pombo_store::packs::PackReader;
 use pombo_store::replay::cursor::{Candidate, Cursor};
@@ -13,6 +13,8 @@ use pombo_store::waiting::test_event_id;
 use pombo_store::{Db, Errand, Error, Store, TenantCache};
 use tokio::time::{Instant, timeout_at};
 use tokio_util::sync::CancellationToken;
+
+use crate::timing::lease_for;
 
 /// The most events that one turn looks at.
 const TURN_EVENTS: usize = 500;
@@ -38,21 +40,28 @@ async fn take_turn(store: &Store, tenant_cache: &TenantCache, packs: &PackReader
     let mut db = store.begin().await?;
     let Some(mut cursor) = db.due_replay_cursor().await? else { return Ok(false) };
     let tenant = tenant_cache.tenant(&cursor.tenant, cursor.tenant_version).await?;
+    let untried = cursor.untried();
     db.count_outcomes(&mut cursor).await?;
     let mut reopened = 0;
     let rest = match tenant.endpoint(cursor.endpoint) {
+        Some(endpoint) if cursor.position >= cursor.until => {
+            let rest = if cursor.untried() < untried { IDLE / 2 } else { 2 * IDLE };
+            (cursor.untried() > 0 && can_expect_outcomes(&cursor, &tenant, endpoint)).then_some(rest)
+        }
         Some(endpoint) => match room(&mut db, &mut cursor, endpoint).await? {
             Some(room) => {
                 reopened = top_up(&mut db, packs, &mut cursor, (&tenant.plan, endpoint), room).await?;
-                Duration::ZERO
+                Some(Duration::ZERO)
             }
-            None if matches!(tenant.gate(endpoint, Time::now()), Gate::Closed(_)) => CLOSED_REST,
-            None => IDLE / 2,
+            None => match tenant.gate(endpoint, Time::now()) {
+                Gate::Closed(_) | Gate::Paced(HoldReason::CircuitOpen) => Some(CLOSED_REST),
+                Gate::Paced(_) | Gate::Open => Some(IDLE / 2),
+            },
         },
-        None if tenant.unusable.contains(&cursor.endpoint) => CLOSED_REST,
+        None if tenant.unusable.contains(&cursor.endpoint) => Some(CLOSED_REST),
         None => {
             cursor.position = cursor.until;
-            IDLE
+            (cursor.untried() > 0).then_some(IDLE)
         }
     };
     db.save_replay_cursor(&cursor, reopened, rest).await?;
@@ -60,11 +69,22 @@ async fn take_turn(store: &Store, tenant_cache: &TenantCache, packs: &PackReader
     Ok(true)
 }
 
-/// How many deliveries to reopen now. `None` while enough are ahead of the endpoint, and once none is left.
-async fn room(db: &mut Db, cursor: &mut Cursor, endpoint: &Endpoint) -> Result<Option<usize>, Error> {
-    if cursor.position >= cursor.until {
-        return Ok(None);
+/// Whether the deliveries that are in line will be tried soon. A replay does not wait for a person, or out an outage.
+fn can_expect_outcomes(cursor: &Cursor, tenant: &Tenant, endpoint: &Endpoint) -> bool {
+    let now = Time::now();
+    match tenant.gate(endpoint, now) {
+        Gate::Closed(reason) => reason == HoldReason::RetryAfter,
+        // A circuit that was open already is probed at the start.
+        Gate::Paced(HoldReason::CircuitOpen) => {
+            endpoint.record.condition.circuit_opened_at < Some(cursor.started_at)
+                && now.since(cursor.started_at) < lease_for(endpoint)
+        }
+        Gate::Paced(_) | Gate::Open => true,
     }
+}
+
+/// How many deliveries to reopen now. `None` while enough are ahead of the endpoint.
+async fn room(db: &mut Db, cursor: &mut Cursor, endpoint: &Endpoint) -> Result<Option<usize>, Error> {
     if cursor.unseen.is_none() {
         cursor.unseen = Some(db.count_candidates(cursor).await?);
     }
@@ -82,8 +102,9 @@ async fn top_up(
     room: usize,
 ) -> Result<u64, Error> {
     let mut candidates = db.replay_candidates(cursor, TURN_EVENTS).await?;
+    let mut last_seen = candidates.get(TURN_EVENTS - 1).map(|last| last.stamp);
+    candidates.retain(|event| !event.is_followed);
     let stamps = Vec::from_iter(candidates.iter().map(|event| event.stamp));
-    let mut last_seen = stamps.get(TURN_EVENTS - 1).copied();
     candidates.retain(|event| {
         !event.is_unfit && event.id != test_event_id(event.stamp) && plan.allows(&event.event_type)
     });

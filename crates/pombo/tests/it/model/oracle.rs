@@ -99,8 +99,15 @@ impl Tables {
     }
 
     pub fn would_replay(&self, stamp: Stamp, selection: Selection) -> bool {
+        if self.waiting.keys().any(|key| key.0 == stamp && key.1 != 0) {
+            return false;
+        }
+        if let Some(row) = self.waiting.get(&(stamp, 0)) {
+            let is_between_retries = row.failures > 0 && !matches!(row.place, Place::Leased | Place::Paced);
+            return is_between_retries && selection != Selection::Missing;
+        }
         match (self.ended.get(&stamp), selection) {
-            (None, _) => !self.waiting.contains_key(&(stamp, 0)),
+            (None, _) => true,
             (Some(status), Selection::Failed) => *status == Status::Exhausted,
             (Some(_), Selection::Missing) => false,
             (Some(_), Selection::All) => true,

@@ -395,8 +395,13 @@ impl World<'_> {
         for stamp in stamps {
             let generation = actual.waiting[&(stamp, 0)].generation;
             assert_ne!(generation, 0, "a first attempt's job from the earlier life could move the row");
-            self.expected.ended.remove(&stamp);
-            self.expected.waiting.insert((stamp, 0), Row::held(generation, false));
+            if let Some(row) = self.expected.waiting.get_mut(&(stamp, 0)) {
+                row.move_to(Place::Held);
+                row.failures = 0;
+            } else {
+                self.expected.ended.remove(&stamp);
+                self.expected.waiting.insert((stamp, 0), Row::held(generation, false));
+            }
             self.histories.entry(stamp).or_default().failures.clear();
         }
     }

@@ -25,7 +25,7 @@ fn tool(args: &[&str]) -> Launch {
 }
 
 /// A tool that has only the server's URL and a key.
-fn client(scene: &Scene, args: &[&str]) -> Launch {
+pub fn client(scene: &Scene, args: &[&str]) -> Launch {
     tool(args).env("POMBO_URL", scene.pombo.url()).env("POMBO_API_KEY", ADMIN_KEY)
 }
 
@@ -36,7 +36,7 @@ fn file(contents: impl AsRef<[u8]>) -> NamedTempFile {
 }
 
 /// Runs it, and asserts its exit code.
-async fn run(launch: Launch, code: i32) -> Exit {
+pub async fn run(launch: Launch, code: i32) -> Exit {
     let exit = launch.run().await;
     assert_eq!(exit.status.code(), Some(code), "{exit:?}");
     exit
@@ -52,6 +52,6 @@ fn json_lines(text: &str) -> Vec<Value> {
 }
 
 #[track_caller]
-fn assert_says(text: &str, words: &str) {
+pub fn assert_says(text: &str, words: &str) {
     assert!(text.contains(words), "no `{words}` in {text}");
 }
