@@ -46,6 +46,8 @@ pub enum Finding {
     NotPacked(u64),
     #[error("unreadable: the API answered {status} for event {event}, without the bytes that were published")]
     Unreadable { event: u64, status: u16 },
+    #[error("miscounted: the usage has {usage:?} events, deliveries and attempts, and the log {logged:?}")]
+    Miscounted { usage: [i64; 3], logged: [i64; 3] },
 }
 
 pub fn audit(record: &Record) -> Vec<Finding> {
@@ -62,6 +64,7 @@ pub fn audit(record: &Record) -> Vec<Finding> {
         altered,
         not_packed,
         unreadable,
+        miscounted,
     ];
     checks.iter().flat_map(|check| check(record)).collect()
 }
@@ -195,6 +198,10 @@ fn depended_on_packs(record: &Record) -> Vec<Finding> {
 
 fn altered(record: &Record) -> Vec<Finding> {
     record.altered.iter().copied().map(Finding::Altered).collect()
+}
+
+fn miscounted(&Record { usage, logged, .. }: &Record) -> Vec<Finding> {
+    Vec::from_iter((usage != logged).then_some(Finding::Miscounted { usage, logged }))
 }
 
 fn not_packed(record: &Record) -> Vec<Finding> {

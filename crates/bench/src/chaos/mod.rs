@@ -16,6 +16,7 @@ mod record;
 mod report;
 mod traffic;
 mod upload_trap;
+mod usage;
 
 use std::fs;
 use std::num::NonZeroUsize;
@@ -139,6 +140,8 @@ async fn run_faults(
     record.faults_overlap = options.overlap;
     record.unpacked = packs::unpacked(fleet).await?;
     record.log = log::read(&api).await?;
+    record.usage = usage::reported(&api).await;
+    record.logged = usage::logged(fleet).await?;
     record.unopened = log::unopened(&api, record.sent.iter().step_by(options.open_one_in.get())).await;
     Ok(record)
 }

@@ -94,6 +94,9 @@ pub struct Record {
     pub log: HashMap<u64, Logged>,
     /// How many events were still in no pack at the end.
     pub unpacked: u64,
+    /// The events, deliveries and attempts at the end: as the usage counts them, and as the log has them.
+    pub usage: [i64; 3],
+    pub logged: [i64; 3],
     /// The events that the API did not show with their [`data`] at the end, each with the answer's status.
     pub unopened: Vec<(u64, u16)>,
     pub faults: Vec<Injected>,

@@ -134,3 +134,10 @@ fn a_payload_that_was_changed_left_unpacked_or_is_unreadable_is_found() {
     let unreadable = Finding::Unreadable { event: 0, status: 503 };
     assert_eq!(audit(&record), [Finding::Altered(0), Finding::NotPacked(1), unreadable]);
 }
+
+#[test]
+fn usage_that_differs_from_the_log_is_found() {
+    let [usage, logged] = [[1, 1, 2], [1, 1, 1]];
+    let record = Record { usage, logged, ..record(Endpoint::Plain, 1, [(0, 10)]) };
+    assert_eq!(audit(&record), [Finding::Miscounted { usage, logged }]);
+}
