@@ -83,6 +83,19 @@ impl Api {
         Ok(emails)
     }
 
+    /// Takes out the addresses that want no mail or have not said so, since an import confirms what it is given.
+    pub(crate) async fn keep_confirmed_emails(db: &mut Db, endpoint: &mut Record) -> Result<(), Problem> {
+        let mut confirmed = Vec::new();
+        for (canonical, typed) in addresses(endpoint)? {
+            let recipient = db.recipient(&endpoint.tenant, &canonical).await?;
+            if recipient.is_some_and(|recipient| recipient.status == RecipientStatus::Confirmed) {
+                confirmed.push(typed.to_owned());
+            }
+        }
+        endpoint.credentials.alert_emails = confirmed;
+        Ok(())
+    }
+
     /// The token of a link in a mail is all the permission that this takes. `client` is where the request came from.
     pub async fn mail_subscription(
         &self,

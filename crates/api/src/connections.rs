@@ -6,9 +6,10 @@ use axum::http::StatusCode;
 use pombo_access::extract::{JsonBody, Query};
 use pombo_access::{Need, Principal, Problem};
 use pombo_core::ids::check_label;
-use pombo_core::{Fault, Invalid, TenantId, Time, ids};
+use pombo_core::{Fault, Invalid, Json, TenantId, Time, ids};
 use pombo_store::connections::StoredConnection;
 use serde::{Deserialize, Serialize};
+use serde_json::json;
 use utoipa::ToSchema;
 use utoipa_axum::router::OpenApiRouter;
 use utoipa_axum::routes;
@@ -68,7 +69,7 @@ impl Api {
         let stored =
             StoredConnection { id: ids::generate("con"), name: new.name, secret, created_at: Time::now() };
         db.insert_connection(tenant, &stored).await?;
-        audit(&mut db, who, Some(tenant), "connection.created", Some(&stored.id), None).await?;
+        audit(&mut db, who, Some(tenant), "connection.created", Some(&stored.id), named(&stored)).await?;
         db.commit().await?;
         Ok(Connection { secret: Some(stored.secret.clone()), ..self.connection_view(stored) })
     }
@@ -93,9 +94,9 @@ impl Api {
         who.require(Need::Manage, Some(tenant))?;
         let mut db = self.store.db().await?;
         let found = db.connection_of(tenant, check_id("connection", id)?).await?;
-        let secret = found.ok_or_else(|| Problem::not_found("connection"))?.secret;
-        audit(&mut db, who, Some(tenant), "connection.secret_revealed", Some(id), None).await?;
-        Ok(ConnectionSecret { secret })
+        let stored = found.ok_or_else(|| Problem::not_found("connection"))?;
+        audit(&mut db, who, Some(tenant), "connection.secret_revealed", Some(id), named(&stored)).await?;
+        Ok(ConnectionSecret { secret: stored.secret })
     }
 
     pub async fn delete_connection(
@@ -105,10 +106,10 @@ impl Api {
         id: &str,
     ) -> Result<(), Problem> {
         let mut db = self.begin_change(who, Need::Manage, tenant).await?;
-        if !db.delete_connection(tenant, check_id("connection", id)?).await? {
-            return Err(Problem::not_found("connection"));
-        }
-        audit(&mut db, who, Some(tenant), "connection.deleted", Some(id), None).await?;
+        let found = db.connection_of(tenant, check_id("connection", id)?).await?;
+        let stored = found.ok_or_else(|| Problem::not_found("connection"))?;
+        db.delete_connection(tenant, id).await?;
+        audit(&mut db, who, Some(tenant), "connection.deleted", Some(id), named(&stored)).await?;
         db.commit().await
     }
 
@@ -116,6 +117,11 @@ impl Api {
         let StoredConnection { id, name, created_at, .. } = stored;
         Connection { url: self.link(&format!("/in/{id}")), id, name, created_at, secret: None }
     }
+}
+
+/// The detail of an entry in the audit log, which outlasts the connection.
+fn named(connection: &StoredConnection) -> Option<Json> {
+    Some(Json::of(&json!({"name": connection.name})))
 }
 
 pub(crate) fn routes() -> OpenApiRouter<Api> {

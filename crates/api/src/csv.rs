@@ -33,6 +33,7 @@ const START: &str = "\u{feff}";
 /// A download named `name`, of the pages that `read` gives.
 pub async fn csv_of<T, F>(
     name: &str,
+    separator: u8,
     read: impl Fn(Paging) -> F + Send + 'static,
 ) -> Result<Response, Problem>
 where
@@ -41,7 +42,7 @@ where
 {
     let paging = |cursor| Paging { limit: Some(MAX_LIMIT), cursor };
     let first = read(paging(None)).await?;
-    let mut table = Table::default();
+    let mut table = Table { separator, columns: Vec::new() };
     let start = [START.as_bytes(), &table.lines(&first.data)].concat();
     let rest = stream::try_unfold((read, table, first.next), move |(read, mut table, cursor)| async move {
         if cursor.is_none() {
@@ -63,15 +64,18 @@ where
     Ok((headers, Body::from_stream(stream::iter([Ok(start)]).chain(rest))).into_response())
 }
 
-#[derive(Default)]
 struct Table {
+    separator: u8,
     /// The fields of the first item.
     columns: Vec<String>,
 }
 
 impl Table {
     fn lines(&mut self, items: &[impl Serialize]) -> Vec<u8> {
-        let mut writer = csv::WriterBuilder::new().terminator(csv::Terminator::CRLF).from_writer(Vec::new());
+        let mut writer = csv::WriterBuilder::new()
+            .delimiter(self.separator)
+            .terminator(csv::Terminator::CRLF)
+            .from_writer(Vec::new());
         for item in items.iter().map(Json::of) {
             let item = item.node();
             if self.columns.is_empty() {
@@ -109,7 +113,7 @@ pub(crate) async fn answer_lists(
     }
     let name = path.as_str().rsplit('/').next().unwrap_or_default();
     let (parts, _) = request.into_parts();
-    csv_of(name, move |paging| read_page(parts.clone(), next.clone(), paging)).await
+    csv_of(name, b',', move |paging| read_page(parts.clone(), next.clone(), paging)).await
 }
 
 async fn read_page(mut parts: Parts, route: Next, paging: Paging) -> Result<Page<Json>, Problem> {

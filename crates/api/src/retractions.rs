@@ -12,6 +12,7 @@ use pombo_core::pattern::Subscription;
 use pombo_core::{Invalid, Json, Stamp, TenantId, Time};
 use pombo_store::retraction::{Retraction, RetractionEstimate, Scope};
 use serde::{Deserialize, Serialize};
+use serde_json::json;
 use utoipa::ToSchema;
 use utoipa_axum::router::OpenApiRouter;
 use utoipa_axum::routes;
@@ -75,7 +76,10 @@ impl Api {
         let scope = new.scope(who)?;
         let mut db = self.store.begin().await?;
         let id = db.start_retraction(&scope).await?;
-        audit(&mut db, who, scope.tenant.as_ref(), "retraction.started", Some(&id), Some(Json::of(new)))
+        // A tenant's users read its audit log, and the type may be none of their plan's.
+        let event_type = scope.event_type.as_ref().filter(|_| scope.tenant.is_none());
+        let detail = json!({"since": scope.since.time(), "until": scope.until.time(), "type": event_type});
+        audit(&mut db, who, scope.tenant.as_ref(), "retraction.started", Some(&id), Some(Json::of(&detail)))
             .await?;
         db.commit().await?;
         if let Err(error) = self.work_at_retraction(&id).await {

@@ -1,6 +1,6 @@
 //! Cells of CSV that a spreadsheet leaves as they are.
 //!
-//! A spreadsheet runs a cell that starts like a formula, and rewrites one that looks like a number. An apostrophe in
+//! A spreadsheet runs a cell that starts like a formula, and rewrites one that looks like a number or a date. An apostrophe in
 //! front stops both.
 
 use std::borrow::Cow;
@@ -21,7 +21,10 @@ pub fn cell_text(cell: &str) -> &str {
 /// The text's own apostrophes are passed over, so that `'=1` and `=1` get different cells.
 fn needs_apostrophe(text: &str) -> bool {
     let text = text.trim_start_matches('\'');
-    text.starts_with(['=', '+', '-', '@']) || text != text.trim() || is_rewritten_as_a_number(text)
+    text.starts_with(['=', '+', '-', '@'])
+        || text != text.trim()
+        || is_rewritten_as_a_number(text)
+        || is_taken_for_a_date(text)
 }
 
 fn is_rewritten_as_a_number(text: &str) -> bool {
@@ -29,6 +32,14 @@ fn is_rewritten_as_a_number(text: &str) -> bool {
         return text.len() >= ROUNDED_DIGITS || (text.len() > 1 && text.starts_with('0'));
     }
     text.contains(['e', 'E']) && text.replace(',', ".").parse::<f64>().is_ok()
+}
+
+/// Such as `10-2024` or `1/2`. A whole ISO date means the same afterwards.
+fn is_taken_for_a_date(text: &str) -> bool {
+    let parts = Vec::from_iter(text.split(['-', '/']));
+    let is_part =
+        |part: &&str| (1..=4).contains(&part.len()) && part.bytes().all(|byte| byte.is_ascii_digit());
+    (2..=3).contains(&parts.len()) && parts.iter().all(is_part) && text.parse::<jiff::civil::Date>().is_err()
 }
 
 #[cfg(test)]
@@ -39,13 +50,36 @@ mod tests {
 
     #[test]
     fn only_what_a_spreadsheet_would_change_gets_an_apostrophe() {
-        for text in
-            ["=1+1", "+55", "-x", "@a", "\t=1", "\r=1", " =1", "a ", "'=1", "007", "123456789012", "12e3"]
-        {
+        for text in [
+            "=1+1",
+            "+55",
+            "-x",
+            "@a",
+            "\t=1",
+            "\r=1",
+            " =1",
+            "a ",
+            "'=1",
+            "007",
+            "123456789012",
+            "12e3",
+            "10-2024",
+            "1/2",
+        ] {
             assert_eq!(text_cell(text), format!("'{text}"));
         }
-        for text in ["", "a=1", "'tis", "0", "12345678901", "1.5", "e", "whsec_a+b=", "2026-10-23T14:30:00Z"]
-        {
+        for text in [
+            "",
+            "a=1",
+            "'tis",
+            "0",
+            "12345678901",
+            "1.5",
+            "e",
+            "whsec_a+b=",
+            "2026-10-23T14:30:00Z",
+            "2026-10-23",
+        ] {
             assert_eq!(text_cell(text), text);
         }
     }

@@ -5,8 +5,8 @@ import { all } from "./dom.mjs";
 /** @param {ParentNode} root */
 function fields(root) {
   return [
-    // The new page's form token is the one that works.
-    ...all("input[name]:not([name=csrf])", HTMLInputElement, root),
+    // A hidden field says what its button does, and is the new page's. Only `drawn` belongs with the typing.
+    ...all("input[name]:not([type=hidden]), input[name=drawn]", HTMLInputElement, root),
     ...all("textarea", HTMLTextAreaElement, root),
     ...all("select", HTMLSelectElement, root),
   ];

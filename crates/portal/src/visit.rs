@@ -55,6 +55,18 @@ pub fn tenant_path(tenant: &TenantId) -> String {
     format!("/t/{}", encoded(tenant.as_str()))
 }
 
+impl AsRef<Self> for Visit {
+    fn as_ref(&self) -> &Self {
+        self
+    }
+}
+
+impl AsRef<Visit> for TenantVisit {
+    fn as_ref(&self) -> &Visit {
+        self
+    }
+}
+
 impl Visit {
     pub fn api(&self) -> &Api {
         &self.site.api

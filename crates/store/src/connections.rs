@@ -44,8 +44,8 @@ impl Db {
     }
 
     /// Returns whether there was one.
-    pub async fn delete_connection(&mut self, tenant: &TenantId, id: &str) -> Result<bool> {
-        Ok(self.execute("DELETE FROM connections WHERE tenant = $1 AND id = $2", &[tenant, &id]).await? == 1)
+    pub async fn delete_connection(&mut self, tenant: &TenantId, id: &str) -> Result<()> {
+        self.execute("DELETE FROM connections WHERE tenant = $1 AND id = $2", &[tenant, &id]).await.map(drop)
     }
 
     fn stored_connection(&self, tenant: &TenantId, row: &Row) -> Result<StoredConnection> {

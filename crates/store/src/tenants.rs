@@ -10,7 +10,7 @@ use crate::bookmark::bounds;
 use crate::{Bookmark, Db, Result};
 
 /// One customer of the platform.
-#[derive(Serialize, ToSchema)]
+#[derive(Clone, Serialize, ToSchema)]
 #[schema(as = Tenant)]
 pub struct StoredTenant {
     pub id: TenantId,

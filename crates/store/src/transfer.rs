@@ -18,12 +18,13 @@ pub struct Item {
     pub endpoint: String,
 }
 
-/// The endpoints that some tenants have.
+/// The endpoints that some tenants have, and which of the tenants are deleted.
 #[derive(Default)]
 pub struct Existing {
     /// Also of those that are deleted and still in the log.
     pub ids: HashSet<Item>,
     pub urls: HashSet<(TenantId, Url)>,
+    pub deleted_tenants: HashSet<TenantId>,
 }
 
 impl Db {
@@ -57,6 +58,8 @@ impl Db {
             }
             existing.ids.insert(Item { tenant, endpoint: row.get(1) });
         }
+        let sql = "SELECT id FROM tenants WHERE id = ANY($1) AND deleted_at IS NOT NULL";
+        existing.deleted_tenants = self.all(sql, &[&tenants]).await?.iter().map(|row| row.get(0)).collect();
         Ok(existing)
     }
 

@@ -44,14 +44,15 @@ pub fn complete_document(routes: OpenApi) -> Value {
     document
 }
 
-/// A list is what gives a schema with `Page` in its name.
+/// A list is what gives a schema with `Page` in its name. One of any JSON, as an export is, has no columns to offer.
 pub(crate) fn is_list(operation: &Operation) -> bool {
     let reply = operation.responses.responses.get("200");
     matches!(reply, Some(RefOr::T(reply)) if is_page(&json!(reply)))
 }
 
 fn is_page(reply: &Value) -> bool {
-    name_of(&reply["content"]["application/json"]["schema"]).is_some_and(|name| name.contains("Page"))
+    name_of(&reply["content"]["application/json"]["schema"])
+        .is_some_and(|name| name.contains("Page") && name != "Page_Json")
 }
 
 fn reference(name: &str) -> Value {

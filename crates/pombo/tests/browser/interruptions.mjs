@@ -129,6 +129,18 @@ test("typing outlasts the session, someone else's link and a change of language"
     assert.deepEqual([template, ordered, rate_limit], [JSON.parse(TEMPLATE), true, 5]);
   }));
 
+test("a change of language leaves what each button does as it was", () =>
+  visit(browser, {}, async (page) => {
+    await open(page, "buttons", "Signature");
+    const overlaps = () =>
+      page.locator("[name=overlap_seconds]").evaluateAll((fields) => fields.map((field) => field.value));
+    const before = await overlaps();
+    await press(page, "Português");
+    await page.locator("html[lang=pt-BR]").waitFor();
+    assert.ok(before.includes("0") && before.length > 1);
+    assert.deepEqual(await overlaps(), before);
+  }));
+
 test("a list stops saying that it is live while it is offline, and when its session ends", () =>
   visit(browser, {}, async (page) => {
     await open(page, "live", "Overview");

@@ -36,7 +36,7 @@ async fn a_list_comes_whole_and_its_text_stays_text() {
 }
 
 #[tokio::test]
-async fn every_call_that_takes_a_cursor_offers_csv() {
+async fn every_call_that_takes_a_cursor_offers_csv_but_for_the_export_whose_lines_differ() {
     let document = Scene::start().await.api.get("/openapi.json").await.expect(200);
     let paths = document["paths"].as_object().unwrap();
     let lists = Vec::from_iter(
@@ -45,6 +45,7 @@ async fn every_call_that_takes_a_cursor_offers_csv() {
 
     assert!(lists.len() > 10);
     for (path, item) in lists {
-        assert!(item["get"]["responses"]["200"]["description"].to_string().contains("text/csv"), "{path}");
+        let offers_csv = item["get"]["responses"]["200"]["description"].to_string().contains("text/csv");
+        assert_eq!(offers_csv, path != "/v1/export", "{path}");
     }
 }

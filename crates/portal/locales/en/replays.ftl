@@ -20,6 +20,7 @@ replay-tried = { $tried } of { $count } tried
 replay-nothing = There was nothing to send.
 replay-delivered = Delivered: { $count }
 replay-failed = Failed again: { $count }
+replay-held = Left waiting: { $count }. They go out by themselves once the endpoint takes them.
 replay-waits-paused = It waits until you resume the endpoint.
 replay-waits-paused-by-platform = It waits until { $brand } ends its pause.
 replay-waits-disabled = It waits until you enable the endpoint again.

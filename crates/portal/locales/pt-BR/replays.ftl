@@ -20,6 +20,7 @@ replay-tried = Tentadas: { $tried } de { $count }
 replay-nothing = Não havia nada a enviar.
 replay-delivered = Entregues: { $count }
 replay-failed = Falharam de novo: { $count }
+replay-held = Ficaram aguardando: { $count }. Elas saem sozinhas assim que o destino as aceitar.
 replay-waits-paused = Ele espera até você retomar o destino.
 replay-waits-paused-by-platform = Ele espera até { $brand } encerrar a pausa.
 replay-waits-disabled = Ele espera até você reativar o destino.

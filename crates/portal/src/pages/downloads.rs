@@ -7,6 +7,7 @@ use pombo_api::{Page, Paging, csv_of};
 use serde::Serialize;
 
 use super::{deliveries, events, usage};
+use crate::language::Language;
 use crate::visit::{TenantVisit, Visit};
 use crate::visitor::Reply;
 
@@ -68,10 +69,15 @@ pub async fn tenants(visit: Visit) -> Reply {
 /// The file is still being read when the handler has returned, so each page's read shares the visit.
 async fn download<V, T, F>(name: &str, visit: V, read: fn(Arc<V>, Paging) -> F) -> Reply
 where
-    V: Send + Sync + 'static,
+    V: AsRef<Visit> + Send + Sync + 'static,
     T: Serialize + Send + 'static,
     F: Future<Output = Result<Page<T>, Problem>> + Send + 'static,
 {
     let visit = Arc::new(visit);
-    csv_of(name, move |paging| read(visit.clone(), paging)).await
+    // Excel splits a line by the list separator of its user's region.
+    let separator = match (*visit).as_ref().language {
+        Language::English => b',',
+        Language::Portuguese => b';',
+    };
+    csv_of(name, separator, move |paging| read(visit.clone(), paging)).await
 }

@@ -33,10 +33,13 @@ impl Api {
         let after: Cursor = paging.after()?.unwrap_or_default();
         let mut db = self.store.db().await?;
         let found = db.export((&after.tenant, &after.id), paging.rows()?).await?;
-        let page = paging.page(found, |(tenant, record)| {
+        let mut page = paging.page(found, |(tenant, record)| {
             hex::encode(format!("{tenant} {}", record.as_ref().map_or("", |record| &record.id)))
         });
 
+        for record in page.data.iter_mut().filter_map(|(_, record)| record.as_mut()) {
+            Self::keep_confirmed_emails(&mut db, record).await?;
+        }
         let tenants = db.tenants_by_id(&Vec::from_iter(page.data.iter().map(|(tenant, _)| tenant))).await?;
         let mut data = Vec::new();
         for (tenant, record) in &page.data {

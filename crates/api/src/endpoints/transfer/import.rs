@@ -8,6 +8,7 @@ use std::collections::{BTreeMap, HashSet};
 use pombo_access::{Need, Principal, Problem};
 use pombo_core::{Invalid, Json, TenantId};
 use pombo_store::Db;
+use pombo_store::tenants::StoredTenant;
 use pombo_store::transfer::{Existing, Item};
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
@@ -112,6 +113,9 @@ struct Importer<'a> {
     existing: Existing,
     /// The tenant of the last step that was kept, whose lock the transaction holds.
     locked: Option<TenantId>,
+    /// The tenants that have taken their settings. Their plans are stored last, since the endpoints that come with a
+    /// plan may be older than it.
+    planned: Vec<StoredTenant>,
 }
 
 impl<'a> Importer<'a> {
@@ -120,7 +124,7 @@ impl<'a> Importer<'a> {
         let fresh = db.mark_imported(items).await?;
         let existing = db.existing_endpoints(&Vec::from_iter(fresh.iter().map(|item| &item.tenant))).await?;
         db.begin_steps().await?;
-        Ok(Self { api, who, db, fresh, existing, locked: None })
+        Ok(Self { api, who, db, fresh, existing, locked: None, planned: Vec::new() })
     }
 
     /// Fails only through our own fault.
@@ -132,9 +136,16 @@ impl<'a> Importer<'a> {
         let endpoint = endpoint.filter(|endpoint| self.is_new(&tenant, endpoint));
         let mut is_created = endpoint.is_some();
 
+        if self.existing.deleted_tenants.contains(&tenant) {
+            let cause = "its tenant has been deleted; to bring it back, create the tenant first";
+            return Ok(LineResult::refused(cause.into()));
+        }
         if settings.is_some() || endpoint.is_some() {
             match self.write(&tenant, settings, endpoint).await {
-                Ok(took_settings) => is_created |= took_settings && !is_for_an_endpoint,
+                Ok(planned) => {
+                    is_created |= planned.is_some() && !is_for_an_endpoint;
+                    self.planned.extend(planned);
+                }
                 Err(problem) if problem.status_code().is_server_error() => return Err(problem),
                 Err(problem) => {
                     self.db.undo_step().await?;
@@ -157,39 +168,46 @@ impl<'a> Importer<'a> {
         self.fresh.contains(&item) && !self.existing.ids.contains(&item) && !has_its_url
     }
 
-    /// Returns whether the tenant took the settings.
+    /// Returns the tenant, if it took the settings.
     async fn write(
         &mut self,
         tenant: &TenantId,
         settings: Option<TenantSettings>,
         endpoint: Option<NewEndpoint>,
-    ) -> Result<bool, Problem> {
+    ) -> Result<Option<StoredTenant>, Problem> {
         if self.locked.as_ref() != Some(tenant) {
             self.db.touch_tenant(tenant).await?;
             check_not_purging(&mut self.db, tenant).await?;
         }
-        let took_settings = match settings {
+        let planned = match settings {
             Some(settings) => self.offer_settings(tenant, settings).await?,
-            None => false,
+            None => None,
         };
         if let Some(endpoint) = endpoint {
             self.create(tenant, endpoint).await?;
         }
-        Ok(took_settings)
+        Ok(planned)
     }
 
     /// A tenant that has any setting of its own keeps all of them.
-    async fn offer_settings(&mut self, tenant: &TenantId, settings: TenantSettings) -> Result<bool, Problem> {
+    async fn offer_settings(
+        &mut self,
+        tenant: &TenantId,
+        settings: TenantSettings,
+    ) -> Result<Option<StoredTenant>, Problem> {
         let Self { api, who, db, .. } = self;
         if settings_of(&find_tenant(db, tenant).await?)?.is_some() {
-            return Ok(false);
+            return Ok(None);
         }
-        api.change_tenant(db, who, tenant, |_| Ok(settings.fields)).await?;
+        let planned = api.change_tenant(db, who, tenant, |_| Ok(settings.fields)).await?;
+        let unplanned =
+            StoredTenant { max_endpoints: None, event_types: None, verify_urls: false, ..planned.clone() };
+        db.update_tenant(&unplanned).await?;
         if settings.paused {
             db.set_paused(Some(tenant), true).await?;
             audit(db, who, Some(tenant), "tenant.paused", None, None).await?;
         }
-        Ok(true)
+        Ok(Some(planned))
     }
 
     async fn create(&mut self, tenant: &TenantId, endpoint: NewEndpoint) -> Result<(), Problem> {
@@ -206,6 +224,9 @@ impl<'a> Importer<'a> {
     }
 
     async fn commit(mut self, results: &[LineResult]) -> Result<(), Problem> {
+        for tenant in &self.planned {
+            self.db.update_tenant(tenant).await?;
+        }
         // What is still fresh was refused, and a corrected line must be able to bring it in.
         self.db.unmark_imported(&Vec::from_iter(self.fresh)).await?;
         let mut counts = BTreeMap::<_, usize>::new();

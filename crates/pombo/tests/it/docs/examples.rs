@@ -90,7 +90,7 @@ async fn the_sample_template_and_filter_do_what_the_page_says() {
 
 #[tokio::test]
 async fn the_portal_pages_call_gives_a_link() {
-    let [curl] = blocks("portal", "sh");
+    let [curl, _screenshots] = blocks("portal", "sh");
     let deployment = deployment().await;
     let pombo = deployment.start("api").await;
 

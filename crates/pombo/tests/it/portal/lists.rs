@@ -93,3 +93,13 @@ async fn usage_is_shown_by_day_and_the_last_day_counts() {
     assert_shows(&operator.page("/usage?until=2020-01-01").await, "Nothing was used");
     assert_shows(&operator.get("/usage?since=soon").await.text, "Enter a day.");
 }
+
+#[tokio::test]
+async fn a_download_has_the_separator_of_its_readers_spreadsheet() {
+    let scene = Scene::start().await;
+    publish(&scene, 0).await;
+    for (locale, start) in [("en", "cart,cart.left,"), ("pt-BR", "cart;cart.left;")] {
+        let reader = Reader::of_acme(&scene, json!({"locale": locale})).await;
+        assert!(download(&reader, "/t/acme/events").await[0].starts_with(start), "{locale}");
+    }
+}

@@ -34,17 +34,19 @@ async fn one_action_sends_what_waits_for_a_retry_and_counts_what_failed_again() 
 }
 
 #[tokio::test]
-async fn a_replay_behind_a_pause_says_what_it_waits_for() {
+async fn a_replay_behind_a_pause_says_what_it_left_waiting() {
     let scene = Scene::start().await;
     let endpoint = scene.endpoint(json!({"paused": true})).await;
     scene.api.send(event("e1")).await;
     scene.api.wait_for_status("acme", "e1", "held").await;
     let admin = Reader::of_acme(&scene, json!({})).await;
 
-    let page = admin.submit(&page_of(&endpoint, "/recover"), &[]).await;
-    assert_shows(between(&page, r#"id="replays""#, "</section>"), "It waits until you resume the endpoint.");
-    admin.submit(&page_of(&endpoint, "/pause"), &[]).await;
-    assert_shows(&admin.page_with(&page_of(&endpoint, "/replay"), ">Done<").await, "Delivered: 1");
+    admin.submit(&page_of(&endpoint, "/recover"), &[]).await;
+
+    let page = admin.page_with(&page_of(&endpoint, "/replay"), ">Done<").await;
+    for words in ["0 of 1 tried", "Left waiting: 1."] {
+        assert_shows(&page, words);
+    }
 }
 
 #[tokio::test]

@@ -226,3 +226,22 @@ async fn a_line_that_passes_its_tenants_budget_is_undone_and_takes_no_room_from_
     assert_says(&said, "3 lines imported");
     scene.api.get("/v1/tenants/acme/endpoints/c").await.expect(404);
 }
+
+#[tokio::test]
+async fn a_move_keeps_endpoints_that_are_older_than_their_plan_and_mails_nobody_who_has_not_agreed() {
+    let [from, to] = [Scene::start().await, Scene::start().await];
+    from.endpoint(json!({"event_types": ["old.type"], "alert_emails": ["ops@example.com"]})).await;
+    let typed = json!({"url": from.receiver.url(), "alert_emails": ["stranger@example.com"]});
+    from.key_of_acme("manager").await.create_endpoint("acme", typed).await;
+    let plan = json!({"max_endpoints": 1, "event_types": ["order.*"], "verify_urls": true});
+    from.api.patch("/v1/tenants/acme", plan).await.expect(200);
+    let exported = export(&from, &["--json"]).await.stdout;
+    assert!(exported.contains("ops@example.com") && !exported.contains("stranger"), "{exported}");
+
+    import(&to, &exported, &[], 0).await;
+
+    assert_eq!(export(&to, &["--json"]).await.stdout, exported);
+    assert_eq!(to.api.list("/v1/tenants/acme/endpoints?state=active").await.len(), 2);
+    to.api.delete("/v1/tenants/acme").await.expect(202);
+    assert_says(&import(&to, &exported, &[], 1).await.stdout, "its tenant has been deleted");
+}

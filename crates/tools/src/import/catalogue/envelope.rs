@@ -13,7 +13,8 @@ const TIME_FIELDS: [&str; 4] = ["timestamp", "created", "created_at", "createdAt
 /// Bounds a search through schemas that refer to each other.
 const MAX_SCHEMAS_SEARCHED: usize = 500;
 
-/// A body is an envelope if it has a field for the data beside one for the type or the time.
+/// A body is an envelope if it has a field for the data beside one for the type or the time. A `data` that is text or a
+/// number is a value of the body's own, such as a date.
 pub fn data_field(
     document: &Document,
     schema: Option<&Value>,
@@ -32,7 +33,17 @@ pub fn data_field(
         Ok(None)
     };
     let is_envelope = first_of(&TYPE_FIELDS)?.or(first_of(&TIME_FIELDS)?).is_some();
-    Ok(first_of(&DATA_FIELDS)?.filter(|_| is_envelope))
+    let Some(name) = first_of(&DATA_FIELDS)?.filter(|_| is_envelope) else { return Ok(None) };
+    let is_scalar = match schema.map(|schema| property(document, schema, name, &mut 0)).transpose()?.flatten()
+    {
+        Some(field) => {
+            let types = document.field(&field, "type")?.to_string();
+            !types.contains("object")
+                && ["string", "number", "integer"].iter().any(|scalar| types.contains(scalar))
+        }
+        None => example.is_some_and(|example| example[name].is_string() || example[name].is_number()),
+    };
+    Ok(Some(name).filter(|_| !is_scalar))
 }
 
 /// The one value that an envelope's schema allows as its type.

@@ -45,6 +45,14 @@ fn an_envelope_that_is_built_of_parts_gives_its_data_and_its_type() {
 }
 
 #[test]
+fn a_body_whose_data_is_a_date_is_no_envelope() {
+    let body =
+        json!({"type": "object", "properties": {"tipo": {"type": "string"}, "data": {"type": "string"}}});
+    let (_, event_type) = only(&webhook(body, json!({})), None);
+    assert!(accepts(&event_type.unwrap(), json!({"tipo": "pago", "data": "2026-10-23"})));
+}
+
+#[test]
 fn references_and_older_keywords_keep_their_meaning() {
     let node = json!({"type": "object", "properties": {
         "default": {"$ref": "#/components/schemas/a~1b%20c"},
