@@ -16,13 +16,15 @@ const BURST: &str = "
     SELECT 1, n, now() - interval '1 s', (ARRAY['live', 'held'])[1 + n % 2] FROM generate_series(1, 2000) n";
 
 /// Each of the path's statements, for a few of the rows that the burst makes.
-const CALLS: [&str; 9] = [
+const CALLS: [&str; 10] = [
     "accept(catalogue_version => NULL, t_tenant => '{acme}', t_version => '{0}', api_key_ids => '{}',
             i_tenant => '{acme}', i_id => '{999}', i_stamp_in_id => ARRAY(SELECT min(starts) + 9 FROM periods),
             e_stamp => NULL, e_created_at => NULL, e_deliver_at => NULL, e_tenant => NULL, e_id => NULL,
             e_id_holds_stamp => NULL, e_type => NULL, e_subjects => NULL, e_size => NULL, e_data => NULL,
             d_endpoint => NULL, d_stamp => NULL, d_due_at => NULL, d_place => NULL, d_ordering_key => NULL,
-            d_unmatched => NULL)",
+            d_unmatched => NULL, replaceable_stamps => '{1}',
+            u_tenant => NULL, u_day => NULL, u_events => NULL, u_deliveries => NULL)",
+    "replaceable_events(e_tenant => '{acme}', e_stamp => '{9}')",
     "load_events(e_tenant => '{acme}', e_stamp => ARRAY(SELECT min(starts) + 999 FROM periods), most_bytes => 0)",
     "check_unclaimed(f_endpoint => '{1}', f_stamp => '{9}', max_age_ms => 0, tenant_ids => '{acme}')",
     "claim_queued(c_endpoint => '{1}', c_stamp => '{9}', c_resend => '{0}', c_generation => '{0}',
@@ -33,7 +35,8 @@ const CALLS: [&str; 9] = [
                   s_revision => NULL, s_duration_ms => NULL, s_status_code => NULL, s_signature => NULL,
                   s_reply => NULL, a_move => NULL, a_at => NULL, a_profile => NULL, a_revision => NULL,
                   a_duration_ms => NULL, a_status_code => NULL, a_truncated => NULL, a_trigger => NULL,
-                  a_signature => NULL, a_cause => NULL, a_error => NULL, a_reply => NULL)",
+                  a_signature => NULL, a_cause => NULL, a_error => NULL, a_reply => NULL,
+                  u_tenant => NULL, u_day => NULL, u_attempts => NULL)",
     "due_endpoints()",
     "errands()",
     "claim_held(target => 1, most => 1, lease_ms => 0, paced => true, ordered => true, max_in_flight => 5)",
