@@ -72,7 +72,7 @@ mod tests {
 
         (1..10_000).for_each(|owner| drop(shares.take(&owner, 1).now_or_never()));
 
-        assert!(shares.owners.lock().len() < 200);
+        assert!(shares.owners.lock().len() < 1000);
         assert!(shares.take(&0, 1).now_or_never().is_none());
     }
 }

@@ -132,8 +132,8 @@ test("typing outlasts the session, someone else's link and a change of language"
 test("a change of language leaves what each button does as it was", () =>
   visit(browser, {}, async (page) => {
     await open(page, "buttons", "Signature");
-    const overlaps = () =>
-      page.locator("[name=overlap_seconds]").evaluateAll((fields) => fields.map((field) => field.value));
+    const overlaps = async () =>
+      Promise.all((await page.locator("[name=overlap_seconds]").all()).map((field) => field.inputValue()));
     const before = await overlaps();
     await press(page, "Português");
     await page.locator("html[lang=pt-BR]").waitFor();

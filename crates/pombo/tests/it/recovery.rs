@@ -132,6 +132,8 @@ async fn a_replay_ends_and_says_what_it_left_held_if_the_receiver_is_still_down_
         api.get(&path).await.expect(200)["health"]["circuit_opened_at"].is_string()
     })
     .await;
+    let pending = "/v1/tenants/acme/deliveries?status=pending";
+    until("the first attempts to end", async || api.list(pending).await.is_empty()).await;
     let held = async || api.list("/v1/replays").await[0]["held"].as_i64().unwrap();
 
     let [_, delivered, _] =
