@@ -71,11 +71,13 @@ impl Footprint {
         }
     }
 
-    /// `waiting` and its indexes reach a size that depends on the rate and the backlog, however many events are kept.
-    /// A run's few events share that size among far fewer than an installation's do.
-    pub fn without_waiting(&self) -> f64 {
-        let waiting = self.relations.iter().filter(|(name, _)| name.starts_with("waiting"));
-        self.postgres - waiting.map(|(_, bytes)| bytes).sum::<f64>()
+    /// Rows only pass through `waiting` and `usage_increments`. Those reach a size that depends on the rate and the
+    /// backlog, however many events are kept. A run's few events share that size among far fewer than an
+    /// installation's do.
+    pub fn lasting(&self) -> f64 {
+        let is_passing = |name: &str| name.starts_with("waiting") || name == "usage_increments";
+        let passing = self.relations.iter().filter(|(name, _)| is_passing(name));
+        self.postgres - passing.map(|(_, bytes)| bytes).sum::<f64>()
     }
 
     fn between(empty: &Sizes, full: Sizes, events: u64) -> Self {
