@@ -31,7 +31,7 @@ pub(crate) const MIGRATIONS: &[Migration] = &[
     migration!("0006_fleet_and_parked_messages", allows_older: false),
     migration!("0007_checked_places", allows_older: false),
     migration!("0008_sealed_and_packed_log", allows_older: false),
-    migration!("0009_support_and_plans", allows_older: false),
+    migration!("0009_imports", allows_older: false),
     migration!("0010_plans_usage_and_support", allows_older: false),
     migration!("0011_alert_mail", allows_older: false),
 ];
