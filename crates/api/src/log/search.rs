@@ -138,11 +138,15 @@ impl Api {
     async fn named_event(&self, search: &TextSearch<'_>, text: &str) -> Result<Option<Hit>, Problem> {
         let tenant = search.tenant;
         let mut db = self.store.snapshot().await?;
-        let delivery: Option<DeliveryKey> = text.trim().parse().ok();
-        let mut stamp =
-            db.deliveries(tenant, delivery.as_slice()).await?.pop().map(|logged| logged.key.stamp);
+        let mut stamp = match text.trim().parse::<DeliveryKey>() {
+            Ok(delivery) => db.deliveries(tenant, &[delivery]).await?.pop().map(|logged| logged.key.stamp),
+            Err(_) => None,
+        };
         for id in readings(text) {
-            stamp = stamp.or(db.event_stamp(tenant, &id).await?);
+            if stamp.is_some() {
+                break;
+            }
+            stamp = db.event_stamp(tenant, &id).await?;
         }
         let Some(stamp) = stamp.filter(|stamp| *stamp >= search.first) else { return Ok(None) };
         let stored = db.load_event(tenant, stamp).await?;
