@@ -3,8 +3,9 @@
 .PHONY: run test test-deploy fuzz record-upgrade lint bench bench-support chaos package check-install
 
 VERIFIERS = crates/pombo/tests/verifiers
+PEERS = crates/pombo/tests/peers
 FUZZ = crates/pombo/tests/fuzz
-NODE_MODULES = $(addsuffix /node_modules,$(VERIFIERS) crates/pombo/tests/browser crates/pombo/tests/client)
+NODE_MODULES = $(addsuffix /node_modules,$(VERIFIERS) $(PEERS) crates/pombo/tests/browser crates/pombo/tests/client)
 
 run:
 	@scripts/install servers
@@ -12,7 +13,7 @@ run:
 
 test:
 	@scripts/install servers minio mailpit test-tools
-	@$(MAKE) -s $(NODE_MODULES) $(VERIFIERS)/venv
+	@$(MAKE) -s $(NODE_MODULES) $(VERIFIERS)/venv $(PEERS)/venv
 	cargo test --workspace --locked $(ARGS)
 
 # The tests of the compose file, the chart and the unit, whose tools not everyone has.

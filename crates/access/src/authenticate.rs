@@ -25,6 +25,7 @@ pub struct Token([u8; 32]);
 
 impl Token {
     pub const KEY_PREFIX: &str = "pombo_key_";
+    pub const PULL_PREFIX: &str = "pombo_pull_";
     pub const SESSION_PREFIX: &str = "pombo_session_";
     pub const SIGN_IN_PREFIX: &str = "pombo_sign_in_";
 
@@ -179,7 +180,14 @@ impl Authenticator {
             let credential = Credential::Key { id: key.id };
             return Ok(Some(Principal { credential, role: Role::named(&key.role), tenant: key.tenant }));
         }
-        Ok(db.session_holder(token.hash()).await?.map(Principal::from))
+        if let Some(session) = db.session_holder(token.hash()).await? {
+            return Ok(Some(session.into()));
+        }
+        Ok(db.pull_token_holder(token.hash()).await?.map(|(tenant, endpoint)| Principal {
+            credential: Credential::Pull { endpoint },
+            role: Role::Receiver,
+            tenant: Some(tenant),
+        }))
     }
 }
 

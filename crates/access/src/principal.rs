@@ -25,6 +25,10 @@ pub enum Credential {
         user: String,
         locale: Option<String>,
     },
+    /// The token of one pull endpoint, which has this id.
+    Pull {
+        endpoint: String,
+    },
 }
 
 /// A portal's owners and admins can do the same things, and are both [`Role::Admin`]. With that role they can only do
@@ -35,6 +39,8 @@ pub enum Role {
     Manager,
     Publisher,
     Viewer,
+    /// Can do nothing but what [`Principal::require_pull`] allows.
+    Receiver,
 }
 
 impl Role {
@@ -86,6 +92,19 @@ impl Principal {
         Err(Problem::new(StatusCode::FORBIDDEN, detail))
     }
 
+    /// An endpoint's events can be pulled and acked with its own token, and by whoever manages it.
+    pub fn require_pull(&self, tenant: &TenantId, endpoint: &str) -> Result<(), Problem> {
+        match &self.credential {
+            Credential::Pull { endpoint: own } if own == endpoint && self.tenant.as_ref() == Some(tenant) => {
+                Ok(())
+            }
+            Credential::Pull { .. } => {
+                Err(Problem::new(StatusCode::FORBIDDEN, "this token is another endpoint's"))
+            }
+            _ => self.require(Need::Manage, Some(tenant)),
+        }
+    }
+
     /// Whether the caller is one of a tenant's own people or programs, and not the platform.
     pub fn is_customer(&self) -> bool {
         self.tenant.is_some() && !self.role_allows(Need::Administer)
@@ -96,7 +115,7 @@ impl Principal {
         match (self.role, need) {
             (Role::Admin | Role::Manager, Need::Read | Need::Manage) | (Role::Viewer, Need::Read) => true,
             (Role::Admin, Need::Publish | Need::Administer) | (Role::Publisher, Need::Publish) => !is_portal,
-            (Role::Manager | Role::Publisher | Role::Viewer, _) => false,
+            (Role::Manager | Role::Publisher | Role::Viewer | Role::Receiver, _) => false,
         }
     }
 
@@ -106,6 +125,7 @@ impl Principal {
             Credential::AdminKey => "key:admin".to_owned(),
             Credential::Key { id } => format!("key:{id}"),
             Credential::Portal { user, .. } => format!("portal:{user}"),
+            Credential::Pull { endpoint } => format!("pull:{endpoint}"),
         }
     }
 }

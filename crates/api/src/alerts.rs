@@ -209,7 +209,7 @@ async fn insert_recipient(
 ) -> Result<Recipient, Problem> {
     let locale = match &who.credential {
         Credential::Portal { locale, .. } => locale.as_deref(),
-        Credential::AdminKey | Credential::Key { .. } => None,
+        Credential::AdminKey | Credential::Key { .. } | Credential::Pull { .. } => None,
     };
     let contact = Contact { address, token: Token::generate("") };
     let token = Token::new(&contact.token);

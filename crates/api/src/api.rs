@@ -9,6 +9,7 @@ use pombo_store::packs::PackReader;
 use pombo_store::{Store, TenantCache};
 use url::Url;
 
+use crate::pull::Pulls;
 use crate::turns::Turns;
 
 #[derive(Clone)]
@@ -27,11 +28,12 @@ pub struct Api {
     /// The names of the sources, whose rejected messages can be requeued.
     pub sources: Vec<String>,
     pub turns: Turns,
+    pub pulls: Pulls,
 }
 
 impl Api {
     /// The public address of a path. The public URL may have a path of its own.
-    pub(crate) fn link(&self, path: &str) -> String {
+    pub fn link(&self, path: &str) -> String {
         format!("{}{path}", self.public_url.as_str().trim_end_matches('/'))
     }
 }

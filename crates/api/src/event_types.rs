@@ -1,5 +1,7 @@
 //! The catalogue of event types, which each tenant reads as far as its plan goes, and whose schemas ingest enforces.
 
+use std::collections::BTreeMap;
+
 use axum::Json as Reply;
 use axum::extract::State;
 use axum::http::StatusCode;
@@ -8,9 +10,10 @@ use pombo_access::{Need, Principal, Problem};
 use pombo_core::catalogue::Schema;
 use pombo_core::event::{check_size, check_type};
 use pombo_core::json::{Kind, check_depth};
+use pombo_core::versions::Versions;
 use pombo_core::{Invalid, Json, Time};
-use pombo_store::Bookmark;
 use pombo_store::event_types::{EventType, Example};
+use pombo_store::{Bookmark, VERSIONS_APPLY_AFTER};
 use serde::Deserialize;
 use utoipa::{IntoParams, ToSchema};
 use utoipa_axum::router::OpenApiRouter;
@@ -38,6 +41,10 @@ pub struct EventTypeFields {
     pub enforce_schema: Option<bool>,
     /// Tells customers to stop relying on it. Its events are still accepted and delivered.
     pub deprecated: Option<bool>,
+    /// From each version's name to the template that makes its `data` from what is published. They apply to the events
+    /// that are accepted from now on.
+    #[schema(value_type = Option<Object>)]
+    pub versions: Option<BTreeMap<String, Json>>,
 }
 
 impl EventTypeFields {
@@ -49,6 +56,8 @@ impl EventTypeFields {
             return Err(Invalid::new("description", message));
         }
         let schema = self.schema.as_ref().map(Schema::compile).transpose()?;
+        let versions = self.versions.unwrap_or_default();
+        Versions::compile(&versions)?;
         if let Some(example) = &self.example {
             check_example(example).map_err(|error| error.within("example"))?;
             if let Some(schema) = schema {
@@ -62,6 +71,7 @@ impl EventTypeFields {
             schema: self.schema,
             enforce_schema: self.enforce_schema.unwrap_or(true),
             deprecated: self.deprecated.unwrap_or_default(),
+            versions,
             created_at: Time::now(),
         })
     }
@@ -77,9 +87,14 @@ impl Api {
         who.require(Need::Administer, None)?;
         let new = fields.into_event_type(name)?;
         let mut db = self.begin_change(who, Need::Administer, None).await?;
+        let earlier_versions = db.event_type(name).await?.map(|old| old.versions).unwrap_or_default();
         let stored = db.put_event_type(&new).await?;
         audit(&mut db, who, None, "event_type.updated", Some(name), None).await?;
         db.commit().await?;
+        if stored.versions != earlier_versions {
+            // What the caller publishes next is then shaped by the new versions.
+            tokio::time::sleep(VERSIONS_APPLY_AFTER).await;
+        }
         Ok(stored)
     }
 
@@ -110,6 +125,12 @@ impl Api {
         let plan = visible_types(&mut db, who).await?;
         let found = db.event_types(&plan, paging.after()?, paging.rows()?).await?;
         Ok(paging.page(found, |it| Bookmark { created_at: it.created_at, name: it.name.clone() }))
+    }
+
+    /// The names of the versions that an endpoint can be pinned to, oldest first.
+    pub async fn version_names(&self, who: &Principal) -> Result<Vec<String>, Problem> {
+        who.require(Need::Read, who.tenant.as_ref())?;
+        Ok(self.store.db().await?.version_names().await?)
     }
 
     /// Events of a deleted type are still accepted, with any data.

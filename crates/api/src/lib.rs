@@ -23,6 +23,7 @@ mod page;
 mod pause;
 mod preview;
 mod profiles;
+mod pull;
 mod query;
 mod rejected;
 mod replays;
@@ -48,7 +49,7 @@ pub use alerts::{AlertEmail, MailSubscription};
 pub use api::Api;
 pub use backlog::FleetBacklog;
 pub use connections::{Connection, ConnectionSecret, NewConnection};
-pub use endpoints::{EndpointFields, EndpointSecret, EndpointView, Health, Rotation};
+pub use endpoints::{EndpointFields, EndpointSecret, EndpointView, Health, PullToken, Rotation};
 pub use erasures::{Erasure, NewErasure};
 pub use event_types::EventTypeFields;
 pub use keys::{CreatedKey, KeyRole, NewKey};
@@ -61,6 +62,7 @@ pub use page::{Page, Paging};
 pub use pause::Pause;
 pub use preview::{Preview, PreviewRequest};
 pub use profiles::ProfileView;
+pub use pull::Pulls;
 pub use rejected::{Discarded, RejectedMessage, Requeued, WhichRejected};
 pub use replays::{ReplayRange, ReplayTarget};
 pub use retractions::NewRetraction;
@@ -85,6 +87,7 @@ pub fn routes() -> OpenApiRouter<Api> {
         pause::routes(),
         preview::routes(),
         profiles::routes(),
+        pull::routes(),
         rejected::routes(),
         replays::routes(),
         retention::routes(),

@@ -17,12 +17,17 @@ pub(crate) fn shown_url(who: &Principal, tenant: &TenantId, url: &Url) -> String
 /// short to mask for everyone, and whatever was logged before it became a credential or was known to be one.
 pub(crate) struct Censor<'a> {
     is_viewer: bool,
-    url: &'a Url,
+    url: Option<&'a Url>,
     credentials: &'a Credentials,
 }
 
 impl<'a> Censor<'a> {
-    pub fn new(who: &Principal, tenant: &TenantId, url: &'a Url, credentials: &'a Credentials) -> Self {
+    pub fn new(
+        who: &Principal,
+        tenant: &TenantId,
+        url: Option<&'a Url>,
+        credentials: &'a Credentials,
+    ) -> Self {
         Self { is_viewer: !who.may(Need::Manage, Some(tenant)), url, credentials }
     }
 
@@ -30,7 +35,7 @@ impl<'a> Censor<'a> {
         let mut secrets = Vec::new();
         if self.is_viewer {
             secrets = self.credentials.secrets();
-            secrets.extend(query_values(self.url).map(Into::into));
+            secrets.extend(self.url.into_iter().flat_map(query_values).map(Into::into));
             secrets.extend(signing_secrets_in(text));
         }
         String::from_utf8_lossy(&hide_credentials(text, is_cut_short, &secrets)).into_owned()

@@ -6,11 +6,11 @@ use axum::Json as Reply;
 use axum::extract::State;
 use pombo_access::extract::JsonBody;
 use pombo_access::{Need, Principal, Problem};
-use pombo_core::endpoint::{Format, Settings};
+use pombo_core::endpoint::{ChatFormat, Format, Settings};
 use pombo_core::event::{Event, check_type};
 use pombo_core::json::Node;
 use pombo_core::path::Path;
-use pombo_core::{Invalid, Json, TenantId, Time};
+use pombo_core::{Invalid, Json, Stamp, TenantId, Time};
 use pombo_store::event_types::Example;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
@@ -36,6 +36,9 @@ pub struct PreviewRequest {
     pub endpoint: Option<String>,
     /// Left out, the endpoint's or else the tenant's.
     pub profile: Option<String>,
+    /// Left out, the endpoint's or else the newest.
+    pub version: Option<String>,
+    pub format: Option<ChatFormat>,
     pub template: Option<Json>,
     #[schema(value_type = Option<Object>)]
     pub filter: Option<Json>,
@@ -52,7 +55,7 @@ pub struct PreviewRequest {
 pub struct Preview {
     /// The profile's body, which the template and the filter read.
     pub body: Json,
-    /// What would be sent.
+    /// What would be sent, before it becomes a form or joins a batch.
     pub result: Json,
     /// Whether the event passes the filter, and the endpoint's `event_types`.
     pub matches: bool,
@@ -71,12 +74,13 @@ impl Api {
     ) -> Result<Preview, Problem> {
         who.require(Need::Read, Some(tenant))?;
         let _turn = self.turns.take(tenant.as_str()).await?;
-        let event = self.event_for(who, tenant, &request).await?;
+        let (stamp, event) = self.event_for(who, tenant, &request).await?;
         let mut db = self.store.db().await?;
         let saved = match &request.endpoint {
             Some(id) => find_endpoint(&mut db, tenant, id).await?.settings,
             None => Settings {
                 profile: self.tenant_profile(&mut db, tenant).await?.name.clone(),
+                version: db.version_names().await?.pop(),
                 ..Settings::default()
             },
         };
@@ -86,10 +90,14 @@ impl Api {
         let settings = Settings {
             template: request.template.or(saved.template),
             filter: request.filter.or(saved.filter),
+            version: request.version.or(saved.version),
+            format: request.format.or(saved.format),
             ..saved
         };
         let format = Format::new(&settings, profile)?;
-        let body = format.profile.body(tenant, &event)?;
+        let current = self.tenant_cache.current(tenant).await?;
+        let event = current.versions.versioned(&event, stamp, settings.version.as_deref());
+        let body = format.profile_body(tenant, event)?;
         let root = body.node();
         let missing: BTreeSet<_> = (format.template.iter().flat_map(|template| template.paths()))
             .chain(format.filter.iter().flat_map(|filter| filter.paths()))
@@ -98,8 +106,8 @@ impl Api {
             .collect();
         Ok(Preview {
             // The result is parsed again, since a key that is made of text can be the one that the parser reserves.
-            result: Json::parse(format.body(tenant, &event)?.as_str().as_bytes())?,
-            matches: format.wants(tenant, &event),
+            result: Json::parse(format.body(tenant, event)?.as_str().as_bytes())?,
+            matches: format.wants(tenant, event),
             missing_paths: missing.into_iter().collect(),
             paths: offered_paths(&root),
             body,
@@ -111,7 +119,7 @@ impl Api {
         who: &Principal,
         tenant: &TenantId,
         request: &PreviewRequest,
-    ) -> Result<Event, Problem> {
+    ) -> Result<(Stamp, Event), Problem> {
         let event_type = request.event_type.as_deref();
         if let Some(name) = event_type {
             check_type("type", name)?;
@@ -133,14 +141,19 @@ impl Api {
                 );
             }
         };
-        Ok(sample_event(event_type.unwrap_or("sample"), example.data, example.context))
+        Ok((Stamp::MAX, sample_event(event_type.unwrap_or("sample"), example.data, example.context)))
     }
 
-    async fn stored_event(&self, who: &Principal, tenant: &TenantId, id: &str) -> Result<Event, Problem> {
+    async fn stored_event(
+        &self,
+        who: &Principal,
+        tenant: &TenantId,
+        id: &str,
+    ) -> Result<(Stamp, Event), Problem> {
         let mut db = self.store.snapshot().await?;
         let stamp = find_event(&mut db, who, tenant, id).await?.stamp;
         let event = self.finish_with_event(db, tenant, stamp).await?;
-        Ok(event.ok_or_else(|| Invalid::new("event", "was erased"))?)
+        Ok((stamp, event.ok_or_else(|| Invalid::new("event", "was erased"))?))
     }
 }
 
@@ -151,6 +164,7 @@ fn sample_event(event_type: &str, data: Json, context: Option<Json>) -> Event {
         created_at: Time::now(),
         data,
         context,
+        key: None,
         traceparent: None,
     }
 }

@@ -88,7 +88,7 @@ impl Api {
         let link = Token::generate("");
         let key_id = match &who.credential {
             Credential::Key { id } => Some(id.as_str()),
-            Credential::AdminKey | Credential::Portal { .. } => None,
+            Credential::AdminKey | Credential::Portal { .. } | Credential::Pull { .. } => None,
         };
 
         let mut db = self.store.begin().await?;

@@ -6,6 +6,7 @@ use lapin::protocol::AMQPSoftError;
 use lapin::types::FieldTable;
 use pombo_core::job::Lane;
 
+use crate::topology::Queue;
 use crate::{Broker, Result, in_time};
 
 #[derive(Default)]
@@ -14,6 +15,8 @@ pub struct Inspection {
     pub missing: Vec<String>,
     /// The exchanges of sources that do not exist, which are someone else's to declare.
     pub missing_sources: Vec<String>,
+    /// The same of the queues that sources read.
+    pub missing_source_queues: Vec<String>,
     /// Queues that were declared otherwise than Pombo does, each with the broker's reason.
     pub different: Vec<(String, String)>,
     pub intake_consumers: u32,
@@ -30,6 +33,11 @@ impl Broker {
         for source in &topology.sources {
             if !self.has_exchange(&source.exchange).await? {
                 found.missing_sources.push(source.exchange.clone());
+            }
+        }
+        for name in &topology.foreign_queues {
+            if self.find_queue(&Queue::foreign(name)).await?.is_none() {
+                found.missing_source_queues.push(name.clone());
             }
         }
         for queue in topology.intakes().chain(topology.inner_queues()).chain([topology.express()]) {

@@ -1,14 +1,17 @@
 //! Consumes an intake queue, in order, or the dead letters of all of them.
 
 use std::sync::Arc;
+use std::time::Duration;
 
 use futures_util::{FutureExt, StreamExt};
 use lapin::message::Delivery;
-use lapin::options::BasicAckOptions;
+use lapin::options::{BasicAckOptions, QueueDeclareOptions};
+use lapin::protocol::AMQPSoftError;
 use lapin::protocol::constants::REPLY_SUCCESS;
+use lapin::types::{FieldTable, ShortString};
 use lapin::{Acker, Channel, Connection, Consumer};
 use pombo_core::source::SourceSettings;
-use tokio::time::timeout;
+use tokio::time::{sleep, timeout};
 
 use crate::former::QUIET;
 use crate::topology::Queue;
@@ -21,6 +24,8 @@ const PREFETCH: u16 = 512;
 const ALL_WINDOWS_BYTES: usize = 16 << 20;
 const SMALLEST_WINDOW_BYTES: usize = 1 << 20;
 const BATCH_BYTES: usize = 2 << 20;
+/// The broker logs each refusal.
+const ASK_FOR_TURN_EVERY: Duration = Duration::from_secs(5);
 
 pub struct Intake {
     pub(crate) broker: Broker,
@@ -47,6 +52,11 @@ impl Broker {
     /// Subscribes to a source's queue, or with `None` to that of Pombo's own exchange.
     pub async fn intake(&self, source: Option<&SourceSettings>) -> Result<Intake> {
         let topology = &self.0.topology;
+        if let Some(SourceSettings { name, queue: Some(queue), .. }) = source {
+            let (connection, window) = self.connect_for_intake().await?;
+            wait_for_turn(&connection, topology.turn(name)).await?;
+            return self.subscribe_on(connection, window, Queue::foreign(queue), Kind::Current).await;
+        }
         if let Some(former) = self.unbind_former(source).await? {
             let mut intake = self.subscribe(former, Kind::Former { left: None }).await?;
             // This consumer's own connection may be too full to hear the answer.
@@ -73,12 +83,40 @@ impl Broker {
     }
 
     async fn subscribe(&self, queue: Queue, kind: Kind) -> Result<Intake> {
-        let queues = self.0.topology.sources.len() + 2;
+        let (connection, window) = self.connect_for_intake().await?;
+        self.subscribe_on(connection, window, queue, kind).await
+    }
+
+    async fn connect_for_intake(&self) -> Result<(Connection, Arc<Window>)> {
+        let queues = self.0.topology.sources.len() + self.0.topology.foreign_queues.len() + 2;
         let window = Arc::new(Window::new((ALL_WINDOWS_BYTES / queues).max(SMALLEST_WINDOW_BYTES)));
-        let connection = self.0.consuming.connect("pombo intake", Some(window.clone())).await?;
+        Ok((self.0.consuming.connect("pombo intake", Some(window.clone())).await?, window))
+    }
+
+    async fn subscribe_on(
+        &self,
+        connection: Connection,
+        window: Arc<Window>,
+        queue: Queue,
+        kind: Kind,
+    ) -> Result<Intake> {
         let channel = in_time(connection.create_channel()).await?;
         let consumer = work::consume(&channel, &queue, PREFETCH).await?;
         Ok(Intake { broker: self.clone(), connection, window, channel, queue, consumer, kind, unacked: None })
+    }
+}
+
+/// Pombo cannot make another's queue give its messages to one consumer at a time, and replicas that shared them would
+/// reorder them. So a replica reads only while its connection has this exclusive queue.
+async fn wait_for_turn(connection: &Connection, turn: ShortString) -> Result<()> {
+    let exclusive = QueueDeclareOptions { exclusive: true, ..Default::default() };
+    loop {
+        // A refusal closes its channel.
+        let channel = in_time(connection.create_channel()).await?;
+        match in_time(channel.queue_declare(turn.clone(), exclusive, FieldTable::default())).await {
+            Err(error) if error.is_refusal(AMQPSoftError::RESOURCELOCKED) => sleep(ASK_FOR_TURN_EVERY).await,
+            declared => return declared.map(drop),
+        }
     }
 }
 

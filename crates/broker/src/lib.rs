@@ -20,6 +20,7 @@ mod node;
 mod probe;
 mod publish;
 mod queues;
+pub mod remote;
 mod sanitise;
 mod stream;
 mod timeout;

@@ -3,7 +3,7 @@
 use lapin::BasicProperties;
 use lapin::message::Delivery;
 use lapin::protocol::basic::{gen_properties, parse_properties};
-use lapin::types::AMQPValue;
+use lapin::types::{AMQPValue, FieldTable, ShortString};
 use pombo_core::Time;
 use pombo_core::source::Published;
 
@@ -31,6 +31,27 @@ impl Message {
         message
     }
 
+    /// A message of another system, in AMQP's shape. An id or a header's name that is too long for that is left out.
+    pub fn foreign(
+        id: String,
+        headers: Vec<(String, String)>,
+        timestamp: Option<u64>,
+        body: Vec<u8>,
+    ) -> Self {
+        let mut table = FieldTable::default();
+        for (name, value) in headers {
+            if let Ok(name) = ShortString::try_new(name) {
+                table.insert(name, AMQPValue::LongString(value.into()));
+            }
+        }
+        let mut properties =
+            BasicProperties::default().with_headers(table).with_timestamp(timestamp.unwrap_or(0));
+        if let Ok(id) = ShortString::try_new(id) {
+            properties = properties.with_message_id(id);
+        }
+        Self { routing_key: String::new(), properties, body }
+    }
+
     /// `properties` are from [`Self::encoded_properties`].
     pub fn from_parts(routing_key: String, properties: &[u8], body: Vec<u8>) -> Self {
         let properties = parse_properties(properties).map(|(_, properties)| properties).unwrap_or_default();
@@ -50,6 +71,7 @@ impl Message {
         let headers = self.properties.headers().iter().flat_map(|headers| headers.inner());
         Published {
             body: &self.body,
+            content_encoding: self.properties.content_encoding().as_ref().map(ToString::to_string),
             routing_key: self.routing_key.clone(),
             message_id: self.properties.message_id().as_ref().map(ToString::to_string),
             headers: headers

@@ -42,7 +42,8 @@ impl Broker {
     /// How many messages are ready in the intake queues, and not yet handed to a consumer.
     pub async fn intake_depth(&self) -> Result<u64> {
         let mut depth = 0;
-        for queue in self.0.topology.intakes() {
+        let foreign = self.0.topology.foreign_queues.iter().map(|name| Queue::foreign(name));
+        for queue in self.0.topology.intakes().chain(foreign) {
             depth += self.find_queue(&queue).await?.map_or(0, |found| u64::from(found.message_count()));
         }
         Ok(depth)

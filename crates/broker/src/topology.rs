@@ -25,7 +25,10 @@ pub struct Topology {
     /// The prefix of every name, which must pass [`Self::check_namespace`].
     pub namespace: String,
     pub delays: BTreeSet<Duration>,
+    /// The sources that have queues of Pombo's.
     pub sources: Vec<SourceSettings>,
+    /// The queues that other sources read, which are someone else's to declare.
+    pub foreign_queues: Vec<String>,
 }
 
 pub(crate) struct Queue {
@@ -36,6 +39,11 @@ pub(crate) struct Queue {
 }
 
 impl Queue {
+    /// Someone else's queue, which is never declared.
+    pub fn foreign(name: &str) -> Self {
+        Self { name: name.into(), arguments: FieldTable::default(), is_persistent: true }
+    }
+
     fn with(mut self, argument: &str, value: AMQPValue) -> Self {
         self.arguments.insert(argument.into(), value);
         self
@@ -131,6 +139,11 @@ impl Topology {
     pub(crate) fn intakes(&self) -> impl Iterator<Item = Queue> {
         let sources = self.sources.iter().map(|source| Some(source.name.as_str()));
         [None].into_iter().chain(sources).map(|source| self.intake(source))
+    }
+
+    /// The name of an exclusive queue. The connection that has it is the one that reads the source's foreign queue.
+    pub(crate) fn turn(&self, source: &str) -> ShortString {
+        format!("{}.reader.{source}", self.namespace).into()
     }
 
     /// What the broker takes out of the intake queues, such as a message that has expired.

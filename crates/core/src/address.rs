@@ -46,6 +46,8 @@ impl From<&TenantId> for Owner {
 pub enum Blocked {
     #[error("must start with https://")]
     NotHttps,
+    #[error("must start with amqps://")]
+    NotAmqps,
     // The message leaves out the address, which would tell a customer what an internal name resolves to.
     #[error("points to a private, loopback or link-local address, which is not allowed")]
     NotPublic,
@@ -78,11 +80,11 @@ impl AddressRules {
 
     /// Refuses, when it is saved, a URL that could never be dialled. A name is judged again at each connection.
     pub fn check_url(&self, owner: Owner, url: &Url) -> Result<(), Blocked> {
-        let is_https = url.scheme() == "https";
-        let port = url.port_or_known_default().unwrap_or_default();
-        let check = |address: IpAddr| self.check_socket(owner, (address, port).into(), is_https);
+        let is_https = matches!(url.scheme(), "https" | "amqps");
+        let check = |address: IpAddr| self.check_socket(owner, (address, port_of(url)).into(), is_https);
         let may_be_internal = owner == Owner::Platform && !self.platform_networks.is_empty();
-        match url.host() {
+        // The parser takes any host of an AMQP URL for a name.
+        let verdict = match Host::parse(url.host_str().unwrap_or_default()).ok() {
             Some(Host::Ipv4(address)) => check(address.into()),
             Some(Host::Ipv6(address)) => check(address.into()),
             Some(Host::Domain(name))
@@ -92,23 +94,52 @@ impl AddressRules {
             }
             _ if is_https || self.allow_http || may_be_internal => Ok(()),
             _ => Err(Blocked::NotHttps),
-        }
+        };
+        verdict.map_err(|blocked| if url.scheme() == "amqp" { blocked.for_amqp() } else { blocked })
     }
 }
 
-/// Reads a URL as it was typed or pasted.
+impl Blocked {
+    fn for_amqp(self) -> Self {
+        if self == Self::NotHttps { Self::NotAmqps } else { self }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Protocol {
+    Http,
+    Amqp,
+}
+
+pub fn port_of(url: &Url) -> u16 {
+    url.port_or_known_default().unwrap_or(if url.scheme() == "amqps" { 5671 } else { 5672 })
+}
+
+/// Whether two URLs have one scheme, host and port. [`Url::origin`] knows that only of HTTP.
+pub fn is_same_origin(one: &Url, other: &Url) -> bool {
+    (one.scheme(), one.host_str(), port_of(one)) == (other.scheme(), other.host_str(), port_of(other))
+}
+
+/// Reads an HTTP URL as it was typed or pasted.
 pub fn parse_url(field: &str, text: &str) -> Result<Url, Invalid> {
+    parse_url_of(Protocol::Http, field, text)
+}
+
+fn parse_url_of(protocol: Protocol, field: &str, text: &str) -> Result<Url, Invalid> {
+    let (schemes, example, wrong_scheme) = match protocol {
+        Protocol::Http => (["http", "https"], "https://example.com/hook", Blocked::NotHttps),
+        Protocol::Amqp => (["amqp", "amqps"], "amqps://user:password@example.com", Blocked::NotAmqps),
+    };
     let text = text.trim();
     // The parser would drop control characters silently.
     if text.contains(char::is_control) {
         return Err(Invalid::new(field, "holds a line break or another control character"));
     }
-    let mut url = Url::parse(text).map_err(|error| {
-        Invalid::new(field, format!("is not a URL such as https://example.com/hook: {error}"))
-    })?;
+    let mut url = Url::parse(text)
+        .map_err(|error| Invalid::new(field, format!("is not a URL such as {example}: {error}")))?;
     url.set_fragment(None);
-    if !matches!(url.scheme(), "http" | "https") {
-        return Err(Invalid::new(field, Blocked::NotHttps));
+    if !schemes.contains(&url.scheme()) || !url.has_host() {
+        return Err(Invalid::new(field, wrong_scheme));
     }
     if url.as_str().len() > MAX_URL_LENGTH {
         return Err(Invalid::new(field, format!("is longer than {MAX_URL_LENGTH} characters")));
@@ -118,8 +149,13 @@ pub fn parse_url(field: &str, text: &str) -> Result<Url, Invalid> {
 }
 
 /// Reads a URL that is about to replace `stored`, and may hold a user and password.
-pub fn parse_new_url(field: &str, text: &str, stored: Option<&Url>) -> Result<Url, Invalid> {
-    let url = parse_url(field, text);
+pub fn parse_new_url(
+    protocol: Protocol,
+    field: &str,
+    text: &str,
+    stored: Option<&Url>,
+) -> Result<Url, Invalid> {
+    let url = parse_url_of(protocol, field, text);
     let is_stored = (url.as_ref().ok().zip(stored))
         .is_some_and(|(url, stored)| url[Position::BeforeHost..] == stored[Position::BeforeHost..]);
     if (!is_stored || text.contains('#')) && has_host_inside_credentials(text.trim()) {

@@ -4,9 +4,10 @@
 //! repeat, and nothing has to be stored.
 
 use serde_json::json;
+use url::Url;
 
 use crate::Json;
-use crate::endpoint::Record;
+use crate::endpoint::{ChatFormat, Record};
 use crate::keyring::Keyring;
 
 pub const EVENT_TYPE: &str = "pombo.endpoint.challenge";
@@ -14,8 +15,16 @@ pub const EVENT_TYPE: &str = "pombo.endpoint.challenge";
 pub const UNANSWERED: &str = "The receiver answered, but not with the challenge. To verify its URL, reply with \
      the value of `challenge`, either alone or as {\"challenge\": \"…\"}.";
 
+/// Whether the endpoint is one to challenge. A chat service cannot answer, and takes only what its URL's token allows.
+pub fn applies_to(endpoint: &Record) -> bool {
+    endpoint.url.as_ref().is_some_and(|url| {
+        ChatFormat::of_url(url).is_none_or(|service| endpoint.settings.format != Some(service))
+    })
+}
+
 pub fn token(endpoint: &Record, keyring: &Keyring) -> String {
-    format!("{:016x}", keyring.hash(endpoint.tenant.as_str(), format!("challenge {}", endpoint.url)))
+    let url = endpoint.url.as_ref().map_or("", Url::as_str);
+    format!("{:016x}", keyring.hash(endpoint.tenant.as_str(), format!("challenge {url}")))
 }
 
 pub fn data(token: &str) -> Json {

@@ -1,5 +1,6 @@
 //! Events, as publishers send them and as Pombo keeps them.
 
+use std::collections::BTreeMap;
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
@@ -25,6 +26,9 @@ pub struct Event {
     pub created_at: Time,
     pub data: Json,
     pub context: Option<Json>,
+    /// The ordering key. A job's message leaves it out, since an ordered endpoint's events come from Postgres.
+    #[serde(skip)]
+    pub key: Option<String>,
     /// The span in which the event was accepted, if that was traced.
     pub traceparent: Option<String>,
 }
@@ -48,7 +52,6 @@ pub struct NewEvent {
     pub event: Event,
     /// Pombo made the id up, so it cannot be a duplicate.
     pub id_is_generated: bool,
-    pub key: Option<String>,
     pub subjects: Vec<String>,
     pub deliver_at: Option<Time>,
 }
@@ -60,6 +63,8 @@ pub struct Defaults<'a> {
     pub event_type: Option<&'a str>,
     pub id: Option<&'a str>,
     pub generate_id: bool,
+    /// From a type as it is published to the name that customers see.
+    pub renamed_types: Option<&'a BTreeMap<String, String>>,
 }
 
 impl NewEvent {
@@ -72,17 +77,10 @@ impl NewEvent {
             created_at: stamp.time(),
             data,
             context: None,
+            key: None,
             traceparent: None,
         };
-        Self {
-            tenant,
-            stamp,
-            event,
-            id_is_generated: false,
-            key: None,
-            subjects: Vec::new(),
-            deliver_at: None,
-        }
+        Self { tenant, stamp, event, id_is_generated: false, subjects: Vec::new(), deliver_at: None }
     }
 
     pub fn parse(document: &[u8], defaults: Defaults<'_>, retention: Duration) -> Result<Self, Invalid> {
@@ -93,6 +91,8 @@ impl NewEvent {
 
         let tenant = TenantId::customer(&required("tenant", name("tenant", tenant, defaults.tenant)?)?)?;
         let event_type = required("type", name("type", event_type, defaults.event_type)?)?;
+        let renamed = defaults.renamed_types.and_then(|names| names.get(&event_type));
+        let event_type = renamed.cloned().unwrap_or(event_type);
         check_type("type", &event_type)?;
         let data = payload("data", &required("data", data)?)?;
         let (id, id_is_generated) = match name("id", id, defaults.id)? {
@@ -114,12 +114,12 @@ impl NewEvent {
                 format!("is further ahead than half the retention ({limit})"),
             ));
         }
+        let key = key.map(|key| label("key", &key)).transpose()?;
         Ok(Self {
             tenant,
             stamp,
-            event: Event { id, event_type, created_at, data, context, traceparent: None },
+            event: Event { id, event_type, created_at, data, context, key, traceparent: None },
             id_is_generated,
-            key: key.map(|key| label("key", &key)).transpose()?,
             subjects: subjects.map(|list| labels(&list)).transpose()?.unwrap_or_default(),
             deliver_at,
         })

@@ -135,8 +135,16 @@ mod tests {
         let context = Some(json("{}"));
         let traceparent = Some("tp".into());
         let event = Some(
-            Event { id: "e1".into(), event_type: "a.b".into(), created_at, data, context, traceparent }
-                .into(),
+            Event {
+                id: "e1".into(),
+                event_type: "a.b".into(),
+                created_at,
+                data,
+                context,
+                key: None,
+                traceparent,
+            }
+            .into(),
         );
         let endpoints = vec![EndpointKey(1), EndpointKey(2)];
         let due = Due {

@@ -6,6 +6,7 @@
 //! [`delivery`] says what becomes of a delivery after each attempt, and [`health`] what becomes of its endpoint.
 
 pub mod address;
+pub mod batch;
 pub mod catalogue;
 pub mod challenge;
 pub mod clock;
@@ -36,6 +37,7 @@ pub mod tenant;
 mod time;
 pub mod trust;
 pub mod vault;
+pub mod versions;
 
 pub use ids::{DeliveryKey, EndpointKey, Stamp, TenantId};
 pub use invalid::{Fault, Invalid};

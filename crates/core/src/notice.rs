@@ -3,8 +3,10 @@
 use serde::Serialize;
 use utoipa::ToSchema;
 
-use crate::delivery::Cause;
-use crate::{Json, TenantId, Time};
+use crate::delivery::{Attempt, Cause};
+use crate::endpoint::Record;
+use crate::event::Event;
+use crate::{DeliveryKey, Json, TenantId, Time};
 
 pub const INBOUND_RECEIVED: &str = "pombo.inbound.received";
 
@@ -50,6 +52,23 @@ pub struct Exhausted<'a> {
     pub event_type: &'a str,
     pub status_code: Option<u16>,
     pub cause: Option<Cause>,
+}
+
+impl Exhausted<'_> {
+    /// `None` for the platform's own endpoints, so that a notice never causes another.
+    pub fn data(endpoint: &Record, delivery: DeliveryKey, event: &Event, last: &Attempt) -> Option<Json> {
+        (!endpoint.tenant.is_platform()).then(|| {
+            Json::of(&Exhausted {
+                tenant: &endpoint.tenant,
+                endpoint_id: &endpoint.id,
+                delivery_id: delivery.to_string(),
+                event_id: &event.id,
+                event_type: &event.event_type,
+                status_code: last.status_code,
+                cause: last.cause(),
+            })
+        })
+    }
 }
 
 /// The `data` of `pombo.delivery.expired`: deliveries that were still waiting when their retention ended.

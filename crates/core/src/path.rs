@@ -2,6 +2,7 @@
 
 use std::fmt::{self, Display};
 
+use crate::Invalid;
 use crate::invalid::excerpt;
 use crate::json::{MAX_DEPTH, Node};
 
@@ -35,6 +36,20 @@ impl Path {
             .iter()
             .map(|name| name.parse::<usize>().map_or_else(|_| name.clone(), |index| index.to_string()))
             .collect()
+    }
+
+    /// Refuses a path that starts with none of the names on offer, since it could never find anything.
+    pub(crate) fn check_root(&self, roots: &[&str]) -> Result<(), Invalid> {
+        if roots.contains(&self.root()) {
+            return Ok(());
+        }
+        Err(Invalid::new("", format!("`{self}` must start with one of: {}", roots.join(", "))))
+    }
+
+    pub(crate) fn start_at(&mut self, root: &str) {
+        if self.root() != root {
+            self.0.insert(0, root.to_owned());
+        }
     }
 
     /// The first name.

@@ -109,14 +109,18 @@ impl Template {
         growth
     }
 
-    /// Refuses a path that starts with none of the names on offer, since it could never find anything.
     pub fn check_roots(&self, roots: &[&str]) -> Result<(), Invalid> {
-        match self.paths().find(|path| !roots.contains(&path.root())) {
-            Some(path) => {
-                Err(Invalid::new("", format!("`{path}` must start with one of: {}", roots.join(", "))))
+        self.paths().try_for_each(|path| path.check_root(roots))
+    }
+
+    /// Puts `root` before each path that does not start with it.
+    pub(crate) fn rooted_at(mut self, root: &str) -> Self {
+        for part in &mut self.0 {
+            if let Part::Value(path) | Part::Text(path) = part {
+                path.start_at(root);
             }
-            None => Ok(()),
         }
+        self
     }
 
     pub fn render(&self, scope: &Node<'_>) -> Result<Json, Invalid> {

@@ -4,12 +4,13 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::time::Duration;
 
-use crate::delivery::Gate;
+use crate::delivery::{Gate, Move};
 use crate::endpoint::Endpoint;
 use crate::event::Event;
 use crate::filter::Filter;
 use crate::pattern::Subscription;
-use crate::{EndpointKey, Fault, Invalid, TenantId, Time, challenge};
+use crate::versions::{History, Versioned};
+use crate::{EndpointKey, Fault, Invalid, Stamp, TenantId, Time, challenge};
 
 /// An estimate of the time that it takes to match an event against some endpoints and to store its deliveries.
 #[derive(Clone, Copy, Debug, Default)]
@@ -93,6 +94,8 @@ pub struct Tenant {
     /// process that can.
     pub unusable: Vec<EndpointKey>,
     pub cost: Cost,
+    /// The versions of payloads, which all tenants share.
+    pub versions: Arc<History>,
 }
 
 impl Tenant {
@@ -103,8 +106,9 @@ impl Tenant {
         plan: Plan,
         endpoints: Vec<Arc<Endpoint>>,
         unusable: Vec<EndpointKey>,
+        versions: Arc<History>,
     ) -> Self {
-        Self { id, version, paused, plan, cost: Cost::of(&endpoints), endpoints, unusable }
+        Self { id, version, paused, plan, cost: Cost::of(&endpoints), endpoints, unusable, versions }
     }
 
     pub fn endpoint(&self, key: EndpointKey) -> Option<&Arc<Endpoint>> {
@@ -112,22 +116,46 @@ impl Tenant {
         Some(&self.endpoints[index])
     }
 
-    /// The endpoints that take this event. However many have filters, each profile's body is made and parsed once.
-    pub fn wanting(&self, event: &Event) -> Vec<&Endpoint> {
+    pub fn versioned<'a>(&'a self, endpoint: &Endpoint, stamp: Stamp, event: &'a Event) -> Versioned<'a> {
+        self.versions.versioned(event, stamp, endpoint.record.settings.version.as_deref())
+    }
+
+    /// The endpoints that take this event. However many have filters, the body of each profile and version is made and
+    /// parsed once.
+    pub fn wanting(&self, stamp: Stamp, event: &Event) -> Vec<&Endpoint> {
         if !self.plan.allows(&event.event_type) {
             return Vec::new();
         }
         let is_subscribed = |endpoint: &&Endpoint| endpoint.format.subscription.includes(&event.event_type);
         let mut endpoints: Vec<_> = self.endpoints.iter().map(Arc::as_ref).filter(is_subscribed).collect();
+        let body_key = |endpoint: &Endpoint| {
+            let version = self.versioned(endpoint, stamp, event).template.map(std::ptr::from_ref);
+            (endpoint.profile().fingerprint, version)
+        };
         let mut bodies = BTreeMap::new();
-        for profile in endpoints.iter().filter(|each| each.format.filter.is_some()).map(|each| each.profile())
-        {
-            bodies.entry(profile.fingerprint).or_insert_with(|| profile.body(&self.id, event).ok());
+        for each in endpoints.iter().filter(|each| each.format.filter.is_some()) {
+            let make = || each.format.profile_body(&self.id, self.versioned(each, stamp, event)).ok();
+            bodies.entry(body_key(each)).or_insert_with(make);
+        }
+        if bodies.is_empty() {
+            return endpoints;
         }
         let nodes: BTreeMap<_, _> =
-            bodies.iter().filter_map(|(profile, body)| Some((profile, body.as_ref()?.node()))).collect();
-        endpoints.retain(|each| each.format.lets_through(nodes.get(&each.profile().fingerprint)));
+            bodies.iter().filter_map(|(key, body)| Some((key, body.as_ref()?.node()))).collect();
+        endpoints.retain(|each| each.format.lets_through(nodes.get(&body_key(each))));
         endpoints
+    }
+
+    /// The move that takes the place of an attempt, if the event is not for the endpoint after all. `is_unmatched` says
+    /// that nobody has checked yet that the endpoint wants it.
+    pub fn withholds(&self, endpoint: &Endpoint, event: Versioned<'_>, is_unmatched: bool) -> Option<Move> {
+        let event_type = &event.event.event_type;
+        // The plan or the URL has changed since the delivery was made. Only a manual one passes an unverified URL's gate.
+        let awaits_challenge = endpoint.record.condition.unverified && event_type != challenge::EVENT_TYPE;
+        if !self.plan.allows(event_type) || awaits_challenge {
+            return Some(Move::Cancel);
+        }
+        (is_unmatched && !endpoint.format.wants(&self.id, event)).then_some(Move::Skip)
     }
 
     pub fn gate(&self, endpoint: &Endpoint, now: Time) -> Gate {

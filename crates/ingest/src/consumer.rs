@@ -9,7 +9,7 @@ use pombo_core::TenantId;
 use pombo_core::source::About;
 use pombo_store::Error;
 use pombo_store::parked::Parked;
-use pombo_tasks::{backoff, retry_forever};
+use pombo_tasks::{Supervisor, backoff, retry_forever};
 use tokio::sync::Notify;
 use tokio_util::sync::CancellationToken;
 
@@ -18,22 +18,45 @@ use crate::reader::{Disposition, Reader};
 use crate::source::{Batch, BatchSource};
 use crate::submission::{Submission, Verdict};
 
-pub struct Consumer<S> {
-    pub source: S,
-    pub acceptor: Arc<Acceptor>,
+/// A compressed message can grow a thousandfold, so a batch is stored in parts of about this size.
+pub const PART_BYTES: usize = 4 << 20;
+
+/// What every consumer shares.
+pub struct Consumers<'a> {
+    pub acceptor: &'a Arc<Acceptor>,
     /// Notified when a message has been parked to wait for its tenant's turn.
-    pub deferred: Arc<Notify>,
-    pub stop: CancellationToken,
+    pub deferred: &'a Arc<Notify>,
+    pub supervisor: &'a Supervisor,
+}
+
+struct Consumer<S> {
+    source: S,
+    acceptor: Arc<Acceptor>,
+    deferred: Arc<Notify>,
+    stop: CancellationToken,
+}
+
+impl Consumers<'_> {
+    pub fn start(&self, name: &str, source: impl BatchSource + 'static) {
+        let consumer = Consumer {
+            source,
+            acceptor: self.acceptor.clone(),
+            deferred: self.deferred.clone(),
+            stop: self.supervisor.stop_token(),
+        };
+        self.supervisor.spawn("consume an intake queue", consumer.run(name.to_owned()));
+    }
 }
 
 impl<S: BatchSource> Consumer<S> {
-    pub async fn run(self) {
+    async fn run(self, name: String) {
+        let reading = format!("read the source `{name}`");
         let mut waits = backoff();
         loop {
-            let connecting = retry_forever("consume an intake queue", || self.source.connect());
+            let connecting = retry_forever(&reading, || self.source.connect());
             let Some(mut connection) = self.stop.run_until_cancelled(connecting).await else { return };
             if let Err(error) = self.consume(&mut connection).await {
-                tracing::warn!(%error, "lost an intake queue; subscribing again");
+                tracing::warn!(%error, source = name, "lost an intake queue; subscribing again");
             }
             self.source.disconnect(connection).await;
             // Jitter keeps replicas from reconnecting together. One is then briefly the only consumer, and can delete a
@@ -47,6 +70,7 @@ impl<S: BatchSource> Consumer<S> {
         // Unknown at first, since another replica may have been reading this source.
         let mut over_budget = None;
         while let Some(next) = self.stop.run_until_cancelled(self.source.next_batch(connection)).await {
+            over_budget.take_if(|_| S::IS_SHARED);
             let to_park = match next? {
                 Some(Batch::Published { reader, messages }) => {
                     self.accept(reader, messages, &mut over_budget).await
@@ -73,16 +97,31 @@ impl<S: BatchSource> Consumer<S> {
         let store = &self.acceptor.store;
         let bound = retry_forever("read a source's bindings", || reader.as_bound_now(store, &batch));
         let reader = self.stop.run_until_cancelled(bound).await?;
-        let mut submissions = Vec::with_capacity(batch.len());
-        let pending: Vec<_> =
-            batch.iter().map(|message| reader.read(message, store.retention(), &mut submissions)).collect();
-        let mut verdicts = self.store(&mut submissions, over_budget).await?.into_iter();
-        let park = |(message, pending)| match reader.conclude(pending, &mut verdicts) {
-            Disposition::Stored => None,
-            Disposition::Rejected(reason) => Some(reader.park(message, Some(reason))),
-            Disposition::Deferred => Some(reader.park(message, None)),
-        };
-        Some(batch.into_iter().zip(pending).filter_map(park).collect())
+        let mut to_park = Vec::new();
+        let mut unread = batch.into_iter().peekable();
+        while unread.peek().is_some() {
+            let mut submissions = Vec::with_capacity(unread.len());
+            let mut part = Vec::with_capacity(unread.len());
+            let mut bytes = 0;
+            while let Some(message) = unread.next_if(|_| bytes < PART_BYTES) {
+                let pending = reader.read(&message, store.retention(), &mut submissions);
+                bytes += pending.bytes;
+                part.push((message, pending));
+            }
+            let mut verdicts = self.store(&mut submissions, over_budget).await?.into_iter();
+            for (message, pending) in part {
+                match reader.conclude(pending, &mut verdicts) {
+                    Disposition::Done => {}
+                    Disposition::Rejected(reason) => to_park.push(reader.park(message, Some(reason))),
+                    Disposition::Deferred => to_park.push(reader.park(message, None)),
+                }
+            }
+            if unread.peek().is_some() && !to_park.is_empty() {
+                // The next part must find these waiting, or it would overtake them.
+                self.park(&std::mem::take(&mut to_park)).await?;
+            }
+        }
+        Some(to_park)
     }
 
     /// Waits out an outage with the batch in hand, so that the queue's order is kept.

@@ -1,7 +1,8 @@
 //! Takes events in: validates, deduplicates, matches, stores and publishes.
 //!
 //! Events come by three ways. Requests to [`publish`] and [`inbound`] are batched by the [`writer`]. Messages of a
-//! [`source`], such as an [`amqp`] queue, are read by a [`consumer`]. Pombo's own [`notices`] come from an outbox.
+//! [`source`], which is an [`amqp`] queue, an [`outbox`] or an [`sqs`] queue, are read by a [`consumer`]. Pombo's own
+//! [`notices`] come from a table of its own.
 //!
 //! Every way ends at the [`acceptor`], which makes a [`plan`] for a batch of events and commits it in one statement.
 //! Only then is anyone told "accepted", and only then are jobs published.
@@ -17,18 +18,23 @@ mod inbound;
 mod matcher;
 mod metrics;
 mod notices;
+mod outbox;
 mod parked;
 mod plan;
 mod publish;
 mod reader;
 mod services;
 mod source;
+mod sqs;
 mod state;
 mod submission;
 mod writer;
 
 use std::sync::Arc;
 
+use anyhow::Context;
+use pombo_core::source::SourceSettings;
+use pombo_store::outbox::Outbox;
 use pombo_tasks::Supervisor;
 use prometheus::Registry;
 use tokio::sync::Notify;
@@ -36,9 +42,11 @@ use utoipa_axum::router::OpenApiRouter;
 
 use acceptor::Acceptor;
 use amqp::{AmqpSource, Queue};
-use consumer::Consumer;
+use consumer::Consumers;
 use metrics::Metrics;
-use reader::Readers;
+use outbox::OutboxSource;
+use reader::{Reader, Readers};
+use sqs::SqsSource;
 use writer::Writer;
 
 pub use services::Ingest;
@@ -51,7 +59,7 @@ pub fn routes() -> OpenApiRouter<HttpState> {
 impl Ingest {
     /// Starts the consumers, and returns the state for [`routes`]. The tasks end after the stop, once that state is
     /// dropped and its last jobs are published.
-    pub fn start(self, registry: &Registry, supervisor: &Supervisor) -> prometheus::Result<HttpState> {
+    pub fn start(self, registry: &Registry, supervisor: &Supervisor) -> anyhow::Result<HttpState> {
         let metrics = Metrics::new(registry)?;
         let (jobs, publishing) = self.broker.jobs();
         supervisor.spawn("publish jobs", publishing);
@@ -59,15 +67,13 @@ impl Ingest {
 
         let readers = Arc::new(Readers::new(&self.sources, &metrics));
         let deferred = Arc::new(Notify::new());
-        let intakes = readers.0.iter().cloned().map(Queue::Intake);
-        for queue in intakes.chain([Queue::DeadLetters(readers.clone())]) {
-            let consumer = Consumer {
-                source: AmqpSource { broker: self.broker.clone(), queue },
-                acceptor: acceptor.clone(),
-                deferred: deferred.clone(),
-                stop: supervisor.stop_token(),
-            };
-            supervisor.spawn("consume an intake queue", consumer.run());
+        let consumers = Consumers { acceptor: &acceptor, deferred: &deferred, supervisor };
+        consumers.start(
+            "dead letters",
+            AmqpSource { broker: self.broker.clone(), queue: Queue::DeadLetters(readers.clone()) },
+        );
+        for reader in &readers.0 {
+            self.consume(reader.clone(), &consumers)?;
         }
         for _ in 0..matcher::THREADS {
             let taking =
@@ -79,5 +85,26 @@ impl Ingest {
             notices::relay(acceptor.clone(), metrics.source("notice"), supervisor.stop_token()),
         );
         Ok(HttpState::new(self, Writer::start(&acceptor, supervisor), &metrics))
+    }
+
+    fn consume(&self, reader: Reader, consumers: &Consumers<'_>) -> anyhow::Result<()> {
+        let name = reader.name().unwrap_or("exchange").to_owned();
+        match reader.source.as_ref().map(|source| &source.settings) {
+            Some(SourceSettings { outbox: Some(settings), .. }) => {
+                let outbox =
+                    Outbox::new(&self.store, settings).with_context(|| format!("the outbox of `{name}`"))?;
+                consumers.start(&name, OutboxSource { outbox, reader });
+            }
+            Some(SourceSettings { sqs: Some(settings), .. }) => {
+                let source = SqsSource::new(settings, reader.clone())
+                    .with_context(|| format!("the queue of `{name}`"))?;
+                for _ in 0..sqs::CONSUMERS {
+                    consumers.start(&name, source.clone());
+                }
+            }
+            _ => consumers
+                .start(&name, AmqpSource { broker: self.broker.clone(), queue: Queue::Intake(reader) }),
+        }
+        Ok(())
     }
 }

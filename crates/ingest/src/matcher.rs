@@ -39,7 +39,7 @@ impl Tenants {
     }
 
     fn matches(&self, new: &NewEvent) -> Matches {
-        Matches::find(&self.0[&new.tenant], &new.event)
+        Matches::find(&self.0[&new.tenant], new)
     }
 }
 

@@ -11,6 +11,7 @@ pub struct Counts {
     accepted: IntCounter,
     duplicate: IntCounter,
     pub rejected: IntCounter,
+    pub filtered: IntCounter,
 }
 
 impl Metrics {
@@ -27,6 +28,7 @@ impl Metrics {
             accepted: counter("accepted"),
             duplicate: counter("duplicate"),
             rejected: counter("rejected"),
+            filtered: counter("filtered"),
         }
     }
 }

@@ -12,6 +12,7 @@ use tokio::sync::Notify;
 use tokio_util::sync::CancellationToken;
 
 use crate::acceptor::Acceptor;
+use crate::consumer::PART_BYTES;
 use crate::reader::{Disposition, Readers, event_id_for, new_id};
 
 const SHORTEST_PAUSE: Duration = Duration::from_millis(500);
@@ -70,7 +71,11 @@ async fn turn(acceptor: &Acceptor, readers: &Readers, tenant: &str) -> Result<bo
     }
     let mut submissions = Vec::new();
     let mut read = Vec::new();
+    let mut bytes = 0;
     for parked in waiting {
+        if bytes >= PART_BYTES {
+            break;
+        }
         let Some(reader) = readers.of(parked.source.as_deref()) else {
             db.reject_parked(tenant, &parked.id, &new_id(), "its source is no longer in ingest's settings")
                 .await?;
@@ -85,6 +90,7 @@ async fn turn(acceptor: &Acceptor, readers: &Readers, tenant: &str) -> Result<bo
                 new.event.id = event_id_for(&parked.id);
             }
         }
+        bytes += pending.bytes;
         read.push((parked.id, reader, pending));
     }
 
@@ -92,7 +98,7 @@ async fn turn(acceptor: &Acceptor, readers: &Readers, tenant: &str) -> Result<bo
     let mut stored = Vec::new();
     for (id, reader, pending) in read {
         match reader.conclude(pending, &mut verdicts) {
-            Disposition::Stored => stored.push(id),
+            Disposition::Done => stored.push(id),
             Disposition::Rejected(reason) => db.reject_parked(tenant, &id, &new_id(), &reason).await?,
             Disposition::Deferred => {}
         }

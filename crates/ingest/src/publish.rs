@@ -25,7 +25,8 @@ use crate::submission::{Accepted, Refusal, Submission};
 /// To parse more than this would hold up the runtime's other tasks.
 const INLINE_PARSE_BYTES: usize = 512 << 10;
 
-const DEFAULTS: Defaults<'_> = Defaults { tenant: None, event_type: None, id: None, generate_id: true };
+const DEFAULTS: Defaults<'_> =
+    Defaults { tenant: None, event_type: None, id: None, generate_id: true, renamed_types: None };
 
 /// The publisher's place in a trace.
 struct Traceparent(Option<HeaderValue>);
@@ -85,7 +86,7 @@ impl HttpState {
         }
         let api_key = match principal.credential {
             Credential::Key { id } => Some(id),
-            Credential::AdminKey | Credential::Portal { .. } => None,
+            Credential::AdminKey | Credential::Portal { .. } | Credential::Pull { .. } => None,
         };
         let verdict = self.0.writer.write(Submission { events, api_key, matches: None }, memory).await?;
         if matches!(verdict, Err(Refusal::KeyRevoked)) {

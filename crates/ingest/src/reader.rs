@@ -1,11 +1,10 @@
 //! Makes an event of a broker message, or else a parked message.
 
 use std::borrow::Cow;
-use std::slice;
 use std::time::Duration;
 
 use pombo_broker::Message;
-use pombo_core::event::NewEvent;
+use pombo_core::event::{MAX_EVENT_BYTES, NewEvent};
 use pombo_core::source::{About, Source};
 use pombo_core::{Invalid, Time, ids};
 use pombo_store::parked::Parked;
@@ -30,12 +29,22 @@ pub struct Readers(pub Vec<Reader>);
 /// A message that has been read, and whose event has yet to be stored.
 pub struct Pending {
     span: Accepting,
-    invalid: Option<Invalid>,
+    reading: Reading,
+    /// What it has cost to read the message.
+    pub bytes: usize,
+}
+
+enum Reading {
+    Event,
+    /// The source's filter does not want it.
+    Filtered,
+    Invalid(Invalid),
 }
 
 /// What is to become of a message, once its event has been offered to Postgres.
 pub enum Disposition {
-    Stored,
+    /// Its event is stored, or it is not wanted.
+    Done,
     Rejected(String),
     /// The event's tenant is over its budget, so the message waits in Postgres, and not in front of other tenants'
     /// messages.
@@ -64,7 +73,8 @@ impl Reader {
     /// The reader with the source's stored bindings, if the messages need those. In a rolling restart, a newer
     /// process may have bound more keys than this one's settings name.
     pub async fn as_bound_now(&self, store: &Store, messages: &[Message]) -> Result<Cow<'_, Self>, Error> {
-        let takes_all = |source: &Source| messages.iter().all(|message| source.takes(&message.routing_key));
+        let takes_all =
+            |source: &Source| messages.iter().all(|message| source.settings.takes(&message.routing_key));
         let Some(mut source) = self.source.as_ref().filter(|source| !takes_all(source)).cloned() else {
             return Ok(Cow::Borrowed(self));
         };
@@ -76,33 +86,44 @@ impl Reader {
     /// Adds the message's event to `submissions`, if it has one.
     pub fn read(&self, message: &Message, retention: Duration, submissions: &mut Vec<Submission>) -> Pending {
         let published = message.published();
-        let mut event: Result<NewEvent, _> = match &self.source {
+        let mut event: Result<Option<NewEvent>, _> = match &self.source {
             Some(source) => source.event(&published, retention),
-            None => published.event(retention),
+            None => published.event(retention).map(Some),
         };
         let parent = published.headers.get(pombo_traces::HEADER).map(String::as_str);
-        let span =
-            Accepting::start(Via::Broker, parent, event.as_mut().map(slice::from_mut).unwrap_or_default());
-        match event {
-            Ok(event) => {
-                submissions.push(event.into());
-                Pending { span, invalid: None }
+        let span = Accepting::start(
+            Via::Broker,
+            parent,
+            event.as_mut().map(Option::as_mut_slice).unwrap_or_default(),
+        );
+        let mut bytes = if published.is_compressed() { MAX_EVENT_BYTES } else { message.body.len() };
+        let reading = match event {
+            Ok(Some(new)) => {
+                bytes = new.event.size();
+                submissions.push(new.into());
+                Reading::Event
             }
-            Err(cause) => Pending { span, invalid: Some(cause) },
-        }
+            Ok(None) => Reading::Filtered,
+            Err(cause) => Reading::Invalid(cause),
+        };
+        Pending { span, reading, bytes }
     }
 
     /// Takes the next verdict, if the message had an event.
     pub fn conclude(&self, pending: Pending, verdicts: &mut impl Iterator<Item = Verdict>) -> Disposition {
-        let verdict = match pending.invalid {
-            Some(cause) => Err(Refusal::Invalid { index: 0, cause }),
-            None => verdicts.next().expect("each submission has a verdict"),
+        let verdict = match pending.reading {
+            Reading::Event => verdicts.next().expect("each submission has a verdict"),
+            Reading::Invalid(cause) => Err(Refusal::Invalid { index: 0, cause }),
+            Reading::Filtered => {
+                self.counts.filtered.inc();
+                Ok(Vec::new())
+            }
         };
         match verdict {
             Ok(results) => {
                 self.counts.add(&results);
                 pending.span.stored(results.iter().map(|each| each.deliveries));
-                Disposition::Stored
+                Disposition::Done
             }
             Err(Refusal::Invalid { cause, .. }) => Disposition::Rejected(self.reject(&cause.to_string())),
             Err(Refusal::Unstorable(cause)) => Disposition::Rejected(self.reject(&cause)),

@@ -13,6 +13,9 @@ use crate::reader::Reader;
 pub trait BatchSource: Send + Sync {
     type Connection: Send;
 
+    /// Other consumers take batches between this one's.
+    const IS_SHARED: bool = false;
+
     fn connect(&self) -> impl Future<Output = anyhow::Result<Self::Connection>> + Send;
 
     /// Waits for the next batch. `None` asks for a new connection.

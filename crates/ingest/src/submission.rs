@@ -1,6 +1,6 @@
 //! What is handed to ingest to be stored, and what becomes of it.
 
-use pombo_core::event::{Event, NewEvent};
+use pombo_core::event::NewEvent;
 use pombo_core::tenant::Tenant;
 use pombo_core::{EndpointKey, Invalid};
 use serde::Serialize;
@@ -24,8 +24,8 @@ pub struct Matches {
 }
 
 impl Matches {
-    pub fn find(tenant: &Tenant, event: &Event) -> Self {
-        let wanting = tenant.wanting(event).iter().map(|endpoint| endpoint.record.key).collect();
+    pub fn find(tenant: &Tenant, NewEvent { stamp, event, .. }: &NewEvent) -> Self {
+        let wanting = tenant.wanting(*stamp, event).iter().map(|endpoint| endpoint.record.key).collect();
         let unusable =
             if tenant.plan.allows(&event.event_type) { tenant.unusable.clone() } else { Vec::new() };
         Self { wanting, unusable }

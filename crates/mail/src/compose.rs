@@ -132,7 +132,7 @@ fn describe(words: &Words, report: &Report) -> String {
 
 /// The rest of a URL can hold a token.
 fn host(report: &Report) -> &str {
-    report.endpoint.record.url.host_str().unwrap_or_default()
+    report.endpoint.record.host().unwrap_or_default()
 }
 
 fn when(words: &Words, time: Time) -> String {

@@ -9,7 +9,7 @@ use axum::http::StatusCode;
 use axum::http::header::CONTENT_TYPE;
 use axum::routing::get;
 use pombo_access::{Authenticator, Problem};
-use pombo_api::Api;
+use pombo_api::{Api, Pulls};
 use pombo_broker::Broker;
 use pombo_ingest::Ingest;
 use pombo_mail::{Letterhead, Mailer};
@@ -32,6 +32,7 @@ use crate::{runtime, server};
 const DRAIN_MARGIN: Duration = Duration::from_secs(10);
 
 const MANAGEMENT_CONNECTIONS: usize = 8;
+const PULL_CONNECTIONS: usize = 6;
 const MAIL_CONNECTIONS: usize = 2;
 
 #[derive(Clone, Copy, Default)]
@@ -277,8 +278,13 @@ impl Wiring<'_> {
             addresses: settings.egress.addresses.clone(),
             public_url: self.public_url(address)?,
             sends_mail: settings.mail.is_some(),
-            sources: services.sources.clone(),
+            sources: settings.sources.iter().map(|source| source.settings.name.clone()).collect(),
             turns: pombo_api::Turns::for_changes(),
+            pulls: Pulls::start(
+                services.store.with_own_pool(PULL_CONNECTIONS),
+                &self.registry,
+                &self.supervisor,
+            )?,
         })
     }
 }

@@ -13,7 +13,7 @@ const DECLARE_EVERY: Duration = Duration::from_secs(10);
 
 impl Services {
     pub async fn record_bindings(&self, settings: &Settings) -> pombo_store::Result<()> {
-        for source in &settings.sources {
+        for source in settings.sources.iter().filter(|source| source.settings.is_bound()) {
             self.store.db().await?.record_bindings(&source.settings).await?;
         }
         Ok(())

@@ -6,6 +6,7 @@ use std::sync::Arc;
 
 use minijinja::value::{Kwargs, Object};
 use minijinja::{Error, Value};
+use pombo_core::mask::MASK;
 use pombo_core::{Invalid, Json, Time};
 use url::form_urlencoded;
 
@@ -44,6 +45,11 @@ impl Form {
 
     pub fn required(&self, name: &str) -> Result<String, Invalid> {
         self.optional(name).ok_or_else(|| Invalid::new(name, "is required"))
+    }
+
+    /// A password or a key, whose empty field keeps the stored value.
+    pub fn credential(&self, name: &str, is_stored: bool) -> Result<String, Invalid> {
+        if is_stored && !self.has(name) { Ok(MASK.to_owned()) } else { self.required(name) }
     }
 
     /// One of the values that the form offers.

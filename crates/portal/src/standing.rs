@@ -1,6 +1,7 @@
 //! An endpoint as the pages show it: with a name, and the one thing that most needs saying about its health.
 
 use pombo_api::{EndpointFields, EndpointView};
+use pombo_core::mask::masked_url;
 use pombo_store::endpoints::EndpointState;
 use serde::Serialize;
 use url::{Position, Url};
@@ -13,7 +14,7 @@ const ADDRESS_END_LENGTH: usize = 24;
 pub struct Endpoint {
     #[serde(flatten)]
     pub view: EndpointView,
-    /// The start of the endpoint's description, or else its address.
+    /// The start of the endpoint's description, or else its address, or else its id.
     pub label: String,
     pub standing: Standing,
 }
@@ -40,7 +41,17 @@ impl Endpoint {
     pub fn fields(&self) -> EndpointFields {
         let view = &self.view;
         EndpointFields {
+            kind: Some(view.kind),
             url: view.url.clone(),
+            version: view.version.clone(),
+            method: view.method,
+            encoding: view.encoding,
+            format: view.format,
+            batch: view.batch,
+            redirect_is_success: Some(view.redirect_is_success),
+            exchange: view.exchange.clone(),
+            routing_key: view.routing_key.clone(),
+            aws: view.aws.clone(),
             description: Some(view.description.clone()),
             metadata: view.metadata.clone(),
             alert_emails: Some(view.alert_emails.clone()),
@@ -80,7 +91,10 @@ impl From<EndpointView> for Endpoint {
 
 fn label(endpoint: &EndpointView) -> String {
     match endpoint.description.trim() {
-        "" => Url::parse(&endpoint.url).map(|url| address(&url)).unwrap_or_default(),
+        "" => match endpoint.url.as_deref().map(Url::parse) {
+            Some(Ok(url)) => address(&masked_url(&url)),
+            _ => endpoint.id.clone(),
+        },
         long if long.chars().count() > MAX_LABEL_LENGTH => format!("{long:.MAX_LABEL_LENGTH$}…"),
         short => short.to_owned(),
     }

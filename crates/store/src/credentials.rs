@@ -40,6 +40,12 @@ impl Db {
         }))
     }
 
+    /// The tenant and the id of the endpoint that has this pull token.
+    pub async fn pull_token_holder(&mut self, hash: &[u8]) -> Result<Option<(TenantId, String)>> {
+        let sql = "SELECT tenant, id FROM endpoints WHERE pull_token_hash = $1 AND deleted_at IS NULL";
+        Ok(self.optional(sql, &[&hash]).await?.map(|row| (row.get("tenant"), row.get("id"))))
+    }
+
     pub async fn inbound_connection(&mut self, id: &str) -> Result<Option<InboundConnection>> {
         let sql = "SELECT c.tenant, t.profile, c.secret FROM connections c JOIN tenants t ON t.id = c.tenant
                    WHERE c.id = $1";

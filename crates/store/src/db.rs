@@ -49,6 +49,12 @@ impl Store {
         Self { pool: self.connector.pool(size), ..self.clone() }
     }
 
+    /// Another database, which is not Pombo's, through one connection.
+    pub(crate) fn elsewhere(&self, url: &str) -> Result<Self> {
+        let connector = Connector::new(url)?;
+        Ok(Self { pool: connector.pool(1), connector, observed: Arc::default(), ..self.clone() })
+    }
+
     /// The keys of this database, which the store keeps up to date.
     pub fn keyring(&self) -> &Keyring {
         &self.keyring

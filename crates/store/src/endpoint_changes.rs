@@ -1,6 +1,6 @@
 //! Writes endpoints. Each change belongs in a transaction that began with [`Db::touch_tenant`].
 
-use pombo_core::endpoint::Record;
+use pombo_core::endpoint::{Kind, Record};
 use pombo_core::{EndpointKey, Json, TenantId};
 
 use crate::db::Measured;
@@ -34,8 +34,8 @@ impl Db {
         let Record { tenant, id, settings, condition, .. } = record;
         let credentials = self.vault.seal(tenant, &record.credentials);
         let sql =
-            "INSERT INTO endpoints (tenant, id, revision, profile, paced, credentials, paused, unverified)
-                   VALUES ($1, $2, 0, $3, $4, $5, $6, $7) RETURNING key";
+            "INSERT INTO endpoints (tenant, id, revision, profile, paced, credentials, paused, unverified, pulled)
+                   VALUES ($1, $2, 0, $3, $4, $5, $6, $7, $8) RETURNING key";
         let row = self
             .one(
                 sql,
@@ -43,10 +43,11 @@ impl Db {
                     tenant,
                     id,
                     &settings.profile,
-                    &settings.has_limits(),
+                    &settings.is_paced(),
                     &credentials,
                     &condition.paused,
                     &condition.unverified,
+                    &(settings.kind == Kind::Pull),
                 ],
             )
             .await?;
@@ -58,7 +59,7 @@ impl Db {
     pub async fn update_endpoint(&mut self, old: &Record, new: &Record) -> Result<()> {
         let Record { key, tenant, settings, condition, .. } = new;
         self.measured = None;
-        let is_moved = old.url != new.url;
+        let is_moved = new.is_moved_from(old);
         let is_resumed =
             (old.condition.paused && !condition.paused) || (old.condition.disabled && !condition.disabled);
         if is_moved || Json::of(&old.settings) != Json::of(settings) {
@@ -66,20 +67,22 @@ impl Db {
         }
         self.execute(
             "UPDATE endpoints
-             SET profile = $2, paced = $3, credentials = $4, paused = $5, new_secret_last = $6, unverified = $7
+             SET profile = $2, paced = $3, credentials = $4, paused = $5, new_secret_last = $6, unverified = $7,
+                 pulled = $8, pull_token_hash = CASE WHEN $8 THEN pull_token_hash END
              WHERE key = $1",
             &[
                 key,
                 &settings.profile,
-                &settings.has_limits(),
+                &settings.is_paced(),
                 &self.vault.seal(tenant, &new.credentials),
                 &condition.paused,
                 &condition.new_secret_last,
                 &condition.unverified,
+&(settings.kind == Kind::Pull),
             ],
         )
         .await?;
-        if old.settings.rate_limit != settings.rate_limit {
+        if old.settings.rate() != settings.rate() {
             self.execute("UPDATE paces SET next_start = NULL WHERE endpoint = $1", &[key]).await?;
         }
         if is_resumed {
@@ -95,6 +98,13 @@ impl Db {
             self.execute(sql, &[key]).await?;
         }
         Ok(())
+    }
+
+    /// Replaces the token with which a pull endpoint's receiver calls.
+    pub async fn set_pull_token(&mut self, key: EndpointKey, hash: &[u8]) -> Result<()> {
+        self.execute("UPDATE endpoints SET pull_token_hash = $2 WHERE key = $1", &[&key, &hash])
+            .await
+            .map(drop)
     }
 
     /// Lifts what the receiver's own answers have put in the way of its deliveries: a disabling, an open circuit and a
@@ -120,7 +130,8 @@ impl Db {
     /// The row and its revisions stay, for the log.
     pub async fn delete_endpoint(&mut self, key: EndpointKey) -> Result<()> {
         self.measured = None;
-        let sql = "UPDATE endpoints SET deleted_at = now(), credentials = NULL WHERE key = $1";
+        let sql = "UPDATE endpoints SET deleted_at = now(), credentials = NULL, pulled = false, pull_token_hash = NULL
+                   WHERE key = $1";
         self.execute(sql, &[&key]).await.map(drop)
     }
 }

@@ -189,6 +189,7 @@ impl Db {
             SET reply = NULL, signature = '', response = NULL, error = CASE WHEN cause <> 'redirect' THEN error END
             WHERE endpoint = ANY ($1) AND stamp = ANY ($2)";
         self.execute(sql, &[&endpoints, &stamps]).await?;
+        self.erase_from_batches(&endpoints, stamps).await?;
 
         let sql =
             "UPDATE events SET data = NULL, size = NULL, subjects = NULL, context = NULL, ordering_key = NULL

@@ -1,5 +1,7 @@
 //! The catalogue of event types. A change belongs in a transaction that began with [`Db::touch_fleet`].
 
+use std::collections::BTreeMap;
+
 use pombo_core::tenant::Plan;
 use pombo_core::{Json, Time, json};
 use serde::{Deserialize, Serialize};
@@ -7,6 +9,7 @@ use tokio_postgres::Row;
 use utoipa::ToSchema;
 
 use crate::bookmark::bounds;
+use crate::payload_versions::CURRENT_VERSIONS;
 use crate::{Bookmark, Db, Result};
 
 /// A kind of event, as the platform describes it to its customers.
@@ -21,6 +24,9 @@ pub struct EventType {
     pub enforce_schema: bool,
     /// Customers should stop relying on it. Its events are still accepted and delivered.
     pub deprecated: bool,
+    /// From each version's name to the template that makes its `data` from what is published.
+    #[schema(value_type = Object)]
+    pub versions: BTreeMap<String, Json>,
     pub created_at: Time,
 }
 
@@ -42,6 +48,7 @@ fn event_type(row: &Row) -> Result<EventType> {
         schema: row.get("schema"),
         enforce_schema: row.get("enforce_schema"),
         deprecated: row.get("deprecated"),
+        versions: row.get::<_, Option<&[u8]>>("versions").map(json::decode).transpose()?.unwrap_or_default(),
         created_at: row.get("created_at"),
     })
 }
@@ -51,16 +58,20 @@ impl Db {
     pub async fn put_event_type(&mut self, new: &EventType) -> Result<EventType> {
         let EventType { name, description, schema, enforce_schema, deprecated, .. } = new;
         let example = new.example.as_ref().map(Json::of);
-        let sql = "INSERT INTO event_types (name, description, example, schema, enforce_schema, deprecated)
+        self.set_versions(name, &new.versions).await?;
+        let sql = format!(
+            "INSERT INTO event_types AS t (name, description, example, schema, enforce_schema, deprecated)
                    VALUES ($1, $2, $3, $4, $5, $6)
                    ON CONFLICT (name) DO UPDATE
                    SET description = $2, example = $3, schema = $4, enforce_schema = $5, deprecated = $6
-                   RETURNING *";
-        event_type(&self.one(sql, &[name, description, &example, schema, enforce_schema, deprecated]).await?)
+                   RETURNING *, {CURRENT_VERSIONS}"
+        );
+        event_type(&self.one(&sql, &[name, description, &example, schema, enforce_schema, deprecated]).await?)
     }
 
     pub async fn event_type(&mut self, name: &str) -> Result<Option<EventType>> {
-        let row = self.optional("SELECT * FROM event_types WHERE name = $1", &[&name]).await?;
+        let sql = format!("SELECT *, {CURRENT_VERSIONS} FROM event_types t WHERE name = $1");
+        let row = self.optional(&sql, &[&name]).await?;
         row.as_ref().map(event_type).transpose()
     }
 
@@ -78,13 +89,17 @@ impl Db {
             allowed = Some(names);
         }
         let (created_at, name) = bounds(before);
-        let sql = "SELECT * FROM event_types WHERE (created_at, name) < ($1, $2) AND ($4 IS NULL OR name = ANY ($4))
-                   ORDER BY created_at DESC, name DESC LIMIT $3";
-        self.all(sql, &[&created_at, &name, &limit, &allowed]).await?.iter().map(event_type).collect()
+        let sql = format!(
+            "SELECT *, {CURRENT_VERSIONS} FROM event_types t
+             WHERE (created_at, name) < ($1, $2) AND ($4 IS NULL OR name = ANY ($4))
+             ORDER BY created_at DESC, name DESC LIMIT $3"
+        );
+        self.all(&sql, &[&created_at, &name, &limit, &allowed]).await?.iter().map(event_type).collect()
     }
 
     /// Returns whether there was one.
     pub async fn delete_event_type(&mut self, name: &str) -> Result<bool> {
+        self.set_versions(name, &BTreeMap::new()).await?;
         Ok(self.execute("DELETE FROM event_types WHERE name = $1", &[&name]).await? == 1)
     }
 }

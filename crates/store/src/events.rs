@@ -65,6 +65,7 @@ impl EventHeader {
             created_at: self.created_at,
             data: payload.data,
             context: payload.context,
+            key: payload.key,
             traceparent: payload.traceparent,
         }
     }

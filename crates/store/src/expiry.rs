@@ -62,13 +62,19 @@ impl Store {
         db.commit().await
     }
 
-    /// Removes statistics from before `cutoff`, the marks of retracted events that are gone, and what no kept attempt
+    /// Removes statistics from before `cutoff`, the marks and batches of events that are gone, and what no kept attempt
     /// can refer to: endpoints that were deleted before `cutoff`, with their URLs.
     pub async fn expire_history(&self, cutoff: Time) -> Result<()> {
         self.delete_in_batches("endpoint_stats", "minute < $1 - interval '1 minute'", cutoff).await?;
         // A mark must last as long as its event, whose period is dropped only after this.
         self.delete_in_batches("retracted_events", "stamp < (SELECT min(starts) FROM periods)", cutoff)
             .await?;
+        self.delete_in_batches(
+            "batches",
+            "at < (SELECT to_timestamp(min(starts) / 1e9) FROM periods)",
+            cutoff,
+        )
+        .await?;
         let is_unused = "deleted_at < $1 AND NOT EXISTS (SELECT FROM waiting WHERE endpoint = key)";
         self.delete_in_batches("endpoints", is_unused, cutoff).await?;
         let sql = "DELETE FROM paces WHERE NOT EXISTS (SELECT FROM endpoints WHERE key = endpoint)";

@@ -32,6 +32,7 @@ const SOURCE: &str = files!(
     "claim/pick",
     "claim/pick_first_of_each_key",
     "claim/pick_due",
+    "claim/rows_for_batches",
     "claim/claim_held",
     "record/end_deliveries",
     "record/postpone_deliveries",

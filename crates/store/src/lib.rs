@@ -6,6 +6,7 @@
 
 pub mod accept;
 pub mod audit;
+mod batches;
 mod bindings;
 mod bookmark;
 pub mod bucket;
@@ -35,10 +36,12 @@ pub mod log;
 pub mod mail;
 pub mod notices;
 mod observed;
+pub mod outbox;
 pub mod packs;
 mod param;
 pub mod parked;
 pub mod payload;
+mod payload_versions;
 pub mod periods;
 mod profiles;
 pub mod replay;
@@ -63,6 +66,7 @@ pub use bookmark::Bookmark;
 pub use db::{Db, POOL_SIZE, Store};
 pub use errands::Errand;
 pub use error::{Error, Result};
+pub use payload_versions::VERSIONS_APPLY_AFTER;
 pub use retry::{retry_outages, retry_rows};
 pub use tenant_cache::TenantCache;
 pub use waiting::backlog;

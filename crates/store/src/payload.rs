@@ -28,7 +28,8 @@ impl Payload {
 
     /// Seals the payload of a new event, without copying it into a [`Payload`] first.
     pub(crate) fn seal(new: &NewEvent, keyring: &Keyring) -> Vec<u8> {
-        let fields = (&new.event.data, &new.event.context, &new.key, &new.subjects, &new.event.traceparent);
+        let fields =
+            (&new.event.data, &new.event.context, &new.event.key, &new.subjects, &new.event.traceparent);
         keyring.seal(new.tenant.as_str(), &encode(&fields, new.event.size() + 128), Compression::Quick)
     }
 

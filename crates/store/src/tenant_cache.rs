@@ -8,10 +8,12 @@ use std::sync::Arc;
 
 use moka::policy::EvictionPolicy;
 use moka::sync::Cache;
+use parking_lot::Mutex;
 use pombo_core::endpoint::Endpoint;
 use pombo_core::profile::Profiles;
 use pombo_core::tenant::{Plan, Tenant};
-use pombo_core::{EndpointKey, TenantId};
+use pombo_core::versions::History;
+use pombo_core::{EndpointKey, Stamp, TenantId};
 use pombo_tasks::Shares;
 use tokio_postgres::Row;
 
@@ -37,6 +39,8 @@ pub struct TenantCache {
     /// One load of a tenant at a time. Whoever waited for it then finds the result in the cache.
     loads: Arc<Shares<TenantId>>,
     large_loads: Arc<Shares<TenantId>>,
+    /// The versions of payloads, with the stamp of their latest change.
+    versions: Arc<Mutex<(Stamp, Arc<History>)>>,
 }
 
 struct Entry {
@@ -74,6 +78,7 @@ impl TenantCache {
             tenants,
             loads: Arc::new(Shares::new(1)),
             large_loads: Arc::new(Shares::new(1)),
+            versions: Arc::new(Mutex::new((Stamp::MIN, Arc::default()))),
         }
     }
 
@@ -202,6 +207,7 @@ impl TenantCache {
             "SELECT * FROM (
              SELECT wanted.id AS name, v.version,
                     (SELECT paused FROM fleet) OR t.paused IS TRUE AS tenant_paused, t.event_types AS plan,
+                    (SELECT max(since) FROM event_type_versions) AS versions_changed,
                     fingerprint, {ENDPOINT_COLUMNS}, {REVISION_COLUMNS},
                     coalesce(sum(octet_length(r.settings)) OVER (PARTITION BY wanted.id), 0) AS new_bytes
              FROM unnest($1) wanted (id)
@@ -215,15 +221,35 @@ impl TenantCache {
         );
         let mut db = self.store.db().await?;
         let rows = db.all(&with_schema(&sql), &[&ids, &Vec::from_iter(known.keys()), &most_bytes]).await?;
+        let versions =
+            self.versions(&mut db, rows.first().and_then(|row| row.get("versions_changed"))).await?;
         let build = || {
             let of_each_tenant = rows.chunk_by(|a, b| a.get::<_, &str>("name") == b.get::<_, &str>("name"));
-            of_each_tenant.map(|rows| self.keep(self.entry(&db, rows, &known))).collect()
+            of_each_tenant.map(|rows| self.keep(self.entry(&db, rows, &known, versions.clone()))).collect()
         };
         let new_bytes: usize = rows.iter().filter_map(stored_bytes).sum();
         Ok(pombo_tasks::set_aside_if(new_bytes > INLINE_BYTES, build))
     }
 
-    fn entry(&self, db: &Db, rows: &[Row], known: &HashMap<i64, (&Arc<Endpoint>, RowSummary)>) -> Entry {
+    /// The versions of payloads, as of the change at `changed` or later.
+    async fn versions(&self, db: &mut Db, changed: Option<Stamp>) -> Result<Arc<History>> {
+        let (known, versions) = self.versions.lock().clone();
+        if changed <= Some(known) {
+            return Ok(versions);
+        }
+        let (newest, history) = db.version_history().await?;
+        let history = Arc::new(history);
+        *self.versions.lock() = (newest, history.clone());
+        Ok(history)
+    }
+
+    fn entry(
+        &self,
+        db: &Db,
+        rows: &[Row],
+        known: &HashMap<i64, (&Arc<Endpoint>, RowSummary)>,
+        versions: Arc<History>,
+    ) -> Entry {
         let id: TenantId = rows[0].get("name");
         let mut endpoints = Vec::new();
         let mut summaries = Vec::new();
@@ -250,8 +276,15 @@ impl TenantCache {
         }
         let patterns: Option<Vec<String>> = rows[0].get("plan");
         let plan = Plan::new(patterns.as_deref()).expect("a plan is checked before it is stored");
-        let tenant =
-            Tenant::new(id, rows[0].get("version"), rows[0].get("tenant_paused"), plan, endpoints, unusable);
+        let tenant = Tenant::new(
+            id,
+            rows[0].get("version"),
+            rows[0].get("tenant_paused"),
+            plan,
+            endpoints,
+            unusable,
+            versions,
+        );
         Entry { tenant: Arc::new(tenant), rows: summaries }
     }
 

@@ -29,7 +29,7 @@ const TABLES_BY_TENANT: &[&str] = &[
 ];
 /// The tables that have a column `endpoint`. `waiting` is first, since its rows become those of others.
 const TABLES_BY_ENDPOINT: &[&str] =
-    &["waiting", "deliveries", "attempts", "endpoint_stats", "paces", "endpoint_revisions"];
+    &["waiting", "deliveries", "attempts", "batches", "endpoint_stats", "paces", "endpoint_revisions"];
 
 impl Db {
     /// Whether the tenant is registered, has been deleted, or has an event or a key.
@@ -55,7 +55,8 @@ impl Db {
         // Postgres reads no JSON that has an escaped NUL, as a notice's metadata can.
         let sql = "
             WITH endpoints_ended AS (
-                UPDATE endpoints SET id = '', deleted_at = coalesce(deleted_at, now()), credentials = NULL
+                UPDATE endpoints SET id = '', deleted_at = coalesce(deleted_at, now()), credentials = NULL,
+                                     pulled = false, pull_token_hash = NULL
                 WHERE tenant = $1
             ), notices_dropped AS (
                 DELETE FROM notices WHERE replace(convert_from(data, 'UTF8'), '\\u0000', '\\u0001')::json ->> 'tenant' = $1

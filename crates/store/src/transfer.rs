@@ -54,7 +54,8 @@ impl Db {
         for row in self.all(sql, &[&tenants]).await? {
             let tenant: TenantId = row.get(0);
             if let Some(sealed) = row.get(2) {
-                existing.urls.insert((tenant.clone(), self.vault.open(&tenant, sealed)?));
+                let url: Option<Url> = self.vault.open(&tenant, sealed)?;
+                existing.urls.extend(url.map(|url| (tenant.clone(), url)));
             }
             existing.ids.insert(Item { tenant, endpoint: row.get(1) });
         }

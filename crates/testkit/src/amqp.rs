@@ -4,7 +4,7 @@ use lapin::message::Delivery;
 use lapin::options::{BasicGetOptions, QueueDeclareOptions};
 use lapin::protocol::{AMQPErrorKind, AMQPSoftError};
 use lapin::types::ShortString;
-use lapin::{BasicProperties, Channel, Confirmation, Connection, ErrorKind};
+use lapin::{BasicProperties, Channel, Confirmation, Connection, ErrorKind, ExchangeKind};
 
 use crate::{eventually, until};
 
@@ -50,6 +50,21 @@ impl Amqp {
         let sent =
             self.channel.basic_publish(exchange, routing_key, Default::default(), body.as_ref(), properties);
         assert!(matches!(sent.await.unwrap().await.unwrap(), Confirmation::Ack(None)));
+    }
+
+    /// Declares a durable classic queue, as most publishers' libraries do.
+    pub async fn declare_queue(&self, queue: &str) {
+        self.channel
+            .queue_declare(self.name(queue), QueueDeclareOptions::durable(), Default::default())
+            .await
+            .unwrap();
+    }
+
+    pub async fn declare_exchange(&self, exchange: &str, kind: ExchangeKind) {
+        self.channel
+            .exchange_declare(self.name(exchange), kind, Default::default(), Default::default())
+            .await
+            .unwrap();
     }
 
     /// Waits until the queue has a ready message. The queue need not exist yet.

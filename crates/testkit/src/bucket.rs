@@ -6,8 +6,9 @@ use nix::unistd::Pid;
 use object_store::aws::{AmazonS3, AmazonS3Builder};
 use object_store::client::{HttpClient, HttpConnector};
 use object_store::prefix::PrefixStore;
-use object_store::{ClientOptions, ObjectMeta, ObjectStore, ObjectStoreExt};
+use object_store::{Attribute, ClientOptions, ObjectMeta, ObjectStore, ObjectStoreExt};
 use pombo_devstack::Minio;
+use serde_json::{Value, json};
 use tempfile::TempDir;
 
 use crate::{Launch, Proxy, http};
@@ -56,6 +57,21 @@ impl Bucket {
             ("AWS_REGION", Minio::REGION.into()),
             ("AWS_ENDPOINT_URL", self.link.url().trim_end_matches('/').into()),
         ]
+    }
+
+    /// The fields of an endpoint that delivers here, under `folder`.
+    pub fn endpoint(&self, folder: &str) -> Value {
+        json!({
+            "kind": "s3",
+            "url": format!("{}{}/{PREFIX}/{folder}", self.link.url(), Minio::BUCKET),
+            "aws": {"region": Minio::REGION, "access_key_id": Minio::ACCESS_KEY, "secret_access_key": self.minio.secret_key()},
+        })
+    }
+
+    /// One item of an object's own metadata.
+    pub async fn metadata(&self, name: &str, item: &'static str) -> String {
+        let object = self.store.get(&path(name)).await.unwrap();
+        object.attributes.get(&Attribute::Metadata(item.into())).unwrap().to_string()
     }
 
     /// What stands between Pombo and the bucket.

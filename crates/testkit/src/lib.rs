@@ -33,6 +33,7 @@ mod receiver;
 mod reply;
 mod request;
 mod servers;
+mod sqs;
 mod stored;
 #[cfg(test)]
 mod tests;
@@ -57,6 +58,7 @@ pub use receiver::Receiver;
 pub use reply::{Gate, Reply};
 pub use request::Request;
 pub use servers::Servers;
+pub use sqs::Sqs;
 pub use stored::open_pack;
 pub use tls::{Authority, Identity};
 pub use tunnel::Tunnel;

@@ -172,7 +172,8 @@ impl Reply {
     fn read<T: DeserializeOwned>(self, origin: String) -> Result<T, Error> {
         let status = self.status;
         let answer = if status.is_success() {
-            serde_json::from_slice(&self.body).ok().map(Ok)
+            let body: &[u8] = if status == StatusCode::NO_CONTENT { b"null" } else { &self.body };
+            serde_json::from_slice(body).ok().map(Ok)
         } else {
             self.problem().map(|problem| Err(Error::Refused { status, problem }))
         };

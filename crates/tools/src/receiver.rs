@@ -9,7 +9,7 @@ use std::time::Duration;
 use axum::Router;
 use axum::body::Bytes;
 use axum::extract::{DefaultBodyLimit, State};
-use axum::http::{HeaderMap, StatusCode, Uri};
+use axum::http::{HeaderMap, Method, StatusCode, Uri};
 use axum::routing::post;
 use pombo_core::Time;
 use serde::Serialize;
@@ -33,6 +33,7 @@ pub struct Receiver {
 #[derive(Serialize)]
 pub struct Arrival {
     pub at: Time,
+    pub method: String,
     pub path: String,
     /// What the receiver answers.
     pub status: u16,
@@ -53,38 +54,63 @@ impl Receiver {
         let (arrivals, inbox) = mpsc::channel(16);
         let shared =
             Arc::new(Shared { receiver: self, requests: AtomicU64::new(0), arrivals: arrivals.clone() });
-        let router = Router::new().fallback(post(receive)).layer(DefaultBodyLimit::max(MAX_BODY_BYTES));
+        let router = Router::new()
+            .fallback(post(receive).put(receive).patch(receive))
+            .layer(DefaultBodyLimit::max(MAX_BODY_BYTES));
         let serving = axum::serve(listener, router.with_state(shared))
             .with_graceful_shutdown(async move { arrivals.closed().await });
         (inbox, tokio::spawn(async { serving.await.unwrap_or_default() }))
     }
 }
 
-async fn receive(State(shared): State<Arc<Shared>>, uri: Uri, headers: HeaderMap, body: Bytes) -> StatusCode {
-    let Receiver { verifier, fail_first, delay } = &shared.receiver;
-    let webhook = Webhook { headers: &headers, body: &body, received_at: Time::now() };
-    let signature = verifier.as_ref().map(|verifier| verifier.check(webhook));
-    let status = if signature.as_ref().is_some_and(|verdict| !verdict.verified) {
-        StatusCode::UNAUTHORIZED
-    } else if shared.requests.fetch_add(1, Ordering::Relaxed) < *fail_first {
-        StatusCode::INTERNAL_SERVER_ERROR
-    } else {
-        status_in(uri.path()).unwrap_or(StatusCode::OK)
-    };
-    let text = |bytes: &[u8]| String::from_utf8_lossy(bytes).into_owned();
-    let arrival = Arrival {
-        at: webhook.received_at,
-        path: uri.to_string(),
-        status: status.as_u16(),
-        signature,
-        headers: headers.iter().map(|(name, value)| (name.to_string(), text(value.as_bytes()))).collect(),
-        body: text(&body),
-    };
+impl Receiver {
+    /// Decides the answer to a webhook. `earlier` counts those that were not refused for their signatures.
+    pub(crate) fn judge(
+        &self,
+        line: (&str, &str),
+        headers: &HeaderMap,
+        body: &[u8],
+        earlier: &AtomicU64,
+    ) -> Arrival {
+        let (method, path) = line;
+        let webhook = Webhook { headers, body, received_at: Time::now() };
+        let signature = self.verifier.as_ref().map(|verifier| verifier.check(webhook));
+        let status = if signature.as_ref().is_some_and(|verdict| !verdict.verified) {
+            StatusCode::UNAUTHORIZED
+        } else if earlier.fetch_add(1, Ordering::Relaxed) < self.fail_first {
+            StatusCode::INTERNAL_SERVER_ERROR
+        } else {
+            status_in(path.split('?').next().unwrap_or_default()).unwrap_or(StatusCode::OK)
+        };
+
+        let text = |bytes: &[u8]| String::from_utf8_lossy(bytes).into_owned();
+        Arrival {
+            at: webhook.received_at,
+            method: method.to_owned(),
+            path: path.to_owned(),
+            status: status.as_u16(),
+            signature,
+            headers: headers.iter().map(|(name, value)| (name.to_string(), text(value.as_bytes()))).collect(),
+            body: text(body),
+        }
+    }
+}
+
+async fn receive(
+    State(shared): State<Arc<Shared>>,
+    method: Method,
+    uri: Uri,
+    headers: HeaderMap,
+    body: Bytes,
+) -> StatusCode {
+    let arrival =
+        shared.receiver.judge((method.as_str(), &uri.to_string()), &headers, &body, &shared.requests);
+    let status = StatusCode::from_u16(arrival.status).unwrap_or_default();
     // A request that nobody will see must not count as delivered.
     if shared.arrivals.send(arrival).await.is_err() {
         return StatusCode::SERVICE_UNAVAILABLE;
     }
-    tokio::time::sleep(*delay).await;
+    tokio::time::sleep(shared.receiver.delay).await;
     status
 }
 
@@ -98,7 +124,7 @@ impl Arrival {
     pub fn summary(&self) -> String {
         let signature =
             self.signature.as_ref().map_or("the signature was not checked".to_owned(), Verdict::to_string);
-        format!("{}  POST {}  answered {}; {signature}", self.at, self.path, self.status)
+        format!("{}  {} {}  answered {}; {signature}", self.at, self.method, self.path, self.status)
     }
 }
 

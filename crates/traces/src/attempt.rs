@@ -5,7 +5,7 @@ use std::time::SystemTime;
 use opentelemetry::KeyValue;
 use opentelemetry::trace::{Span, SpanBuilder, SpanKind, Status};
 use pombo_core::delivery::Attempt;
-use pombo_core::endpoint::Endpoint;
+use pombo_core::endpoint::{Destination, Endpoint};
 use pombo_core::event::Event;
 use pombo_core::{DeliveryKey, TenantId, Time};
 
@@ -34,10 +34,13 @@ impl AttemptSpan<'_> {
             KeyValue::new("pombo.endpoint.id", self.endpoint.record.id.clone()),
             KeyValue::new("pombo.delivery.id", self.delivery.to_string()),
             KeyValue::new("pombo.trigger", <&str>::from(self.attempt.trigger)),
-            KeyValue::new("server.address", self.endpoint.destination.host().to_owned()),
-            KeyValue::new("http.request.method", "POST"),
+            KeyValue::new("pombo.endpoint.kind", <&str>::from(self.endpoint.record.settings.kind)),
+            KeyValue::new("server.address", self.endpoint.record.host().unwrap_or_default().to_owned()),
             KeyValue::new("http.request.resend_count", self.failures as i64),
         ]);
+        if let Destination::Http(http) = &self.endpoint.destination {
+            span.set_attribute(KeyValue::new("http.request.method", http.method.to_string()));
+        }
         span.set_attributes(
             self.attempt.status_code.map(|code| KeyValue::new("http.response.status_code", i64::from(code))),
         );

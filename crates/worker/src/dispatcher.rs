@@ -14,7 +14,7 @@ use tokio_util::sync::CancellationToken;
 use tokio_util::task::TaskTracker;
 
 use crate::held;
-use crate::job::{Arrivals, Job, Origin};
+use crate::job::{Arrivals, Origin, Work};
 use crate::job_task::{self, Report, Reporter};
 use crate::recorder::Conclusion;
 use crate::scheduler::{Limits, Offer, OfferKind, Room, Scheduler};
@@ -31,11 +31,11 @@ pub struct Inputs {
 
 struct Dispatcher {
     services: Arc<Services>,
-    scheduler: Scheduler<Job>,
+    scheduler: Scheduler<Work>,
     reporter: Reporter,
     running_jobs: TaskTracker,
     /// The claims of held deliveries that are under way.
-    claims: JoinSet<(Vec<Room>, Vec<Job>)>,
+    claims: JoinSet<(Vec<Room>, Vec<Work>)>,
     stop: CancellationToken,
 }
 
@@ -102,16 +102,16 @@ impl Dispatcher {
     }
 
     fn receive(&mut self, arrivals: Arrivals) {
-        self.offer(arrivals.jobs);
+        self.offer(arrivals.jobs.into_iter().map(Work::Single));
         for due in arrivals.due_endpoints {
             self.scheduler.note_due(due, Instant::now());
         }
     }
 
-    fn receive_claimed(&mut self, claimed: Result<(Vec<Room>, Vec<Job>), JoinError>) {
-        let (rooms, jobs) = claimed.expect("a claim of held deliveries panicked");
-        self.scheduler.claim_ended(rooms, jobs.iter().map(Job::endpoint), Instant::now());
-        self.offer(jobs);
+    fn receive_claimed(&mut self, claimed: Result<(Vec<Room>, Vec<Work>), JoinError>) {
+        let (rooms, work) = claimed.expect("a claim of held deliveries panicked");
+        self.scheduler.claim_ended(rooms, work.iter().map(|each| each.jobs()[0].endpoint()), Instant::now());
+        self.offer(work);
     }
 
     fn handle(&mut self, report: Report) {
@@ -121,12 +121,13 @@ impl Dispatcher {
         }
     }
 
-    fn offer(&mut self, jobs: Vec<Job>) {
+    fn offer(&mut self, all_work: impl IntoIterator<Item = Work>) {
         if self.stop.is_cancelled() {
             self.scheduler.stop();
         }
         let now = Instant::now();
-        for job in jobs {
+        for work in all_work {
+            let job = &work.jobs()[0];
             let kind = match &job.origin {
                 Origin::Queued(queued) => OfferKind::Queued { is_hurried: queued.is_hurried },
                 Origin::Leased(leased) => OfferKind::Leased { is_paced: leased.is_paced },
@@ -134,10 +135,10 @@ impl Dispatcher {
             let offer = Offer {
                 tenant: job.tenant.clone(),
                 endpoint: job.endpoint(),
-                bytes: job.reserved_bytes,
+                bytes: work.jobs().iter().map(|job| job.reserved_bytes).sum(),
                 kind,
             };
-            self.scheduler.offer(job, offer, now);
+            self.scheduler.offer(work, offer, now);
         }
     }
 
@@ -148,20 +149,20 @@ impl Dispatcher {
         while let Some(rooms) = self.scheduler.next_claim(self.services.recorder.unrecorded()) {
             self.claims.spawn(claim_held(self.services.clone(), rooms));
         }
-        for (job, grant) in self.scheduler.take_starts() {
-            self.running_jobs.spawn(job_task::run(self.services.clone(), job, grant, self.reporter.clone()));
+        for (work, grant) in self.scheduler.take_starts() {
+            self.running_jobs.spawn(job_task::run(self.services.clone(), work, grant, self.reporter.clone()));
         }
-        for job in self.scheduler.take_holds() {
+        for job in self.scheduler.take_holds().into_iter().flat_map(Work::into_jobs) {
             self.services.recorder.record(job, Conclusion::without_attempt(Move::Hold));
         }
         self.services.metrics.slots_used.set(self.scheduler.slots_used().into());
     }
 }
 
-async fn claim_held(services: Arc<Services>, rooms: Vec<Room>) -> (Vec<Room>, Vec<Job>) {
-    let jobs = held::claim(&services, &rooms).await.unwrap_or_else(|error| {
+async fn claim_held(services: Arc<Services>, rooms: Vec<Room>) -> (Vec<Room>, Vec<Work>) {
+    let work = held::claim(&services, &rooms).await.unwrap_or_else(|error| {
         tracing::warn!(%error, "could not take held deliveries");
         Vec::new()
     });
-    (rooms, jobs)
+    (rooms, work)
 }

@@ -17,6 +17,29 @@ pub struct Arrivals {
     pub due_endpoints: Vec<DueEndpoint>,
 }
 
+/// What the scheduler starts as one request.
+pub enum Work {
+    Single(Job),
+    /// One or more jobs of an endpoint that takes batches.
+    Batch(Vec<Job>),
+}
+
+impl Work {
+    pub fn jobs(&self) -> &[Job] {
+        match self {
+            Self::Single(job) => std::slice::from_ref(job),
+            Self::Batch(jobs) => jobs,
+        }
+    }
+
+    pub fn into_jobs(self) -> Vec<Job> {
+        match self {
+            Self::Single(job) => vec![job],
+            Self::Batch(jobs) => jobs,
+        }
+    }
+}
+
 pub struct Job {
     pub tenant: TenantId,
     /// The attempt needs the tenant's settings at this version or later.
@@ -60,6 +83,8 @@ pub struct Leased {
     /// The endpoint's gate was not open, so the job was claimed under its lock and within its limits. The job counts
     /// against those until it is recorded.
     pub is_paced: bool,
+    /// Which of its claim's batches the job is in, if the endpoint takes batches.
+    pub batch: Option<i32>,
     /// How long the delivery had been due, pauses aside.
     pub waited: Duration,
 }
@@ -75,6 +100,10 @@ impl Job {
 
     pub fn is_paced(&self) -> bool {
         matches!(&self.origin, Origin::Leased(leased) if leased.is_paced)
+    }
+
+    pub fn batch(&self) -> Option<i32> {
+        if let Origin::Leased(leased) = &self.origin { leased.batch } else { None }
     }
 
     pub fn is_unmatched(&self) -> bool {

@@ -7,8 +7,8 @@
 //! | Arrive | [`consumer`] | A work queue's message becomes jobs. [`first_attempts`] marks those that need no claim |
 //! | | [`held`] | Or a poll finds held deliveries that are due. The scheduler says how many fit, and they are claimed |
 //! | Wait | [`dispatcher`] | The [`scheduler`] starts a [`job_task`] when the job's endpoint has room, or has the job held |
-//! | Attempt | [`attempt`] | The job passes its endpoint's gate, and gets its lease ([`claimer`]) and its event ([`event_loader`]) |
-//! | | [`destination`] | `attempt` has the request signed and sent, over a connection from [`dial`], and chooses the move |
+//! | Attempt | [`prepare`] | The job passes its endpoint's gate, and gets its lease ([`claimer`]) and its event ([`event_loader`]) |
+//! | | [`destination`] | [`attempt`] has the request signed and sent, over a connection from [`dial`], and chooses the move |
 //! | | [`health`] | `attempt` reports the outcome, which may open the endpoint's circuit, close its gate or disable it |
 //! | Record | [`recorder`] | The move and the attempt are written, and a retry is published |
 //!
@@ -34,6 +34,7 @@ mod held;
 mod job;
 mod job_task;
 mod metrics;
+mod prepare;
 mod recorder;
 mod scheduler;
 mod services;

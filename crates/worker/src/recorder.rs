@@ -12,7 +12,7 @@ use pombo_core::delivery::{Attempt, Move, Place};
 use pombo_core::job::{Due, Hint, Lane};
 use pombo_store::waiting::RowMove;
 use pombo_store::{Error, Store, retry_outages, retry_rows};
-use pombo_tasks::{BatchLimits, Batcher, Supervisor, batcher};
+use pombo_tasks::{BatchLimits, Batcher, Stopped, Supervisor, batcher};
 use tokio_util::task::TaskTracker;
 use tokio_util::task::task_tracker::TaskTrackerToken;
 
@@ -28,6 +28,7 @@ const LINGERING: BatchLimits =
 const MAX_REPAIRS: usize = 100;
 
 /// What became of a job.
+#[derive(Clone)]
 pub struct Conclusion {
     pub kind: Move,
     /// `None` unless a receiver was asked.
@@ -84,12 +85,12 @@ impl Recorder {
         drop(self.enqueue(job, conclusion));
     }
 
-    /// Like [`Self::record`], but returns once the move is written.
-    pub async fn record_and_wait(&self, job: Job, conclusion: Conclusion) {
-        self.enqueue(job, conclusion).await;
-    }
-
-    fn enqueue(&self, mut job: Job, conclusion: Conclusion) -> impl Future + use<> {
+    /// Like [`Self::record`], and gives a future that is ready once the move is written.
+    pub fn enqueue(
+        &self,
+        mut job: Job,
+        conclusion: Conclusion,
+    ) -> impl Future<Output = Result<(), Stopped>> + use<> {
         job.event = None;
         let has_attempts = !conclusion.attempts.is_empty();
         let writer = if !has_attempts {

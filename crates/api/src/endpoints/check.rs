@@ -16,14 +16,17 @@ impl Api {
     /// Only a new URL or credential is checked, so that stricter rules do not keep anyone from pausing an endpoint. The
     /// address rules are checked again at every attempt.
     pub(super) fn check_endpoint(&self, old: Option<&Record>, new: &Record) -> Result<(), Invalid> {
-        let token_url = |record: &Record| record.credentials.oauth2.as_ref().map(|it| it.token_url.clone());
+        let token_url = |record: &Record| {
+            let grant = record.credentials.oauth2.as_ref()?;
+            parse_url("oauth2.token_url", &grant.token_url).ok()
+        };
         let urls = [
-            ("url", old.map(|old| old.url.to_string()), Some(new.url.to_string())),
+            ("url", old.and_then(|old| old.url.clone()), new.url.clone()),
             ("oauth2.token_url", old.and_then(token_url), token_url(new)),
         ];
         for (field, known, url) in urls {
             if let Some(url) = url.filter(|url| known.as_ref() != Some(url)) {
-                (self.addresses.check_url((&new.tenant).into(), &parse_url(field, &url)?))
+                (self.addresses.check_url((&new.tenant).into(), &url))
                     .map_err(|blocked| Invalid::new(field, blocked).because(Fault::UrlNotAllowed))?;
             }
         }

@@ -6,8 +6,11 @@
 
 use std::collections::BTreeMap;
 
-use pombo_core::address::{parse_new_url, parse_url};
-use pombo_core::endpoint::{ClientCertificate, Condition, Credentials, OAuth2, Record, Settings, take_basic};
+use pombo_core::address::{Protocol, is_same_origin, parse_new_url, parse_url};
+use pombo_core::endpoint::{
+    AwsKey, Batching, ChatFormat, ClientCertificate, Condition, Credentials, Encoding, Kind, Method, OAuth2,
+    Record, Settings, SqsDestination, take_basic,
+};
 use pombo_core::mask::{MASK, masked_url};
 use pombo_core::{Invalid, Json};
 use serde::{Deserialize, Serialize};
@@ -20,9 +23,11 @@ use crate::fields::patched;
 #[derive(Clone, Default, Serialize, Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
 pub struct EndpointFields {
-    /// May hold `user:password@`, for basic authentication.
+    /// Left out, `http`.
+    pub kind: Option<Kind>,
+    /// Required, except for `pull`. May hold `user:password@`, for basic authentication or a broker's login.
     #[schema(example = "https://example.com/hook")]
-    pub url: String,
+    pub url: Option<String>,
     pub description: Option<String>,
     /// Anything of your own. It is not sent to the receiver.
     #[schema(value_type = Option<Object>)]
@@ -36,6 +41,23 @@ pub struct EndpointFields {
     pub filter: Option<Json>,
     /// The body to send, whose `{{path}}`s read the profile's body.
     pub template: Option<Json>,
+    /// The version of the payloads that it gets. Left out, the endpoint keeps its own, or gets the newest.
+    pub version: Option<String>,
+    pub method: Option<Method>,
+    pub encoding: Option<Encoding>,
+    /// Makes each event a message of this chat service.
+    pub format: Option<ChatFormat>,
+    #[serde(default, deserialize_with = "crate::fields::object")]
+    pub batch: Option<Batching>,
+    /// A 302 or 303 ends the delivery, and is not followed.
+    pub redirect_is_success: Option<bool>,
+    /// For `amqp`. An empty one sends to the queue that `routing_key` names.
+    pub exchange: Option<String>,
+    /// For `amqp`. May hold `{{type}}`, `{{tenant}}` and `{{id}}`. Left out, the event's type.
+    pub routing_key: Option<String>,
+    /// For `sqs` and `s3`.
+    #[serde(default, deserialize_with = "crate::fields::object")]
+    pub aws: Option<AwsKey>,
     /// Sent with each request.
     pub headers: Option<BTreeMap<String, String>>,
     /// Left out, the endpoint keeps its own, or gets a new one.
@@ -66,11 +88,22 @@ impl EndpointFields {
         let settings = record.settings.clone();
         let credentials = record.credentials.clone();
         let mut url = record.url.clone();
-        if credentials.basic.is_some() {
-            url.set_username(MASK).expect("an HTTP URL has a host");
+        if let Some(url) = url.as_mut().filter(|_| credentials.basic.is_some()) {
+            url.set_username(MASK).expect("an endpoint's URL has a host");
         }
+        let is_http = settings.kind == Kind::Http;
         Self {
-            url: url.into(),
+            kind: Some(settings.kind),
+            url: url.map(Into::into),
+            version: settings.version,
+            method: is_http.then_some(settings.method),
+            encoding: is_http.then_some(settings.encoding),
+            format: settings.format,
+            batch: settings.batch,
+            redirect_is_success: Some(settings.redirect_is_success),
+            exchange: settings.exchange,
+            routing_key: settings.routing_key,
+            aws: credentials.aws.map(|key| AwsKey { secret_access_key: MASK.into(), ..key }),
             description: Some(settings.description),
             metadata: settings.metadata,
             alert_emails: Some(credentials.alert_emails),
@@ -102,9 +135,15 @@ impl EndpointFields {
 
     /// The record that `old` becomes with these fields. `Endpoint::new` has yet to check it.
     pub(super) fn onto(self, old: &Record) -> Result<Record, Invalid> {
-        let mut url = restored_url("url", &self.url, Some(&old.url))?;
-        let basic = take_basic(&mut url);
-        let unmasker = Unmasker { stored: &old.credentials, is_moved: url.origin() != old.url.origin() };
+        let kind = self.kind.unwrap_or_default();
+        let url = self.url.map(|text| restored_url(kind.protocol(), "url", &text, old.url.as_ref()));
+        let mut url = url.transpose()?;
+        let basic = url.as_mut().and_then(take_basic);
+        let is_moved = match (&url, &old.url) {
+            (Some(new), Some(old)) => !is_same_origin(new, old),
+            (new, old) => new != old,
+        };
+        let unmasker = Unmasker { stored: &old.credentials, is_moved };
         let mut credentials = Credentials {
             basic: basic.map(|pair| unmasker.basic(pair)).transpose()?,
             headers: unmasker.headers(self.headers.unwrap_or_default())?,
@@ -113,6 +152,7 @@ impl EndpointFields {
                 .client_certificate
                 .map(|client| unmasker.certificate(client))
                 .transpose()?,
+            aws: self.aws.map(|key| unmasker.aws(key)).transpose()?,
             alert_emails: self
                 .alert_emails
                 .iter()
@@ -124,7 +164,18 @@ impl EndpointFields {
         if let Some(secret) = self.secret.filter(|secret| *secret != credentials.secret) {
             credentials = Credentials { secret, previous_secret: None, ..credentials };
         }
+        // A FIFO queue keeps the order in which it is sent to, so that must be the events' own.
+        let is_fifo = kind == Kind::Sqs && url.as_ref().is_some_and(SqsDestination::is_fifo);
         let settings = Settings {
+            kind,
+            version: self.version.or_else(|| old.settings.version.clone()),
+            method: self.method.unwrap_or_default(),
+            encoding: self.encoding.unwrap_or_default(),
+            format: self.format,
+            batch: self.batch,
+            redirect_is_success: self.redirect_is_success.unwrap_or_default(),
+            exchange: self.exchange,
+            routing_key: self.routing_key,
             profile: self.profile.unwrap_or_else(|| old.settings.profile.clone()),
             description: self.description.unwrap_or_default(),
             metadata: self.metadata,
@@ -133,9 +184,9 @@ impl EndpointFields {
             template: self.template,
             rate_limit: self.rate_limit,
             max_in_flight: self.max_in_flight,
-            ordered: self.ordered.unwrap_or_default(),
+            ordered: self.ordered.unwrap_or_default() || is_fifo,
             ca_certificate: self.ca_certificate,
-            header_names: credentials.header_names(),
+            header_names: credentials.header_names(kind),
         };
         let condition = Condition {
             paused: self.paused.unwrap_or_default(),
@@ -147,10 +198,10 @@ impl EndpointFields {
 }
 
 /// Reads a URL. If it is the stored URL with its query masked, as a viewer sees it, the stored query is put back.
-fn restored_url(field: &str, text: &str, stored: Option<&Url>) -> Result<Url, Invalid> {
-    let mut url = parse_new_url(field, text, stored)?;
+fn restored_url(protocol: Protocol, field: &str, text: &str, stored: Option<&Url>) -> Result<Url, Invalid> {
+    let mut url = parse_new_url(protocol, field, text, stored)?;
     let Some(stored) = stored else { return Ok(url) };
-    let is_same_place = url.origin() == stored.origin() && url.path() == stored.path();
+    let is_same_place = is_same_origin(&url, stored) && url.path() == stored.path();
     if is_same_place && url.query() == masked_url(stored).query() {
         url.set_query(stored.query());
     }
@@ -196,7 +247,7 @@ impl Unmasker<'_> {
         const FIELD: &str = "oauth2.token_url";
         let stored = self.stored.oauth2.as_ref();
         let stored_url = stored.map(|old| parse_url(FIELD, &old.token_url)).transpose()?;
-        let url = restored_url(FIELD, &given.token_url, stored_url.as_ref())?;
+        let url = restored_url(Protocol::Http, FIELD, &given.token_url, stored_url.as_ref())?;
         if take_basic(&mut url.clone()).is_some() {
             return Err(Invalid::new(
                 FIELD,
@@ -211,6 +262,12 @@ impl Unmasker<'_> {
             stored.map(|old| &old.client_secret),
         )?;
         Ok(OAuth2 { token_url: url.into(), client_secret, ..given })
+    }
+
+    fn aws(&self, given: AwsKey) -> Result<AwsKey, Invalid> {
+        let stored = self.stored.aws.as_ref().map(|old| &old.secret_access_key);
+        let secret_access_key = self.value("aws.secret_access_key", given.secret_access_key, stored)?;
+        Ok(AwsKey { secret_access_key, ..given })
     }
 
     fn certificate(&self, given: ClientCertificate) -> Result<ClientCertificate, Invalid> {

@@ -8,15 +8,16 @@ mod check;
 mod fields;
 mod paths;
 mod plan;
+mod pull_token;
 mod report;
 mod routes;
 mod secret;
 mod transfer;
+mod version;
 mod view;
 
 use pombo_access::{Need, Principal, Problem};
-use pombo_core::address::parse_new_url;
-use pombo_core::endpoint::{Condition, Credentials, Record, Settings};
+use pombo_core::endpoint::{Condition, Credentials, Kind, Record, Settings};
 use pombo_core::ids::{self, check_name};
 use pombo_core::{EndpointKey, Invalid, TenantId};
 use pombo_store::Db;
@@ -28,17 +29,26 @@ use crate::{Api, Page, Paging};
 use budget::check_budget;
 use plan::apply_plan;
 use report::{Happened, changed_fields, report};
+use version::pin_version;
 
 pub(crate) use budget::MAX_CONFIGURATION_BYTES;
 pub(crate) use check::{MAX_ALERT_EMAILS, MAX_OAUTH2_BYTES};
 pub use fields::EndpointFields;
 pub(crate) use plan::MAX_ENDPOINTS;
+pub use pull_token::PullToken;
 pub(crate) use routes::routes;
 pub use secret::{EndpointSecret, Rotation};
 pub use view::{EndpointView, Health};
 
 const CANCEL_BATCH: i64 = 5000;
 const CANCEL_BATCHES: usize = 20;
+
+/// The credentials that a save has made, and that its reply shows.
+#[derive(Default)]
+struct Issued {
+    secret: Option<String>,
+    pull_token: Option<String>,
+}
 
 impl Api {
     pub async fn create_endpoint(
@@ -60,14 +70,11 @@ impl Api {
     ) -> Result<EndpointView, Problem> {
         let mut db = self.begin_change(who, Need::Manage, tenant).await?;
         check_name("id", id)?;
-        let secret = match db.endpoint(tenant, id).await? {
-            Some(stored) => {
-                self.replace(&mut db, who, &stored.record, fields).await?;
-                None
-            }
-            None => Some(self.insert(&mut db, who, tenant, id, fields).await?),
+        let issued = match db.endpoint(tenant, id).await? {
+            Some(stored) => self.replace(&mut db, who, &stored.record, fields).await?,
+            None => self.insert(&mut db, who, tenant, id, fields).await?,
         };
-        Ok(EndpointView { secret, ..self.commit_and_show(db, who, tenant, id).await? })
+        self.commit_and_show(db, who, tenant, id, issued).await
     }
 
     /// Lets `edit` change the endpoint's present fields, with no other change in between.
@@ -80,8 +87,8 @@ impl Api {
     ) -> Result<EndpointView, Problem> {
         let mut db = self.begin_change(who, Need::Manage, tenant).await?;
         let old = find_endpoint(&mut db, tenant, id).await?;
-        self.replace(&mut db, who, &old, edit(EndpointFields::of(&old))?).await?;
-        self.commit_and_show(db, who, tenant, id).await
+        let issued = self.replace(&mut db, who, &old, edit(EndpointFields::of(&old))?).await?;
+        self.commit_and_show(db, who, tenant, id, issued).await
     }
 
     pub async fn endpoint(
@@ -133,7 +140,6 @@ impl Api {
         Ok(())
     }
 
-    /// Stores a new endpoint, and returns its secret.
     async fn insert(
         &self,
         db: &mut Db,
@@ -141,7 +147,7 @@ impl Api {
         tenant: &TenantId,
         id: &str,
         fields: EndpointFields,
-    ) -> Result<String, Problem> {
+    ) -> Result<Issued, Problem> {
         let profile = match &fields.profile {
             Some(name) => {
                 who.require(Need::Administer, Some(tenant))?;
@@ -154,7 +160,7 @@ impl Api {
             tenant: tenant.clone(),
             id: id.to_owned(),
             revision: 0,
-            url: parse_new_url("url", &fields.url, None)?,
+            url: None,
             settings: Settings { profile: profile.name.clone(), ..Settings::default() },
             credentials: Credentials { secret: profile.new_secret(), ..Credentials::default() },
             condition: Condition::default(),
@@ -162,10 +168,11 @@ impl Api {
         let mut record = fields.onto(&blank)?;
         self.check_endpoint(None, &record)?;
         apply_plan(db, None, &mut record).await?;
+        pin_version(db, None, &mut record).await?;
         record.key = db.insert_endpoint(&record).await?;
         report(db, who, &record, Happened::Created).await?;
-        self.after_save(db, who, None, &record).await?;
-        Ok(record.credentials.secret)
+        let pull_token = self.after_save(db, who, None, &record).await?;
+        Ok(Issued { secret: Some(record.credentials.secret), pull_token })
     }
 
     async fn replace(
@@ -174,35 +181,41 @@ impl Api {
         who: &Principal,
         old: &Record,
         fields: EndpointFields,
-    ) -> Result<(), Problem> {
+    ) -> Result<Issued, Problem> {
         let mut new = fields.onto(old)?;
         if new.settings.profile != old.settings.profile {
             who.require(Need::Administer, Some(&old.tenant))?;
         }
         self.check_endpoint(Some(old), &new)?;
         apply_plan(db, Some(old), &mut new).await?;
+        pin_version(db, Some(old), &mut new).await?;
         let changed = changed_fields(old, &new);
-        if !changed.is_empty() {
-            db.update_endpoint(old, &new).await?;
-            report(db, who, &new, Happened::Updated(&changed)).await?;
-            self.after_save(db, who, Some(old), &new).await?;
+        if changed.is_empty() {
+            return Ok(Issued::default());
         }
-        Ok(())
+        db.update_endpoint(old, &new).await?;
+        report(db, who, &new, Happened::Updated(&changed)).await?;
+        Ok(Issued { secret: None, pull_token: self.after_save(db, who, Some(old), &new).await? })
     }
 
-    /// What follows the write of `new`, in its transaction.
+    /// What follows the write of `new`, in its transaction. Returns the token of an endpoint that is pulled from now on.
     async fn after_save(
         &self,
         db: &mut Db,
         who: &Principal,
         old: Option<&Record>,
         new: &Record,
-    ) -> Result<(), Problem> {
+    ) -> Result<Option<String>, Problem> {
         check_budget(db, old, new).await?;
-        if new.condition.unverified && old.is_none_or(|old| old.url != new.url) {
+        if new.condition.unverified && old.is_none_or(|old| new.is_moved_from(old)) {
             self.queue_challenge(db, new).await?;
         }
-        self.save_alert_emails(db, who, old, new).await
+        self.save_alert_emails(db, who, old, new).await?;
+        let is_pulled = |record: &Record| record.settings.kind == Kind::Pull;
+        if is_pulled(new) && !old.is_some_and(is_pulled) {
+            return pull_token::issue(db, new).await.map(Some);
+        }
+        Ok(None)
     }
 
     async fn commit_and_show(
@@ -211,9 +224,10 @@ impl Api {
         who: &Principal,
         tenant: &TenantId,
         id: &str,
+        Issued { secret, pull_token }: Issued,
     ) -> Result<EndpointView, Problem> {
         let stored = find_stored_endpoint(&mut db, tenant, id).await?;
         db.commit().await?;
-        Ok(self.view(who, stored))
+        Ok(EndpointView { secret, pull_token, ..self.view(who, stored) })
     }
 }

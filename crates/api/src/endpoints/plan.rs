@@ -2,7 +2,7 @@
 
 use pombo_access::Problem;
 use pombo_core::endpoint::Record;
-use pombo_core::{Fault, Invalid};
+use pombo_core::{Fault, Invalid, challenge};
 use pombo_store::Db;
 
 use crate::scope::find_tenant;
@@ -25,8 +25,9 @@ pub(super) async fn apply_plan(db: &mut Db, old: Option<&Record>, new: &mut Reco
             plan.check(&format!("event_types[{index}]"), name)?;
         }
     }
-    if old.is_none_or(|old| old.url != new.url) {
+    if old.is_none_or(|old| new.is_moved_from(old)) {
         new.condition.unverified = tenant.verify_urls;
     }
+    new.condition.unverified &= challenge::applies_to(new);
     Ok(())
 }

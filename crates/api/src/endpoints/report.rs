@@ -6,6 +6,7 @@ use pombo_core::endpoint::Record;
 use pombo_core::notice::EndpointChanged;
 use pombo_store::Db;
 use serde_json::json;
+use url::Url;
 
 use super::EndpointFields;
 use crate::audit::audit;
@@ -36,7 +37,7 @@ pub(super) async fn report(
         _ => verb,
     };
     // The rest of a URL can hold a token.
-    let mut detail = json!({"host": endpoint.url.host_str(), "description": endpoint.settings.description});
+    let mut detail = json!({"host": endpoint.host(), "description": endpoint.settings.description});
     if !changed.is_empty() {
         detail["changed"] = changed.into();
     }
@@ -67,7 +68,8 @@ pub(super) fn changed_fields(old: &Record, new: &Record) -> Vec<String> {
     let [old, new] = [old, new].map(|record| {
         let Record { url, credentials, condition, .. } = record;
         EndpointFields {
-            url: format!("{:?} {url}", credentials.basic),
+            url: Some(format!("{:?} {:?}", credentials.basic, url.as_ref().map(Url::as_str))),
+            aws: credentials.aws.clone(),
             headers: Some(credentials.headers.clone()),
             secret: Some(credentials.secret.clone()),
             paused: (!condition.disabled || condition.paused).then_some(condition.paused),

@@ -14,7 +14,7 @@ use utoipa_axum::router::OpenApiRouter;
 use utoipa_axum::routes;
 
 use super::view::READ_ONLY;
-use super::{EndpointFields, EndpointSecret, EndpointView, Rotation};
+use super::{EndpointFields, EndpointSecret, EndpointView, PullToken, Rotation};
 use crate::scope::{ItemPath, TenantPath};
 use crate::{Api, Page, Paging};
 
@@ -25,6 +25,7 @@ pub(crate) fn routes() -> OpenApiRouter<Api> {
         .routes(routes!(get_endpoint_secret))
         .routes(routes!(rotate_secret))
         .routes(routes!(end_overlap))
+        .routes(routes!(replace_pull_token))
         .routes(routes!(list_all_endpoints))
         .merge(super::transfer::routes())
 }
@@ -149,6 +150,17 @@ async fn rotate_secret(
     OptionalJsonBody(rotation): OptionalJsonBody<Rotation>,
 ) -> Result<Reply<EndpointSecret>, Problem> {
     api.rotate_secret(&who, &tenant, &id, rotation).await.map(Reply)
+}
+
+/// Give a pull endpoint a new token, in the place of its present one
+#[utoipa::path(post, path = "/v1/tenants/{tenant}/endpoints/{id}/pull-token", tag = "Endpoints",
+    responses((status = 200, body = PullToken)))]
+async fn replace_pull_token(
+    State(api): State<Api>,
+    who: Principal,
+    ItemPath(tenant, id): ItemPath,
+) -> Result<Reply<PullToken>, Problem> {
+    api.replace_pull_token(&who, &tenant, &id).await.map(Reply)
 }
 
 /// Stop signing with the secret before this one

@@ -3,7 +3,9 @@
 use std::collections::BTreeMap;
 
 use pombo_access::Principal;
-use pombo_core::endpoint::{ClientCertificate, OAuth2, Record};
+use pombo_core::endpoint::{
+    AwsKey, Batching, ChatFormat, ClientCertificate, Encoding, Kind, Method, OAuth2, Record,
+};
 use pombo_core::{EndpointKey, Json, TenantId, Time};
 use pombo_store::backlog::EndpointBacklog;
 use pombo_store::endpoints::{EndpointState, StoredEndpoint};
@@ -25,6 +27,7 @@ pub(super) const READ_ONLY: ReadOnly = ReadOnly(&[
     "previous_secret_until",
     "created_at",
     "backlog",
+    "pull_token",
 ]);
 
 /// Where a tenant's events go. Each credential is shown as `***`.
@@ -35,8 +38,9 @@ pub struct EndpointView {
     pub key: EndpointKey,
     pub id: String,
     pub tenant: TenantId,
-    /// A viewer sees it without its query's values.
-    pub url: String,
+    pub kind: Kind,
+    /// A viewer sees it without its query's values. Null for `pull`.
+    pub url: Option<String>,
     pub description: String,
     #[schema(value_type = Option<Object>)]
     pub metadata: Option<Json>,
@@ -46,6 +50,16 @@ pub struct EndpointView {
     #[schema(value_type = Option<Object>)]
     pub filter: Option<Json>,
     pub template: Option<Json>,
+    /// Null if the endpoint is from before the first version, which it then gets.
+    pub version: Option<String>,
+    pub method: Option<Method>,
+    pub encoding: Option<Encoding>,
+    pub format: Option<ChatFormat>,
+    pub batch: Option<Batching>,
+    pub redirect_is_success: bool,
+    pub exchange: Option<String>,
+    pub routing_key: Option<String>,
+    pub aws: Option<AwsKey>,
     pub headers: BTreeMap<String, String>,
     pub oauth2: Option<OAuth2>,
     pub client_certificate: Option<ClientCertificate>,
@@ -66,6 +80,10 @@ pub struct EndpointView {
     #[serde(skip_serializing_if = "Option::is_none")]
     #[schema(nullable = false)]
     pub secret: Option<String>,
+    /// Only in the reply that made the endpoint a pull endpoint.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[schema(nullable = false)]
+    pub pull_token: Option<String>,
     /// Only in the list of every tenant's endpoints.
     #[serde(skip_serializing_if = "Option::is_none")]
     #[schema(nullable = false)]
@@ -102,7 +120,17 @@ impl Api {
             key: record.key,
             id: record.id.clone(),
             tenant: record.tenant.clone(),
-            url: shown(fields.url),
+            kind: record.settings.kind,
+            url: fields.url.map(shown),
+            version: fields.version,
+            method: fields.method,
+            encoding: fields.encoding,
+            format: fields.format,
+            batch: fields.batch,
+            redirect_is_success: record.settings.redirect_is_success,
+            exchange: fields.exchange,
+            routing_key: fields.routing_key,
+            aws: fields.aws,
             description: fields.description.unwrap_or_default(),
             metadata: fields.metadata,
             alert_emails: fields.alert_emails.unwrap_or_default(),
@@ -134,6 +162,7 @@ impl Api {
             previous_secret_until: record.credentials.overlap(now).map(|previous| previous.until),
             created_at: stored.created_at,
             secret: None,
+            pull_token: None,
             backlog: None,
         }
     }

@@ -105,6 +105,8 @@ fn why_held(logged: &LoggedDelivery, tenant: &Tenant, now: Time) -> (HoldReason,
         | HoldReason::Unverified
         | HoldReason::Scheduled
         | HoldReason::CircuitOpen
+        | HoldReason::Pull
+        | HoldReason::Batch
         | HoldReason::Ordered
         | HoldReason::Limited
         | HoldReason::Busy
@@ -150,10 +152,11 @@ impl Api {
         } else {
             self.finish_with_event(db, tenant, logged.key.stamp).await?
         };
-        let shown = |attempt| Attempt::new(who, tenant, event.as_ref(), attempt);
+        let current = self.tenant_cache.tenant(tenant, logged.tenant_version).await?;
+        let own = event.map(|event| (logged.key.stamp, event));
         Ok(DeliveryWithAttempts {
+            attempts: self.show_attempts(who, &current, own, attempts).await?,
             delivery: self.show_delivery(tenant, logged).await?,
-            attempts: attempts.into_iter().map(shown).collect(),
         })
     }
 

@@ -144,11 +144,12 @@ impl Api {
         let event = &self.finish_with_event(db, tenant, key.stamp).await?.ok_or_else(event_is_erased)?;
 
         let record = &endpoint.record;
-        let request = SignedRequest::new(endpoint, event, Time::now(), record.condition.new_secret_last)
+        let events = [current.versioned(endpoint, key.stamp, event)];
+        let request = SignedRequest::new(endpoint, &events, Time::now(), record.condition.new_secret_last)
             .map_err(|error| error.within("template"))?;
         let mut db = self.store.db().await?;
         audit(&mut db, who, Some(tenant), "delivery.signed", Some(&key.to_string()), None).await?;
-        Ok(Request::shown(record.url.to_string(), &request))
+        Ok(Request::shown(record.url.clone().map(Into::into), &record.settings, &request))
     }
 
     /// Audits and commits a change, and gives the delivery as the change left it.

@@ -104,7 +104,7 @@ fn a_password_that_would_end_the_host_is_refused_and_not_repeated() {
     {
         for mark in ['#', '/', '?', '\\'] {
             let text = format!("https://{start}{mark}Winter@example.com/hook");
-            let error = parse_new_url("url", &text, None).expect_err(&text);
+            let error = parse_new_url(Protocol::Http, "url", &text, None).expect_err(&text);
             assert!(error.message.contains("percent-encode") && !error.message.contains("Winter"), "{text}");
         }
     }
@@ -124,10 +124,13 @@ fn an_at_sign_in_a_path_or_a_query_is_no_password() {
         "http://[::1]:9000/ana@example.com",
         "http://localhost:9000?to=ana@example.com",
     ] {
-        assert_eq!(parse_new_url("url", text, None), parse_url("url", text), "{text}");
+        assert_eq!(parse_new_url(Protocol::Http, "url", text, None), parse_url("url", text), "{text}");
     }
     let stored = parse_url("url", "http://billing:8080/ana@example.com").unwrap();
-    assert!(parse_new_url("url", "http://***@billing:8080/ana@example.com", Some(&stored)).is_ok());
+    assert!(
+        parse_new_url(Protocol::Http, "url", "http://***@billing:8080/ana@example.com", Some(&stored))
+            .is_ok()
+    );
 }
 
 proptest! {

@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use super::named_enum::named_enum;
 use crate::Time;
+use crate::endpoint::Endpoint;
 
 named_enum! {
     /// What an attempt was made for.
@@ -19,7 +20,7 @@ named_enum! {
 
 named_enum! {
     /// Why an attempt failed.
-    pub enum Cause { Status, Redirect, Timeout, Dns, Blocked, Refused, Connect, Tls, Closed, Oauth, Template, Challenge }
+    pub enum Cause { Status, Redirect, Timeout, Dns, Blocked, Refused, Connect, Tls, Closed, Oauth, Template, Challenge, Service }
 }
 
 impl Cause {
@@ -31,6 +32,7 @@ impl Cause {
 }
 
 /// An attempt as the log keeps it, for people to read.
+#[derive(Clone)]
 pub struct Attempt {
     pub at: Time,
     pub trigger: Trigger,
@@ -49,6 +51,22 @@ pub struct Attempt {
 }
 
 impl Attempt {
+    /// An attempt that begins now, and has yet to be filled in.
+    pub fn blank(endpoint: &Endpoint, trigger: Trigger) -> Self {
+        Self {
+            at: Time::now(),
+            trigger,
+            profile: endpoint.profile().fingerprint,
+            revision: endpoint.record.revision,
+            signature: String::new(),
+            duration: Duration::ZERO,
+            status_code: None,
+            failure: None,
+            response: None,
+            truncated: false,
+        }
+    }
+
     pub fn cause(&self) -> Option<Cause> {
         self.failure.as_ref().map(|(cause, _)| *cause)
     }
@@ -87,7 +105,8 @@ impl Outcome {
             | Cause::Blocked
             | Cause::Oauth
             | Cause::Template
-            | Cause::Challenge => Self::Rejected,
+            | Cause::Challenge
+            | Cause::Service => Self::Rejected,
         }
     }
 

@@ -6,11 +6,11 @@
 use super::attempt::Trigger;
 use super::named_enum::named_enum;
 use crate::Time;
-use crate::endpoint::Record;
+use crate::endpoint::{Kind, Record};
 
 named_enum! {
     /// Why a delivery is held.
-    pub enum HoldReason { Paused, Disabled, Unverified, Scheduled, RetryAfter, CircuitOpen, Ordered, Limited, Busy, Unreadable }
+    pub enum HoldReason { Paused, Disabled, Unverified, Scheduled, RetryAfter, CircuitOpen, Pull, Batch, Ordered, Limited, Busy, Unreadable }
 }
 
 /// How an endpoint takes deliveries now.
@@ -38,6 +38,10 @@ impl Gate {
             Self::Closed(HoldReason::RetryAfter)
         } else if condition.circuit_opened_at.is_some() {
             Self::Paced(HoldReason::CircuitOpen)
+        } else if settings.kind == Kind::Pull {
+            Self::Paced(HoldReason::Pull)
+        } else if settings.batch.is_some() {
+            Self::Paced(HoldReason::Batch)
         } else if settings.ordered {
             Self::Paced(HoldReason::Ordered)
         } else if settings.has_limits() {

@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use super::gate::{Gate, HoldReason};
 use crate::Time;
-use crate::endpoint::Record;
+use crate::endpoint::{Batching, Record};
 
 /// A claim under a rate limit gets the starts that fall within this time from now.
 pub const RATE_LOOKAHEAD: Duration = Duration::from_millis(300);
@@ -24,6 +24,8 @@ pub struct Pacing {
     pub max_in_flight: Option<u32>,
     /// Requests a second.
     pub rate_limit: Option<f64>,
+    /// A request carries many deliveries, and the limits count requests.
+    pub batch: Option<Batching>,
     /// The circuit is open, so besides the manual deliveries only one may go, and only this often.
     pub probe_interval: Option<Duration>,
 }
@@ -40,7 +42,8 @@ impl Pacing {
             only_manual: matches!(gate, Gate::Closed(_)),
             ordered: endpoint.settings.ordered,
             max_in_flight: endpoint.settings.max_in_flight,
-            rate_limit: endpoint.settings.rate_limit,
+            rate_limit: endpoint.settings.rate(),
+            batch: endpoint.settings.batch,
             probe_interval: circuit_opened_at.map(|opened_at| probe_interval(now.since(opened_at))),
         })
     }

@@ -3,24 +3,34 @@
 //! A [`Record`] is an endpoint as it is stored. [`Endpoint::new`] checks one and makes it ready for use, so the
 //! API refuses exactly what a worker could not send.
 
+mod amqp;
+mod aws;
+mod chat;
 mod destination;
+mod form;
 mod format;
+mod kind;
 mod record;
 #[cfg(test)]
 pub(crate) mod sample;
 mod settings;
 mod tls;
 
+use http::HeaderMap;
 use pombo_signature::Key;
 
 use crate::event::Event;
 use crate::profile::{Profile, Profiles};
 use crate::{Invalid, Time};
 
+pub use amqp::AmqpDestination;
+pub use aws::{S3_METADATA_PREFIX, S3Destination, SqsDestination};
+pub use chat::ChatFormat;
 pub use destination::{Destination, HttpDestination, MAX_HEADER_BYTES, MAX_HEADERS, basic_authorization};
 pub use format::Format;
+pub use kind::{Batching, Encoding, Kind, Method};
 pub use record::{Condition, Record};
-pub use settings::{ClientCertificate, Credentials, OAuth2, PreviousSecret, Settings, take_basic};
+pub use settings::{AwsKey, ClientCertificate, Credentials, OAuth2, PreviousSecret, Settings, take_basic};
 pub use tls::{MAX_PEM_BYTES, Tls};
 
 pub const MAX_DESCRIPTION_LENGTH: usize = 1000;
@@ -29,6 +39,9 @@ pub struct Endpoint {
     pub record: Record,
     pub format: Format,
     pub destination: Destination,
+    /// The endpoint's own headers, with any basic authentication.
+    pub headers: HeaderMap,
+    pub tls: Option<Tls>,
     signing_key: Key,
     previous_signing_key: Option<Key>,
 }
@@ -38,10 +51,14 @@ impl Endpoint {
         let Record { settings, credentials, .. } = &record;
         let profile = profiles.get(&settings.profile)?;
         check_limits(settings)?;
+        kind::check_settings(&record)?;
+        let format = Format::new(settings, profile.clone())?;
         let previous_secret = credentials.overlap(Time::now());
         Ok(Self {
-            format: Format::new(settings, profile.clone())?,
-            destination: Destination::new(&record, profile)?,
+            headers: destination::headers(&record, profile)?,
+            destination: Destination::new(&record, &format)?,
+            format,
+            tls: Tls::new(settings.ca_certificate.as_deref(), credentials.client_certificate.as_ref())?,
             signing_key: signing_key(&credentials.secret, profile)?,
             previous_signing_key: previous_secret
                 .map(|previous| signing_key(&previous.secret, profile))

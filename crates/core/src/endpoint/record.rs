@@ -11,11 +11,23 @@ pub struct Record {
     pub tenant: TenantId,
     pub id: String,
     pub revision: i32,
-    /// Without `user:password@`.
-    pub url: Url,
+    /// Without `user:password@`. A pull endpoint has none.
+    pub url: Option<Url>,
     pub settings: Settings,
     pub credentials: Credentials,
     pub condition: Condition,
+}
+
+impl Record {
+    /// All of the URL that may be shown to anyone, since the rest can hold a token.
+    pub fn host(&self) -> Option<&str> {
+        self.url.as_ref()?.host_str()
+    }
+
+    /// Whether the two deliver to different places.
+    pub fn is_moved_from(&self, old: &Self) -> bool {
+        self.url != old.url || self.settings.kind != old.settings.kind
+    }
 }
 
 /// What decides, besides its settings, whether and how an endpoint is called now.

@@ -10,7 +10,7 @@ pub fn record(profile: &str) -> Record {
         tenant: TenantId::customer("acme").unwrap(),
         id: "orders".into(),
         revision: 1,
-        url: "https://example.com/hook".parse().unwrap(),
+        url: "https://example.com/hook".parse().ok(),
         settings: Settings { profile: profile.into(), ..Settings::default() },
         credentials: Credentials { secret: format!("whsec_{}", "A".repeat(32)), ..Credentials::default() },
         condition: Condition::default(),

@@ -6,6 +6,8 @@ use serde::{Deserialize, Serialize};
 use url::Url;
 use utoipa::ToSchema;
 
+use super::chat::ChatFormat;
+use super::kind::{Batching, Encoding, Kind, Method};
 use crate::mask::{Secret, header_secrets, signing_secrets};
 use crate::{Json, Time};
 
@@ -13,12 +15,23 @@ use crate::{Json, Time};
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Settings {
+    pub kind: Kind,
     pub profile: String,
+    /// The version of the payloads that it is pinned to. `None` if it is from before the first.
+    pub version: Option<String>,
     pub description: String,
     pub metadata: Option<Json>,
     pub event_types: Option<Vec<String>>,
     pub filter: Option<Json>,
     pub template: Option<Json>,
+    pub method: Method,
+    pub encoding: Encoding,
+    pub format: Option<ChatFormat>,
+    pub batch: Option<Batching>,
+    pub redirect_is_success: bool,
+    pub exchange: Option<String>,
+    /// A template, as plain text.
+    pub routing_key: Option<String>,
     /// Requests a second, across the fleet.
     pub rate_limit: Option<f64>,
     pub max_in_flight: Option<u32>,
@@ -30,9 +43,18 @@ pub struct Settings {
 }
 
 impl Settings {
-    /// Whether the endpoint has a limit, or an order, that must hold across the whole fleet.
+    /// Whether every delivery waits in Postgres, to be claimed under the endpoint's lock.
+    pub fn is_paced(&self) -> bool {
+        self.kind == Kind::Pull || self.batch.is_some() || self.ordered || self.has_limits()
+    }
+
     pub fn has_limits(&self) -> bool {
-        self.ordered || self.rate_limit.is_some() || self.max_in_flight.is_some()
+        self.rate().is_some() || self.max_in_flight.is_some()
+    }
+
+    /// The most requests a second: the endpoint's own limit, or else that of its chat service.
+    pub fn rate(&self) -> Option<f64> {
+        self.rate_limit.or(self.format.map(ChatFormat::rate_limit))
     }
 }
 
@@ -47,15 +69,16 @@ pub struct Credentials {
     pub basic: Option<String>,
     pub oauth2: Option<OAuth2>,
     pub client_certificate: Option<ClientCertificate>,
+    pub aws: Option<AwsKey>,
     /// No credential, but personal, and so sealed and wiped with them.
     pub alert_emails: Vec<String>,
 }
 
 impl Credentials {
     /// Every header that these credentials add to a request.
-    pub fn header_names(&self) -> Vec<String> {
-        let authorization =
-            (self.basic.is_some() || self.oauth2.is_some()).then(|| "Authorization".to_owned());
+    pub fn header_names(&self, kind: Kind) -> Vec<String> {
+        let logs_in = self.basic.is_some() || self.oauth2.is_some();
+        let authorization = (logs_in && kind == Kind::Http).then(|| "Authorization".to_owned());
         self.headers.keys().cloned().chain(authorization).collect()
     }
 
@@ -72,7 +95,8 @@ impl Credentials {
         }
         let basic = self.basic.iter().flat_map(|pair| pair.splitn(2, ':').chain([pair.as_str()]));
         let client_secret = self.oauth2.iter().map(|grant| grant.client_secret.as_str());
-        secrets.extend(basic.chain(client_secret).map(|secret| secret.as_bytes().into()));
+        let aws_secret = self.aws.iter().map(|key| key.secret_access_key.as_str());
+        secrets.extend(basic.chain(client_secret).chain(aws_secret).map(|secret| secret.as_bytes().into()));
         secrets.retain(|secret| !secret.is_empty());
         secrets
     }
@@ -106,6 +130,16 @@ pub struct OAuth2 {
 pub struct ClientCertificate {
     pub certificate: String,
     pub private_key: String,
+}
+
+/// The customer's own key for a queue or a bucket.
+#[derive(Clone, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+pub struct AwsKey {
+    #[schema(example = "us-east-1")]
+    pub region: String,
+    pub access_key_id: String,
+    pub secret_access_key: String,
 }
 
 /// Removes `user:password@` from a URL, and returns it for [`Credentials::basic`].

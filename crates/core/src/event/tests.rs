@@ -6,7 +6,8 @@ use crate::samples::{json, jumble, nested, refusal, repeated};
 
 const LEAST: &str = r#"{"tenant": "acme", "type": "order.paid", "data": 1}"#;
 const HOUR: Duration = Duration::from_secs(3600);
-const OVER_HTTP: Defaults<'_> = Defaults { tenant: None, event_type: None, id: None, generate_id: true };
+const OVER_HTTP: Defaults<'_> =
+    Defaults { tenant: None, event_type: None, id: None, generate_id: true, renamed_types: None };
 
 fn parse(document: &str) -> Result<NewEvent, Invalid> {
     NewEvent::parse(document.as_bytes(), OVER_HTTP, 4 * HOUR)
@@ -38,10 +39,11 @@ fn every_field_is_read_from_a_file_as_an_editor_saves_it() {
         created_at: "2026-10-23T14:30:00Z".parse().unwrap(),
         data: json(r#"{"z":1.10}"#),
         context: Some(json(r#"{"a": "é"}"#)),
+        key: Some("João".into()),
         traceparent: None,
     };
     assert_eq!((new.tenant.as_str(), new.event, new.id_is_generated), ("42", event, false));
-    assert_eq!((new.key.as_deref(), new.subjects), (Some("João"), vec!["ana".to_owned(), "7".to_owned()]));
+    assert_eq!(new.subjects, ["ana", "7"]);
 }
 
 #[test]

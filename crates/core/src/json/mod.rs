@@ -7,6 +7,7 @@ mod canonical;
 mod compare;
 mod decode;
 mod document;
+mod leaves;
 mod node;
 mod patch;
 mod scan;

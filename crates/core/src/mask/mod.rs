@@ -11,6 +11,7 @@ use std::ops::Range;
 use memchr::memmem;
 use url::Url;
 
+use crate::endpoint::ChatFormat;
 use unescape::Unescaped;
 
 pub use credentials::{Secret, header_secrets, hide_credentials, signing_secrets, signing_secrets_in};
@@ -24,12 +25,17 @@ const SHORTEST_TOKEN: usize = 8;
 /// A secret that is any shorter turns up inside other words by chance, so it is hidden only where it stands alone.
 pub const SHORTEST_IN_A_WORD: usize = 4;
 
-/// The URL with a mask for each of its [`query_values`].
+/// The URL with a mask for each of its [`query_values`], and for the token that ends a chat service's path.
 pub fn masked_url(url: &Url) -> Url {
     let mask = |pair| format!("{}{MASK}", name_and_value(pair).0);
     let query = url.query().map(|query| query.split('&').map(mask).collect::<Vec<_>>().join("&"));
     let mut url = url.clone();
     url.set_query(query.as_deref());
+    if matches!(ChatFormat::of_url(&url), Some(ChatFormat::Slack | ChatFormat::Discord)) {
+        // Neither has its token among the first two segments.
+        let shown: Vec<_> = url.path().split('/').take(3).chain([MASK]).collect();
+        url.set_path(&shown.join("/"));
+    }
     url
 }
 

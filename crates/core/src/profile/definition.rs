@@ -17,6 +17,9 @@ pub struct Definition {
     /// `None` only in a definition that release 0.1.0 logged. That release sent no `Accept`.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub accept: Option<String>,
+    /// `None` is `application/json`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub content_type: Option<String>,
     /// Values are templates, as plain text.
     #[serde(default)]
     pub headers: BTreeMap<String, String>,

@@ -2,37 +2,33 @@
 
 mod definition;
 mod registry;
+mod scope;
 mod signature;
 #[cfg(test)]
 mod tests;
 
 use std::borrow::Cow;
-use std::ops::Range;
 use std::time::Duration;
 
 use http::header::{ACCEPT, CONTENT_TYPE, USER_AGENT};
 use http::{HeaderName, HeaderValue};
 use percent_encoding::{AsciiSet, utf8_percent_encode};
 use pombo_signature::{Key, Message, Scheme};
-use serde::Serialize;
 use sha2::{Digest, Sha256};
 
 use crate::event::Event;
-use crate::json::Node;
 use crate::template::{Growth, Template};
 use crate::{Invalid, Json, TenantId, vault};
 
 pub use definition::Definition;
 pub use registry::Profiles;
+pub(crate) use scope::TextTemplate;
+use scope::{compile_body, with_scope};
 pub use signature::Signature;
 
 pub const MAX_SECRET_BYTES: usize = 1024;
 pub const MAX_TIMEOUT: Duration = Duration::from_secs(120);
 const MAX_DELAY: Duration = Duration::from_secs(365 * 24 * 3600);
-
-/// What a body template can read. Headers get the first five, which are always fit for a header.
-const ROOTS: [&str; 7] = ["id", "type", "tenant", "created_at", "created_unix", "data", "context"];
-const HEADER_ROOTS: usize = 5;
 
 /// Headers that frame the request, which neither a profile nor an endpoint may set.
 const RESERVED_HEADERS: [&str; 12] = [
@@ -73,11 +69,29 @@ impl Header {
     pub fn is_replaceable(&self) -> bool {
         [CONTENT_TYPE, USER_AGENT, ACCEPT].contains(&self.name)
     }
+
+    /// The header's value in one request.
+    pub(crate) fn value(
+        &self,
+        tenant: &TenantId,
+        event: &Event,
+        timestamp: i64,
+        signature: &str,
+    ) -> Option<HeaderValue> {
+        let text = |text: &str| HeaderValue::from_str(text).ok();
+        match &self.value {
+            Content::Fixed(value) => Some(value.clone()),
+            Content::Template(template) => text(&template.render(tenant, event)),
+            Content::Id => text(&message_id(event)),
+            Content::Timestamp => Some(timestamp.into()),
+            Content::Signature => text(signature),
+        }
+    }
 }
 
 enum Content {
     Fixed(HeaderValue),
-    Template(Template),
+    Template(TextTemplate),
     Id,
     Timestamp,
     Signature,
@@ -96,7 +110,7 @@ impl Profile {
             return Err(Invalid::new("timeout", "must be more than zero, and 2m at most"));
         }
         definition.signature.check().map_err(|error| error.within("signature"))?;
-        let body = Json::parse(definition.body.as_bytes()).and_then(|json| compile(&json, &ROOTS));
+        let body = Json::parse(definition.body.as_bytes()).and_then(|json| compile_body(&json));
         let digest = Sha256::digest(Json::of(&definition).as_str());
         Ok(Self {
             name: name.to_owned(),
@@ -162,32 +176,6 @@ impl Profile {
             |header: &Header| own_names.iter().any(|own| own.eq_ignore_ascii_case(&header.spelling));
         self.headers.iter().filter(move |header| !is_replaced(header))
     }
-
-    /// The headers of [`Self::headers_beside`], with their values for one request. Both the worker and the log take
-    /// them from here.
-    pub fn header_values<'a>(
-        &'a self,
-        own_names: &'a [String],
-        tenant: &'a TenantId,
-        event: &'a Event,
-        timestamp: i64,
-        signature: &'a str,
-    ) -> impl Iterator<Item = (&'a Header, HeaderValue)> {
-        let text = |text: &str| HeaderValue::from_str(text).ok();
-        self.headers_beside(own_names).filter_map(move |header| {
-            let value = match &header.value {
-                Content::Fixed(value) => value.clone(),
-                Content::Template(template) => {
-                    let value = with_scope(tenant, event, |scope| template.render(scope)).ok()?;
-                    text(&value.node().text().unwrap_or(value.as_str().into()))?
-                }
-                Content::Id => text(&message_id(event))?,
-                Content::Timestamp => timestamp.into(),
-                Content::Signature => text(signature)?,
-            };
-            Some((header, value))
-        })
-    }
 }
 
 /// Reads the name of a header that a profile or an endpoint adds.
@@ -210,8 +198,9 @@ pub(crate) fn header_value(text: &str) -> Result<HeaderValue, Invalid> {
 fn headers(definition: &Definition) -> Result<Vec<Header>, Invalid> {
     let signature = &definition.signature;
     let user_agent = header_value(&definition.user_agent).map_err(|error| error.within("user_agent"))?;
+    let content_type = header_value(definition.content_type.as_deref().unwrap_or("application/json"));
     let mut contents = vec![
-        ("Content-Type", Content::Fixed(HeaderValue::from_static("application/json"))),
+        ("Content-Type", Content::Fixed(content_type.map_err(|error| error.within("content_type"))?)),
         ("User-Agent", Content::Fixed(user_agent)),
     ];
     let has_own_accept = definition.headers.keys().any(|name| name.eq_ignore_ascii_case("accept"));
@@ -220,7 +209,7 @@ fn headers(definition: &Definition) -> Result<Vec<Header>, Invalid> {
             .push(("Accept", Content::Fixed(header_value(accept).map_err(|error| error.within("accept"))?)));
     }
     for (name, text) in &definition.headers {
-        let template = header_value(text).and_then(|_| compile(&Json::of(text), &ROOTS[..HEADER_ROOTS]));
+        let template = header_value(text).and_then(|_| TextTemplate::compile(text));
         contents.push((name, Content::Template(template.map_err(|e| e.within(format!("headers.{name}")))?)));
     }
     if let (Scheme::Standard, Some(id), Some(timestamp)) =
@@ -242,33 +231,6 @@ fn headers(definition: &Definition) -> Result<Vec<Header>, Invalid> {
         headers.push(Header { spelling: spelling.to_owned(), name, value });
     }
     Ok(headers)
-}
-
-fn compile(source: &Json, roots: &[&str]) -> Result<Template, Invalid> {
-    let template = Template::compile(source)?;
-    template.check_roots(roots)?;
-    Ok(template)
-}
-
-fn with_scope<T>(tenant: &TenantId, event: &Event, read: impl FnOnce(&Node<'_>) -> T) -> T {
-    // The event's own values are written as JSON into one text, since this runs for every attempt.
-    let mut text = Vec::with_capacity(256);
-    let own = [
-        append(&mut text, &event.id),
-        append(&mut text, &event.event_type),
-        append(&mut text, tenant),
-        append(&mut text, &event.created_at),
-        append(&mut text, &event.created_at.unix_seconds()),
-    ];
-    let text = str::from_utf8(&text).expect("JSON is UTF-8");
-    let payloads = [&event.data].into_iter().chain(&event.context).map(Json::as_str);
-    read(&Node::scope(ROOTS.into_iter().zip(own.map(|range| &text[range]).into_iter().chain(payloads))))
-}
-
-fn append(text: &mut Vec<u8>, value: &impl Serialize) -> Range<usize> {
-    let start = text.len();
-    serde_json::to_writer(&mut *text, value).expect("names, times and numbers always serialise");
-    start..text.len()
 }
 
 /// The event's id as it is signed, with dots escaped. A dot in the id would make the signed `<id>.<t>.<body>`

@@ -16,6 +16,7 @@ fn event() -> Event {
         created_at: "2026-10-23T11:30:00-03:00".parse().unwrap(),
         data: json(r#"{"valor": 1.10}"#),
         context: Some(json(r#"{"contato": {"nome": "Ana"}}"#)),
+        key: None,
         traceparent: None,
     }
 }
@@ -23,8 +24,10 @@ fn event() -> Event {
 /// The body, and the headers after `Content-Type`, `User-Agent` and `Accept`.
 fn request(profile: &Profile, event: &Event) -> (String, Vec<String>) {
     let tenant = TenantId::customer("acme").unwrap();
-    let headers = (profile.header_values(&[], &tenant, event, NOW, "SIGNED").skip(3))
-        .map(|(header, value)| format!("{}: {}", header.spelling, value.to_str().unwrap()));
+    let headers = profile.headers.iter().skip(3).map(|header| {
+        let value = header.value(&tenant, event, NOW, "SIGNED").unwrap();
+        format!("{}: {}", header.spelling, value.to_str().unwrap())
+    });
     (profile.body(&tenant, event).unwrap().into_string(), headers.collect())
 }
 
@@ -136,8 +139,8 @@ fn accept_is_sent_once_unless_the_stored_definition_had_none() {
     let accept = |profile: &Profile| -> Vec<HeaderValue> {
         let tenant = TenantId::customer("acme").unwrap();
         let event = event();
-        let all = profile.header_values(&[], &tenant, &event, NOW, "SIGNED");
-        all.filter(|(header, _)| header.name == ACCEPT).map(|(_, value)| value).collect()
+        let all = profile.headers.iter().filter(|header| header.name == ACCEPT);
+        all.filter_map(|header| header.value(&tenant, &event, NOW, "SIGNED")).collect()
     };
     let capivara = profiles.get("capivara").unwrap();
     assert_eq!(accept(capivara), ["*/*"]);

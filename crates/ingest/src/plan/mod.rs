@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use pombo_broker::Route;
 use pombo_core::catalogue::Catalogue;
-use pombo_core::delivery::{Gate, Place};
+use pombo_core::delivery::{Gate, HoldReason, Place};
 use pombo_core::event::{Event, NewEvent};
 use pombo_core::job::{Due, Hint, Lane, MAX_INLINE_BYTES};
 use pombo_core::tenant::Tenant;
@@ -144,7 +144,7 @@ impl<'a> Planner<'a> {
             };
             let matches = is_new.then(|| match &submission.matches {
                 Some(matches) => matches[index].clone(),
-                None => Matches::find(&self.inputs.tenants[&new.tenant], &new.event),
+                None => Matches::find(&self.inputs.tenants[&new.tenant], new),
             });
             deliveries += matches.as_ref().map_or(0, Matches::count);
             all_matches.push(matches);
@@ -219,7 +219,7 @@ impl<'a> Planner<'a> {
             match tenant.gate(endpoint, new.stamp.time()) {
                 _ if new.deliver_at.is_some() => self.plan.deliveries.push(held),
                 Gate::Open => open.push(key),
-                Gate::Closed(_) => self.plan.deliveries.push(held),
+                Gate::Closed(_) | Gate::Paced(HoldReason::Pull) => self.plan.deliveries.push(held),
                 Gate::Paced(_) => {
                     self.plan.deliveries.push(held);
                     self.hint_at_held(tenant, key);
@@ -270,7 +270,7 @@ impl<'a> Planner<'a> {
 
 fn held(new: &NewEvent, endpoint: EndpointKey, is_ordered: bool) -> NewDelivery<'_> {
     // A scheduled event stands outside the order.
-    let ordering_key = new.key.as_deref().filter(|_| is_ordered && new.deliver_at.is_none());
+    let ordering_key = new.event.key.as_deref().filter(|_| is_ordered && new.deliver_at.is_none());
     NewDelivery { event: new, endpoint, place: Place::Held, ordering_key, is_unmatched: false }
 }
 

@@ -14,7 +14,7 @@ fn inputs() -> PlanInputs {
             tenant: acme.clone(),
             id: key.to_string(),
             revision: 1,
-            url: "https://example.com/".parse().unwrap(),
+            url: "https://example.com/".parse().ok(),
             settings: Settings { profile: "github".into(), ordered: key == 2, ..Settings::default() },
             credentials: Credentials { secret: "a secret for the tests".into(), ..Credentials::default() },
             condition: Condition { paused: key == 3, ..Condition::default() },
@@ -28,6 +28,7 @@ fn inputs() -> PlanInputs {
         Default::default(),
         (1..=3).map(endpoint).collect(),
         vec![EndpointKey(4)],
+        Arc::default(),
     );
     PlanInputs { tenants: HashMap::from([(acme, Arc::new(tenant))]), ..PlanInputs::default() }
 }

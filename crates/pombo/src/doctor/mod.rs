@@ -3,6 +3,7 @@
 mod bucket;
 mod check;
 mod mail;
+mod outboxes;
 mod postgres;
 mod rabbitmq;
 
@@ -50,11 +51,12 @@ async fn examine() -> anyhow::Result<Vec<Check>> {
     let settings = Settings::load(&[])?;
     crate::logging::filter(&settings)?;
     let services = Services::new(&settings)?;
-    let (postgres, rabbitmq, bucket, mail) = tokio::join!(
+    let (postgres, rabbitmq, bucket, mail, outboxes) = tokio::join!(
         postgres::examine(&services.store, &settings),
         rabbitmq::examine(&services, &settings),
         bucket::examine(&services.store, &settings),
-        mail::examine(&settings)
+        mail::examine(&settings),
+        outboxes::examine(&services.store, &settings)
     );
     services.broker.close().await;
     Ok(examine_settings(&settings)
@@ -63,6 +65,7 @@ async fn examine() -> anyhow::Result<Vec<Check>> {
         .chain(rabbitmq)
         .chain(bucket)
         .chain(mail)
+        .chain(outboxes)
         .collect())
 }
 

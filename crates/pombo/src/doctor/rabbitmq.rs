@@ -73,8 +73,9 @@ fn topology(found: &Inspection) -> Vec<Check> {
         let fix = format!("Move out what {queue} holds and delete it, or choose another POMBO_NAMESPACE.");
         checks.push(Check::failure("topology", reason, fix));
     }
-    for exchange in &found.missing_sources {
-        let detail = format!("A source reads the exchange {exchange}, which does not exist.");
+    let exchanges = found.missing_sources.iter().map(|name| ("exchange", name));
+    for (what, name) in exchanges.chain(found.missing_source_queues.iter().map(|name| ("queue", name))) {
+        let detail = format!("A source reads the {what} {name}, which does not exist.");
         checks.push(Check::failure(
             "topology",
             detail,

@@ -78,10 +78,7 @@ impl Layers {
         parse: impl Fn(&str) -> Result<T, E>,
     ) -> Result<Option<T>> {
         if let Some(Entry { value, name }) = self.entries.remove(&format!("{key}_file")) {
-            let path = text(&value);
-            let contents = std::fs::read_to_string(&path).with_context(|| format!("{name}: {path}"))?;
-            let contents = contents.trim_start_matches('\u{feff}').trim();
-            ensure!(!contents.is_empty(), "{name}: {path} is empty");
+            let contents = read_secret(&text(&value)).with_context(|| name.clone())?;
             self.entries.insert(key.to_owned(), Entry { value: contents.into(), name });
         }
         self.with(key, parse)
@@ -102,6 +99,13 @@ impl Layers {
             None => Ok(()),
         }
     }
+}
+
+pub fn read_secret(path: &str) -> Result<String> {
+    let contents = std::fs::read_to_string(path).with_context(|| path.to_owned())?;
+    let contents = contents.trim_start_matches('\u{feff}').trim();
+    ensure!(!contents.is_empty(), "{path} is empty");
+    Ok(contents.to_owned())
 }
 
 /// Reads a list with commas between its items.

@@ -13,13 +13,13 @@ use ipnet::IpNet;
 use pombo_broker::Topology;
 use pombo_core::address::{AddressRules, parse_url};
 use pombo_core::profile::Profiles;
-use pombo_core::source::{Source, SourceSettings};
+use pombo_core::source::{OutboxSettings, Source, SourceSettings};
 use pombo_core::vault::Vault;
 use pombo_store::bucket::Bucket;
 use pombo_worker::{Egress, Limits};
 use url::Url;
 
-use layers::{Layers, list};
+use layers::{Layers, list, read_secret};
 use mail::Mail;
 
 pub const LISTEN_PORT: u16 = 8080;
@@ -164,7 +164,11 @@ fn sources(all: Vec<SourceSettings>) -> Result<Vec<Source>> {
     for (index, settings) in all.into_iter().enumerate() {
         let is_new = sources.iter().all(|earlier| earlier.settings.name != settings.name);
         ensure!(is_new, "sources[{index}].name: `{}` is used twice", settings.name);
-        sources.push(Source::new(settings).map_err(|error| error.within(format!("sources[{index}]")))?);
+        let mut source = Source::new(settings).map_err(|error| error.within(format!("sources[{index}]")))?;
+        if let Some(OutboxSettings { url, url_file: Some(path), .. }) = &mut source.settings.outbox {
+            *url = read_secret(path).with_context(|| format!("sources[{index}].outbox.url_file"))?;
+        }
+        sources.push(source);
     }
     Ok(sources)
 }

@@ -4,6 +4,7 @@
 
 mod commands;
 mod examples;
+mod recipes;
 mod verifiers;
 
 use std::collections::BTreeSet;
@@ -38,6 +39,15 @@ fn blocks<const N: usize>(page: &str, language: &str) -> [String; N] {
     found.try_into().expect("the page has another number of such blocks")
 }
 
+/// Runs one of the programs that use other projects' real libraries.
+pub fn peer(file: &str) -> Command {
+    let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/peers");
+    let mut command =
+        Command::new(if file.ends_with(".py") { folder.join("venv/bin/python") } else { "node".into() });
+    command.arg(file).current_dir(folder).kill_on_drop(true);
+    command
+}
+
 /// Runs `code` beside the libraries that `make test` installs.
 fn script(language: &str, code: &str) -> Command {
     let libraries = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/verifiers");
@@ -52,7 +62,7 @@ fn script(language: &str, code: &str) -> Command {
     command
 }
 
-async fn output_of(command: &mut Command) -> String {
+pub async fn output_of(command: &mut Command) -> String {
     let output = command.output().await.unwrap();
     assert!(output.status.success(), "{command:?}: {}", String::from_utf8_lossy(&output.stderr));
     String::from_utf8(output.stdout).unwrap()

@@ -28,10 +28,17 @@ const CONDITIONS: [&str; 7] = [
 async fn rust_and_sql_agree_on_every_gate_and_on_the_tenants_version() {
     let deployment = deployment().await;
     let api = deployment.start("api").await;
-    for mut limits in
-        [json!({}), json!({"ordered": true}), json!({"rate_limit": 5}), json!({"max_in_flight": 5})]
-    {
-        limits["url"] = "http://127.0.0.1:1/".into();
+    for mut limits in [
+        json!({}),
+        json!({"ordered": true}),
+        json!({"rate_limit": 5}),
+        json!({"max_in_flight": 5}),
+        json!({"batch": {}}),
+        json!({"kind": "pull"}),
+    ] {
+        if limits["kind"].is_null() {
+            limits["url"] = "http://127.0.0.1:1/".into();
+        }
         api.api().create_endpoint("acme", limits).await;
     }
     let sql = deployment.sql().await;
@@ -55,7 +62,7 @@ async fn rust_and_sql_agree_on_every_gate_and_on_the_tenants_version() {
         sql.batch_execute("UPDATE fleet SET version = version + 1").await.unwrap();
 
         let tenant = cache.current(&acme).await.unwrap();
-        assert_eq!(tenant.endpoints.len(), 4);
+        assert_eq!(tenant.endpoints.len(), 6);
         for endpoint in &tenant.endpoints {
             let row = sql.query_one(&ask, &[&endpoint.record.key]).await.unwrap();
             let gate = tenant.gate(endpoint, Time::now());

@@ -14,3 +14,5 @@ no-types = The catalogue is empty
 no-types-help = { $brand } has not described its events yet. An endpoint can still receive them all.
 deprecated = Deprecated
 deprecated-help = This type is deprecated. Its events still arrive, but stop relying on it.
+version-named = Version { $name }
+version-newest = The newest

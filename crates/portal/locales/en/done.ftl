@@ -23,3 +23,4 @@ done-account-saved = Saved.
 done-key-revoked = The key was revoked.
 done-tenant-deleted = The tenant was deleted. Its log is being removed.
 done-created-unverified = The endpoint was created. It gets events once its URL has answered our challenge.
+done-created-pull = The endpoint is ready. Make a token for your program, and keep the secret.

@@ -14,3 +14,5 @@ no-types = O catálogo está vazio
 no-types-help = { $brand } ainda não descreveu seus eventos. Mesmo assim, um destino pode receber todos.
 deprecated = Obsoleto
 deprecated-help = Este tipo está obsoleto. Os eventos ainda chegam, mas deixe de depender dele.
+version-named = Versão { $name }
+version-newest = A mais nova

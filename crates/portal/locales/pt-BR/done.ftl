@@ -23,3 +23,4 @@ done-account-saved = Salvo.
 done-key-revoked = A chave foi revogada.
 done-tenant-deleted = O cliente foi excluído. O histórico dele está sendo removido.
 done-created-unverified = O destino foi criado. Ele passa a receber eventos quando a URL responder ao nosso desafio.
+done-created-pull = O destino está pronto. Gere um token para o seu programa e guarde o segredo.

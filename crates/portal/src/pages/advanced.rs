@@ -1,14 +1,14 @@
-//! The settings beside the template, which most endpoints never need: headers, filter, limits and authentication.
+//! The settings beside the template, which most endpoints never need: headers, filter, limits, the request and authentication.
 
 use std::collections::BTreeMap;
 
 use pombo_api::EndpointFields;
 use pombo_core::Invalid;
 use pombo_core::address::parse_url;
-use pombo_core::endpoint::{ClientCertificate, OAuth2, take_basic};
+use pombo_core::endpoint::{Batching, ClientCertificate, Encoding, Kind, Method, OAuth2, take_basic};
 use pombo_core::mask::MASK;
 
-use super::settings::masked_user;
+use super::way::{has_user, masked_user};
 use crate::escape::encoded;
 use crate::form::{Form, unambiguous};
 use crate::json;
@@ -17,7 +17,7 @@ use crate::json;
 pub fn filled(endpoint: &EndpointFields) -> Form {
     let headers: Vec<_> =
         endpoint.headers.iter().flatten().map(|(name, value)| format!("{name}: {value}")).collect();
-    let basic = endpoint.url.contains(&masked_user()).then_some("basic");
+    let basic = has_user(endpoint.url.as_deref()).then_some("basic");
     let oauth2 = endpoint.oauth2.as_ref();
     let client = endpoint.client_certificate.as_ref();
     Form::default()
@@ -26,6 +26,11 @@ pub fn filled(endpoint: &EndpointFields) -> Form {
         .with("rate_limit", endpoint.rate_limit.map(unambiguous))
         .with("max_in_flight", endpoint.max_in_flight)
         .with("ordered", endpoint.ordered.unwrap_or_default().then_some("on"))
+        .with("method", endpoint.method.filter(|method| *method != Method::Post).map(<&str>::from))
+        .with("encoding", endpoint.encoding.filter(|encoding| *encoding != Encoding::Json).map(<&str>::from))
+        .with("redirect_is_success", endpoint.redirect_is_success.unwrap_or_default().then_some("on"))
+        .with("batch.max_events", endpoint.batch.map(|batch| batch.max_events))
+        .with("batch.max_wait_ms", endpoint.batch.map(|batch| batch.max_wait_ms))
         .with("authentication", oauth2.map(|_| "oauth2").or(basic))
         .with("oauth2.token_url", oauth2.map(|it| &it.token_url))
         .with("oauth2.client_id", oauth2.map(|it| &it.client_id))
@@ -37,31 +42,40 @@ pub fn filled(endpoint: &EndpointFields) -> Form {
 
 pub fn read(form: &Form, fields: EndpointFields) -> Result<EndpointFields, Invalid> {
     const CLIENT: [&str; 2] = ["client_certificate.certificate", "client_certificate.private_key"];
+    let fields = if fields.kind == Some(Kind::Http) { read_request(form, fields)? } else { fields };
     let client_certificate = || -> Result<_, Invalid> {
         Ok(ClientCertificate {
             certificate: form.required(CLIENT[0])?,
-            private_key: credential(form, CLIENT[1], fields.client_certificate.is_some())?,
+            private_key: form.credential(CLIENT[1], fields.client_certificate.is_some())?,
         })
     };
     Ok(EndpointFields {
-        url: with_user(&fields.url, form)?,
         headers: Some(headers(form.text("headers"))?),
         filter: form.json("filter")?,
         rate_limit: form.number("rate_limit")?,
         max_in_flight: form.number("max_in_flight")?,
         ordered: Some(form.has("ordered")),
-        oauth2: (form.text("authentication") == "oauth2")
-            .then(|| oauth2(form, fields.oauth2.is_some()))
-            .transpose()?,
         client_certificate: CLIENT.iter().any(|name| form.has(name)).then(client_certificate).transpose()?,
         ca_certificate: form.optional("ca_certificate"),
         ..fields
     })
 }
 
-/// An empty field keeps the stored value.
-fn credential(form: &Form, name: &str, is_stored: bool) -> Result<String, Invalid> {
-    if is_stored && !form.has(name) { Ok(MASK.to_owned()) } else { form.required(name) }
+/// How an endpoint of the kind `http` is called.
+fn read_request(form: &Form, fields: EndpointFields) -> Result<EndpointFields, Invalid> {
+    let usual = Batching::default();
+    let max_wait_ms = form.number("batch.max_wait_ms")?.unwrap_or(usual.max_wait_ms);
+    Ok(EndpointFields {
+        url: fields.url.as_deref().map(|url| with_user(url, form)).transpose()?,
+        method: form.choice("method")?,
+        encoding: form.choice("encoding")?,
+        redirect_is_success: Some(form.has("redirect_is_success")),
+        batch: form.number("batch.max_events")?.map(|max_events| Batching { max_events, max_wait_ms }),
+        oauth2: (form.text("authentication") == "oauth2")
+            .then(|| oauth2(form, fields.oauth2.is_some()))
+            .transpose()?,
+        ..fields
+    })
 }
 
 fn headers(lines: &str) -> Result<BTreeMap<String, String>, Invalid> {
@@ -88,7 +102,7 @@ fn with_user(url: &str, form: &Form) -> Result<String, Invalid> {
         return Ok(url.into());
     }
     let half = |missing| Invalid::new(missing, "to change either, give both again");
-    let user = match (credential(form, "user", is_stored)?.as_str(), form.text("password")) {
+    let user = match (form.credential("user", is_stored)?.as_str(), form.text("password")) {
         (MASK, "" | MASK) => masked_user(),
         (MASK, _) => return Err(half("user")),
         (_, "" | MASK) if is_stored => return Err(half("password")),
@@ -101,7 +115,7 @@ fn oauth2(form: &Form, is_stored: bool) -> Result<OAuth2, Invalid> {
     Ok(OAuth2 {
         token_url: form.required("oauth2.token_url")?,
         client_id: form.required("oauth2.client_id")?,
-        client_secret: credential(form, "oauth2.client_secret", is_stored)?,
+        client_secret: form.credential("oauth2.client_secret", is_stored)?,
         scope: form.optional("oauth2.scope"),
         audience: form.optional("oauth2.audience"),
     })

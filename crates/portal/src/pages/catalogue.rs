@@ -4,7 +4,7 @@ use minijinja::Value;
 use pombo_access::Problem;
 use pombo_api::PreviewRequest;
 use pombo_core::pattern::Subscription;
-use pombo_core::{Invalid, Json};
+use pombo_core::{Invalid, Json, versions};
 use pombo_store::event_types::EventType;
 
 use super::labels;
@@ -26,10 +26,29 @@ pub async fn show(visit: TenantVisit) -> Reply {
         types,
         chosen,
         example,
+        versions => versions_of(&visit, chosen).await?,
         rows => schema.map(schema::fields),
         schema => schema.map(Json::as_str),
     };
     visit.show_form("catalogue", &visit.query, None, page)
+}
+
+/// Each of a type's versions, newest first, with the type's example as a new endpoint would get it in that version.
+async fn versions_of(visit: &TenantVisit, event_type: Option<&EventType>) -> Result<Vec<Value>, Problem> {
+    let Some(event_type) = event_type else { return Ok(Vec::new()) };
+    let mut names: Vec<_> = event_type.versions.keys().collect();
+    names.sort_by(|one, other| versions::compare(other, one));
+    let mut shown = Vec::new();
+    for name in names {
+        let request = PreviewRequest {
+            event_type: Some(event_type.name.clone()),
+            version: Some(name.clone()),
+            ..PreviewRequest::default()
+        };
+        let (preview, _) = Mistake::split(visit.api().preview(&visit.who, &visit.tenant, request).await)?;
+        shown.push(data! { name, example => preview.as_ref().map(|preview| preview.result.as_str()) });
+    }
+    Ok(shown)
 }
 
 /// A type's example in the profile and template of an endpoint that receives it, or else as a new one would.

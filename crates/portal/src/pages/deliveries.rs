@@ -90,7 +90,7 @@ async fn page(visit: &TenantVisit, signed: Option<Request>) -> Reply {
         Err(problem) => return Err(problem),
     };
     let as_sent = delivery.attempts.last().and_then(|attempt| attempt.request.as_ref());
-    let curl = signed.as_ref().or(as_sent).map(curl::command);
+    let curl = signed.as_ref().or(as_sent).and_then(curl::command);
     let is_erased = is_erased(visit, &delivery.delivery).await?;
     visit.show("delivery", data! { delivery, endpoint, curl, is_erased, is_signed => signed.is_some() })
 }

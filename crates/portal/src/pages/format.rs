@@ -22,6 +22,10 @@ const EDITS: Edits = Edits(&[
     &["rate_limit"],
     &["max_in_flight"],
     &["ordered"],
+    &["method"],
+    &["encoding"],
+    &["redirect_is_success"],
+    &["batch.max_events", "batch.max_wait_ms"],
     &[
         "authentication",
         "user",
@@ -89,6 +93,9 @@ async fn show(visit: &EndpointVisit, form: Form, mistake: Option<Mistake>) -> Re
 async fn try_out(visit: &EndpointVisit, form: &Form) -> Result<Preview, Problem> {
     let mut request = PreviewRequest {
         profile: Some(visit.endpoint.view.profile.clone()),
+        // An endpoint with no version gets the oldest, which an empty name stands before.
+        version: Some(visit.endpoint.view.version.clone().unwrap_or_default()),
+        format: visit.endpoint.view.format,
         template: form.json("template")?,
         filter: form.json("filter")?,
         ..PreviewRequest::default()

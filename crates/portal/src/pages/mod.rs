@@ -22,6 +22,7 @@ mod secret;
 mod settings;
 mod test_event;
 mod usage;
+mod way;
 
 use std::sync::Arc;
 
@@ -95,6 +96,7 @@ fn of_endpoint() -> Router<Arc<Site>> {
         .route("/test", get(test_event::show).post(test_event::send))
         .route("/secret", get(secret::show))
         .route("/secret/rotate", post(secret::rotate))
+        .route("/secret/pull-token", post(secret::replace_pull_token))
         .route("/secret/end-overlap", post(secret::end_overlap))
         .route("/recover", post(replay::recover))
         .route("/replay", get(replay::show).post(replay::start))

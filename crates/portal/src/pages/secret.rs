@@ -3,12 +3,23 @@
 use pombo_api::Rotation;
 
 use super::test_event;
+use crate::escape::encoded;
 use crate::snippets;
 use crate::templates::data;
 use crate::visit::EndpointVisit;
 use crate::visitor::Reply;
 
 pub async fn show(visit: EndpointVisit) -> Reply {
+    page(&visit, None).await
+}
+
+/// Answers with the page itself, since the token cannot be read again.
+pub async fn replace_pull_token(visit: EndpointVisit) -> Reply {
+    let issued = visit.api().replace_pull_token(&visit.who, &visit.tenant, visit.id()).await?;
+    page(&visit, Some(issued.pull_token)).await
+}
+
+async fn page(visit: &EndpointVisit, pull_token: Option<String>) -> Reply {
     let api = visit.api();
     let endpoint = &visit.endpoint.view;
     let mut secret = None;
@@ -18,11 +29,13 @@ pub async fn show(visit: EndpointVisit) -> Reply {
     let profile = api.profiles.get(&endpoint.profile)?;
     let page = data! {
         secret,
+        pull_token,
+        pull_url => api.link(&format!("/v1/tenants/{}/endpoints/{}", encoded(visit.tenant.as_str()), encoded(visit.id()))),
         signature_header => profile.definition.signature.header,
         timeout => profile.definition.timeout.as_secs_f64(),
         retries => profile.retry.iter().map(|delay| delay.as_secs_f64()).collect::<Vec<_>>(),
         snippets => snippets::verifying(&profile.definition.signature, endpoint.public_key.is_some()),
-        types => test_event::types(&visit).await?,
+        types => test_event::types(visit).await?,
         tested => (),
     };
     visit.show_form("endpoint/secret", &visit.form, None, page)

@@ -3,13 +3,11 @@
 use pombo_access::{Need, Problem};
 use pombo_api::{EndpointFields, EndpointView};
 use pombo_core::Invalid;
-use pombo_core::address::parse_new_url;
-use pombo_core::endpoint::take_basic;
-use pombo_core::mask::MASK;
+use pombo_core::endpoint::Kind;
 use pombo_signature::Scheme;
 use pombo_store::event_types::EventType;
-use url::Url;
 
+use super::way::{self, masked_user};
 use super::{catalogue, labels};
 use crate::edits::Edits;
 use crate::escape::encoded;
@@ -21,7 +19,8 @@ use crate::visit::{EndpointVisit, TenantVisit};
 use crate::visitor::Reply;
 
 const EDITS: Edits = Edits(&[
-    &["url"],
+    way::FIELDS,
+    &["version"],
     &["description"],
     &["events", "ticked", "event_types"],
     &["alert_emails"],
@@ -58,6 +57,7 @@ pub async fn create(visit: TenantVisit) -> Reply {
         Ok(endpoint) => {
             let query =
                 match (visit.api().profiles.get(&endpoint.profile)?.scheme(), endpoint.health.unverified) {
+                    _ if endpoint.kind == Kind::Pull => "reveal=1&done=created-pull",
                     (Scheme::Unsigned, true) => "done=created-unverified",
                     (Scheme::Unsigned, false) => "done=created-unsigned",
                     (_, true) => "reveal=1&done=created-unverified",
@@ -85,7 +85,7 @@ pub async fn save(visit: EndpointVisit) -> Reply {
         return visit.redirect_in_endpoint("?done=saved");
     };
     let mut mistake = Mistake::of(problem)?;
-    if mistake.translation == Some("moved") {
+    if mistake.translation == Some("moved") && !way::FIELDS.contains(&mistake.field.as_str()) {
         // The API blames a credential, which is on another page.
         mistake.field = "url".to_owned();
     }
@@ -93,18 +93,19 @@ pub async fn save(visit: EndpointVisit) -> Reply {
 }
 
 async fn show(visit: &EndpointVisit, form: &Form, mistake: Option<Mistake>, types: &[EventType]) -> Reply {
-    let EndpointView { url, headers, oauth2, client_certificate, .. } = &visit.endpoint.view;
+    let EndpointView { kind, url, headers, oauth2, client_certificate, .. } = &visit.endpoint.view;
     let has_credentials = !headers.is_empty()
         || oauth2.is_some()
         || client_certificate.is_some()
-        || url.contains(&masked_user());
+        || (*kind == Kind::Http && way::has_user(url.as_deref()));
+    let versions = visit.api().version_names(&visit.who).await?;
     let recipients = visit.api().alert_emails(&visit.who, &visit.tenant, visit.id()).await?;
-    visit.show_form("endpoint/settings", form, mistake, data! { types, has_credentials, recipients })
-}
-
-/// What stands in a URL for its stored user and password.
-pub fn masked_user() -> String {
-    format!("//{MASK}@")
+    visit.show_form(
+        "endpoint/settings",
+        form,
+        mistake,
+        data! { types, has_credentials, recipients, versions },
+    )
 }
 
 fn filled(endpoint: &EndpointFields, catalogue: &[EventType]) -> Form {
@@ -113,8 +114,8 @@ fn filled(endpoint: &EndpointFields, catalogue: &[EventType]) -> Form {
     // As a browser sends them back: in the catalogue's order, and each once.
     ticked.sort_unstable();
     ticked.dedup();
-    Form::default()
-        .with("url", Some(&endpoint.url))
+    way::filled(endpoint)
+        .with("version", endpoint.version.as_ref())
         .with("description", endpoint.description.as_ref())
         .with("events", Some(if endpoint.event_types.is_some() { "chosen" } else { "all" }))
         .with("ticked", Some(ticked.join("\n")))
@@ -123,25 +124,17 @@ fn filled(endpoint: &EndpointFields, catalogue: &[EventType]) -> Form {
         .with("metadata", endpoint.metadata.as_ref().map(json::indented))
 }
 
-fn read(form: &Form, mut fields: EndpointFields) -> Result<EndpointFields, Invalid> {
-    fields.url = with_stored_user(&form.required("url")?, &fields.url)?;
+fn read(form: &Form, fields: EndpointFields) -> Result<EndpointFields, Invalid> {
+    let mut fields = way::read(form, fields)?;
+    fields.version = form.optional("version");
     fields.description = form.optional("description");
     fields.alert_emails = Some(form.list("alert_emails"));
     fields.metadata = form.edited_json("metadata", fields.metadata)?;
     let chosen = form.text("ticked").lines().map(str::to_owned).chain(form.list("event_types"));
     fields.event_types = (form.text("events") != "all").then(|| chosen.collect());
     if form.has("forget_credentials") {
-        let url = fields.url.replacen(&masked_user(), "//", 1);
+        let url = fields.url.map(|url| url.replacen(&masked_user(), "//", 1));
         fields = EndpointFields { url, headers: None, oauth2: None, client_certificate: None, ..fields };
     }
     Ok(fields)
-}
-
-/// A URL that is pasted over the old one lacks its `***@`, which to the API would mean no user and password.
-fn with_stored_user(typed: &str, stored: &str) -> Result<String, Invalid> {
-    let stored = Url::parse(stored).ok();
-    let url = parse_new_url("url", typed, stored.as_ref())?;
-    let has_user = |url: &Url| take_basic(&mut url.clone()).is_some();
-    let is_left_out = !has_user(&url) && stored.as_ref().is_some_and(has_user);
-    Ok(if is_left_out { url.as_str().replacen("//", &masked_user(), 1) } else { url.into() })
 }

@@ -1,18 +1,20 @@
--- Leases up to `most` of an endpoint's held rows. `start_in_ms` says when each may start, and `waited_ms` how long
--- it has been due.
+-- Leases an endpoint's held rows, for up to `most` requests. `request` numbers those from 0, `start_in_ms` says when
+-- each may start, and `waited_ms` how long a row has been due.
 --
 -- With `paced`, claims take turns under a lock on the endpoint, which makes its limits hold across the fleet. The
 -- arguments after `paced` are those limits, as `pombo_core::delivery::Pacing` describes them.
 CREATE FUNCTION functions.claim_held(
     target bigint, most integer, lease_ms bigint, paced boolean,
     only_manual boolean DEFAULT false, ordered boolean DEFAULT false, max_in_flight integer DEFAULT NULL,
-    spacing_ms float8 DEFAULT NULL, lookahead_ms bigint DEFAULT NULL, probe_interval_ms bigint DEFAULT NULL
+    spacing_ms float8 DEFAULT NULL, lookahead_ms bigint DEFAULT NULL, probe_interval_ms bigint DEFAULT NULL,
+    batch_size integer DEFAULT NULL, batch_wait_ms bigint DEFAULT NULL
 ) RETURNS TABLE (
     stamp bigint, resend integer, generation integer, failures integer, manual boolean, unmatched boolean,
-    version bigint, waited_ms float8, start_in_ms float8
+    version bigint, waited_ms float8, request integer, start_in_ms float8
 ) LANGUAGE plpgsql AS $$
 DECLARE
     room integer := most;
+    rows_per_request integer := 1;
     first_wait_ms float8 := 0;
     pace paces;
     in_flight record;
@@ -24,13 +26,13 @@ DECLARE
     tenant_version bigint;
     gate_open_since timestamptz;
 BEGIN
-    -- 1. Find how many rows the limits leave room for.
+    -- 1. Find how many requests the limits leave room for.
     IF paced AND NOT functions.try_lock_endpoint(target => target) THEN
         RETURN;
     END IF;
     pace := functions.read_pace(target => target);
     IF max_in_flight IS NOT NULL THEN
-        in_flight := functions.count_in_flight(pace => pace);
+        in_flight := functions.count_in_flight(pace => pace, batch_size => coalesce(batch_size, 1));
         room := least(room, max_in_flight - in_flight.requests);
         pace.first_turn := in_flight.first_turn;
     END IF;
@@ -60,6 +62,13 @@ BEGIN
         IF room > manual_rows AND random() < 0.5 THEN
             picked := picked || functions.pick_newest(target => target);
         END IF;
+    ELSIF batch_size IS NOT NULL AND manual_rows > 0 THEN
+        -- A manual row is a request of its own, and batches are left to the next claim.
+        room := manual_rows;
+    ELSIF batch_size IS NOT NULL THEN
+        rows_per_request := batch_size;
+        room := functions.rows_for_batches(
+            target => target, batches => room, batch_size => batch_size, wait_ms => batch_wait_ms);
     END IF;
     IF cardinality(picked) < room THEN
         due := functions.pick_due(room => room - cardinality(picked), ordered => ordered, pace => pace);
@@ -71,8 +80,8 @@ BEGIN
     -- 3. Leave the next claim what it must know.
     IF spacing_ms IS NOT NULL AND cardinality(picked) > 0 THEN
         pace.next_start := functions.next_start(
-            at => clock_timestamp(), first_wait_ms => first_wait_ms, starts => cardinality(picked),
-            spacing_ms => spacing_ms);
+            at => clock_timestamp(), first_wait_ms => first_wait_ms, spacing_ms => spacing_ms,
+            starts => (cardinality(picked) - 1) / rows_per_request + 1);
     END IF;
     IF paced AND (is_pace_changed OR cardinality(picked) > 0) THEN
         PERFORM functions.save_pace(pace => pace);
@@ -104,6 +113,7 @@ BEGIN
         WHERE w.ctid = p.tid AND was.ctid = p.tid
         RETURNING w.stamp, w.resend, w.generation, w.failures, w.manual, w.unmatched, tenant_version,
                   date_part('epoch', now() - greatest(was.due_at, gate_open_since)) * 1000,
-                  first_wait_ms + (p.n - 1) * coalesce(spacing_ms, 0);
+                  ((p.n - 1) / rows_per_request)::integer,
+                  first_wait_ms + (p.n - 1) / rows_per_request * coalesce(spacing_ms, 0);
 END
 $$;

@@ -1,5 +1,5 @@
--- The endpoints that have a held row which may go now. Behind a closed gate, or between two probes, only a manual row
--- may.
+-- The endpoints that have a held row which a worker may send now. Behind a closed gate, or between two probes, that is
+-- only a manual row.
 --
 -- The recursion skips from one endpoint to the next, and reads only the earliest of its rows with an ordering key and
 -- the earliest of those without.
@@ -20,6 +20,7 @@ BEGIN
         FROM earliest e,
         LATERAL (SELECT * FROM functions.endpoint_gates() g WHERE g.key = e.endpoint LIMIT 1) gate,
         functions.tenant_version(tenant => gate.tenant) v
-        WHERE e.due_at <= CASE WHEN gate.is_closed OR gate.awaits_probe THEN functions.manual_due_at() ELSE now() END;
+        WHERE NOT gate.is_pulled
+          AND e.due_at <= CASE WHEN gate.is_closed OR gate.awaits_probe THEN functions.manual_due_at() ELSE now() END;
 END
 $$;

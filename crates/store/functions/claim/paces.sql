@@ -64,12 +64,15 @@ BEGIN
 END
 $$;
 
--- Counts the endpoint's requests in flight on all workers, and finds the earliest turn that still has one.
-CREATE FUNCTION functions.count_in_flight(pace paces, OUT requests bigint, OUT first_turn bigint)
+-- Counts the endpoint's requests in flight on all workers, and finds the earliest turn that still has one. A turn's
+-- rows fill as few batches as they can.
+CREATE FUNCTION functions.count_in_flight(pace paces, batch_size integer, OUT requests bigint, OUT first_turn bigint)
 LANGUAGE plpgsql AS $$
 BEGIN
-    SELECT count(*), coalesce(min(w.turn), pace.turn) INTO requests, first_turn
-    FROM waiting w WHERE w.place = 'paced' AND w.endpoint = pace.endpoint AND w.turn >= pace.first_turn;
+    SELECT coalesce(sum(t.requests), 0), coalesce(min(t.turn), pace.turn) INTO requests, first_turn
+    FROM (SELECT w.turn, CASE WHEN bool_or(w.manual) THEN count(*) ELSE (count(*) - 1) / batch_size + 1 END
+          FROM waiting w WHERE w.place = 'paced' AND w.endpoint = pace.endpoint AND w.turn >= pace.first_turn
+          GROUP BY w.turn) t (turn, requests);
 END
 $$;
 

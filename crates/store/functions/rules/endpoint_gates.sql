@@ -4,7 +4,7 @@
 -- deliveries and cancel them. `open_since` is when the latest pause ended, from which a delivery's wait counts as lag.
 CREATE FUNCTION functions.endpoint_gates() RETURNS TABLE (
     key bigint, tenant text, is_paused boolean, is_closed boolean, is_open boolean, awaits_probe boolean,
-    open_since timestamptz
+    open_since timestamptz, is_pulled boolean
 ) LANGUAGE sql STABLE AS $$
     SELECT e.key,
            e.tenant,
@@ -12,7 +12,8 @@ CREATE FUNCTION functions.endpoint_gates() RETURNS TABLE (
            is_closed,
            NOT is_closed AND NOT e.paced AND e.circuit_opened_at IS NULL,
            e.circuit_opened_at IS NOT NULL AND (e.next_probe_at > now()) IS TRUE,
-           greatest(e.resumed_at, t.resumed_at, f.resumed_at, e.held_until)
+           greatest(e.resumed_at, t.resumed_at, f.resumed_at, e.held_until),
+           e.pulled
     FROM endpoints e
     JOIN tenants t ON t.id = e.tenant
     -- The LIMIT tells the planner that `fleet` has one row.

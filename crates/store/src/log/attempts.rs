@@ -3,7 +3,7 @@
 use pombo_core::delivery::{Cause, Trigger};
 use pombo_core::endpoint::{Credentials, Settings};
 use pombo_core::profile::Definition;
-use pombo_core::{DeliveryKey, EndpointKey, TenantId, Time, json};
+use pombo_core::{DeliveryKey, EndpointKey, Stamp, TenantId, Time, json};
 use serde::Serialize;
 use tokio_postgres::Row;
 use url::Url;
@@ -23,6 +23,8 @@ pub struct LoggedAttempt {
     pub response: Option<Vec<u8>>,
     pub truncated: bool,
     pub signature: String,
+    /// The events of the request, if it was a batch.
+    pub batch: Option<Vec<Stamp>>,
     pub revision: Revision,
     /// The endpoint's present ones, since earlier ones are not kept.
     pub credentials: Credentials,
@@ -30,7 +32,7 @@ pub struct LoggedAttempt {
 
 /// The endpoint and its profile, as they were at an attempt.
 pub struct Revision {
-    pub url: Url,
+    pub url: Option<Url>,
     pub settings: Settings,
     pub profile: Definition,
 }
@@ -64,12 +66,16 @@ impl Db {
         latest: i64,
     ) -> Result<Vec<LoggedAttempt>> {
         let sql = "
-            SELECT a.*, r.url, r.settings, p.definition, e.credentials
+            SELECT a.*, r.url, r.settings, p.definition, e.credentials, b.stamps AS batch,
+                   coalesce(b.signature, a.signature) AS whole_signature, coalesce(b.reply, a.reply) AS whole_reply
             FROM (SELECT *, row_number() OVER (ORDER BY at) AS number FROM logged_attempts
                   WHERE endpoint = $2 AND stamp = $3 ORDER BY at DESC LIMIT $4) a
             JOIN endpoints e ON e.key = a.endpoint AND e.tenant = $1
             JOIN endpoint_revisions r ON (r.endpoint, r.revision) = (a.endpoint, a.revision)
             JOIN profile_revisions p ON p.fingerprint = a.profile
+            LEFT JOIN LATERAL (SELECT * FROM batches b
+                               WHERE (b.endpoint, b.at) = (a.endpoint, a.at) AND a.stamp = ANY (b.stamps)
+                               LIMIT 1) b ON true
             ORDER BY a.at";
         let rows = self.all(sql, &[tenant, &key.endpoint, &key.stamp, &latest]).await?;
         rows.iter().map(|row| self.attempt(tenant, row)).collect()
@@ -78,7 +84,8 @@ impl Db {
     fn attempt(&self, tenant: &TenantId, row: &Row) -> Result<LoggedAttempt> {
         let credentials: Option<&[u8]> = row.get("credentials");
         let credentials = credentials.map(|sealed| self.vault.open(tenant, sealed)).transpose()?;
-        let reply = row.get::<_, Option<_>>("reply").map(|stored| Reply::open(stored, tenant, &self.keyring));
+        let reply =
+            row.get::<_, Option<_>>("whole_reply").map(|stored| Reply::open(stored, tenant, &self.keyring));
         let (response, quoting_error) = match reply.transpose()? {
             Some(reply) => (Some(reply.response.into()), reply.error),
             // Release 0.1.0 kept a response as it came.
@@ -94,7 +101,8 @@ impl Db {
             error: quoting_error.or(row.get("error")),
             response,
             truncated: row.get("truncated"),
-            signature: row.get("signature"),
+            signature: row.get("whole_signature"),
+            batch: row.get("batch"),
             credentials: credentials.unwrap_or_default(),
             revision: Revision {
                 url: self.vault.open(tenant, row.get("url"))?,

@@ -19,7 +19,8 @@ const CLASSED: &str = "
     ), classed AS (
         SELECT e.tenant, e.id, e.deleted_at, n, oldest,
                place IN ('live', 'bulk') AS queued, place = 'held' AND e.failing AS stalled,
-               CASE WHEN place IN ('leased', 'paced') THEN 'due'
+               CASE WHEN g.is_pulled THEN 'held'
+                    WHEN place IN ('leased', 'paced') THEN 'due'
                     WHEN later AND (place <> 'held' OR has_failed) THEN 'retrying'
                     WHEN place = 'held' AND (later OR NOT g.is_open) THEN 'held'
                     ELSE 'due' END AS state,
@@ -37,7 +38,7 @@ pub struct Backlog {
     pub stalled: i64,
     /// Waiting out a retry's delay.
     pub retrying: i64,
-    /// Held on purpose: paused, scheduled, limited, ordered or behind an open circuit.
+    /// Held on purpose: paused, scheduled, limited, ordered, behind an open circuit, or for a batch or a pull.
     pub held: i64,
     pub oldest_due_seconds: f64,
     /// The oldest due delivery whose job is still in a work queue, for which no receiver can be blamed.

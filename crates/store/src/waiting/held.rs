@@ -21,7 +21,7 @@ pub struct DueEndpoint {
     pub is_paced: bool,
 }
 
-/// A claim of up to `most` of an endpoint's held deliveries.
+/// A claim of an endpoint's held deliveries, for up to `most` requests.
 #[derive(Clone, Debug)]
 pub struct HeldClaim {
     pub endpoint: EndpointKey,
@@ -41,6 +41,8 @@ pub struct ClaimedRow {
     pub tenant_version: i64,
     /// How long the delivery has been due. After a claim that is not paced, pauses are left out.
     pub waited: Duration,
+    /// The rows of one batch have the same number.
+    pub request: i32,
     /// How long until the rate limit lets its request start.
     pub start_in: Duration,
 }
@@ -60,14 +62,15 @@ impl Db {
     pub async fn claim_held(&mut self, claims: &[HeldClaim]) -> Result<Vec<ClaimedRow>> {
         let sql = with_schema(
             "SELECT c.endpoint, claimed.*
-             FROM unnest($1, $2, $3, $4, $5, $6, $7, $8, $9) c (
+             FROM unnest($1, $2, $3, $4, $5, $6, $7, $8, $9, $11, $12) c (
                       endpoint, most, lease_ms, paced, only_manual, ordered, max_in_flight, spacing_ms,
-                      probe_interval_ms),
+                      probe_interval_ms, batch_size, batch_wait_ms),
                   functions.claim_held(
                       target => c.endpoint, most => c.most, lease_ms => c.lease_ms, paced => c.paced,
                       only_manual => c.only_manual, ordered => c.ordered, max_in_flight => c.max_in_flight,
                       spacing_ms => c.spacing_ms, lookahead_ms => $10,
-                      probe_interval_ms => c.probe_interval_ms) claimed",
+                      probe_interval_ms => c.probe_interval_ms, batch_size => c.batch_size,
+                      batch_wait_ms => c.batch_wait_ms) claimed",
         );
         let limits = column(claims, |claim| claim.pacing.unwrap_or_default());
         let rows = self
@@ -84,6 +87,8 @@ impl Db {
                     &column(&limits, |limit| limit.rate_limit.map(|rate| 1000.0 / rate)),
                     &column(&limits, |limit| limit.probe_interval.map(millis)),
                     &millis(RATE_LOOKAHEAD),
+                    &column(&limits, |limit| limit.batch.map(|batch| batch.max_events.cast_signed())),
+                    &column(&limits, |limit| limit.batch.map(|batch| millis(batch.max_wait()))),
                 ],
             )
             .await?;
@@ -112,6 +117,7 @@ fn claimed_row(row: &Row) -> ClaimedRow {
         is_unmatched: row.get("unmatched"),
         tenant_version: row.get("version"),
         waited: duration("waited_ms"),
+        request: row.get("request"),
         start_in: duration("start_in_ms"),
     }
 }

@@ -17,6 +17,7 @@ pub mod backlog;
 mod cancel;
 mod held;
 mod manual;
+mod pull;
 mod queued;
 mod record;
 mod replay;
@@ -27,6 +28,8 @@ mod vacuum;
 
 pub use held::{ClaimedRow, DueEndpoint, HeldClaim};
 pub use manual::test_event_id;
+pub use pull::Receipt;
 pub use queued::{Claimed, QueuedClaim};
 pub use record::RowMove;
 pub use row::WaitingRow;
+pub use sweep::Swept;

@@ -46,7 +46,7 @@ impl Db {
                 FROM ended WHERE at IS NOT NULL ON CONFLICT DO NOTHING
             ), reopened AS (
                 INSERT INTO waiting (endpoint, stamp, due_at, generation, place, unmatched)
-                SELECT $2, stamp, greatest(deliver_at, now()), 1 + floor(random() * (2 ^ 30 - 1)), 'held',
+                SELECT $2, stamp, greatest(deliver_at, now()), 2 ^ 16 + floor(random() * 2 ^ 30), 'held',
                        stamp = ANY ($5)
                 FROM kept
                 WHERE stamp IN (SELECT stamp FROM ended) OR NOT EXISTS (

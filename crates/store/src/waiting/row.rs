@@ -12,6 +12,12 @@ pub struct WaitingRow {
 }
 
 impl WaitingRow {
+    /// Stays the same through the row's retries, and differs for each resend and each replay, since a replay starts
+    /// at a random and far higher generation. A row that has moved thousands of times also gets another.
+    pub fn round(self) -> String {
+        format!("{}.{}.{}", self.delivery, self.resend, self.generation >> 12)
+    }
+
     /// The same row, once a move has taken effect.
     #[must_use]
     pub fn after_move(self) -> Self {

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use pombo_core::delivery::{Gate, HoldReason, Selection, replay_window};
 use pombo_core::endpoint::Endpoint;
-use pombo_core::tenant::{Plan, Tenant};
+use pombo_core::tenant::Tenant;
 use pombo_core::{Stamp, Time};
 use pombo_store::packs::PackReader;
 use pombo_store::replay::cursor::{Candidate, Cursor};
@@ -50,7 +50,7 @@ async fn take_turn(store: &Store, tenant_cache: &TenantCache, packs: &PackReader
         }
         Some(endpoint) => match room(&mut db, &mut cursor, endpoint).await? {
             Some(room) => {
-                reopened = top_up(&mut db, packs, &mut cursor, (&tenant.plan, endpoint), room).await?;
+                reopened = top_up(&mut db, packs, &mut cursor, (&tenant, endpoint), room).await?;
                 Some(Duration::ZERO)
             }
             None => match tenant.gate(endpoint, Time::now()) {
@@ -98,7 +98,7 @@ async fn top_up(
     db: &mut Db,
     packs: &PackReader,
     cursor: &mut Cursor,
-    (plan, endpoint): (&Plan, &Endpoint),
+    (tenant, endpoint): (&Tenant, &Endpoint),
     room: usize,
 ) -> Result<u64, Error> {
     let mut candidates = db.replay_candidates(cursor, TURN_EVENTS).await?;
@@ -106,9 +106,10 @@ async fn top_up(
     candidates.retain(|event| !event.is_followed);
     let stamps = Vec::from_iter(candidates.iter().map(|event| event.stamp));
     candidates.retain(|event| {
-        !event.is_unfit && event.id != test_event_id(event.stamp) && plan.allows(&event.event_type)
+        !event.is_unfit && event.id != test_event_id(event.stamp) && tenant.plan.allows(&event.event_type)
     });
     let mut choice = Choice {
+        tenant,
         endpoint,
         packs,
         read_by: Instant::now() + PACKS_WITHIN,
@@ -135,6 +136,7 @@ async fn top_up(
 
 /// The candidates of one turn that the replay is for.
 struct Choice<'a> {
+    tenant: &'a Tenant,
     endpoint: &'a Endpoint,
     packs: &'a PackReader,
     read_by: Instant,
@@ -182,7 +184,9 @@ impl Choice<'_> {
             }
         }
         // A costly filter must not hold up the runtime's other tasks.
-        tokio::task::block_in_place(|| events.retain(|(_, event)| format.wants(tenant, event)));
+        let is_wanted =
+            |(stamp, event): &_| format.wants(tenant, self.tenant.versioned(self.endpoint, *stamp, event));
+        tokio::task::block_in_place(|| events.retain(is_wanted));
         self.chosen.extend(events.iter().map(|(stamp, _)| *stamp));
         Ok(())
     }

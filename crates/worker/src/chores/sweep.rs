@@ -13,6 +13,7 @@ use std::time::Duration;
 use pombo_broker::Broker;
 use pombo_core::Time;
 use pombo_core::job::Lane;
+use pombo_store::waiting::Swept;
 use pombo_store::{Error, Store};
 use pombo_tasks::{Supervisor, every, retry_forever};
 use prometheus::IntCounter;
@@ -84,16 +85,16 @@ impl Sweeper {
         .await;
     }
 
-    /// Repeats `batch`, which returns how many deliveries it held, until one is not full.
-    async fn sweep_all<F: Future<Output = Result<i64, Error>>>(
+    /// Repeats `batch` until one is not full.
+    async fn sweep_all<F: Future<Output = Result<Swept, Error>>>(
         &self,
         batch: impl Fn() -> F,
     ) -> Result<(), Error> {
         loop {
-            let deliveries = batch().await?;
-            if deliveries > 0 {
-                tracing::warn!(deliveries, "recovered deliveries whose job or worker was lost");
-                self.recovered.inc_by(deliveries.unsigned_abs());
+            let Swept { deliveries, lost } = batch().await?;
+            if lost > 0 {
+                tracing::warn!(deliveries = lost, "recovered deliveries whose job or worker was lost");
+                self.recovered.inc_by(lost.unsigned_abs());
             }
             if deliveries < BATCH_ROWS.into() {
                 return Ok(());

@@ -1,6 +1,6 @@
 //! What the client for any kind of destination is told, and what it gives back.
 
-use pombo_core::delivery::Outcome;
+use pombo_core::delivery::{Cause, Outcome};
 
 use crate::dial::Failure;
 
@@ -22,6 +22,20 @@ pub struct Answer {
     /// What the receiver said, with the endpoint's credentials masked.
     pub body: Vec<u8>,
     pub is_truncated: bool,
+}
+
+impl Answer {
+    /// What a broker, a queue or a bucket answered. `refusal` is in Pombo's own words, and `said` in the service's.
+    pub fn of_service(outcome: Outcome, refusal: Option<String>, said: Vec<u8>) -> Self {
+        Self {
+            outcome,
+            failure: refusal.map(|message| Failure::new(Cause::Service, message)),
+            objection: None,
+            status_code: None,
+            body: said,
+            is_truncated: false,
+        }
+    }
 }
 
 /// What a receiver may have objected to, that another request could put right at once.

@@ -5,23 +5,28 @@
 //! and a deadline, connects through the [`Dialler`], and returns an [`Answer`]. So a new kind of destination is a
 //! variant of [`Destination`], a module beside [`http`], and an arm in [`Sender::request`].
 
+mod amqp;
 mod answer;
+mod aws;
 mod http;
 mod signer;
 
 use std::sync::Arc;
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
 use pombo_core::Time;
 use pombo_core::delivery::{Attempt, Cause, Outcome, Trigger};
 use pombo_core::endpoint::{Destination, Endpoint};
-use pombo_core::event::Event;
 use pombo_core::profile::Profiles;
 use pombo_core::request::SignedRequest;
+use pombo_core::versions::Versioned;
+use pombo_store::waiting::WaitingRow;
 
-use crate::dial::{Deadline, Dialler, Failure, Fault};
+use crate::dial::{Deadline, Dialler, Failure, Fault, TlsConfigs};
 use crate::timing::REQUESTS_WITHIN;
+use amqp::AmqpClient;
 use answer::{Answer, Connection, Objection};
+use aws::{s3, sqs};
 use http::HttpClient;
 use signer::Signer;
 
@@ -31,6 +36,19 @@ const SENT_AGAIN: &str = "The receiver closed an idle connection as this request
 pub struct Sender {
     signer: Signer,
     http: HttpClient,
+    amqp: AmqpClient,
+}
+
+/// What one request is to carry.
+pub struct Parcel<'a> {
+    pub endpoint: &'a Endpoint,
+    /// One event, or those of a batch.
+    pub events: &'a [Versioned<'a>],
+    /// The first event's delivery.
+    pub row: WaitingRow,
+    pub trigger: Trigger,
+    /// How many of that delivery's scheduled attempts have failed.
+    pub failures: usize,
 }
 
 /// What came of sending one delivery.
@@ -59,11 +77,16 @@ enum Remedy {
 
 impl Sender {
     pub async fn new(dialler: Dialler, profiles: &Profiles) -> anyhow::Result<Self> {
-        Ok(Self { signer: Signer::new(), http: HttpClient::new(Arc::new(dialler), profiles).await? })
+        let dialler = Arc::new(dialler);
+        let tls = TlsConfigs::new()?;
+        Ok(Self {
+            signer: Signer::new(),
+            amqp: AmqpClient::new(dialler.clone(), tls.clone()),
+            http: HttpClient::new(dialler, tls, profiles).await?,
+        })
     }
 
-    /// `failures` counts the delivery's scheduled attempts that have failed.
-    pub async fn send(&self, endpoint: &Endpoint, event: &Event, trigger: Trigger, failures: usize) -> Sent {
+    pub async fn send(&self, Parcel { endpoint, events, row, trigger, failures }: Parcel<'_>) -> Sent {
         let start_by = Instant::now() + REQUESTS_WITHIN;
         let signature_order_matters = endpoint.signature_order_matters(Time::now());
         let mut remedies = Remedies::of(endpoint, signature_order_matters);
@@ -76,11 +99,11 @@ impl Sender {
 
         let mut attempts = Vec::with_capacity(1);
         loop {
-            let mut attempt = blank_attempt(endpoint, trigger);
-            let mut answer = match self.signer.sign(endpoint, event, new_secret_last, start_by).await {
+            let mut attempt = Attempt::blank(endpoint, trigger);
+            let mut answer = match self.signer.sign(endpoint, events, new_secret_last, start_by).await {
                 Ok(signed) => {
                     let started = Instant::now();
-                    let answer = self.request(endpoint, &signed, connection).await;
+                    let answer = self.request(endpoint, &signed, row, connection).await;
                     attempt.duration = started.elapsed();
                     attempt.at = signed.at;
                     attempt.signature = signed.signature;
@@ -113,13 +136,28 @@ impl Sender {
         &self,
         endpoint: &Endpoint,
         signed: &SignedRequest<'_>,
+        row: WaitingRow,
         connection: Connection,
     ) -> Result<Answer, Failure> {
         let deadline = Deadline::after(endpoint.profile().definition.timeout);
+        // The boxes keep the task of a plain request small.
+        let call = |request| Box::pin(self.http.call(endpoint, request, connection, deadline));
         match &endpoint.destination {
             Destination::Http(destination) => {
-                self.http.post(endpoint, destination, signed, connection, deadline).await
+                self.http.send(endpoint, destination, signed, connection, deadline).await
             }
+            Destination::Amqp(exchange) => {
+                Box::pin(self.amqp.publish(endpoint, exchange, signed, connection, deadline)).await
+            }
+            Destination::Sqs(queue) => {
+                let calling = call(sqs::request(endpoint, queue, signed, row)?);
+                calling.await.map(sqs::judge)
+            }
+            Destination::S3(bucket) => {
+                let calling = call(s3::request(endpoint, bucket, signed, row.delivery)?);
+                calling.await.map(s3::judge)
+            }
+            Destination::Pull => unreachable!("a worker holds a pull endpoint's deliveries"),
         }
     }
 }
@@ -133,7 +171,7 @@ struct Remedies {
 impl Remedies {
     fn of(endpoint: &Endpoint, signature_order_matters: bool) -> Self {
         // Under a rate limit the receiver would count a second request, so the scheduled retry is used instead.
-        let may_repeat = endpoint.record.settings.rate_limit.is_none();
+        let may_repeat = endpoint.record.settings.rate().is_none();
         Self {
             new_token: may_repeat && endpoint.record.credentials.oauth2.is_some(),
             swap_signatures: may_repeat && signature_order_matters,
@@ -154,21 +192,6 @@ impl Remedies {
         } else {
             None
         }
-    }
-}
-
-fn blank_attempt(endpoint: &Endpoint, trigger: Trigger) -> Attempt {
-    Attempt {
-        at: Time::now(),
-        trigger,
-        profile: endpoint.profile().fingerprint,
-        revision: endpoint.record.revision,
-        signature: String::new(),
-        duration: Duration::ZERO,
-        status_code: None,
-        failure: None,
-        response: None,
-        truncated: false,
     }
 }
 

@@ -4,8 +4,8 @@ use std::time::Instant;
 
 use pombo_core::delivery::Cause;
 use pombo_core::endpoint::Endpoint;
-use pombo_core::event::Event;
-use pombo_core::request::SignedRequest;
+use pombo_core::request::{SignedRequest, unbuilt};
+use pombo_core::versions::Versioned;
 use pombo_core::{TenantId, Time};
 use pombo_tasks::Shares;
 use tokio::sync::Semaphore;
@@ -33,14 +33,15 @@ impl Signer {
     pub async fn sign<'a>(
         &self,
         endpoint: &'a Endpoint,
-        event: &'a Event,
+        events: &[Versioned<'a>],
         new_secret_last: bool,
         start_by: Instant,
     ) -> Result<SignedRequest<'a>, Failure> {
-        let largest_bytes = event.size().max(endpoint.format.largest_body(event.size()));
-        let build = || SignedRequest::new(endpoint, event, Time::now(), new_secret_last);
+        let sizes = events.iter().map(|each| each.event.size());
+        let largest_bytes = sizes.map(|size| size.max(endpoint.format.largest_body(size))).sum();
+        let build = || SignedRequest::new(endpoint, events, Time::now(), new_secret_last);
         let built = self.run(&endpoint.record.tenant, largest_bytes, start_by, build).await?;
-        built.map_err(|error| Failure::new(Cause::Template, format!("The body could not be made: {error}.")))
+        built.map_err(|error| Failure::new(Cause::Template, unbuilt(&error)))
     }
 
     async fn run<T>(

@@ -20,6 +20,7 @@ pub trait Stream: AsyncRead + AsyncWrite + Send + Unpin {}
 
 impl<T: AsyncRead + AsyncWrite + Send + Unpin> Stream for T {}
 
+#[derive(Clone)]
 pub struct TlsConfigs {
     builder: ConfigBuilder<ClientConfig, WantsVerifier>,
     system_roots: Arc<Roots>,

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use pombo_core::address::parse_new_url;
-use pombo_core::endpoint::{PreviousSecret, Record, take_basic};
+use pombo_core::endpoint::{self, PreviousSecret, Record, take_basic};
 use pombo_core::ids::check_name;
 use pombo_core::json::{self, Kind, Member};
 use pombo_core::{Invalid, Json, TenantId, Time};
@@ -64,7 +64,13 @@ impl Line {
         let (id, known_by) = match head.id {
             Some(id) => check_name("id", &id).map(|()| (id, None))?,
             None => {
-                let mut url = parse_new_url("url", &fields.url, None)?;
+                let kind = fields.kind.unwrap_or_default();
+                // Nothing else tells such an endpoint from the tenant's others.
+                if matches!(kind, endpoint::Kind::Pull | endpoint::Kind::Amqp) {
+                    return Err(Invalid::new("id", "is required for an endpoint of this kind"));
+                }
+                let url = fields.url.as_deref().ok_or_else(|| Invalid::new("url", "is required"))?;
+                let mut url = parse_new_url(kind.protocol(), "url", url, None)?;
                 take_basic(&mut url);
                 (format!("ep_{}", hex::encode(&Sha256::digest(url.as_str())[..12])), Some(url))
             }
@@ -120,11 +126,13 @@ fn unmasked(record: &Record) -> EndpointFields {
     let mut url = record.url.clone();
     // `Url` escapes what it must, except for a `%`.
     if let Some((user, password)) = credentials.basic.unwrap_or_default().replace('%', "%25").split_once(':')
+        && let Some(url) = &mut url
     {
-        url.set_username(user).and(url.set_password(Some(password))).expect("an HTTP URL has a host");
+        url.set_username(user).and(url.set_password(Some(password))).expect("an endpoint's URL has a host");
     }
     EndpointFields {
-        url: url.into(),
+        url: url.map(Into::into),
+        aws: credentials.aws,
         headers: Some(credentials.headers),
         secret: Some(credentials.secret),
         paused: Some(record.condition.paused || record.condition.disabled),

@@ -18,18 +18,20 @@ fn example(language: &str, code: &str, pombo: &Process, namespace: &str) -> Comm
 
 #[tokio::test]
 async fn each_way_of_publishing_delivers_its_event() {
-    let scene = Scene::start().await;
+    let deployment = deployment().await;
+    let ([outbox], [source]) = (blocks("publishing", "sql"), blocks("publishing", "toml"));
+    let source = source.replace("postgres://pombo:secret@db.internal/shop", &deployment.database_url);
+    let scene = Scene::on(deployment.with(|all| all.toml(&source))).await;
     scene.endpoint(json!({})).await;
     let deployment = &scene.deployment;
     let example = |language: &str, code: &str| {
         let mut command = example(language, code, &scene.pombo, &deployment.namespace);
-        command.env("AMQP_URL", &deployment.amqp_url).env("DATABASE_URL", &deployment.database_url);
+        command.env("AMQP_URL", &deployment.amqp_url);
         command
     };
     let [whole] = blocks("publishing", "json");
     let [curl] = blocks("publishing", "sh");
-    let [outbox] = blocks("publishing", "sql");
-    let [fetch, amqplib, relay] = blocks("publishing", "js");
+    let [fetch, amqplib] = blocks("publishing", "js");
     let [urllib, pika] = blocks("publishing", "python");
 
     scene.api.post_raw("/v1/events", whole).await.expect(202);
@@ -44,9 +46,7 @@ async fn each_way_of_publishing_delivers_its_event() {
 
     let sql = deployment.sql().await;
     sql.batch_execute(&outbox).await.unwrap();
-    let id: String = sql.query_one("SELECT id::text FROM outbox", &[]).await.unwrap().get(0);
-    let _relay = example("js", &relay).spawn().unwrap();
-    scene.delivered(&id).await;
+    scene.receiver.wait_for(8).await;
     until("the outbox to empty", async || sql.query("SELECT FROM outbox", &[]).await.unwrap().is_empty())
         .await;
 }
@@ -54,13 +54,12 @@ async fn each_way_of_publishing_delivers_its_event() {
 #[tokio::test]
 async fn the_sample_settings_source_and_profile_work_together() {
     let [settings] = blocks("settings", "toml");
-    let [source] = blocks("publishing", "toml");
+    let [source, ..] = blocks::<7>("sources", "toml");
     let [profile] = blocks("profiles", "toml");
     let deployment = Deployment::new(BINARY).await;
     let amqp = deployment.amqp().await;
     let shop = amqp.name("shop");
-    let kind = ExchangeKind::Topic;
-    amqp.channel.exchange_declare(shop.clone(), kind, Default::default(), Default::default()).await.unwrap();
+    amqp.declare_exchange("shop", ExchangeKind::Topic).await;
     let source = source.replace("\"shop\"", &format!("\"{shop}\""));
     let scene = Scene::on(deployment.with(|all| all.toml(&settings).toml(&source).toml(&profile))).await;
     scene.endpoint(json!({"profile": "shop"})).await;
@@ -86,6 +85,21 @@ async fn the_sample_template_and_filter_do_what_the_page_says() {
     scene.api.post_raw("/v1/events", body.replacen('{', r#"{"tenant": "acme", "#, 1)).await.expect(202);
 
     assert_eq!(scene.receiver.wait_for(1).await[0].body, result.trim());
+}
+
+#[tokio::test]
+async fn the_page_on_destinations_makes_its_endpoints() {
+    let ([pulling], [amqp, sqs]) = (blocks("destinations", "sh"), blocks("destinations", "json"));
+    // With no worker, so that nothing can be sent to the examples' URLs.
+    let deployment = deployment().await;
+    let pombo = deployment.start("api").await;
+    assert_eq!(
+        output_of(&mut example("sh", &pulling, &pombo, &deployment.namespace)).await,
+        r#"{"data":[]}"#
+    );
+    for endpoint in [amqp, sqs.replace('…', "X")] {
+        pombo.api().post_raw("/v1/tenants/acme/endpoints", endpoint).await.expect(201);
+    }
 }
 
 #[tokio::test]

@@ -72,9 +72,14 @@ async fn an_expired_session_is_refused_and_the_next_one_clears_it_away() {
 fn operations(deployment: &Deployment) -> pombo_api::Api {
     let store = crate::support::store(deployment);
     let profiles = Profiles::load(toml::Table::new()).unwrap();
-    let topology =
-        Topology { namespace: deployment.namespace.clone(), delays: profiles.delays(), sources: Vec::new() };
+    let topology = Topology {
+        namespace: deployment.namespace.clone(),
+        delays: profiles.delays(),
+        ..Topology::default()
+    };
+    let supervisor = pombo_tasks::Supervisor::new(Default::default());
     pombo_api::Api {
+        pulls: pombo_api::Pulls::start(store.clone(), &Default::default(), &supervisor).unwrap(),
         turns: pombo_api::Turns::for_changes(),
         broker: Broker::new(&deployment.amqp_url, topology, store.keyring().clone()).unwrap(),
         packs: PackReader::new(store.clone()),

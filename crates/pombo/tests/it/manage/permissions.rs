@@ -89,6 +89,9 @@ const ROUTES: &[(&str, &str, &[&str])] = &[
     ("POST T/endpoints/{id}/replay", "", MANAGERS),
     ("POST T/endpoints/{id}/recover", "", MANAGERS),
     ("POST T/endpoints/{id}/verify", "", MANAGERS),
+    ("POST T/endpoints/{id}/pull", "", MANAGERS),
+    ("POST T/endpoints/{id}/ack", r#"{"receipts": []}"#, MANAGERS),
+    ("POST T/endpoints/{id}/pull-token", "", MANAGERS),
     ("POST /v1/replay", TENANT, ADMINS),
     ("POST /v1/replay", "{}", FLEET_ADMINS),
     ("GET T/replays", "", READERS),
@@ -133,6 +136,7 @@ const ROUTES: &[(&str, &str, &[&str])] = &[
 struct Things {
     url: String,
     unverified: String,
+    pulled: String,
     ids: [(&'static str, String); 8],
 }
 
@@ -162,6 +166,7 @@ impl Things {
         Self {
             url: scene.receiver.url(),
             unverified,
+            pulled: text(&api.create_endpoint("acme", json!({"kind": "pull"})).await["id"]).to_owned(),
             ids: things.map(|(kind, thing)| (kind, text(&thing["id"]).to_owned())),
         }
     }
@@ -169,6 +174,8 @@ impl Things {
     async fn call(&self, api: &Api, tenant: &str, route: &str, body: &str) -> Answer {
         let route = in_full(route).replace("{tenant}", tenant).replace("{name}", "order.paid");
         let route = route.replace("{id}/verify", &format!("{}/verify", self.unverified));
+        let route = route.replace("{id}/pull", &format!("{}/pull", self.pulled));
+        let route = route.replace("{id}/ack", &format!("{}/ack", self.pulled));
         let route = (self.ids.iter()).fold(route, |route, (kind, id)| {
             route.replace(&format!("{kind}/{{id}}"), &format!("{kind}/{id}"))
         });
@@ -204,6 +211,10 @@ async fn each_route_lets_in_the_callers_that_its_row_names_and_no_others() {
         ("portal viewer", portal(api, "viewer", "acme").await),
         ("other admin", key(api, "admin", Some("other")).await),
         ("other owner", portal(api, "owner", "other").await),
+        (
+            "another endpoint's receiver",
+            api.with_key(text(&api.create_endpoint("acme", json!({"kind": "pull"})).await["pull_token"])),
+        ),
         ("stranger", api.with_key("not-a-key")),
     ];
     for (name, caller) in &callers {

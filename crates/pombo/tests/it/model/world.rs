@@ -338,9 +338,9 @@ impl World<'_> {
 
     /// Guesses that rows are lost, whether or not they are.
     async fn sweep(&mut self, most: i32) {
-        let mut swept = self.db.sweep_expired_leases(most).await.unwrap();
+        let mut swept = self.db.sweep_expired_leases(most).await.unwrap().deliveries;
         for lane in Lane::ALL {
-            swept += self.db.sweep_lost_jobs(lane, Time::now() + HOUR, most).await.unwrap();
+            swept += self.db.sweep_lost_jobs(lane, Time::now() + HOUR, most).await.unwrap().deliveries;
         }
         // Which rows a limited sweep finds is for Postgres to choose.
         let actual = read_tables(self.sql).await;

@@ -17,6 +17,7 @@ mod recovery;
 mod retractions;
 mod sessions;
 mod snippets;
+mod ways;
 
 use pombo_testkit::{Answer, http, until};
 use reqwest::header::{COOKIE, LOCATION, SET_COOKIE};

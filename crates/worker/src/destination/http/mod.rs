@@ -18,7 +18,7 @@ use std::sync::Arc;
 
 use bytes::Bytes;
 use http::header::AUTHORIZATION;
-use http::{HeaderMap, HeaderValue, Method, Request, StatusCode};
+use http::{HeaderMap, HeaderValue, Request, StatusCode};
 use http_body_util::Full;
 use pombo_core::delivery::Cause;
 use pombo_core::endpoint::{Endpoint, HttpDestination};
@@ -26,9 +26,11 @@ use pombo_core::profile::Profiles;
 use pombo_core::request::SignedRequest;
 
 use super::answer::{Answer, Connection};
-use crate::dial::{Deadline, Dialler, Failure, tls_advice};
+use crate::dial::{Deadline, Dialler, Failure, TlsConfigs, tls_advice};
 use casing::Casings;
 use pools::Pools;
+
+pub use reply::Reply;
 
 /// How much of a response is read and logged.
 const RESPONSE_BYTES: usize = 8 << 10;
@@ -40,15 +42,15 @@ pub struct HttpClient {
 }
 
 impl HttpClient {
-    pub async fn new(dialler: Arc<Dialler>, profiles: &Profiles) -> anyhow::Result<Self> {
+    pub async fn new(dialler: Arc<Dialler>, tls: TlsConfigs, profiles: &Profiles) -> anyhow::Result<Self> {
         Ok(Self {
-            pools: Pools::new(dialler)?,
+            pools: Pools::new(dialler, tls),
             tokens: oauth::Tokens::default(),
             casings: Casings::new(profiles).await?,
         })
     }
 
-    pub async fn post(
+    pub async fn send(
         &self,
         endpoint: &Endpoint,
         destination: &HttpDestination,
@@ -57,14 +59,14 @@ impl HttpClient {
         deadline: Deadline,
     ) -> Result<Answer, Failure> {
         let record = &endpoint.record;
-        let pool = self.pools.of(record, destination.tls.as_ref());
+        let pool = self.pools.of(endpoint);
         let token = match &record.credentials.oauth2 {
             Some(grant) => Some(Box::pin(self.tokens.get(record.key, grant, &pool, deadline)).await?),
             None => None,
         };
         let bearer = token.as_ref().map(|token| &token.header);
         let casing = self.casings.of(endpoint).await;
-        let request = http_request(destination, signed, bearer, casing);
+        let request = http_request(endpoint, destination, signed, bearer, casing);
         let reply = pool.exchange(request, connection, deadline, RESPONSE_BYTES).await;
         let reply = reply.map_err(|failure| with_renegotiation_advice(failure, endpoint))?;
         if let Some(token) = &token
@@ -72,12 +74,25 @@ impl HttpClient {
         {
             token.retire();
         }
-        Ok(reply.hiding(endpoint, bearer).into_answer(&endpoint.profile().definition))
+        Ok(reply.hiding(endpoint, bearer).into_answer(endpoint))
+    }
+
+    /// Makes a request of a service that speaks HTTP, whose client has built it and reads its reply.
+    pub async fn call(
+        &self,
+        endpoint: &Endpoint,
+        request: Request<Full<Bytes>>,
+        connection: Connection,
+        deadline: Deadline,
+    ) -> Result<Reply, Failure> {
+        let reply = self.pools.of(endpoint).exchange(request, connection, deadline, RESPONSE_BYTES).await?;
+        Ok(reply.hiding(endpoint, None))
     }
 }
 
 /// `casing` tells hyper how to spell the headers' names.
 fn http_request(
+    endpoint: &Endpoint,
     destination: &HttpDestination,
     signed: &SignedRequest<'_>,
     bearer: Option<&HeaderValue>,
@@ -85,15 +100,15 @@ fn http_request(
 ) -> Request<Full<Bytes>> {
     /// Enough for the headers of any built-in profile, and for those that hyper adds.
     const USUAL_HEADERS: usize = 12;
-    let mut headers = HeaderMap::with_capacity(USUAL_HEADERS + destination.headers.len());
-    headers.extend(signed.headers().map(|(header, value)| (header.name.clone(), value)));
-    headers.extend(destination.headers.iter().map(|(name, value)| (name.clone(), value.clone())));
+    let mut headers = HeaderMap::with_capacity(USUAL_HEADERS + endpoint.headers.len());
+    headers.extend(signed.headers().map(|header| (header.name, header.value)));
+    headers.extend(endpoint.headers.iter().map(|(name, value)| (name.clone(), value.clone())));
     if let Some(bearer) = bearer {
         headers.insert(AUTHORIZATION, bearer.clone());
     }
 
     let mut request = Request::new(Full::new(signed.body.clone()));
-    *request.method_mut() = Method::POST;
+    *request.method_mut() = destination.method.clone();
     *request.uri_mut() = destination.uri.clone();
     *request.headers_mut() = headers;
     *request.extensions_mut() = casing;

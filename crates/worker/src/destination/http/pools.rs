@@ -10,7 +10,7 @@ use hyper_util::rt::{TokioExecutor, TokioTimer};
 use moka::sync::Cache;
 use pombo_core::EndpointKey;
 use pombo_core::address::Owner;
-use pombo_core::endpoint::{ClientCertificate, Record, Tls};
+use pombo_core::endpoint::{ClientCertificate, Endpoint, Tls};
 
 use super::connector::Connector;
 use crate::dial::{Dialler, TlsConfigs};
@@ -41,9 +41,9 @@ struct Factory {
 }
 
 impl Pools {
-    pub fn new(dialler: Arc<Dialler>) -> anyhow::Result<Self> {
-        let factory = Factory { dialler, tls: TlsConfigs::new()? };
-        Ok(Self {
+    pub fn new(dialler: Arc<Dialler>, tls: TlsConfigs) -> Self {
+        let factory = Factory { dialler, tls };
+        Self {
             customers: factory.pool(Owner::Customer, None),
             platform: factory.pool(Owner::Platform, None),
             with_own_certificates: Cache::builder()
@@ -51,11 +51,11 @@ impl Pools {
                 .time_to_idle(Duration::from_secs(600))
                 .build(),
             factory,
-        })
+        }
     }
 
-    pub fn of(&self, record: &Record, own_tls: Option<&Tls>) -> Arc<Pool> {
-        match (own_tls, Owner::from(&record.tenant)) {
+    pub fn of(&self, Endpoint { record, tls, .. }: &Endpoint) -> Arc<Pool> {
+        match (tls, Owner::from(&record.tenant)) {
             (None, Owner::Customer) => self.customers.clone(),
             (None, Owner::Platform) => self.platform.clone(),
             (Some(own), owner) => {

@@ -11,7 +11,6 @@ use pombo_core::Time;
 use pombo_core::delivery::{Cause, Outcome};
 use pombo_core::endpoint::Endpoint;
 use pombo_core::mask::{SHORTEST_IN_A_WORD, header_secrets, hide, hide_credentials, query_values};
-use pombo_core::profile::Definition;
 
 use super::{charset, retry_after};
 use crate::destination::answer::{Answer, Objection};
@@ -19,7 +18,7 @@ use crate::dial::{Deadline, Failure};
 
 pub struct Reply {
     pub status: StatusCode,
-    headers: HeaderMap,
+    pub headers: HeaderMap,
     /// Where a redirect leads.
     location: Option<Vec<u8>>,
     /// The body, in UTF-8 if the response declares its charset.
@@ -80,20 +79,21 @@ impl Reply {
             let location = hide_credentials(&location, false, &credentials);
             // A Location often repeats the URL's own query, which is stored nowhere else in clear.
             let (page, query) = location.split_at(location.iter().take_while(|byte| **byte != b'?').count());
-            [page, &hide(query, false, query_values(&endpoint.record.url))].concat()
+            [page, &hide(query, false, endpoint.record.url.iter().flat_map(query_values))].concat()
         });
         self
     }
 
-    pub fn into_answer(self, profile: &Definition) -> Answer {
+    pub fn into_answer(self, endpoint: &Endpoint) -> Answer {
+        let outcome = self.outcome(endpoint);
         let objection = match self.status.as_u16() {
             401 => Some(Objection::TokenOrSignature),
             400 | 403 => Some(Objection::Signature),
             _ => None,
         };
         Answer {
-            outcome: self.outcome(profile),
-            failure: self.failure(),
+            outcome,
+            failure: (outcome != Outcome::Accepted).then(|| self.failure()),
             objection,
             status_code: Some(self.status.as_u16()),
             body: self.body,
@@ -101,13 +101,10 @@ impl Reply {
         }
     }
 
-    fn failure(&self) -> Option<Failure> {
+    fn failure(&self) -> Failure {
         let status = self.status;
-        if status.is_success() {
-            return None;
-        }
         let named = format!("{} {}", status.as_u16(), status.canonical_reason().unwrap_or_default());
-        Some(match &self.location {
+        match &self.location {
             Some(location) => {
                 let location = String::from_utf8_lossy(location);
                 let message = format!(
@@ -119,13 +116,18 @@ impl Reply {
                 Cause::Status,
                 format!("The receiver answered {}, and only a 2xx counts.", named.trim()),
             ),
-        })
+        }
     }
 
-    fn outcome(&self, profile: &Definition) -> Outcome {
+    fn outcome(&self, endpoint: &Endpoint) -> Outcome {
+        let settings = &endpoint.record.settings;
+        let disables_on_gone = endpoint.profile().definition.disable_on_gone;
         match self.status.as_u16() {
             200..300 => Outcome::Accepted,
-            410 if profile.disable_on_gone => Outcome::Gone,
+            302 | 303 if settings.redirect_is_success => Outcome::Accepted,
+            410 if disables_on_gone => Outcome::Gone,
+            // That is how a chat service says that its webhook is deleted, and Discord bans a sender that goes on.
+            404 if disables_on_gone && settings.format.is_some() => Outcome::Gone,
             429 => {
                 self.retry_after().map_or(Outcome::Rejected, |retry_after| Outcome::Throttled { retry_after })
             }

@@ -22,13 +22,7 @@ async fn shop_on(deployment: Deployment, id_member: &str, more_settings: &str) -
 
 async fn declare_shop(deployment: &Deployment) -> Amqp {
     let amqp = deployment.amqp().await;
-    let declaring = amqp.channel.exchange_declare(
-        amqp.name("shop"),
-        ExchangeKind::Topic,
-        Default::default(),
-        Default::default(),
-    );
-    declaring.await.unwrap();
+    amqp.declare_exchange("shop", ExchangeKind::Topic).await;
     amqp
 }
 

@@ -1,5 +1,7 @@
 //! `pombo listen`.
 
+mod pull;
+
 use std::net::{IpAddr, Ipv4Addr};
 use std::time::Duration;
 
@@ -8,6 +10,7 @@ use pombo_core::profile::Profiles;
 use tokio::net::TcpListener;
 
 use crate::Exit;
+use crate::client::Server;
 use crate::output::{self, Output};
 use crate::receiver::Receiver;
 use crate::signatures::Verifier;
@@ -15,11 +18,13 @@ use crate::signatures::Verifier;
 /// Receive webhooks on this machine, verify them and print them
 ///
 /// It answers 200 on any path, 401 to a bad signature, and on a path that ends like /status/503 that status.
+/// With --pull it opens no port, and takes a pull endpoint's events instead.
 #[derive(clap::Args)]
 #[command(after_help = "\
 Examples:
   POMBO_SECRET=whsec_… pombo listen
   pombo listen --fail-first 2 --count 3 --json
+  POMBO_API_KEY=pombo_pull_… pombo listen --pull --tenant acme --endpoint laptop --forward http://localhost:3000/hook
 
 With --count, exits with 1 if any signature was bad.")]
 pub struct Options {
@@ -46,12 +51,20 @@ pub struct Options {
     count: Option<u64>,
     #[command(flatten)]
     output: Output,
+    #[command(flatten)]
+    pull: pull::Options,
+    #[command(flatten)]
+    server: Server,
 }
 
 pub async fn run(options: Options, profiles: &Profiles) -> Result<Exit> {
-    let Options { port, host, secret, profile, fail_first, delay, count, output } = options;
+    let Options { port, host, secret, profile, fail_first, delay, count, output, pull, server } = options;
     let secret = secret.as_deref().map(str::trim).filter(|secret| !secret.is_empty());
     let verifier = secret.map(|secret| Verifier::new(secret, profile.as_deref(), profiles)).transpose()?;
+    let receiver = Receiver { verifier, fail_first, delay: delay.unwrap_or_default() };
+    if pull.is_wanted {
+        return pull::run(pull, &server.client()?, &receiver, count, &output).await;
+    }
     let listener = TcpListener::bind((host, port)).await;
     let listener =
         listener.with_context(|| format!("cannot listen on port {port} of {host}; try another --port"))?;
@@ -62,7 +75,6 @@ pub async fn run(options: Options, profiles: &Profiles) -> Result<Exit> {
         ));
     }
 
-    let receiver = Receiver { verifier, fail_first, delay: delay.unwrap_or_default() };
     let (mut arrivals, serving) = receiver.start(listener);
     let mut seen = 0;
     let mut all_verified = true;
