@@ -1,8 +1,26 @@
-//! A publisher as a careful upstream would write one: persistent, mandatory and confirmed.
+//! The two ends of a queue: a customer's consumer, and a publisher as a careful upstream would write one, with
+//! persistent, mandatory and confirmed messages.
+
+use std::future::ready;
 
 use anyhow::Result;
-use lapin::options::{BasicPublishOptions, ConfirmSelectOptions};
+use futures_util::{Stream, StreamExt};
+use lapin::message::Delivery;
+use lapin::options::{BasicConsumeOptions, BasicPublishOptions, ConfirmSelectOptions, QueueDeclareOptions};
 use lapin::{BasicProperties, Channel, Confirmation, Connection, ConnectionProperties};
+
+/// Declares a durable queue, as a customer would, and gives its messages. They need no acks.
+pub async fn consume(url: &str, queue: &str) -> Result<impl Stream<Item = Delivery> + use<>> {
+    let connection = Connection::connect(url, ConnectionProperties::default()).await?;
+    let channel = connection.create_channel().await?;
+    channel.queue_declare(queue.into(), QueueDeclareOptions::durable(), Default::default()).await?;
+    let no_ack = BasicConsumeOptions { no_ack: true, ..Default::default() };
+    let consumer = channel.basic_consume(queue.into(), "".into(), no_ack, Default::default()).await?;
+    Ok(consumer.filter_map(move |delivery| {
+        let _kept_open = (&connection, &channel);
+        ready(delivery.ok())
+    }))
+}
 
 const PERSISTENT: u8 = 2;
 

@@ -5,5 +5,8 @@
 pub mod bench;
 pub mod chaos;
 mod exchange;
+mod outbox;
 mod progress;
+mod pull;
+mod sqs;
 mod table;

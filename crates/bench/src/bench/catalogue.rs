@@ -4,13 +4,14 @@ use std::time::Duration;
 
 use anyhow::{Result, ensure};
 
-use super::scenario::{Cost, Data, Intake, Layout, Scenario, Setting, Store, Transport};
+use super::scenario::{Cost, Data, Intake, Layout, Scenario, Setting, Store, Transport, Way};
 
 pub const SINGLE: Scenario = Scenario {
     name: "single",
     group: "table",
     layout: Layout::OneProcess,
     intake: Intake::Single,
+    way: Way::Post,
     connections: 64,
     pace: None,
     data: Data::Random(1024),
@@ -32,6 +33,7 @@ pub const BATCH: Scenario = Scenario { name: "batch", intake: Intake::Batch, con
 const ROLES: Layout = Layout::Roles { workers: 1 };
 const SLOW: Duration = Duration::from_millis(200);
 const FEATURE: Scenario = Scenario { group: "features", ..SINGLE };
+const WAY: Scenario = Scenario { group: "ways", ..BATCH };
 const SHAPE: Scenario = Scenario { group: "shapes", ..SINGLE };
 const WORKERS: Scenario = Scenario { group: "workers", fan_out: 2, delay: SLOW, backlog: 2000, ..SINGLE };
 const BYSTANDER: Scenario = Scenario {
@@ -114,6 +116,18 @@ const ALL: &[Scenario] = &[
     Scenario { name: "template", transformed: true, ..FEATURE },
     Scenario { name: "retries", failing: true, ..FEATURE },
     Scenario { name: "drain", layout: ROLES, setting: Setting::Paused(150_000), ..FEATURE },
+    Scenario { name: "to-url", ..WAY },
+    Scenario { name: "to-pinned", way: Way::Pinned, ..WAY },
+    Scenario { name: "to-form", way: Way::Form, ..WAY },
+    Scenario { name: "to-batches", way: Way::Batches, ..WAY },
+    Scenario { name: "to-chat", way: Way::Chat, ..WAY },
+    Scenario { name: "to-pull", way: Way::Pull, ..WAY },
+    Scenario { name: "to-amqp", way: Way::Amqp, ..WAY },
+    Scenario { name: "to-sqs", way: Way::Sqs, ..WAY },
+    Scenario { name: "to-s3", way: Way::S3, ..WAY },
+    Scenario { name: "from-queue", intake: Intake::Queue, ..WAY },
+    Scenario { name: "from-outbox", intake: Intake::Outbox, ..WAY },
+    Scenario { name: "from-sqs", intake: Intake::Sqs, ..WAY },
     Scenario { name: "100-bytes", data: Data::Random(100), ..SHAPE },
     // The limit of 1 MiB counts the event's other fields too.
     Scenario { name: "1-mib", data: Data::Random((1 << 20) - 256), connections: 8, backlog: 200, ..SHAPE },
@@ -186,6 +200,7 @@ const ALL: &[Scenario] = &[
     costly("costly-filters", Cost::Filters, 1000),
     costly("changing-tenant", Cost::ChangingTenant, 1000),
     costly("parallel-edits", Cost::ParallelEdits, 200),
+    costly("hanging-services", Cost::HangingServices, 1000),
     costly("due-retries", Cost::Retries, 100_000),
     // The bystander's p99 is then that of its own retries, with their delay of 100 ms.
     Scenario { failing: true, ..costly("due-retries-and-own", Cost::Retries, 100_000) },
@@ -230,6 +245,7 @@ pub fn listing() -> String {
 /// The scenario to run on Svix for comparison. Svix has neither batches nor an exchange.
 pub fn on_svix(scenario: &Scenario) -> Option<Scenario> {
     let is_plain = !(scenario.transformed || scenario.failing)
+        && scenario.way == Way::Post
         && scenario.transport == Transport::Http
         && scenario.layout == Layout::OneProcess
         && matches!(scenario.setting, Setting::Empty | Setting::Idle);

@@ -25,6 +25,8 @@ use super::scenario::{Data, Intake, Scenario};
 use super::stamp::Stamp;
 use super::tracker::Tracker;
 use crate::exchange::Exchange;
+use crate::outbox::Outbox;
+use crate::sqs::SqsQueue;
 
 /// Events in a batch, and messages that a publisher has awaiting their confirms.
 const BATCH_EVENTS: u64 = 100;
@@ -37,6 +39,8 @@ const PUT_OFF_AT_MOST: Duration = Duration::from_mins(5);
 pub enum Target {
     Http { authority: String, token: String },
     Exchange { url: String, name: String },
+    Outbox { url: String },
+    Sqs(SqsQueue),
 }
 
 /// How one tenant's events are addressed.
@@ -108,7 +112,12 @@ impl Load {
     /// Waits for the next events' turn, and numbers them.
     async fn next(&self, start: Instant, first: u64, until: Until) -> Option<Range<u64>> {
         let batch = match self.scenario.intake {
-            Intake::Batch | Intake::Exchange | Intake::Source => BATCH_EVENTS,
+            Intake::Batch
+            | Intake::Exchange
+            | Intake::Source
+            | Intake::Queue
+            | Intake::Outbox
+            | Intake::Sqs => BATCH_EVENTS,
             Intake::Single | Intake::SingleWithIds | Intake::Inbound => 1,
         };
         loop {
@@ -143,7 +152,10 @@ impl Load {
         write!(out, r#","{type_field}":"{}""#, self.payloads.event_type(number))?;
         if let Data::Orders(_) = self.scenario.data {
             write!(out, r#","id":"{}""#, orders::event_id(number))?;
-        } else if matches!(self.scenario.intake, Intake::SingleWithIds | Intake::Exchange | Intake::Source) {
+        } else if !matches!(
+            self.scenario.intake,
+            Intake::Single | Intake::Batch | Intake::Inbound | Intake::Outbox
+        ) {
             // An odd factor keeps ids distinct, and scatters them over an index as random ones would be.
             write!(out, r#","id":"{:016x}""#, number.wrapping_mul(0x9e37_79b9_7f4a_7c15))?;
         }
@@ -172,6 +184,8 @@ impl Load {
 enum Connection {
     Http { sender: http1::SendRequest<Full<Bytes>>, headers: HeaderMap },
     Exchange(Box<Exchange>),
+    Outbox(Outbox),
+    Sqs(SqsQueue),
 }
 
 impl Connection {
@@ -180,6 +194,8 @@ impl Connection {
             Target::Exchange { url, name } => {
                 return Ok(Self::Exchange(Exchange::connect(url, name).await?.into()));
             }
+            Target::Outbox { url } => return Ok(Self::Outbox(Outbox::connect(url).await?)),
+            Target::Sqs(queue) => return Ok(Self::Sqs(queue.clone())),
             Target::Http { authority, token } => (authority, token),
         };
         let stream =
@@ -197,10 +213,27 @@ impl Connection {
 
     /// Returns whether the events were accepted. A fault of the request itself is an error.
     async fn send(&mut self, load: &Load, numbers: Range<u64>) -> Result<bool> {
-        if let Self::Exchange(exchange) = self {
-            let bodies = numbers.map(|number| load.body(number..number + 1)).collect::<Result<Vec<_>>>()?;
-            return exchange.publish(EVENT_TYPE, &bodies).await;
+        let bodies =
+            || numbers.clone().map(|number| load.body(number..number + 1)).collect::<Result<Vec<_>>>();
+        match self {
+            Self::Exchange(exchange) => return exchange.publish(EVENT_TYPE, &bodies()?).await,
+            Self::Outbox(outbox) => {
+                let bodies = bodies()?;
+                let events: Vec<_> =
+                    bodies.iter().map(|body| str::from_utf8(body)).collect::<Result<_, _>>()?;
+                outbox.insert(&events).await?;
+            }
+            Self::Sqs(queue) => {
+                for body in bodies()? {
+                    queue.send(String::from_utf8(body)?);
+                }
+            }
+            Self::Http { .. } => return self.post(load, numbers).await,
         }
+        Ok(true)
+    }
+
+    async fn post(&mut self, load: &Load, numbers: Range<u64>) -> Result<bool> {
         let path = match load.scenario.intake {
             Intake::Batch => Uri::from_static("/v1/events/batch"),
             _ => load.envelope(numbers.start).path.clone(),

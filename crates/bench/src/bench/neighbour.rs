@@ -12,10 +12,10 @@ use anyhow::Result;
 use bytes::Bytes;
 use http::Method;
 use indicatif::ProgressBar;
-use pombo_testkit::{Api, until_within};
+use pombo_testkit::{Api, Sqs, until_within};
 use serde_json::{Value, json};
 use tokio::io::{AsyncReadExt, AsyncWriteExt};
-use tokio::net::TcpStream;
+use tokio::net::{TcpListener, TcpStream};
 use tokio::runtime::{Builder, Handle};
 use tokio::time::{sleep, timeout};
 use tokio_util::sync::{CancellationToken, DropGuard};
@@ -103,6 +103,10 @@ impl Neighbour {
                 neighbour.create_hanging_endpoints(pombo, 1, |_| json!({})).await?;
                 neighbour.keep_editing(pombo, pombo.intake.api(), count, Duration::ZERO).await;
             }
+            Cost::HangingServices => {
+                neighbour.create_hanging_services(pombo, count).await?;
+                neighbour.post_batch(pombo, batch(20, 1000), LONGEST_WAIT);
+            }
             Cost::Retries => neighbour.backlog = Some(make_retries_due(pombo, count, progress).await?),
         }
         Ok(neighbour)
@@ -177,6 +181,25 @@ impl Neighbour {
             client.call(Method::POST, ENDPOINTS, endpoint.to_string().into()).await;
         }
         self.sink = Some(sink);
+        Ok(())
+    }
+
+    /// Half are brokers and half are buckets, at a port that takes connections and says nothing.
+    async fn create_hanging_services(&self, pombo: &Installation, count: u64) -> Result<()> {
+        let listener = self.thread.spawn(TcpListener::bind("127.0.0.1:0")).await??;
+        let address = listener.local_addr()?;
+        self.thread.spawn(async move {
+            while let Ok((mut stream, _)) = listener.accept().await {
+                tokio::spawn(async move { tokio::io::copy(&mut stream, &mut tokio::io::sink()).await });
+            }
+        });
+        let kinds = [
+            json!({"kind": "amqp", "url": format!("amqp://user:password@{address}"), "exchange": "events"}),
+            json!({"kind": "s3", "url": format!("http://{address}/bucket"), "aws": Sqs::key()}),
+        ];
+        for endpoint in kinds.into_iter().cycle().take(count as usize) {
+            pombo.api.create_endpoint(TENANT, endpoint).await;
+        }
         Ok(())
     }
 

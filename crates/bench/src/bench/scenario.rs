@@ -14,6 +14,27 @@ pub enum Intake {
     Source,
     /// Signed, and posted to each tenant's inbound connection.
     Inbound,
+    /// Published straight to a queue of the platform's own, which a source reads.
+    Queue,
+    Outbox,
+    Sqs,
+}
+
+/// The way that events go out. For SQS and S3, the receiver stands in for the service.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Way {
+    Post,
+    /// Posted in an older version of their payload.
+    Pinned,
+    Form,
+    Batches,
+    /// As messages of Slack, with a rate limit that does not bind.
+    Chat,
+    Pull,
+    /// To a durable queue, on the broker that Pombo itself uses.
+    Amqp,
+    Sqs,
+    S3,
 }
 
 /// What an event's `data` is, and its size in bytes.
@@ -113,6 +134,8 @@ pub enum Cost {
     ChangingTenant,
     /// Clients that edit one endpoint, through the process that takes the bystander's events.
     ParallelEdits,
+    /// Brokers and buckets that never answer, with 20 events each.
+    HangingServices,
     /// Retries that are due at once.
     Retries,
 }
@@ -123,6 +146,7 @@ pub struct Scenario {
     pub group: &'static str,
     pub layout: Layout,
     pub intake: Intake,
+    pub way: Way,
     pub connections: usize,
     /// Events a second; as many as are accepted when `None`.
     pub pace: Option<u32>,

@@ -7,8 +7,9 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use bytes::Bytes;
-use http::{Request, Response, StatusCode};
-use http_body_util::{BodyExt, Empty};
+use http::header::ETAG;
+use http::{HeaderValue, Request, Response, StatusCode};
+use http_body_util::{BodyExt, Full};
 use hyper::body::Incoming;
 use hyper::server::conn::http1;
 use hyper::service::service_fn;
@@ -21,7 +22,7 @@ use tokio::task::JoinSet;
 use tokio::time::sleep;
 use tokio_rustls::TlsAcceptor;
 
-use super::scenario::{Scenario, Transport};
+use super::scenario::{Scenario, Transport, Way};
 use super::stamp::Stamp;
 use super::tracker::Tracker;
 
@@ -116,7 +117,10 @@ impl State {
         connection.await.map_err(io::Error::other)
     }
 
-    async fn answer(&self, request: Request<Incoming>) -> hyper::Result<Response<Empty<Bytes>>> {
+    async fn answer(&self, request: Request<Incoming>) -> hyper::Result<Response<Full<Bytes>>> {
+        if !matches!(self.scenario.way, Way::Post | Way::Pinned | Way::Chat) {
+            return self.answer_other_way(request).await;
+        }
         let endpoint = request.uri().path().trim_start_matches('/').parse().ok();
         let stamp = read_stamp(request.into_body()).await?;
         let mut response = Response::default();
@@ -131,6 +135,19 @@ impl State {
         if !self.scenario.delay.is_zero() {
             sleep(self.scenario.delay).await;
         }
+        Ok(response)
+    }
+
+    /// These scenarios have one endpoint. The answer passes for both SQS's and S3's.
+    async fn answer_other_way(&self, request: Request<Incoming>) -> hyper::Result<Response<Full<Bytes>>> {
+        let body = request.into_body().collect().await?.to_bytes();
+        let in_form = Stamp::in_form(&body).filter(|_| self.scenario.way == Way::Form);
+        for stamp in Stamp::all(&body).chain(in_form) {
+            self.tracker.arrived(stamp, 0);
+        }
+        let said = if self.scenario.way == Way::Sqs { r#"{"MessageId":"1"}"# } else { "" };
+        let mut response = Response::new(said.into());
+        response.headers_mut().insert(ETAG, HeaderValue::from_static("\"1\""));
         Ok(response)
     }
 

@@ -17,8 +17,20 @@ pub struct Stamp {
 
 impl Stamp {
     pub fn find(body: &[u8]) -> Option<Self> {
-        let start = body.iter().position(|&byte| byte == MARK)? + 1;
-        let digits = str::from_utf8(body.get(start..start + 2 * DIGITS)?).ok()?;
+        Self::all(body).next()
+    }
+
+    pub fn all(body: &[u8]) -> impl Iterator<Item = Self> {
+        memchr::memchr_iter(MARK, body).filter_map(|mark| Self::read(&body[mark + 1..]))
+    }
+
+    /// A form has the mark percent-encoded.
+    pub fn in_form(body: &[u8]) -> Option<Self> {
+        Self::read(&body[memchr::memmem::find(body, b"%7E")? + 3..])
+    }
+
+    fn read(text: &[u8]) -> Option<Self> {
+        let digits = str::from_utf8(text.get(..2 * DIGITS)?).ok()?;
         let (number, sent) = digits.split_at_checked(DIGITS)?;
         Some(Self {
             number: u64::from_str_radix(number, 16).ok()?,

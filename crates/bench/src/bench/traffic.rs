@@ -8,6 +8,7 @@ use futures_util::{StreamExt, TryStreamExt, stream};
 use indicatif::{HumanCount, ProgressBar};
 use pombo_testkit::Authority;
 use tokio::runtime::Handle;
+use tokio::task::JoinSet;
 use tokio::time::{Instant, sleep, timeout};
 
 use super::load::{Envelope, Load, Target, Until};
@@ -34,6 +35,11 @@ pub trait Sender {
 
     /// Creates a tenant with an endpoint for each URL.
     async fn create_tenant(&self, name: &str, urls: Vec<String>, scenario: &Scenario) -> Result<Envelope>;
+
+    /// Starts whatever fetches the tenant's events, if they are not sent to its URLs.
+    async fn start_fetching(&self, _name: &str, _: &Scenario, _: &Arc<Tracker>) -> Result<JoinSet<()>> {
+        Ok(JoinSet::new())
+    }
 }
 
 pub struct Traffic {
@@ -42,6 +48,7 @@ pub struct Traffic {
     scenario: Scenario,
     load: Arc<Load>,
     progress: ProgressBar,
+    _fetchers: JoinSet<()>,
 }
 
 impl Traffic {
@@ -82,7 +89,8 @@ impl Traffic {
         let others = stream::iter(1..scenario.tenants).map(create).buffered(TENANTS_CREATED_AT_ONCE);
         envelopes.extend(others.try_collect::<Vec<_>>().await?);
         let load = Load::new(scenario, sender.target(&scenario), envelopes, tracker.clone());
-        Ok(Self { tracker, sink, scenario, load, progress: progress.clone() })
+        let _fetchers = sender.start_fetching(&format!("{prefix}0"), &scenario, &tracker).await?;
+        Ok(Self { tracker, sink, scenario, load, progress: progress.clone(), _fetchers })
     }
 
     /// Posts this many events as fast as they are taken, whatever the scenario's own pace.

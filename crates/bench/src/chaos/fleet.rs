@@ -6,11 +6,13 @@ use std::time::Duration;
 use anyhow::{Context, Result};
 use futures_util::future::join_all;
 use pombo_devstack::{Postgres, RabbitMq, free_port};
-use pombo_testkit::{ADMIN_KEY, Amqp, Api, Bucket, Deployment, Dns, Launch, Process, Proxy};
+use pombo_testkit::{ADMIN_KEY, Amqp, Api, Bucket, Deployment, Dns, Launch, Process, Proxy, Servers};
 use tempfile::TempDir;
 use tokio::time::timeout;
 
 use super::upload_trap::UploadTrap;
+use crate::outbox::Outbox;
+use crate::sqs::SqsQueue;
 
 pub const RETRY_QUEUES: [&str; 2] = ["retry.1s", "retry.3s"];
 /// A profile whose retries come after their event is packed.
@@ -68,6 +70,9 @@ pub struct Fleet {
     pub postgres: Postgres,
     pub replica: Option<Postgres>,
     pub brokers: Vec<RabbitMq>,
+    /// The platform's own database, with its outbox, and a customer's own broker.
+    pub elsewhere: Servers,
+    pub sqs: SqsQueue,
     _dir: TempDir,
 }
 
@@ -78,8 +83,14 @@ impl Fleet {
         let dir = TempDir::with_prefix("pombo-chaos-")?;
         let postgres_dir = dir.path().join("postgres");
         let broker_dir = dir.path().join("rabbitmq");
-        let (postgres, brokers) =
-            tokio::try_join!(Postgres::start(&postgres_dir), RabbitMq::start_cluster(&broker_dir, nodes))?;
+        let (postgres, brokers, elsewhere) = tokio::join!(
+            Postgres::start(&postgres_dir),
+            RabbitMq::start_cluster(&broker_dir, nodes),
+            Servers::start()
+        );
+        let (postgres, brokers) = (postgres?, brokers?);
+        let outbox = Outbox::create(&elsewhere.database_url()).await?;
+        let sqs = SqsQueue::start().await?;
         let postgres_link = Proxy::before(&postgres.url()).await;
         let broker_links = join_all(brokers.iter().map(async |node| Proxy::before(&node.url()).await)).await;
 
@@ -90,7 +101,8 @@ impl Fleet {
         let upload_trap = UploadTrap::before(bucket.link().url(), ROLES.len()).await?;
         let mut deployment = deployment.with(|all| {
             bucket
-                .configure(all)
+                .configure(sqs.configure(all))
+                .toml(&outbox)
                 .toml(PROFILES)
                 .env("POMBO_DEFAULT_PROFILE", "brisk")
                 .env("POMBO_DNS_SERVERS", dns.address())
@@ -121,6 +133,8 @@ impl Fleet {
             postgres,
             replica,
             brokers,
+            elsewhere,
+            sqs,
             _dir: dir,
         };
         fleet.restore().await?;

@@ -12,6 +12,7 @@ mod inject;
 mod log;
 mod packs;
 mod publisher;
+mod receivers;
 mod record;
 mod report;
 mod traffic;
@@ -98,7 +99,7 @@ async fn run_faults(
     rng: &mut StdRng,
     progress: &ProgressBar,
 ) -> Result<Record> {
-    let mut traffic = Traffic::start(fleet, rng).await;
+    let mut traffic = Traffic::start(fleet, rng).await?;
     for fault in faults {
         sleep(CALM.min(options.outage)).await;
         progress.set_prefix(fault.to_string());

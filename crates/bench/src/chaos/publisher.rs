@@ -13,6 +13,8 @@ use tokio::time::{sleep, timeout};
 
 use super::record::{Sent, data};
 use crate::exchange::Exchange;
+use crate::outbox::Outbox;
+use crate::sqs::SqsQueue;
 
 const PUBLISH_TIMEOUT: Duration = Duration::from_secs(5);
 const BACKOFF: Duration = Duration::from_millis(100);
@@ -31,6 +33,9 @@ pub enum Publisher {
         connection: Option<Box<Exchange>>,
         last: LastPublished,
     },
+    /// Its table is in a database that no fault touches.
+    Outbox(Outbox),
+    Sqs(SqsQueue),
 }
 
 impl Publisher {
@@ -49,6 +54,11 @@ impl Publisher {
                 let response =
                     request.header(CONTENT_TYPE, "application/json").body(body(event)).send().await?;
                 Ok(response.status() == StatusCode::ACCEPTED)
+            }
+            Self::Outbox(outbox) => outbox.insert(&[&body(event)]).await.map(|()| true),
+            Self::Sqs(queue) => {
+                queue.send(body(event));
+                Ok(true)
             }
             Self::Exchange { url, name, connection, last } => {
                 let mut last = last.lock().await;

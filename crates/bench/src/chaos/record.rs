@@ -21,6 +21,14 @@ pub enum Endpoint {
     Narrow,
     /// Gets one event before each fault of the bucket, and is paused until that event is packed and the fault has begun.
     Paused,
+    /// Takes batches, and refuses some.
+    Batched,
+    Pulled,
+    /// A queue on a broker of the customer's own, which no fault touches.
+    Amqp,
+    /// A receiver stands in for each of these two services.
+    Sqs,
+    S3,
 }
 
 impl Endpoint {
@@ -39,7 +47,7 @@ pub fn data(number: u64) -> String {
 }
 
 /// The last publisher sends to the exchange. An event's number, modulo this count, is its publisher's number.
-pub const PUBLISHERS: u64 = 4;
+pub const PUBLISHERS: u64 = 6;
 pub const RATE_LIMIT: usize = 20;
 pub const MAX_IN_FLIGHT: usize = 3;
 pub const NARROW_DELAY: Duration = Duration::from_millis(100);

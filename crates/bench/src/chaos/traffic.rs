@@ -1,35 +1,31 @@
-//! Numbered events from several publishers to six kinds of endpoint, with a record of both ends.
+//! Numbered events from several publishers to every kind of endpoint, with a record of both ends.
 
-use std::collections::HashSet;
 use std::sync::Arc;
-use std::time::{Duration, Instant, SystemTime};
+use std::time::{Duration, Instant};
 
 use parking_lot::Mutex;
-use pombo_testkit::{Api, Receiver, Reply, Request, until};
+use pombo_testkit::{Api, until};
 use rand::rngs::StdRng;
 use rand::seq::IndexedRandom;
 use rand::{RngExt, SeedableRng};
 use serde_json::json;
-use strum::VariantArray;
 use tokio::sync::MutexGuard;
 use tokio::task::JoinSet;
 use tokio::time::{sleep, timeout};
 use tokio_util::sync::CancellationToken;
 
-use super::fleet::{Fleet, RECEIVER_NAME, Role, UNHURRIED};
+use super::fleet::{Fleet, Role};
 use super::publisher::{LastPublished, Publisher};
-use super::record::{
-    Arrival, Endpoint, MAX_IN_FLIGHT, NARROW_DELAY, PUBLISHERS, RATE_LIMIT, Record, Sent, TENANTS, data,
-};
+use super::receivers::Receivers;
+use super::record::{Endpoint, PUBLISHERS, Record, Sent, TENANTS};
+use crate::outbox::Outbox;
 
 /// The paused endpoint's events are numbered from here, beyond any publisher's.
 const FIRST_HELD: u64 = 1_000_000_000;
 const KEYS_PER_PUBLISHER: u8 = 4;
-const PAUSE_BETWEEN_EVENTS: Duration = Duration::from_millis(25);
+const PAUSE_BETWEEN_EVENTS: Duration = Duration::from_millis(40);
 /// A first rush to each limited endpoint, so that the limits bind with or without a fault.
-const RUSH: u64 = 25;
-/// How far a signature's time may be off: more than a worker is frozen for, and less than a wrong clock is off by.
-const TOLERANCE: Duration = Duration::from_mins(4);
+const RUSH: u64 = 16;
 const FINISH_WITHIN: Duration = Duration::from_secs(60);
 
 pub struct Traffic {
@@ -40,37 +36,36 @@ pub struct Traffic {
     publishers: JoinSet<()>,
     /// The paused endpoint's path in the API.
     paused_endpoint: String,
-    _receivers: Vec<Receiver>,
+    _receivers: Receivers,
 }
 
 impl Traffic {
-    pub async fn start(fleet: &Fleet, rng: &mut StdRng) -> Self {
+    pub async fn start(fleet: &Fleet, rng: &mut StdRng) -> anyhow::Result<Self> {
         let record = Arc::default();
         let start = Instant::now();
-        let mut receivers = Vec::new();
-        let mut paused_endpoint = String::new();
-        for &endpoint in Endpoint::VARIANTS {
-            let receiver = receive(endpoint, Arc::clone(&record), start).await;
-            let id = subscribe(&fleet.api(), endpoint, &receiver).await;
-            if endpoint == Endpoint::Paused {
-                paused_endpoint = format!("/v1/tenants/{}/endpoints/{id}", endpoint.tenant());
-            }
-            receivers.push(receiver);
-        }
+        let receivers = Receivers::start(fleet, Arc::clone(&record), start).await?;
+
         let last_published = LastPublished::default();
         let stop = CancellationToken::new();
         let mut publishers = JoinSet::new();
         for index in 0..PUBLISHERS {
-            let publisher = if index + 1 < PUBLISHERS {
-                Publisher::Http { replicas: fleet.clients(Role::Ingest) }
-            } else {
-                let (url, name) = fleet.exchange();
-                Publisher::Exchange { url, name, connection: None, last: last_published.clone() }
+            let publisher = match PUBLISHERS - index {
+                1 => {
+                    let (url, name) = fleet.exchange();
+                    Publisher::Exchange { url, name, connection: None, last: last_published.clone() }
+                }
+                2 => Publisher::Outbox(Outbox::connect(&fleet.elsewhere.database_url()).await?),
+                3 => Publisher::Sqs(fleet.sqs.clone()),
+                _ => Publisher::Http { replicas: fleet.clients(Role::Ingest) },
             };
-            let plan = plan(index, StdRng::from_rng(rng));
+            // A standard queue of SQS keeps no order.
+            let keeps_order = !matches!(publisher, Publisher::Sqs(_));
+            let plan =
+                plan(index, StdRng::from_rng(rng)).filter(move |(.., key)| keeps_order || key.is_none());
             publishers.spawn(publish(publisher, plan, Arc::clone(&record), start, stop.clone()));
         }
-        Self { record, start, last_published, stop, publishers, paused_endpoint, _receivers: receivers }
+        let paused_endpoint = receivers.paused_endpoint.clone();
+        Ok(Self { record, start, last_published, stop, publishers, paused_endpoint, _receivers: receivers })
     }
 
     pub fn now(&self) -> Duration {
@@ -113,8 +108,19 @@ impl Traffic {
 
 /// One publisher's events without end: number, endpoint and key. No two publishers share a number or a key.
 fn plan(publisher: u64, mut rng: StdRng) -> impl Iterator<Item = (u64, Endpoint, Option<String>)> {
-    use Endpoint::{Flaky, Narrow, Ordered, Plain, Rated};
-    const MIX: [(Endpoint, u8); 5] = [(Plain, 50), (Flaky, 20), (Ordered, 18), (Rated, 5), (Narrow, 7)];
+    use Endpoint::{Amqp, Batched, Flaky, Narrow, Ordered, Plain, Pulled, Rated, S3, Sqs};
+    const MIX: [(Endpoint, u8); 10] = [
+        (Plain, 30),
+        (Flaky, 15),
+        (Ordered, 15),
+        (Rated, 5),
+        (Narrow, 7),
+        (Batched, 10),
+        (Pulled, 6),
+        (Amqp, 6),
+        (Sqs, 3),
+        (S3, 3),
+    ];
     (0..).map(move |count| {
         let endpoint = match count / RUSH {
             0 => Rated,
@@ -144,56 +150,4 @@ async fn publish(
 async fn send(publisher: &mut Publisher, event: Sent, record: &Mutex<Record>, start: Instant) {
     record.lock().sent.push(event.clone());
     publisher.send(&event, || record.lock().refusals.push(start.elapsed())).await;
-}
-
-async fn receive(endpoint: Endpoint, record: Arc<Mutex<Record>>, start: Instant) -> Receiver {
-    let receiver = Receiver::start().await;
-    let mut seen = HashSet::new();
-    receiver.answer(move |request| {
-        let number = request.json()["data"]["number"].as_u64().expect("an event's data has its number");
-        let flaky = matches!(endpoint, Endpoint::Flaky | Endpoint::Ordered);
-        let refused = flaky && number.is_multiple_of(7) && seen.insert(number);
-        record.lock().arrivals.push(Arrival { number, endpoint, at: start.elapsed(), refused });
-        if is_misdated(request) {
-            record.lock().misdated.push(number);
-        }
-        if !request.body.contains(&data(number)) {
-            record.lock().altered.push(number);
-        }
-        let reply = Reply::status(if refused { 500 } else { 200 }).after(delay(endpoint, number));
-        if endpoint == Endpoint::Flaky { reply.header("Connection", "close") } else { reply }
-    });
-    receiver
-}
-
-/// Creates the endpoint, and returns its id.
-async fn subscribe(api: &Api, endpoint: Endpoint, receiver: &Receiver) -> String {
-    let mut settings = json!({"url": receiver.url(), "event_types": [endpoint.to_string()]});
-    match endpoint {
-        Endpoint::Plain | Endpoint::Paused => {}
-        Endpoint::Flaky => {
-            settings["url"] = json!(receiver.url().replace("127.0.0.1", RECEIVER_NAME));
-            settings["profile"] = json!(UNHURRIED);
-        }
-        Endpoint::Ordered => settings["ordered"] = json!(true),
-        Endpoint::Rated => settings["rate_limit"] = json!(RATE_LIMIT),
-        Endpoint::Narrow => settings["max_in_flight"] = json!(MAX_IN_FLIGHT),
-    }
-    let created = api.create_endpoint(endpoint.tenant(), settings).await;
-    created["id"].as_str().expect("an endpoint has an id").into()
-}
-
-fn is_misdated(request: &Request) -> bool {
-    let signed_at = request.header("webhook-timestamp").and_then(|seconds| seconds.parse().ok());
-    let now = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default();
-    signed_at.is_none_or(|seconds| Duration::from_secs(seconds).abs_diff(now) > TOLERANCE)
-}
-
-/// Answers take long enough that every fault finds requests in flight, some of them under a lease.
-fn delay(endpoint: Endpoint, number: u64) -> Duration {
-    match endpoint {
-        Endpoint::Narrow => NARROW_DELAY,
-        Endpoint::Flaky if number.is_multiple_of(11) => Duration::from_millis(1200),
-        _ => Duration::from_millis(30),
-    }
 }

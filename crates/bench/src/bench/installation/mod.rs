@@ -10,11 +10,15 @@ use std::path::Path;
 use anyhow::{Context, Result};
 use futures_util::future::join_all;
 use lapin::ExchangeKind;
+use lapin::options::QueueDeclareOptions;
 use pombo_testkit::{Api, Authority, Bucket, Deployment, Process, Proxy, Servers, Signal};
 use serde_json::json;
 
+use super::payload::EVENT_TYPE;
 use super::reading::{Meters, Part};
 use super::scenario::{Cost, Intake, Layout, Scenario, Setting, Store};
+use crate::outbox::Outbox;
+use crate::sqs::SqsQueue;
 pub use database::Database;
 use settings::{SOURCE_EXCHANGE, SOURCE_QUEUE};
 
@@ -35,6 +39,7 @@ pub struct Installation {
     authority: Authority,
     _links: Vec<Proxy>,
     pub bucket: Option<Bucket>,
+    sqs: Option<SqsQueue>,
     servers: Servers,
 }
 
@@ -62,9 +67,7 @@ impl Installation {
             let bucket = bucket.insert(Bucket::start().await);
             deployment = deployment.with(|all| bucket.configure(all));
         }
-        if scenario.intake == Intake::Source {
-            declare_source_exchange(&deployment).await?;
-        }
+        let (deployment, sqs) = with_source(deployment, &servers, scenario.intake).await?;
 
         let (intake_role, worker_count) = match (scenario.layout, scenario.setting) {
             (Layout::OneProcess, _) => (Part::Serve, 0),
@@ -96,6 +99,7 @@ impl Installation {
             authority,
             _links: links,
             bucket,
+            sqs,
             servers,
         })
     }
@@ -164,8 +168,38 @@ impl Installation {
     }
 }
 
-async fn declare_source_exchange(deployment: &Deployment) -> Result<()> {
+/// Makes what the platform publishes to, if that is its own.
+async fn with_source(
+    deployment: Deployment,
+    servers: &Servers,
+    intake: Intake,
+) -> Result<(Deployment, Option<SqsQueue>)> {
     let channel = &deployment.amqp().await.channel;
-    let name = SOURCE_EXCHANGE.into();
-    Ok(channel.exchange_declare(name, ExchangeKind::Topic, Default::default(), Default::default()).await?)
+    let source = match intake {
+        Intake::Source => {
+            channel
+                .exchange_declare(
+                    SOURCE_EXCHANGE.into(),
+                    ExchangeKind::Topic,
+                    Default::default(),
+                    Default::default(),
+                )
+                .await?;
+            settings::SOURCE.to_owned()
+        }
+        Intake::Queue => {
+            // The default exchange takes a message to the queue that its routing key names.
+            channel
+                .queue_declare(EVENT_TYPE.into(), QueueDeclareOptions::durable(), Default::default())
+                .await?;
+            format!("[[sources]]\nname = 'queue'\nqueue = '{EVENT_TYPE}'")
+        }
+        Intake::Outbox => Outbox::create(&servers.database_url()).await?,
+        Intake::Sqs => {
+            let queue = SqsQueue::start().await?;
+            return Ok((deployment.with(|all| queue.configure(all)), Some(queue)));
+        }
+        _ => return Ok((deployment, None)),
+    };
+    Ok((deployment.with(|all| all.toml(&source)), None))
 }

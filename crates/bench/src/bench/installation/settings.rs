@@ -8,7 +8,7 @@ use crate::bench::scenario::{Cost, Intake, Scenario, Setting, Transport};
 
 pub const SOURCE_EXCHANGE: &str = "shop";
 pub const SOURCE_QUEUE: &str = "intake-2.orders";
-const SOURCE: &str = r#"
+pub const SOURCE: &str = r#"
 [[sources]]
 name = "orders"
 exchange = "shop"
@@ -35,13 +35,9 @@ pub fn apply(launch: Launch, scenario: &Scenario, authority: &Authority) -> Laun
     if scenario.failing {
         launch = launch.toml(SOON).env("POMBO_DEFAULT_PROFILE", "soon");
     }
-    launch = match scenario.intake {
-        Intake::Source => launch.toml(SOURCE),
-        Intake::Inbound => {
-            launch.env("POMBO_TRUSTED_PROXIES", LOOPBACK).env("POMBO_PLATFORM_NETWORKS", LOOPBACK)
-        }
-        _ => launch,
-    };
+    if scenario.intake == Intake::Inbound {
+        launch = launch.env("POMBO_TRUSTED_PROXIES", LOOPBACK).env("POMBO_PLATFORM_NETWORKS", LOOPBACK);
+    }
     match scenario.setting {
         Setting::Costly(Cost::Retries, _) => launch.toml(STUBBORN),
         Setting::Packing(_) | Setting::Packed(..) => launch.env("POMBO_PACK_AFTER", PACK_AFTER),

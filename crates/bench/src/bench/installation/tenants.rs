@@ -1,15 +1,27 @@
 //! Pombo as the target of a load: its tenants, and how their events are addressed for each way in.
 
+use std::future::ready;
+use std::sync::Arc;
+
 use anyhow::{Context, Result};
-use pombo_testkit::{Authority, Deployment};
+use futures_util::StreamExt;
+use pombo_testkit::{Authority, Deployment, Sqs};
 use serde_json::{Value, json};
+use tokio::task::JoinSet;
 
 use super::Installation;
 use super::settings::SOURCE_EXCHANGE;
 use crate::bench::inbound::{self, Signer};
 use crate::bench::load::{Envelope, Target};
-use crate::bench::scenario::{Intake, Scenario};
+use crate::bench::payload::EVENT_TYPE;
+use crate::bench::scenario::{Intake, Scenario, Way};
+use crate::bench::stamp::Stamp;
+use crate::bench::tracker::Tracker;
 use crate::bench::traffic::Sender;
+use crate::{exchange, pull};
+
+/// One pulls while the other acks.
+const PULLERS: usize = 2;
 
 impl Sender for Installation {
     fn target(&self, scenario: &Scenario) -> Target {
@@ -19,6 +31,9 @@ impl Sender for Installation {
                 Target::Exchange { url: amqp_url.clone(), name: format!("{namespace}.events") }
             }
             Intake::Source => Target::Exchange { url: amqp_url.clone(), name: SOURCE_EXCHANGE.into() },
+            Intake::Queue => Target::Exchange { url: amqp_url.clone(), name: String::new() },
+            Intake::Outbox => Target::Outbox { url: self.servers.database_url() },
+            Intake::Sqs => Target::Sqs(self.sqs.clone().expect("the scenario's queue was started")),
             _ => Target::Http {
                 authority: self.intake.url().replace("http://", ""),
                 token: self.publisher.clone(),
@@ -35,8 +50,16 @@ impl Sender for Installation {
             return self.create_connection(name, urls).await;
         }
         let fields: Value = serde_json::from_str(scenario.endpoint)?;
-        for url in urls {
+        if scenario.way == Way::Pinned {
+            let old = json!({"order": "{{data}}", "state": "{{data.status}}"});
+            let versions = json!({"versions": {"1": old, "2": "{{data}}"}});
+            self.api.put(&format!("/v1/event-types/{EVENT_TYPE}"), versions).await.expect(200);
+        }
+        for url in urls.into_iter().filter(|_| !matches!(scenario.way, Way::Pull | Way::Amqp)) {
             let mut endpoint = fields.clone();
+            for (name, value) in fields_of(scenario.way).as_object().into_iter().flatten() {
+                endpoint[name] = value.clone();
+            }
             endpoint["url"] = url.into();
             if scenario.transformed {
                 endpoint["filter"] = json!({"data.status": "paid", "type": {"$ne": "order.canceled"}});
@@ -50,6 +73,55 @@ impl Sender for Installation {
             _ => format!(r#"{{"tenant":"{name}","data":"#),
         };
         Ok(Envelope { path: "/v1/events".parse()?, opening, type_field: "type", signer: None })
+    }
+
+    async fn start_fetching(
+        &self,
+        name: &str,
+        scenario: &Scenario,
+        tracker: &Arc<Tracker>,
+    ) -> Result<JoinSet<()>> {
+        let tracker = tracker.clone();
+        let take = move |body: &[u8]| {
+            if let Some(stamp) = Stamp::find(body) {
+                tracker.arrived(stamp, 0);
+            }
+        };
+        let mut fetchers = JoinSet::new();
+        if scenario.way == Way::Pull {
+            let endpoint = self.api.create_endpoint(name, json!({"kind": "pull"})).await;
+            for take in vec![take; PULLERS] {
+                fetchers.spawn(pull::receive(self.api.clone(), endpoint.clone(), move |event| {
+                    take(event.body.as_bytes())
+                }));
+            }
+        } else if scenario.way == Way::Amqp {
+            let url = &self.deployment.amqp_url;
+            let messages = exchange::consume(url, name).await?;
+            fetchers.spawn(messages.for_each(move |message| {
+                take(&message.data);
+                ready(())
+            }));
+            self.api
+                .create_endpoint(
+                    name,
+                    json!({"kind": "amqp", "url": url, "exchange": "", "routing_key": name}),
+                )
+                .await;
+        }
+        Ok(fetchers)
+    }
+}
+
+fn fields_of(way: Way) -> Value {
+    match way {
+        Way::Post | Way::Pull | Way::Amqp => json!({}),
+        Way::Pinned => json!({"version": "1"}),
+        Way::Form => json!({"method": "PUT", "encoding": "form"}),
+        Way::Batches => json!({"batch": {"max_events": 100, "max_wait_ms": 100}}),
+        Way::Chat => json!({"format": "slack", "rate_limit": 100_000}),
+        Way::Sqs => json!({"kind": "sqs", "aws": Sqs::key()}),
+        Way::S3 => json!({"kind": "s3", "aws": Sqs::key()}),
     }
 }
 
