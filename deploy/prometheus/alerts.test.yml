@@ -400,6 +400,21 @@ tests:
               summary: Mail to customers is not getting out.
               runbook: docs/monitoring.md#pombomailbehind
 
+  - name: an outbox cannot be read
+    interval: 1m
+    input_series:
+      - series: pombo_source_failures_total{source="orders"}
+        values: 0 0 1x12 2+5x20
+    alert_rule_test:
+      - {alertname: PomboSourceUnreadable, eval_time: 14m, exp_alerts: []}
+      - alertname: PomboSourceUnreadable
+        eval_time: 30m
+        exp_alerts:
+          - exp_labels: {severity: critical, source: orders}
+            exp_annotations:
+              summary: A source cannot be read.
+              runbook: docs/monitoring.md#pombosourceunreadable
+
   - name: a source is removed
     interval: 1m
     input_series:

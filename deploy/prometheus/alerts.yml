@@ -213,6 +213,15 @@ groups:
           summary: Mail to customers is not getting out.
           runbook: docs/monitoring.md#pombomailbehind
 
+      - alert: PomboSourceUnreadable
+        expr: sum by (namespace, source) (increase(pombo_source_failures_total[3m])) > 0
+        for: 10m
+        labels:
+          severity: critical
+        annotations:
+          summary: A source cannot be read.
+          runbook: docs/monitoring.md#pombosourceunreadable
+
       - alert: PomboLeftoverQueue
         expr: max by (namespace) (pombo_leftover_waiting) > 0
         for: 15m

@@ -42,7 +42,7 @@ pub struct EventTypeFields {
     /// Tells customers to stop relying on it. Its events are still accepted and delivered.
     pub deprecated: Option<bool>,
     /// From each version's name to the template that makes its `data` from what is published. They apply to the events
-    /// that are accepted from now on.
+    /// that are accepted from now on. Left out, the type keeps its own, and `{}` removes them.
     #[schema(value_type = Option<Object>)]
     pub versions: Option<BTreeMap<String, Json>>,
 }
@@ -85,9 +85,13 @@ impl Api {
         fields: EventTypeFields,
     ) -> Result<EventType, Problem> {
         who.require(Need::Administer, None)?;
-        let new = fields.into_event_type(name)?;
+        let keeps_versions = fields.versions.is_none();
+        let mut new = fields.into_event_type(name)?;
         let mut db = self.begin_change(who, Need::Administer, None).await?;
         let earlier_versions = db.event_type(name).await?.map(|old| old.versions).unwrap_or_default();
+        if keeps_versions {
+            new.versions.clone_from(&earlier_versions);
+        }
         let stored = db.put_event_type(&new).await?;
         audit(&mut db, who, None, "event_type.updated", Some(name), None).await?;
         db.commit().await?;

@@ -33,6 +33,17 @@ pub struct Growth {
 }
 
 impl Growth {
+    /// That of a value that is left as it is.
+    pub(crate) const NONE: Self = Self { literal_bytes: 0, copies: 1 };
+
+    /// A bound that holds for both.
+    pub(crate) fn or(self, other: Self) -> Self {
+        Self {
+            literal_bytes: self.literal_bytes.max(other.literal_bytes),
+            copies: self.copies.max(other.copies),
+        }
+    }
+
     pub fn largest_output(self, input_bytes: usize) -> usize {
         (self.literal_bytes + self.copies * input_bytes).min(MAX_OUTPUT_BYTES)
     }

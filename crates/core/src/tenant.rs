@@ -120,6 +120,11 @@ impl Tenant {
         self.versions.versioned(event, stamp, endpoint.record.settings.version.as_deref())
     }
 
+    /// The most bytes that are made of an event of this size on the way to the endpoint's request, in any version.
+    pub fn largest_body(&self, endpoint: &Endpoint, event_type: Option<&str>, event_bytes: usize) -> usize {
+        endpoint.format.largest_body(self.versions.largest_event(event_type, event_bytes))
+    }
+
     /// The endpoints that take this event. However many have filters, the body of each profile and version is made and
     /// parsed once.
     pub fn wanting(&self, stamp: Stamp, event: &Event) -> Vec<&Endpoint> {

@@ -11,7 +11,7 @@ use std::collections::{BTreeMap, HashMap};
 use crate::event::Event;
 use crate::ids::check_name;
 use crate::json::Node;
-use crate::template::Template;
+use crate::template::{Growth, Template};
 use crate::{Invalid, Json, Stamp};
 
 pub const MAX_VERSIONS: usize = 50;
@@ -62,12 +62,32 @@ pub fn compare(one: &str, other: &str) -> Ordering {
 
 /// Every set of versions that each event type has had, in order, with the first stamp that it applies to.
 #[derive(Default)]
-pub struct History(pub HashMap<String, Vec<(Stamp, Versions)>>);
+pub struct History {
+    sets: HashMap<String, Vec<(Stamp, Versions)>>,
+    /// For each type, the most that any of its templates makes of an event.
+    growths: HashMap<String, Growth>,
+}
 
 impl History {
+    /// Adds a type's next set.
+    pub fn push(&mut self, event_type: &str, since: Stamp, versions: Versions) {
+        let growth = self.growths.entry(event_type.to_owned()).or_insert(Growth::NONE);
+        *growth = versions.0.iter().map(|(_, template)| template.growth()).fold(*growth, Growth::or);
+        self.sets.entry(event_type.to_owned()).or_default().push((since, versions));
+    }
+
+    /// The most bytes that any version makes of an event of this size. Its type may not be known yet.
+    pub(crate) fn largest_event(&self, event_type: Option<&str>, bytes: usize) -> usize {
+        let growth = match event_type {
+            Some(name) => self.growths.get(name).copied(),
+            None => self.growths.values().copied().reduce(Growth::or),
+        };
+        growth.unwrap_or(Growth::NONE).largest_output(bytes)
+    }
+
     /// The event as an endpoint that is pinned to `pinned` gets it.
     pub fn versioned<'a>(&'a self, event: &'a Event, stamp: Stamp, pinned: Option<&str>) -> Versioned<'a> {
-        let sets = self.0.get(&event.event_type).into_iter().flatten();
+        let sets = self.sets.get(&event.event_type).into_iter().flatten();
         let current = sets.rev().find(|(since, _)| *since <= stamp);
         Versioned { event, template: current.and_then(|(_, versions)| versions.template(pinned)) }
     }

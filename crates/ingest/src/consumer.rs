@@ -10,6 +10,7 @@ use pombo_core::source::About;
 use pombo_store::Error;
 use pombo_store::parked::Parked;
 use pombo_tasks::{Supervisor, backoff, retry_forever};
+use prometheus::{IntCounter, IntCounterVec};
 use tokio::sync::Notify;
 use tokio_util::sync::CancellationToken;
 
@@ -26,6 +27,7 @@ pub struct Consumers<'a> {
     pub acceptor: &'a Arc<Acceptor>,
     /// Notified when a message has been parked to wait for its tenant's turn.
     pub deferred: &'a Arc<Notify>,
+    pub failures: &'a IntCounterVec,
     pub supervisor: &'a Supervisor,
 }
 
@@ -33,6 +35,7 @@ struct Consumer<S> {
     source: S,
     acceptor: Arc<Acceptor>,
     deferred: Arc<Notify>,
+    failures: IntCounter,
     stop: CancellationToken,
 }
 
@@ -42,6 +45,7 @@ impl Consumers<'_> {
             source,
             acceptor: self.acceptor.clone(),
             deferred: self.deferred.clone(),
+            failures: self.failures.with_label_values(&[name]),
             stop: self.supervisor.stop_token(),
         };
         self.supervisor.spawn("consume an intake queue", consumer.run(name.to_owned()));
@@ -53,9 +57,12 @@ impl<S: BatchSource> Consumer<S> {
         let reading = format!("read the source `{name}`");
         let mut waits = backoff();
         loop {
-            let connecting = retry_forever(&reading, || self.source.connect());
+            let connecting = retry_forever(&reading, || async {
+                self.source.connect().await.inspect_err(|_| self.failures.inc())
+            });
             let Some(mut connection) = self.stop.run_until_cancelled(connecting).await else { return };
             if let Err(error) = self.consume(&mut connection).await {
+                self.failures.inc();
                 tracing::warn!(%error, source = name, "lost an intake queue; subscribing again");
             }
             self.source.disconnect(connection).await;

@@ -67,7 +67,12 @@ impl Ingest {
 
         let readers = Arc::new(Readers::new(&self.sources, &metrics));
         let deferred = Arc::new(Notify::new());
-        let consumers = Consumers { acceptor: &acceptor, deferred: &deferred, supervisor };
+        let consumers = Consumers {
+            acceptor: &acceptor,
+            deferred: &deferred,
+            failures: &metrics.source_failures,
+            supervisor,
+        };
         consumers.start(
             "dead letters",
             AmqpSource { broker: self.broker.clone(), queue: Queue::DeadLetters(readers.clone()) },

@@ -4,7 +4,10 @@ use prometheus::{IntCounter, IntCounterVec, Opts, Registry};
 
 use crate::submission::Accepted;
 
-pub struct Metrics(IntCounterVec);
+pub struct Metrics {
+    events: IntCounterVec,
+    pub source_failures: IntCounterVec,
+}
 
 #[derive(Clone)]
 pub struct Counts {
@@ -19,11 +22,14 @@ impl Metrics {
         let options = Opts::new("pombo_events_total", "Events that arrived, by way in and outcome.");
         let events = IntCounterVec::new(options, &["source", "outcome"])?;
         registry.register(Box::new(events.clone()))?;
-        Ok(Self(events))
+        let options = Opts::new("pombo_source_failures_total", "Times that a source could not be read.");
+        let source_failures = IntCounterVec::new(options, &["source"])?;
+        registry.register(Box::new(source_failures.clone()))?;
+        Ok(Self { events, source_failures })
     }
 
     pub fn source(&self, source: &str) -> Counts {
-        let counter = |outcome| self.0.with_label_values(&[source, outcome]);
+        let counter = |outcome| self.events.with_label_values(&[source, outcome]);
         Counts {
             accepted: counter("accepted"),
             duplicate: counter("duplicate"),

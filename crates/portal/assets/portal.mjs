@@ -10,7 +10,7 @@ import { fillRegions, keepLive, rememberRegions } from "./regions.mjs";
 import { submit } from "./requests.mjs";
 import { lookForSession } from "./session.mjs";
 import { localiseTimes, sendInstants } from "./times.mjs";
-import { isFramed } from "./token.mjs";
+import { isFramed, record } from "./token.mjs";
 
 const DOUBLE_PRESS_MS = 2000;
 const YEAR_SECONDS = 365 * 24 * 3600;
@@ -40,6 +40,8 @@ function senderOf(form) {
 }
 
 function startPage() {
+  // A reload of a form's answer would send the form again.
+  for (const answer of all("[data-address]", HTMLElement)) record("replace", answer.dataset.address ?? "");
   rememberRegions();
   localiseTimes(document);
   keepLive(new URLSearchParams(location.search).has("done"));

@@ -78,10 +78,13 @@ impl Db {
                 &condition.paused,
                 &condition.new_secret_last,
                 &condition.unverified,
-&(settings.kind == Kind::Pull),
+                &(settings.kind == Kind::Pull),
             ],
         )
         .await?;
+        if old.settings.kind == Kind::Pull && settings.kind != Kind::Pull {
+            self.end_leases(*key).await?;
+        }
         if old.settings.rate() != settings.rate() {
             self.execute("UPDATE paces SET next_start = NULL WHERE endpoint = $1", &[key]).await?;
         }
@@ -105,6 +108,13 @@ impl Db {
         self.execute("UPDATE endpoints SET pull_token_hash = $2 WHERE key = $1", &[&key, &hash])
             .await
             .map(drop)
+    }
+
+    /// Lets the sweeper have what a pull endpoint's receiver has leased, which could otherwise take hours.
+    pub async fn end_leases(&mut self, key: EndpointKey) -> Result<()> {
+        let sql = "UPDATE waiting SET due_at = now()
+                   WHERE endpoint = $1 AND place IN ('leased', 'paced') AND due_at > now()";
+        self.execute(sql, &[&key]).await.map(drop)
     }
 
     /// Lifts what the receiver's own answers have put in the way of its deliveries: a disabling, an open circuit and a

@@ -47,7 +47,7 @@ impl Db {
         for row in self.all("SELECT * FROM event_type_versions ORDER BY since", &[]).await? {
             newest = row.get("since");
             let versions = Versions::compile(&json::decode(row.get("versions"))?)?;
-            history.0.entry(row.get("type")).or_default().push((newest, versions));
+            history.push(row.get("type"), newest, versions);
         }
         Ok((newest, history))
     }

@@ -3,8 +3,8 @@
 use pombo_core::Json;
 use pombo_core::json::Node;
 
-pub const COLUMNS: [&str; 8] =
-    ["tenant", "id", "url", "secret", "profile", "event_types", "description", "tenant_name"];
+pub const COLUMNS: [&str; 9] =
+    ["tenant", "id", "url", "secret", "profile", "event_types", "description", "tenant_name", "version"];
 
 /// What people and databases put between and around the names of a list, besides blanks.
 const LIST_MARKS: [char; 6] = [',', ';', '|', '{', '}', '"'];
@@ -37,10 +37,18 @@ pub fn field_of<'a>(column: &'a str, text: &str) -> Result<(&'a str, Json), Stri
     })
 }
 
+/// Whether a row can stand for the line. Any other kind of endpoint would come back as one that gets POSTs.
+pub fn can_hold(line: &Node<'_>) -> bool {
+    text_of(line, "kind") == "http"
+}
+
 /// Whether a line has a setting for which there is no column.
 pub fn leave_something_out(line: &Node<'_>) -> bool {
     line.members().iter().any(|field| match field.name.as_ref() {
         "tenant_settings" => field.value.members().iter().any(|setting| setting.name != "name"),
+        "kind" => false,
+        "method" => field.value.raw() != r#""POST""#,
+        "encoding" => field.value.raw() != r#""json""#,
         name => !COLUMNS.contains(&name) && !matches!(field.value.raw(), "null" | "false" | "{}" | "[]"),
     })
 }

@@ -61,6 +61,13 @@ fn csv(lines: &[Json]) -> Result<String> {
     let mut incomplete = 0;
     for line in lines.iter().map(Json::node) {
         let is_endpoint = line.child("id").is_some();
+        if is_endpoint && !columns::can_hold(&line) {
+            let [tenant, id, kind] = ["tenant", "id", "kind"].map(|name| columns::text_of(&line, name));
+            note(format_args!(
+                "Left out {id} of {tenant}: only --json can hold an endpoint of the kind `{kind}`."
+            ));
+            continue;
+        }
         if is_endpoint {
             writer.write_record(
                 COLUMNS.map(|column| text_cell(&columns::text_of(&line, column)).into_owned()),

@@ -111,16 +111,18 @@ impl Job {
     }
 
     /// The most memory that the event, and the body that this endpoint gets of it, take during a request.
-    pub fn bytes_for(&self, endpoint: &Endpoint) -> usize {
-        self.event_bytes + endpoint.format.largest_body(self.event_bytes)
+    pub fn bytes_for(&self, tenant: &Tenant, endpoint: &Endpoint) -> usize {
+        let event_type = self.event.as_ref().map(|event| event.event_type.as_str());
+        self.event_bytes + tenant.largest_body(endpoint, event_type, self.event_bytes)
     }
 
     /// Sets [`Self::reserved_bytes`]. If the tenant is not loaded yet, the body is taken to be as large as the event.
     pub fn reserve_memory(&mut self, tenant: Option<&Arc<Tenant>>) {
-        self.reserved_bytes = match tenant.and_then(|tenant| tenant.endpoint(self.endpoint())) {
-            Some(endpoint) => self.bytes_for(endpoint),
-            None => 2 * self.event_bytes,
-        };
+        self.reserved_bytes =
+            match tenant.and_then(|tenant| Some((tenant, tenant.endpoint(self.endpoint())?))) {
+                Some((tenant, endpoint)) => self.bytes_for(tenant, endpoint),
+                None => 2 * self.event_bytes,
+            };
     }
 
     /// Lets the job's message be acked, as far as this job is concerned.

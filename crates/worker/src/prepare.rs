@@ -97,7 +97,7 @@ pub async fn prepare(services: &Services, job: &mut Job) -> Result<Ready, NotSen
     {
         return Err(NotSent::Move(kind));
     }
-    if slots_for(job.bytes_for(&endpoint)) > slots_for(job.reserved_bytes) {
+    if slots_for(job.bytes_for(&tenant, &endpoint)) > slots_for(job.reserved_bytes) {
         // The job got its slots before its endpoint's template was known. It gets more when it is claimed again.
         return Err(NotSent::Move(Move::Hold));
     }

@@ -207,7 +207,9 @@ impl Api {
         new: &Record,
     ) -> Result<Option<String>, Problem> {
         check_budget(db, old, new).await?;
-        if new.condition.unverified && old.is_none_or(|old| new.is_moved_from(old)) {
+        if new.condition.unverified
+            && old.is_none_or(|old| new.is_moved_from(old) || !old.condition.unverified)
+        {
             self.queue_challenge(db, new).await?;
         }
         self.save_alert_emails(db, who, old, new).await?;

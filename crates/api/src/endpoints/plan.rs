@@ -25,7 +25,7 @@ pub(super) async fn apply_plan(db: &mut Db, old: Option<&Record>, new: &mut Reco
             plan.check(&format!("event_types[{index}]"), name)?;
         }
     }
-    if old.is_none_or(|old| new.is_moved_from(old)) {
+    if old.is_none_or(|old| new.is_moved_from(old) || !challenge::applies_to(old)) {
         new.condition.unverified = tenant.verify_urls;
     }
     new.condition.unverified &= challenge::applies_to(new);

@@ -20,7 +20,7 @@ pub struct PullToken {
 }
 
 impl Api {
-    /// The earlier token stops working at once. Its receipts stay good.
+    /// The earlier token stops working at once. What it has leased is given again, and its receipts stay good.
     pub async fn replace_pull_token(
         &self,
         who: &Principal,
@@ -31,6 +31,7 @@ impl Api {
         let record = find_endpoint(&mut db, tenant, id).await?;
         check_is_pulled(&record)?;
         let pull_token = issue(&mut db, &record).await?;
+        db.end_leases(record.key).await?;
         audit(&mut db, who, Some(tenant), "endpoint.pull_token_replaced", Some(id), None).await?;
         notify(&mut db, who, &record, "updated", &["pull_token".to_owned()]).await?;
         db.commit().await?;

@@ -91,7 +91,7 @@ impl Api {
         let (mut wanted, mut large) = (Vec::new(), Vec::new());
         let mut bytes = 0;
         for each in stored {
-            bytes += endpoint.format.largest_body(each.bytes);
+            bytes += tenant.largest_body(endpoint, Some(&each.header.event_type), each.bytes);
             if bytes > MAX_REPLY_BYTES {
                 loaded.insert(each.header.stamp, Err(Move::Hold));
             } else if matches!(each.payload, StoredPayload::TooLarge) {

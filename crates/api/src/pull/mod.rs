@@ -10,7 +10,7 @@ mod routes;
 use std::sync::Arc;
 use std::time::Duration;
 
-use pombo_access::{Code, Principal, Problem};
+use pombo_access::{Caller, Code, Principal, Problem};
 use pombo_core::endpoint::{Endpoint, Kind, Record};
 use pombo_core::tenant::Tenant;
 use pombo_core::{EndpointKey, Invalid, TenantId};
@@ -105,7 +105,7 @@ async fn look(store: Store, endpoints: Vec<EndpointKey>) -> Vec<bool> {
 impl Api {
     pub async fn pull(
         &self,
-        who: &Principal,
+        (who, caller): (&Principal, Caller),
         tenant: &TenantId,
         id: &str,
         request: PullRequest,
@@ -124,6 +124,8 @@ impl Api {
                 self.pulls.leased.inc_by(data.len() as u64);
                 return Ok(Pulled { data });
             }
+            // The token may have been replaced during the wait.
+            self.authenticator.authenticate(caller).await?;
         }
     }
 

@@ -4,7 +4,7 @@ use axum::Json as Reply;
 use axum::extract::State;
 use axum::http::StatusCode;
 use pombo_access::extract::{JsonBody, OptionalJsonBody};
-use pombo_access::{Principal, Problem};
+use pombo_access::{Caller, Principal, Problem};
 use utoipa_axum::router::OpenApiRouter;
 use utoipa_axum::routes;
 
@@ -25,10 +25,11 @@ pub(crate) fn routes() -> OpenApiRouter<Api> {
 async fn pull_events(
     State(api): State<Api>,
     who: Principal,
+    caller: Caller,
     ItemPath(tenant, id): ItemPath,
     OptionalJsonBody(request): OptionalJsonBody<PullRequest>,
 ) -> Result<Reply<Pulled>, Problem> {
-    api.pull(&who, &tenant, &id, request).await.map(Reply)
+    api.pull((&who, caller), &tenant, &id, request).await.map(Reply)
 }
 
 /// Say that pulled events have been dealt with

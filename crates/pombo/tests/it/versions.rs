@@ -64,3 +64,32 @@ async fn an_earlier_event_is_resent_and_shown_through_the_templates_of_its_day()
         scene.api.post("/v1/tenants/acme/preview", json!({"type": "order.paid", "version": "v1"})).await;
     assert_eq!(preview.expect(200)["result"]["data"], json!({"sum": 5}));
 }
+
+#[tokio::test]
+async fn versions_outlast_a_save_that_leaves_them_out_and_an_export_keeps_the_oldest_shape() {
+    let scene = Scene::on(brisk_deployment().await).await;
+    endpoint_at(&scene, "/original", json!({})).await;
+    let versions = json!({"v1": {"total": "{{data.amount.value}}"}, "v2": "{{data}}"});
+    set_versions(&scene, versions.clone()).await;
+
+    let path = "/v1/event-types/order.paid";
+    assert_eq!(scene.api.put(path, json!({"description": "Paid"})).await.expect(200)["versions"], versions);
+    assert_eq!(scene.api.list("/v1/export").await[0]["version"], "v1");
+    assert_eq!(scene.api.put(path, json!({"versions": {}})).await.expect(200)["versions"], json!({}));
+}
+
+#[tokio::test]
+async fn a_batch_is_cut_by_the_size_that_a_version_gives_its_events() {
+    let scene = Scene::on(brisk_deployment().await).await;
+    set_versions(&scene, json!({"v1": vec!["{{data}}"; 5]})).await;
+    let fields = json!({"batch": {"max_events": 4, "max_wait_ms": 200}, "paused": true});
+    let endpoint = endpoint_at(&scene, "/batches", fields).await;
+    for number in 0..4 {
+        scene.api.send(merged(event(&format!("e{number}")), json!({"data": "x".repeat(80_000)}))).await;
+    }
+
+    scene.api.patch(&endpoint_path(&endpoint), json!({"paused": false})).await.expect(200);
+
+    scene.delivered("e3").await;
+    assert!(scene.receiver.requests().iter().all(|request| request.body.len() <= 1 << 20));
+}

@@ -25,6 +25,7 @@ answer-within = Answer with a 2xx status within { $timeout }.
 retried-after = Otherwise we try again after
 pull-token = Pull token
 pull-token-lead = Your program sends it as a bearer token to these two addresses, and it opens nothing else.
+pull-how = Each event of the answer has a receipt. Send that back once the event is dealt with.
 pull-token-once = Copy it now. It is not shown again.
 make-pull-token = Make a token
 pull-token-question = Make a new token? The present one stops working at once.

@@ -57,6 +57,7 @@ routing-key-hint = Left empty, the event’s type.
 access-key-id = Access key id
 access-key-hint = Use a key that can only write there.
 secret-access-key = Secret access key
+region-hint = Such as us-east-1.
 region = Region
 version = Version of the events
 version-hint = The endpoint keeps this version’s shape until you move it. The catalogue shows each one.

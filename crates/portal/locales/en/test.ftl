@@ -1,6 +1,7 @@
 ## A test event
 
 test-title = Send a test
+test-lead-pull = One example event. It waits until your program asks for it, and comes again unless it is acknowledged.
 test-lead = One example event. It is not retried, and goes out also while the endpoint is paused.
 send-test = Send test
 test-waiting = The test is queued. Waiting for its result…

@@ -25,6 +25,7 @@ answer-within = Responda com um status 2xx em até { $timeout }.
 retried-after = Senão, tentamos de novo depois de
 pull-token = Token de busca
 pull-token-lead = O seu programa o envia como bearer token para estes dois endereços, e ele não abre mais nada.
+pull-how = Cada evento da resposta traz um recibo. Devolva-o depois de tratar o evento.
 pull-token-once = Copie agora. Ele não será mostrado de novo.
 make-pull-token = Gerar um token
 pull-token-question = Gerar um novo token? O atual deixa de funcionar na hora.

@@ -57,6 +57,7 @@ routing-key-hint = Em branco, o tipo do evento.
 access-key-id = Id da chave de acesso
 access-key-hint = Use uma chave que só possa gravar ali.
 secret-access-key = Chave de acesso secreta
+region-hint = Por exemplo, sa-east-1.
 region = Região
 version = Versão dos eventos
 version-hint = O destino mantém o formato desta versão até você mudá-la. O catálogo mostra cada uma.

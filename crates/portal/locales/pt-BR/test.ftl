@@ -1,6 +1,7 @@
 ## A test event
 
 test-title = Enviar um teste
+test-lead-pull = Um evento de exemplo. Ele espera até o seu programa buscá-lo, e volta se não for confirmado.
 test-lead = Um evento de exemplo. Não tem novas tentativas, e sai mesmo com o destino pausado.
 send-test = Enviar teste
 test-waiting = O teste está na fila. Aguardando o resultado…

@@ -1,5 +1,7 @@
 //! An endpoint's secret, and how a receiver checks signatures with it. Creating an endpoint leads to this page.
 
+use std::time::Duration;
+
 use pombo_api::Rotation;
 
 use super::test_event;
@@ -8,6 +10,9 @@ use crate::snippets;
 use crate::templates::data;
 use crate::visit::EndpointVisit;
 use crate::visitor::Reply;
+
+/// A message is signed when it is sent, and may lie in its queue or bucket for years before it is verified.
+const WAIT_IN_A_SERVICE: Duration = Duration::from_hours(3650 * 24);
 
 pub async fn show(visit: EndpointVisit) -> Reply {
     page(&visit, None).await
@@ -27,6 +32,10 @@ async fn page(visit: &EndpointVisit, pull_token: Option<String>) -> Reply {
         secret = Some(api.reveal_endpoint_secret(&visit.who, &visit.tenant, visit.id()).await?.secret);
     }
     let profile = api.profiles.get(&endpoint.profile)?;
+    let mut signature = profile.definition.signature.clone();
+    if endpoint.kind.is_service() {
+        signature.tolerance = WAIT_IN_A_SERVICE;
+    }
     let page = data! {
         secret,
         pull_token,
@@ -34,7 +43,7 @@ async fn page(visit: &EndpointVisit, pull_token: Option<String>) -> Reply {
         signature_header => profile.definition.signature.header,
         timeout => profile.definition.timeout.as_secs_f64(),
         retries => profile.retry.iter().map(|delay| delay.as_secs_f64()).collect::<Vec<_>>(),
-        snippets => snippets::verifying(&profile.definition.signature, endpoint.public_key.is_some()),
+        snippets => snippets::verifying(&signature, endpoint.public_key.is_some()),
         types => test_event::types(visit).await?,
         tested => (),
     };

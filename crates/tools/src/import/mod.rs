@@ -23,7 +23,7 @@ const MAX_FILE_BYTES: u64 = 256 << 20;
 /// An import of endpoints only adds, so it is safe to repeat. Each bad line is named, and the good ones go in.
 #[derive(clap::Args)]
 #[command(after_help = "\
-The columns are tenant and url, and optionally id, secret, profile, event_types, description and tenant_name.
+The columns are tenant and url, and optionally id, secret, profile, event_types, description, tenant_name and version.
 
 Examples:
   pombo import endpoints.csv --dry-run

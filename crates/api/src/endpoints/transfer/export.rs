@@ -37,7 +37,10 @@ impl Api {
             hex::encode(format!("{tenant} {}", record.as_ref().map_or("", |record| &record.id)))
         });
 
+        let oldest_version = db.version_names().await?.into_iter().next();
         for record in page.data.iter_mut().filter_map(|(_, record)| record.as_mut()) {
+            // With no version, an import would take the endpoint for a new one, and pin it to the newest.
+            record.settings.version = record.settings.version.take().or(oldest_version.clone());
             Self::keep_confirmed_emails(&mut db, record).await?;
         }
         let tenants = db.tenants_by_id(&Vec::from_iter(page.data.iter().map(|(tenant, _)| tenant))).await?;

@@ -20,8 +20,8 @@ use crate::bench::tracker::Tracker;
 use crate::bench::traffic::Sender;
 use crate::{exchange, pull};
 
-/// One pulls while the other acks.
-const PULLERS: usize = 2;
+/// As many as one process serves at a time for a tenant.
+const PULLERS: usize = 3;
 
 impl Sender for Installation {
     fn target(&self, scenario: &Scenario) -> Target {

@@ -169,9 +169,9 @@ async fn csv_keeps_text_from_a_spreadsheet_and_comes_back_in_each_encoding() {
 
     let exported = export(&here, &[]).await;
 
-    let expected = "\u{feff}tenant,id,url,secret,profile,event_types,description,tenant_name\r\n\
+    let expected = "\u{feff}tenant,id,url,secret,profile,event_types,description,tenant_name,version\r\n\
         '007,'123456789012,https://example.com/,'+55=a,capivara,\"[\"\"a,b\"\",\"\"c\"\"]\",\
-        \"'=São \"\"João\"\";\r\n€\",'@Ana\r\n";
+        \"'=São \"\"João\"\";\r\n€\",'@Ana,\r\n";
     assert_eq!([&exported.stdout, &exported.stderr], [expected, ""]);
     let windows_1252 = expected.chars().skip(1).map(|character| u8::try_from(character).unwrap_or(0x80));
     let utf_16 = expected.encode_utf16().flat_map(u16::to_le_bytes);

@@ -38,7 +38,9 @@ pub fn request(
 }
 
 pub fn judge(reply: Reply) -> Answer {
-    if reply.status.is_success() && reply.headers.contains_key(ETAG) {
+    // An object's tag is a strong one. Web frameworks put a weak one on any answer.
+    let has_stored = reply.headers.get(ETAG).is_some_and(|tag| !tag.as_bytes().starts_with(b"W/"));
+    if reply.status.is_success() && has_stored {
         return answer(reply, Outcome::Accepted, None);
     }
     let said = String::from_utf8_lossy(&reply.body).into_owned();
