@@ -4,8 +4,9 @@
 
 VERIFIERS = crates/pombo/tests/verifiers
 PEERS = crates/pombo/tests/peers
+SVIX = crates/pombo/tests/svix
 FUZZ = crates/pombo/tests/fuzz
-NODE_MODULES = $(addsuffix /node_modules,$(VERIFIERS) $(PEERS) crates/pombo/tests/browser crates/pombo/tests/client)
+NODE_MODULES = $(addsuffix /node_modules,$(VERIFIERS) $(PEERS) $(SVIX) crates/pombo/tests/browser crates/pombo/tests/client)
 
 run:
 	@scripts/install servers
@@ -13,7 +14,7 @@ run:
 
 test:
 	@scripts/install servers minio mailpit test-tools
-	@$(MAKE) -s $(NODE_MODULES) $(VERIFIERS)/venv $(PEERS)/venv
+	@$(MAKE) -s $(NODE_MODULES) $(VERIFIERS)/venv $(PEERS)/venv $(SVIX)/1/venv $(SVIX)/2/venv
 	cargo test --workspace --locked $(ARGS)
 
 # The tests of the compose file, the chart and the unit, whose tools not everyone has.

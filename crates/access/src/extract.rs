@@ -6,6 +6,8 @@ use axum::body::Body;
 use axum::extract::{FromRequest, FromRequestParts, Request};
 use axum::http::header::AUTHORIZATION;
 use axum::http::request::Parts;
+use axum::http::{HeaderMap, HeaderName, HeaderValue};
+use pombo_core::ids::MAX_NAME_LENGTH;
 use pombo_core::{Fault, Invalid, json};
 use serde::de::DeserializeOwned;
 
@@ -24,6 +26,11 @@ pub async fn read_form_body(body: Body) -> Result<Vec<u8>, Problem> {
 
 async fn read_call_body(request: Request) -> Result<Vec<u8>, Problem> {
     let (parts, body) = request.into_parts();
+    read_body(&parts, body).await
+}
+
+/// Reads the body of a management call.
+pub async fn read_body(parts: &Parts, body: Body) -> Result<Vec<u8>, Problem> {
     let caller = parts.headers.get(AUTHORIZATION).and_then(|value| value.to_str().ok());
     Ok(CALLS.read(body, caller).await?.0)
 }
@@ -53,6 +60,33 @@ impl<T: DeserializeOwned, S: Sync> FromRequest<S> for OptionalJsonBody<T> {
     async fn from_request(request: Request, _: &S) -> Result<Self, Problem> {
         let body = read_call_body(request).await?;
         Ok(Self(json::decode(if body.is_empty() { b"{}" } else { &body })?))
+    }
+}
+
+/// The header with which a caller marks its tries at one call. A blank one is as good as none.
+pub struct IdempotencyKey(pub Option<HeaderValue>);
+
+impl IdempotencyKey {
+    pub const HEADER: &str = "Idempotency-Key";
+
+    pub fn of(headers: &HeaderMap) -> Result<Self, Invalid> {
+        let key = headers.get(HeaderName::from_static("idempotency-key")).filter(|key| !key.is_empty());
+        if key.is_some_and(|key| key.len() > MAX_NAME_LENGTH) {
+            return Err(Invalid::new(Self::HEADER, format!("is longer than {MAX_NAME_LENGTH} characters")));
+        }
+        Ok(Self(key.cloned()))
+    }
+
+    pub fn bytes(&self) -> Option<&[u8]> {
+        self.0.as_ref().map(HeaderValue::as_bytes)
+    }
+}
+
+impl<S: Sync> FromRequestParts<S> for IdempotencyKey {
+    type Rejection = Problem;
+
+    async fn from_request_parts(parts: &mut Parts, _: &S) -> Result<Self, Problem> {
+        Ok(Self::of(&parts.headers)?)
     }
 }
 

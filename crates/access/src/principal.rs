@@ -24,6 +24,7 @@ pub enum Credential {
     Portal {
         user: String,
         locale: Option<String>,
+        feature_flags: Vec<String>,
     },
     /// The token of one pull endpoint, which has this id.
     Pull {
@@ -68,7 +69,11 @@ pub enum Need {
 impl From<SessionHolder> for Principal {
     fn from(session: SessionHolder) -> Self {
         Self {
-            credential: Credential::Portal { user: session.user, locale: session.locale },
+            credential: Credential::Portal {
+                user: session.user,
+                locale: session.locale,
+                feature_flags: session.feature_flags,
+            },
             role: Role::named(&session.role),
             tenant: Some(session.tenant),
         }
@@ -108,6 +113,14 @@ impl Principal {
     /// Whether the caller is one of a tenant's own people or programs, and not the platform.
     pub fn is_customer(&self) -> bool {
         self.tenant.is_some() && !self.role_allows(Need::Administer)
+    }
+
+    /// The flags that decide which event types a customer sees. `None` for the platform, which sees all.
+    pub fn feature_flags(&self) -> Option<&[String]> {
+        match &self.credential {
+            Credential::Portal { feature_flags, .. } => Some(feature_flags),
+            _ => self.is_customer().then_some(&[]),
+        }
     }
 
     fn role_allows(&self, need: Need) -> bool {

@@ -4,7 +4,7 @@ use std::fmt::Display;
 use std::time::Duration;
 
 use axum::http::header::{CONTENT_TYPE, RETRY_AFTER, WWW_AUTHENTICATE};
-use axum::http::{HeaderValue, StatusCode};
+use axum::http::{HeaderMap, HeaderValue, StatusCode};
 use axum::response::{IntoResponse, Response};
 use pombo_core::{Fault, Invalid, Json};
 use serde::Serialize;
@@ -63,6 +63,18 @@ impl Problem {
         Self { retry_after_seconds: Some(wait.as_secs_f32().ceil().max(1.0) as u32), ..self }
     }
 
+    /// What goes with the problem, whatever form its body has.
+    pub fn headers(&self) -> HeaderMap {
+        let mut headers = HeaderMap::new();
+        if let Some(seconds) = self.retry_after_seconds {
+            headers.insert(RETRY_AFTER, seconds.into());
+        }
+        if self.status == StatusCode::UNAUTHORIZED {
+            headers.insert(WWW_AUTHENTICATE, HeaderValue::from_static("Bearer"));
+        }
+        headers
+    }
+
     pub fn status_code(&self) -> StatusCode {
         StatusCode::from_u16(self.status).unwrap_or(StatusCode::INTERNAL_SERVER_ERROR)
     }
@@ -106,13 +118,8 @@ impl From<pombo_store::Error> for Problem {
 impl IntoResponse for Problem {
     fn into_response(self) -> Response {
         let content_type = [(CONTENT_TYPE, HeaderValue::from_static("application/problem+json"))];
-        let mut response = (self.status_code(), content_type, Json::of(&self).into_string()).into_response();
-        if let Some(seconds) = self.retry_after_seconds {
-            response.headers_mut().insert(RETRY_AFTER, seconds.into());
-        }
-        if self.status == StatusCode::UNAUTHORIZED {
-            response.headers_mut().insert(WWW_AUTHENTICATE, HeaderValue::from_static("Bearer"));
-        }
+        let mut response =
+            (self.status_code(), self.headers(), content_type, Json::of(&self).into_string()).into_response();
         // The portal takes the problem from here, and makes a page of it.
         response.extensions_mut().insert(self);
         response

@@ -19,7 +19,7 @@ use utoipa_axum::routes;
 
 use crate::Api;
 use crate::audit::audit;
-use crate::log::find_event;
+use crate::log::{AttemptAt, find_delivery, find_event};
 use crate::scope::TenantPath;
 
 /// How long the call waits for packs to be written again without what it has erased.
@@ -103,6 +103,22 @@ impl Api {
                 finished && self.store.remove_erased_remains(&TenantId::platform(), PACKS_WITHIN).await;
         }
         Ok(Erasure { erased, finished, messages })
+    }
+
+    /// Removes the response of one attempt, and leaves its event.
+    pub async fn erase_response(
+        &self,
+        who: &Principal,
+        tenant: &TenantId,
+        of: &AttemptAt,
+    ) -> Result<(), Problem> {
+        who.require(Need::Administer, Some(tenant))?;
+        let id = of.delivery.to_string();
+        let mut db = self.store.begin().await?;
+        find_delivery(&mut db, who, tenant, &id).await?;
+        db.erase_response(of.delivery, of.attempt.at).await?;
+        audit(&mut db, who, Some(tenant), "delivery.response_erased", Some(&id), None).await?;
+        Ok(db.commit().await?)
     }
 }
 

@@ -9,6 +9,7 @@ use pombo_access::extract::{JsonBody, Path, Query};
 use pombo_access::{Need, Principal, Problem};
 use pombo_core::catalogue::Schema;
 use pombo_core::event::{check_size, check_type};
+use pombo_core::ids::check_name;
 use pombo_core::json::{Kind, check_depth};
 use pombo_core::versions::Versions;
 use pombo_core::{Invalid, Json, Time};
@@ -45,18 +46,45 @@ pub struct EventTypeFields {
     /// that are accepted from now on. Left out, the type keeps its own, and `{}` removes them.
     #[schema(value_type = Option<Object>)]
     pub versions: Option<BTreeMap<String, Json>>,
+    /// Hides it from customers. Its events are still accepted and delivered.
+    pub archived: Option<bool>,
+    /// Hides it from the customers whose portal session lacks this flag.
+    pub feature_flag: Option<String>,
+    /// Left out, the type keeps its own for as long as its `schema` stays the same.
+    #[serde(skip)]
+    pub svix_schemas: Option<Option<Json>>,
 }
 
 impl EventTypeFields {
-    fn into_event_type(self, name: &str) -> Result<EventType, Invalid> {
+    /// The fields that would leave the type as it is.
+    pub fn of(stored: &EventType) -> Self {
+        Self {
+            description: Some(stored.description.clone()),
+            example: stored.example.clone(),
+            schema: stored.schema.clone(),
+            enforce_schema: Some(stored.enforce_schema),
+            deprecated: Some(stored.deprecated),
+            archived: Some(stored.archived),
+            feature_flag: stored.feature_flag.clone(),
+            ..Self::default()
+        }
+    }
+
+    /// What the type `old`, if there is one, becomes with these fields.
+    fn onto(self, name: &str, old: Option<&EventType>) -> Result<EventType, Invalid> {
         check_type("name", name)?;
+        if let Some(flag) = &self.feature_flag {
+            check_name("feature_flag", flag)?;
+        }
+        let same_schema = old.filter(|old| old.schema == self.schema);
+        let svix_schemas = self.svix_schemas.unwrap_or_else(|| same_schema?.svix_schemas.clone());
         let description = self.description.unwrap_or_default();
         if description.chars().count() > MAX_DESCRIPTION_LENGTH || description.contains('\0') {
             let message = format!("must be at most {MAX_DESCRIPTION_LENGTH} characters long, with no NUL");
             return Err(Invalid::new("description", message));
         }
         let schema = self.schema.as_ref().map(Schema::compile).transpose()?;
-        let versions = self.versions.unwrap_or_default();
+        let versions = self.versions.or_else(|| Some(old?.versions.clone())).unwrap_or_default();
         Versions::compile(&versions)?;
         if let Some(example) = &self.example {
             check_example(example).map_err(|error| error.within("example"))?;
@@ -72,7 +100,11 @@ impl EventTypeFields {
             enforce_schema: self.enforce_schema.unwrap_or(true),
             deprecated: self.deprecated.unwrap_or_default(),
             versions,
-            created_at: Time::now(),
+            archived: self.archived.unwrap_or_default(),
+            feature_flag: self.feature_flag,
+            svix_schemas,
+            created_at: old.map_or_else(Time::now, |old| old.created_at),
+            updated_at: Time::now(),
         })
     }
 }
@@ -84,14 +116,21 @@ impl Api {
         name: &str,
         fields: EventTypeFields,
     ) -> Result<EventType, Problem> {
-        who.require(Need::Administer, None)?;
-        let keeps_versions = fields.versions.is_none();
-        let mut new = fields.into_event_type(name)?;
+        self.edit_event_type(who, name, |_| Ok(fields)).await
+    }
+
+    /// Lets `edit` give the fields from what is stored, if anything is, with no other change in between.
+    pub async fn edit_event_type(
+        &self,
+        who: &Principal,
+        name: &str,
+        edit: impl FnOnce(Option<&EventType>) -> Result<EventTypeFields, Problem>,
+    ) -> Result<EventType, Problem> {
         let mut db = self.begin_change(who, Need::Administer, None).await?;
-        let earlier_versions = db.event_type(name).await?.map(|old| old.versions).unwrap_or_default();
-        if keeps_versions {
-            new.versions.clone_from(&earlier_versions);
-        }
+        check_type("name", name)?;
+        let old = db.event_type(name).await?;
+        let new = edit(old.as_ref())?.onto(name, old.as_ref())?;
+        let earlier_versions = old.map(|old| old.versions).unwrap_or_default();
         let stored = db.put_event_type(&new).await?;
         audit(&mut db, who, None, "event_type.updated", Some(name), None).await?;
         db.commit().await?;
@@ -110,9 +149,9 @@ impl Api {
         fields: EventTypeFields,
     ) -> Result<EventType, Problem> {
         who.require(Need::Administer, None)?;
-        let new = fields.into_event_type(name)?;
-        let stored = self.store.db().await?.event_type(name).await?;
-        Ok(EventType { created_at: stored.map_or(new.created_at, |stored| stored.created_at), ..new })
+        check_type("name", name)?;
+        let old = self.store.db().await?.event_type(name).await?;
+        Ok(fields.onto(name, old.as_ref())?)
     }
 
     pub async fn event_type(&self, who: &Principal, name: &str) -> Result<EventType, Problem> {
@@ -120,15 +159,24 @@ impl Api {
         let mut db = self.store.db().await?;
         let plan = visible_types(&mut db, who).await?;
         let found = db.event_type(check_id("event type", name)?).await?;
-        found.filter(|_| plan.allows(name)).ok_or_else(|| Problem::not_found("event type"))
+        let is_shown = |found: &EventType| who.feature_flags().is_none_or(|flags| found.is_shown_with(flags));
+        found
+            .filter(|found| plan.allows(name) && is_shown(found))
+            .ok_or_else(|| Problem::not_found("event type"))
     }
 
     pub async fn event_types(&self, who: &Principal, paging: &Paging) -> Result<Page<EventType>, Problem> {
         who.require(Need::Read, who.tenant.as_ref())?;
         let mut db = self.store.db().await?;
         let plan = visible_types(&mut db, who).await?;
-        let found = db.event_types(&plan, paging.after()?, paging.rows()?).await?;
+        let found = db.event_types(&plan, who.feature_flags(), paging.after()?, paging.rows()?).await?;
         Ok(paging.page(found, |it| Bookmark { created_at: it.created_at, name: it.name.clone() }))
+    }
+
+    /// Those of `names` that are no type of the catalogue, or are archived.
+    pub async fn not_in_catalogue(&self, who: &Principal, names: &[String]) -> Result<Vec<String>, Problem> {
+        who.require(Need::Read, who.tenant.as_ref())?;
+        Ok(self.store.db().await?.not_in_catalogue(names).await?)
     }
 
     /// The names of the versions that an endpoint can be pinned to, oldest first.

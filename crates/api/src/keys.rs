@@ -86,7 +86,9 @@ impl Api {
         let mut db = self.store.begin().await?;
         let about = db.delete_key(check_id("key", id)?).await?.ok_or_else(|| Problem::not_found("key"))?;
         audit(&mut db, who, None, "key.revoked", Some(id), Some(Json::of(&about))).await?;
-        Ok(db.commit().await?)
+        db.commit().await?;
+        self.store.raise_directory_version().await;
+        Ok(())
     }
 }
 

@@ -14,6 +14,7 @@ mod endpoints;
 mod erasures;
 mod event_types;
 mod fields;
+mod idempotency;
 mod keys;
 mod log;
 mod mask;
@@ -52,10 +53,11 @@ pub use connections::{Connection, ConnectionSecret, NewConnection};
 pub use endpoints::{EndpointFields, EndpointSecret, EndpointView, Health, PullToken, Rotation};
 pub use erasures::{Erasure, NewErasure};
 pub use event_types::EventTypeFields;
+pub use idempotency::{KEYS_LAST, Repeats, answer_repeats};
 pub use keys::{CreatedKey, KeyRole, NewKey};
 pub use log::{
-    Attempt, Delivery, DeliveryWithAttempts, EventOutcome, EventPage, EventWithOutcomes, IdMatch,
-    ListedEvent, LogFilter, NoDelivery, Request, TestEvent,
+    Attempt, AttemptAt, Delivery, DeliveryWithAttempts, EventOutcome, EventPage, EventWithOutcomes, IdMatch,
+    ListedEvent, LogFilter, NoDelivery, Request, Step, TestEvent,
 };
 pub use openapi::complete_document;
 pub use page::{Page, Paging};
@@ -67,7 +69,7 @@ pub use rejected::{Discarded, RejectedMessage, Requeued, WhichRejected};
 pub use replays::{ReplayRange, ReplayTarget};
 pub use retractions::NewRetraction;
 pub use sessions::{BrowserSession, NewSession, PortalRole, PortalSession};
-pub use stats::{EndpointStats, StatsQuery, TenantStats};
+pub use stats::{EndpointCounts, EndpointStats, StatsQuery, TenantStats};
 pub use tenants::TenantFields;
 pub use turns::{Turns, isolate_call};
 pub use usage::UsageQuery;

@@ -23,6 +23,8 @@ pub struct Paging {
 }
 
 impl Paging {
+    pub const LARGEST: Self = Self { limit: Some(MAX_LIMIT), cursor: None };
+
     /// How many rows to read: one more than the page holds, which tells whether there is a next one.
     pub(crate) fn rows(&self) -> Result<i64, Invalid> {
         match self.limit.unwrap_or(DEFAULT_LIMIT) {

@@ -92,6 +92,8 @@ impl Api {
             filter: request.filter.or(saved.filter),
             version: request.version.or(saved.version),
             format: request.format.or(saved.format),
+            // An example has no channels, and a preview is about the filter.
+            channels: None,
             ..saved
         };
         let format = Format::new(&settings, profile)?;
@@ -165,6 +167,7 @@ fn sample_event(event_type: &str, data: Json, context: Option<Json>) -> Event {
         data,
         context,
         key: None,
+        channels: Vec::new(),
         traceparent: None,
     }
 }

@@ -27,6 +27,7 @@ use crate::audit::audit;
 use crate::scope::{TenantPath, check_not_purging};
 
 const LIFETIME: Duration = Duration::from_secs(3600);
+const MAX_FEATURE_FLAGS: usize = 100;
 const SIGN_IN_LIFETIME: Duration = Duration::from_hours(8);
 
 #[derive(Clone, Copy, Default, Deserialize, ToSchema, IntoStaticStr)]
@@ -50,6 +51,13 @@ pub struct NewSession {
     pub role: PortalRole,
     /// A language tag, such as `pt-BR`.
     pub locale: Option<String>,
+    /// The user also sees the event types that have one of these as their `feature_flag`.
+    #[serde(default)]
+    #[schema(max_items = 100)]
+    pub feature_flags: Vec<String>,
+    /// How long the token and the link last, if not an hour.
+    #[serde(skip)]
+    pub lifetime: Option<Duration>,
 }
 
 #[derive(Serialize, ToSchema)]
@@ -78,11 +86,19 @@ impl Api {
         if let Some(locale) = &new.locale {
             check_name("locale", locale)?;
         }
+        if new.feature_flags.len() > MAX_FEATURE_FLAGS {
+            return Err(
+                Invalid::new("feature_flags", format!("has more than {MAX_FEATURE_FLAGS} entries")).into()
+            );
+        }
+        new.feature_flags.iter().try_for_each(|flag| check_name("feature_flags", flag))?;
+        let lifetime = new.lifetime.unwrap_or(LIFETIME);
         let holder = SessionHolder {
             tenant: TenantId::customer(tenant.as_str())?,
             user: new.user,
             role: <&str>::from(new.role).to_owned(),
             locale: new.locale,
+            feature_flags: new.feature_flags,
         };
         let token = Token::generate(Token::SESSION_PREFIX);
         let link = Token::generate("");
@@ -95,7 +111,7 @@ impl Api {
         db.register_tenant(tenant).await?;
         check_not_purging(&mut db, tenant).await?;
         let expires_at = db
-            .insert_session(&holder, key_id, Token::new(&token).hash(), Token::new(&link).hash(), LIFETIME)
+            .insert_session(&holder, key_id, Token::new(&token).hash(), Token::new(&link).hash(), lifetime)
             .await?
             .ok_or_else(Authenticator::refusal)?;
         let detail = Json::of(&BTreeMap::from([("role", &holder.role)]));

@@ -49,6 +49,12 @@ pub struct TenantStats {
     pub endpoints: Vec<EndpointTally>,
 }
 
+pub struct EndpointCounts {
+    pub attempts: Tally,
+    /// The deliveries that wait now, counted up to 10,000.
+    pub waiting: i64,
+}
+
 impl StatsQuery {
     fn check(self) -> Result<(Time, Time, Duration), Invalid> {
         let until = self.until.unwrap_or_else(Time::now);
@@ -81,6 +87,21 @@ impl Api {
         let endpoint = find_endpoint(&mut db, tenant, endpoint).await?.key;
         let (total, buckets) = db.endpoint_stats(endpoint, since, until, width).await?;
         Ok(EndpointStats { total, buckets })
+    }
+
+    /// Like [`Self::endpoint_stats`] for any length of time, with no buckets.
+    pub async fn endpoint_counts(
+        &self,
+        who: &Principal,
+        tenant: &TenantId,
+        endpoint: &str,
+        (since, until): (Time, Time),
+    ) -> Result<EndpointCounts, Problem> {
+        who.require(Need::Read, Some(tenant))?;
+        let mut db = self.store.snapshot().await?;
+        let endpoint = find_endpoint(&mut db, tenant, endpoint).await?.key;
+        let attempts = db.endpoint_tally(endpoint, since.max(Time::EPOCH), until.max(Time::EPOCH)).await?;
+        Ok(EndpointCounts { attempts, waiting: db.backlogs(&[endpoint]).await?[0].waiting })
     }
 
     /// Each endpoint costs a day of minutes, so a caller that shows a few names them in `only`.

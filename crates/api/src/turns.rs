@@ -56,11 +56,16 @@ pub async fn isolate_call(
     request: Request,
     next: Next,
 ) -> Result<Response, Problem> {
-    let _turn = match path.iter().flatten().find(|(name, _)| *name == "tenant") {
-        Some((_, tenant)) if request.method().is_safe() => Some(reads.take(tenant).await?),
+    let _turn = match tenant_in(&path) {
+        Some(tenant) if request.method().is_safe() => Some(reads.take(tenant).await?),
         _ => None,
     };
     Ok(off_the_runtime(next.run(request)).await)
+}
+
+/// The name that a call's path has for its tenant, in Pombo's API or in Svix's.
+pub(crate) fn tenant_in(path: &Result<RawPathParams, RawPathParamsRejection>) -> Option<&str> {
+    path.iter().flatten().find(|(name, _)| matches!(*name, "tenant" | "app_id")).map(|(_, tenant)| tenant)
 }
 
 /// The runtime's other tasks move to another thread while `work` computes. While `work` waits, it holds no thread.

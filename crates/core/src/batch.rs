@@ -37,6 +37,7 @@ impl Batch {
             data: Json::of(&()),
             context: None,
             key: None,
+            channels: Vec::new(),
             traceparent: None,
         };
         Self { stand_in, event_ids: ids.try_into().expect("an id is visible ASCII") }

@@ -8,15 +8,15 @@ use serde::{Deserialize, Serialize};
 use crate::ids::{check_label, check_name};
 use crate::invalid::excerpt;
 use crate::json::{self, Kind, Node, check_depth, first_items, first_members};
-use crate::{Fault, Invalid, Json, Stamp, TenantId, Time};
+use crate::{Fault, Invalid, Json, Stamp, TenantId, Time, channels};
 
 pub const MAX_EVENT_BYTES: usize = 1 << 20;
 pub const MAX_BATCH_BYTES: usize = 16 << 20;
 pub const MAX_BATCH_EVENTS: usize = 1000;
 pub const MAX_SUBJECTS: usize = 100;
 
-const FIELDS: [&str; 9] =
-    ["tenant", "type", "data", "id", "created_at", "context", "key", "subjects", "deliver_at"];
+const FIELDS: [&str; 10] =
+    ["tenant", "type", "data", "id", "created_at", "context", "key", "subjects", "deliver_at", "channels"];
 
 /// The part of an event that a request is made from.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -29,6 +29,9 @@ pub struct Event {
     /// The ordering key. A job's message leaves it out, since an ordered endpoint's events come from Postgres.
     #[serde(skip)]
     pub key: Option<String>,
+    /// A job's message leaves these out too, since its endpoints have been chosen.
+    #[serde(skip)]
+    pub channels: Vec<String>,
     /// The span in which the event was accepted, if that was traced.
     pub traceparent: Option<String>,
 }
@@ -78,6 +81,7 @@ impl NewEvent {
             data,
             context: None,
             key: None,
+            channels: Vec::new(),
             traceparent: None,
         };
         Self { tenant, stamp, event, id_is_generated: false, subjects: Vec::new(), deliver_at: None }
@@ -85,7 +89,7 @@ impl NewEvent {
 
     pub fn parse(document: &[u8], defaults: Defaults<'_>, retention: Duration) -> Result<Self, Invalid> {
         check_size(document)?;
-        let [tenant, event_type, data, id, created_at, context, key, subjects, deliver_at] =
+        let [tenant, event_type, data, id, created_at, context, key, subjects, deliver_at, channels] =
             fields(document)?;
         let stamp = Stamp::next();
 
@@ -106,21 +110,16 @@ impl NewEvent {
         let created_at = time("created_at", created_at)?.unwrap_or(stamp.time());
         let context = context.map(|context| object("context", &context)).transpose()?;
 
-        let deliver_at = time("deliver_at", deliver_at)?.filter(|at| *at > stamp.time());
-        if deliver_at.is_some_and(|at| at > stamp.time() + retention / 2) {
-            let limit = humantime::format_duration(retention / 2);
-            return Err(Invalid::new(
-                "deliver_at",
-                format!("is further ahead than half the retention ({limit})"),
-            ));
-        }
+        let deliver_at = schedule(time("deliver_at", deliver_at)?, stamp, retention)?;
         let key = key.map(|key| label("key", &key)).transpose()?;
+        let channels = labels("channels", channels, channels::MAX_CHANNELS)?;
+        channels::check(&channels)?;
         Ok(Self {
             tenant,
             stamp,
-            event: Event { id, event_type, created_at, data, context, key, traceparent: None },
+            event: Event { id, event_type, created_at, data, context, key, channels, traceparent: None },
             id_is_generated,
-            subjects: subjects.map(|list| labels(&list)).transpose()?.unwrap_or_default(),
+            subjects: labels("subjects", subjects, MAX_SUBJECTS)?,
             deliver_at,
         })
     }
@@ -152,6 +151,22 @@ impl NewEvent {
         };
         events.iter().enumerate().map(parse).collect()
     }
+}
+
+/// Checks the `deliver_at` of an event with this stamp. A time that has passed is as good as none.
+pub fn schedule(
+    deliver_at: Option<Time>,
+    stamp: Stamp,
+    retention: Duration,
+) -> Result<Option<Time>, Invalid> {
+    if deliver_at.is_some_and(|at| at > stamp.time() + retention / 2) {
+        let limit = humantime::format_duration(retention / 2);
+        return Err(Invalid::new(
+            "deliver_at",
+            format!("is further ahead than half the retention ({limit})"),
+        ));
+    }
+    Ok(deliver_at.filter(|at| *at > stamp.time()))
 }
 
 pub fn check_size(document: &[u8]) -> Result<(), Invalid> {
@@ -217,12 +232,13 @@ fn label(field: &str, value: &Node<'_>) -> Result<String, Invalid> {
     Ok(label)
 }
 
-fn labels(list: &Node<'_>) -> Result<Vec<String>, Invalid> {
-    let items = first_items(list.raw(), MAX_SUBJECTS + 1);
-    if list.kind() != Kind::Array || items.len() > MAX_SUBJECTS {
-        return Err(Invalid::new("subjects", format!("must be a list of at most {MAX_SUBJECTS} names")));
+fn labels(field: &str, list: Option<Node<'_>>, most: usize) -> Result<Vec<String>, Invalid> {
+    let Some(list) = list else { return Ok(Vec::new()) };
+    let items = first_items(list.raw(), most + 1);
+    if list.kind() != Kind::Array || items.len() > most {
+        return Err(Invalid::new(field, format!("must be a list of at most {most} names")));
     }
-    items.iter().enumerate().map(|(index, item)| label(&format!("subjects[{index}]"), item)).collect()
+    items.iter().enumerate().map(|(index, item)| label(&format!("{field}[{index}]"), item)).collect()
 }
 
 fn time(field: &str, value: Option<Node<'_>>) -> Result<Option<Time>, Invalid> {

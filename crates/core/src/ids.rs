@@ -6,6 +6,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicI64, Ordering};
 
 use serde::{Deserialize, Serialize};
+use sha2::{Digest, Sha256};
 use utoipa::ToSchema;
 use uuid::Uuid;
 
@@ -13,6 +14,7 @@ use crate::sql::carried_as;
 use crate::{Invalid, Time};
 
 pub const MAX_NAME_LENGTH: usize = 255;
+const MESSAGE_PREFIX: &str = "msg_0";
 const NANOS_PER_MILLI: i64 = 1_000_000;
 
 /// Checks a name that a caller chose. Names travel in headers, paths and indexes.
@@ -40,6 +42,20 @@ pub fn check_label(field: &str, text: &str) -> Result<(), Invalid> {
 /// A new id such as `evt_<UUIDv7>`.
 pub fn generate(prefix: &str) -> String {
     format!("{prefix}_{}", Stamp::next().new_uuid())
+}
+
+/// An id that always comes out the same for the same `parts`, so that a repeated call names what the first one made. It has
+/// 27 letters and digits after the prefix, and holds no stamp.
+pub fn derive(prefix: &str, parts: &[&[u8]]) -> String {
+    let with_length =
+        |hash: Sha256, part: &&[u8]| hash.chain_update((part.len() as u64).to_be_bytes()).chain_update(part);
+    let hash = parts.iter().fold(Sha256::new(), with_length).finalize();
+    format!("{prefix}_1{}", hex::encode(&hash[..13]))
+}
+
+/// A new id in the form that [`derive`] gives.
+pub fn random(prefix: &str) -> String {
+    derive(prefix, &[&rand::random::<[u8; 16]>()])
 }
 
 /// One customer of the platform.
@@ -110,6 +126,11 @@ impl Stamp {
         format!("evt_{}", self.new_uuid())
     }
 
+    /// The same in the form of Svix's ids: `msg_` and 27 letters and digits.
+    pub fn new_message_id(self) -> String {
+        format!("{MESSAGE_PREFIX}{:016x}{:010x}", self.0, rand::random::<u64>() >> 24)
+    }
+
     fn new_uuid(self) -> Uuid {
         let millis = (self.0 / NANOS_PER_MILLI) as u128;
         let nanos = (self.0 % NANOS_PER_MILLI) as u128;
@@ -119,8 +140,11 @@ impl Stamp {
         Uuid::from_u128(bits)
     }
 
-    /// The stamp that an id holds, if it has the form of [`Self::new_event_id`].
+    /// The stamp that an id holds, if it has the form of [`Self::new_event_id`] or [`Self::new_message_id`].
     pub fn in_event_id(id: &str) -> Option<Self> {
+        if let Some(digits) = id.strip_prefix(MESSAGE_PREFIX) {
+            return i64::from_str_radix(digits.get(..16)?, 16).ok().map(Self);
+        }
         let bits = Uuid::try_parse(id.strip_prefix("evt_")?).ok()?.as_u128();
         let nanos = (bits >> 64 & 0xfff) << 8 | bits >> 54 & 0xff;
         i64::try_from((bits >> 80) * NANOS_PER_MILLI as u128 + nanos).ok().map(Self)

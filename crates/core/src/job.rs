@@ -142,6 +142,7 @@ mod tests {
                 data,
                 context,
                 key: None,
+                channels: Vec::new(),
                 traceparent,
             }
             .into(),

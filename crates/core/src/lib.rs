@@ -9,6 +9,7 @@ pub mod address;
 pub mod batch;
 pub mod catalogue;
 pub mod challenge;
+pub mod channels;
 pub mod clock;
 pub mod csv;
 pub mod delivery;

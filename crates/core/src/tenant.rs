@@ -32,7 +32,8 @@ impl Cost {
         let mut cost = Self::default();
         for endpoint in endpoints {
             let settings = &endpoint.record.settings;
-            let pattern_bytes: usize = settings.event_types.iter().flatten().map(String::len).sum();
+            let pattern_bytes: usize =
+                settings.event_types.iter().chain(&settings.channels).flatten().map(String::len).sum();
             let (filter_values, searches) =
                 endpoint.format.filter.as_ref().map_or((0, 0), Filter::count_work);
             cost.nanos += Self::DELIVERY_NANOS
@@ -131,7 +132,7 @@ impl Tenant {
         if !self.plan.allows(&event.event_type) {
             return Vec::new();
         }
-        let is_subscribed = |endpoint: &&Endpoint| endpoint.format.subscription.includes(&event.event_type);
+        let is_subscribed = |endpoint: &&Endpoint| endpoint.format.is_subscribed_to(event);
         let mut endpoints: Vec<_> = self.endpoints.iter().map(Arc::as_ref).filter(is_subscribed).collect();
         let body_key = |endpoint: &Endpoint| {
             let version = self.versioned(endpoint, stamp, event).template.map(std::ptr::from_ref);

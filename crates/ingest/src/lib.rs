@@ -49,30 +49,40 @@ use reader::{Reader, Readers};
 use sqs::SqsSource;
 use writer::Writer;
 
+pub use publish::Traceparent;
 pub use services::Ingest;
 pub use state::HttpState;
+pub use submission::Accepted;
 
 pub fn routes() -> OpenApiRouter<HttpState> {
     publish::routes().merge(inbound::routes())
 }
 
 impl Ingest {
-    /// Starts the consumers, and returns the state for [`routes`]. The tasks end after the stop, once that state is
-    /// dropped and its last jobs are published.
+    /// Starts the writer and any consumers, and returns the state for [`routes`]. The tasks end after the stop, once
+    /// that state is dropped and its last jobs are published.
     pub fn start(self, registry: &Registry, supervisor: &Supervisor) -> anyhow::Result<HttpState> {
         let metrics = Metrics::new(registry)?;
         let (jobs, publishing) = self.broker.jobs();
         supervisor.spawn("publish jobs", publishing);
         let acceptor = Arc::new(Acceptor::new(self.store.clone(), self.tenant_cache.clone(), jobs));
 
-        let readers = Arc::new(Readers::new(&self.sources, &metrics));
+        if self.consumes {
+            self.start_consumers(&acceptor, &metrics, supervisor)?;
+        }
+        Ok(HttpState::new(self, Writer::start(&acceptor, supervisor), &metrics))
+    }
+
+    fn start_consumers(
+        &self,
+        acceptor: &Arc<Acceptor>,
+        metrics: &Metrics,
+        supervisor: &Supervisor,
+    ) -> anyhow::Result<()> {
+        let readers = Arc::new(Readers::new(&self.sources, metrics));
         let deferred = Arc::new(Notify::new());
-        let consumers = Consumers {
-            acceptor: &acceptor,
-            deferred: &deferred,
-            failures: &metrics.source_failures,
-            supervisor,
-        };
+        let consumers =
+            Consumers { acceptor, deferred: &deferred, failures: &metrics.source_failures, supervisor };
         consumers.start(
             "dead letters",
             AmqpSource { broker: self.broker.clone(), queue: Queue::DeadLetters(readers.clone()) },
@@ -89,7 +99,7 @@ impl Ingest {
             "raise notices",
             notices::relay(acceptor.clone(), metrics.source("notice"), supervisor.stop_token()),
         );
-        Ok(HttpState::new(self, Writer::start(&acceptor, supervisor), &metrics))
+        Ok(())
     }
 
     fn consume(&self, reader: Reader, consumers: &Consumers<'_>) -> anyhow::Result<()> {

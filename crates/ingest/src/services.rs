@@ -16,4 +16,6 @@ pub struct Ingest {
     pub profiles: Profiles,
     pub default_profile: String,
     pub sources: Vec<Source>,
+    /// Whether it reads the exchange, the sources and the notices, or takes only what comes by HTTP.
+    pub consumes: bool,
 }

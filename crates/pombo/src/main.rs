@@ -1,6 +1,7 @@
 //! The `pombo` command.
 
 mod connections;
+mod cors;
 mod dev;
 mod doctor;
 mod gauges;

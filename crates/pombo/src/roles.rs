@@ -7,9 +7,10 @@ use anyhow::{Context, Result, bail};
 use axum::Router;
 use axum::http::StatusCode;
 use axum::http::header::CONTENT_TYPE;
+use axum::middleware::from_fn_with_state;
 use axum::routing::get;
 use pombo_access::{Authenticator, Problem};
-use pombo_api::{Api, Pulls};
+use pombo_api::{Api, Pulls, Repeats, answer_repeats};
 use pombo_broker::Broker;
 use pombo_ingest::Ingest;
 use pombo_mail::{Letterhead, Mailer};
@@ -26,7 +27,7 @@ use crate::gauges::Gauges;
 use crate::monitor::{self, Monitor};
 use crate::services::Services;
 use crate::settings::Settings;
-use crate::{runtime, server};
+use crate::{cors, runtime, server};
 
 /// How much longer than the longest request a drain may take, so that the request's result is recorded.
 const DRAIN_MARGIN: Duration = Duration::from_secs(10);
@@ -232,26 +233,32 @@ impl Wiring<'_> {
         let document = ([(CONTENT_TYPE, "application/json")], axum::body::Bytes::from(document));
 
         let mut router = Router::new().route("/openapi.json", get(async || document));
+        // The API takes events too, since Svix's has them under the same paths as its other calls.
+        let intake = self
+            .ingest(roles, management.clone(), authenticator.clone())
+            .start(&self.registry, &self.supervisor)?;
         if roles.ingest {
-            let state = self
-                .ingest(management.clone(), authenticator.clone())
-                .start(&self.registry, &self.supervisor)?;
-            router = router.merge(ingest_routes.with_state(state));
+            router = router.merge(ingest_routes.with_state(intake.clone()));
         }
         if roles.api {
             let api = self.api(management, authenticator, address)?;
             let portal = pombo_portal::router(api.clone(), self.settings.portal.clone());
-            router = router.merge(api_routes.with_state(api)).merge(portal);
+            let svix = pombo_svix::router(api.clone(), intake, self.services.store.clone());
+            let repeats = from_fn_with_state(Repeats::new(&api), answer_repeats);
+            router = router.merge(api_routes.route_layer(repeats).with_state(api)).merge(portal).merge(svix);
         }
         let wrong_method =
             async || Problem::new(StatusCode::METHOD_NOT_ALLOWED, "this path does not take that method");
-        Ok(router
-            .method_not_allowed_fallback(wrong_method)
-            .fallback(async || Problem::not_found("path"))
-            .with_state(()))
+        router =
+            router.method_not_allowed_fallback(wrong_method).fallback(async || Problem::not_found("path"));
+        let origins = &self.settings.portal.frame_origins;
+        if !origins.is_empty() {
+            router = router.layer(cors::allow(origins.clone()));
+        }
+        Ok(router.with_state(()))
     }
 
-    fn ingest(&self, management: Store, authenticator: Authenticator) -> Ingest {
+    fn ingest(&self, roles: Roles, management: Store, authenticator: Authenticator) -> Ingest {
         let Self { settings, services, .. } = self;
         Ingest {
             store: services.store.clone(),
@@ -262,6 +269,7 @@ impl Wiring<'_> {
             profiles: settings.profiles.clone(),
             default_profile: settings.default_profile.clone(),
             sources: settings.sources.clone(),
+            consumes: roles.ingest,
         }
     }
 

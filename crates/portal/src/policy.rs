@@ -15,6 +15,16 @@ const OWN_FILES_ONLY: &str = "default-src 'none'; script-src 'self'; style-src '
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct FrameOrigin(String);
 
+impl FrameOrigin {
+    /// Whether a page from this origin, as a browser names it, is one of the site's.
+    pub fn covers(&self, origin: &str) -> bool {
+        match self.0.split_once('*') {
+            Some((scheme, domain)) => origin.strip_prefix(scheme).is_some_and(|host| host.ends_with(domain)),
+            None => origin == self.0,
+        }
+    }
+}
+
 impl FromStr for FrameOrigin {
     type Err = String;
 

@@ -56,6 +56,7 @@ impl Endpoint {
             metadata: view.metadata.clone(),
             alert_emails: Some(view.alert_emails.clone()),
             event_types: view.event_types.clone(),
+            channels: view.channels.clone(),
             filter: view.filter.clone(),
             template: view.template.clone(),
             headers: Some(view.headers.clone()),

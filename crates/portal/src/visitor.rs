@@ -150,7 +150,7 @@ impl Visitor {
     fn new(site: Arc<Site>, parts: &Parts, session: Option<Session>) -> Self {
         let who = session.as_ref().map(|session| &session.who);
         let (user, locale) = match who.map(|who| &who.credential) {
-            Some(Credential::Portal { user, locale }) => (Some(user), locale.as_deref()),
+            Some(Credential::Portal { user, locale, .. }) => (Some(user), locale.as_deref()),
             _ => (None, None),
         };
         let picked = cookie(&parts.headers, LANGUAGE_COOKIE);

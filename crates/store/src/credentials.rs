@@ -15,6 +15,7 @@ pub struct SessionHolder {
     pub user: String,
     pub role: String,
     pub locale: Option<String>,
+    pub feature_flags: Vec<String>,
 }
 
 pub struct InboundConnection {
@@ -37,6 +38,7 @@ impl Db {
             user: row.get("user_name"),
             role: row.get("role"),
             locale: row.get("locale"),
+            feature_flags: row.get("feature_flags"),
         }))
     }
 

@@ -4,6 +4,7 @@ use pombo_core::endpoint::{Kind, Record};
 use pombo_core::{EndpointKey, Json, TenantId};
 
 use crate::db::Measured;
+use crate::functions::with_schema;
 use crate::{Db, Result};
 
 impl Db {
@@ -34,8 +35,8 @@ impl Db {
         let Record { tenant, id, settings, condition, .. } = record;
         let credentials = self.vault.seal(tenant, &record.credentials);
         let sql =
-            "INSERT INTO endpoints (tenant, id, revision, profile, paced, credentials, paused, unverified, pulled)
-                   VALUES ($1, $2, 0, $3, $4, $5, $6, $7, $8) RETURNING key";
+            "INSERT INTO endpoints (tenant, id, revision, profile, paced, credentials, paused, unverified, pulled, uid)
+                   VALUES ($1, $2, 0, $3, $4, $5, $6, $7, $8, $9) RETURNING key";
         let row = self
             .one(
                 sql,
@@ -48,6 +49,7 @@ impl Db {
                     &condition.paused,
                     &condition.unverified,
                     &(settings.kind == Kind::Pull),
+                    &settings.uid,
                 ],
             )
             .await?;
@@ -68,7 +70,7 @@ impl Db {
         self.execute(
             "UPDATE endpoints
              SET profile = $2, paced = $3, credentials = $4, paused = $5, new_secret_last = $6, unverified = $7,
-                 pulled = $8, pull_token_hash = CASE WHEN $8 THEN pull_token_hash END
+                 pulled = $8, pull_token_hash = CASE WHEN $8 THEN pull_token_hash END, uid = $9, updated_at = now()
              WHERE key = $1",
             &[
                 key,
@@ -78,7 +80,7 @@ impl Db {
                 &condition.paused,
                 &condition.new_secret_last,
                 &condition.unverified,
-                &(settings.kind == Kind::Pull),
+                &(settings.kind == Kind::Pull), &settings.uid,
             ],
         )
         .await?;
@@ -110,11 +112,13 @@ impl Db {
             .map(drop)
     }
 
-    /// Lets the sweeper have what a pull endpoint's receiver has leased, which could otherwise take hours.
+    /// Puts back what a pull endpoint's receiver has leased, which could otherwise take hours.
     pub async fn end_leases(&mut self, key: EndpointKey) -> Result<()> {
-        let sql = "UPDATE waiting SET due_at = now()
-                   WHERE endpoint = $1 AND place IN ('leased', 'paced') AND due_at > now()";
-        self.execute(sql, &[&key]).await.map(drop)
+        let sql = "UPDATE waiting
+                   SET place = 'held', generation = generation + 1,
+                       due_at = functions.held_due_at(manual => manual, due_at => now())
+                   WHERE endpoint = $1 AND place IN ('leased', 'paced')";
+        self.execute(&with_schema(sql), &[&key]).await.map(drop)
     }
 
     /// Lifts what the receiver's own answers have put in the way of its deliveries: a disabling, an open circuit and a
@@ -140,7 +144,8 @@ impl Db {
     /// The row and its revisions stay, for the log.
     pub async fn delete_endpoint(&mut self, key: EndpointKey) -> Result<()> {
         self.measured = None;
-        let sql = "UPDATE endpoints SET deleted_at = now(), credentials = NULL, pulled = false, pull_token_hash = NULL
+        let sql = "UPDATE endpoints SET deleted_at = now(), credentials = NULL, pulled = false,
+                                        pull_token_hash = NULL, uid = NULL
                    WHERE key = $1";
         self.execute(sql, &[&key]).await.map(drop)
     }

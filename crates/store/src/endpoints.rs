@@ -47,6 +47,7 @@ pub struct StoredEndpoint {
     pub record: Record,
     pub state: EndpointState,
     pub created_at: Time,
+    pub updated_at: Time,
     pub failure_streak: i64,
     pub failing_since: Option<Time>,
     pub disabled_at: Option<Time>,
@@ -59,7 +60,8 @@ pub struct StoredEndpoint {
 fn select() -> String {
     with_schema(&format!(
         "SELECT {ENDPOINT_COLUMNS}, {REVISION_COLUMNS}, {STATE} AS state,
-                e.created_at, e.failure_streak, e.failing_since, e.disabled_reason,
+                e.created_at, coalesce(e.updated_at, e.created_at) AS updated_at,
+                e.failure_streak, e.failing_since, e.disabled_reason,
                 t.paused AS tenant_paused, (SELECT paused FROM fleet) AS fleet_paused
          FROM endpoints e
          JOIN endpoint_revisions r ON (r.endpoint, r.revision) = (e.key, e.revision)
@@ -73,6 +75,12 @@ impl Db {
     pub async fn endpoint(&mut self, tenant: &TenantId, id: &str) -> Result<Option<StoredEndpoint>> {
         let sql = select() + " AND e.tenant = $1 AND e.id = $2";
         self.optional(&sql, &[tenant, &id]).await?.map(|row| self.stored_endpoint(&row)).transpose()
+    }
+
+    /// The endpoint that has this id, or else this uid.
+    pub async fn endpoint_named(&mut self, tenant: &TenantId, name: &str) -> Result<Option<StoredEndpoint>> {
+        let sql = select() + " AND e.tenant = $1 AND (e.id = $2 OR e.uid = $2) ORDER BY e.id <> $2 LIMIT 1";
+        self.optional(&sql, &[tenant, &name]).await?.map(|row| self.stored_endpoint(&row)).transpose()
     }
 
     /// Counts the whole fleet's endpoints in each state.
@@ -110,6 +118,7 @@ impl Db {
             record: self.record(row)?,
             state: state_in(row),
             created_at: row.get("created_at"),
+            updated_at: row.get("updated_at"),
             failure_streak: row.get("failure_streak"),
             failing_since: row.get("failing_since"),
             disabled_at: row.get("disabled_at"),

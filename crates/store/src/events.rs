@@ -66,6 +66,7 @@ impl EventHeader {
             data: payload.data,
             context: payload.context,
             key: payload.key,
+            channels: payload.channels,
             traceparent: payload.traceparent,
         }
     }

@@ -75,6 +75,12 @@ impl Store {
             cutoff,
         )
         .await?;
+        self.delete_in_batches(
+            "idempotent_calls",
+            "started_at < least($1, now() - interval '1 day')",
+            cutoff,
+        )
+        .await?;
         let is_unused = "deleted_at < $1 AND NOT EXISTS (SELECT FROM waiting WHERE endpoint = key)";
         self.delete_in_batches("endpoints", is_unused, cutoff).await?;
         let sql = "DELETE FROM paces WHERE NOT EXISTS (SELECT FROM endpoints WHERE key = endpoint)";

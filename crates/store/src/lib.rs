@@ -29,6 +29,7 @@ mod expiry;
 mod fleet;
 mod functions;
 mod health;
+pub mod idempotent_calls;
 pub mod inspect;
 pub mod keys;
 mod layout;

@@ -3,7 +3,7 @@
 //! A payload is stored alone in its row, or with others in a pack. Like everything that the store seals, it is
 //! [encoded](crate::layout) first.
 
-use pombo_core::event::NewEvent;
+use pombo_core::event::{Event, NewEvent};
 use pombo_core::keyring::{Compression, Keyring, Unreadable, is_sealed};
 use pombo_core::{Json, TenantId};
 use serde::{Deserialize, Serialize};
@@ -18,6 +18,7 @@ pub struct Payload {
     pub key: Option<String>,
     pub subjects: Vec<String>,
     pub traceparent: Option<String>,
+    pub channels: Vec<String>,
 }
 
 impl Payload {
@@ -28,8 +29,8 @@ impl Payload {
 
     /// Seals the payload of a new event, without copying it into a [`Payload`] first.
     pub(crate) fn seal(new: &NewEvent, keyring: &Keyring) -> Vec<u8> {
-        let fields =
-            (&new.event.data, &new.event.context, &new.event.key, &new.subjects, &new.event.traceparent);
+        let Event { data, context, key, traceparent, channels, .. } = &new.event;
+        let fields = (data, context, key, &new.subjects, traceparent, channels);
         keyring.seal(new.tenant.as_str(), &encode(&fields, new.event.size() + 128), Compression::Quick)
     }
 
@@ -46,6 +47,7 @@ impl Payload {
             key: row.get("ordering_key"),
             subjects: row.get::<_, Option<_>>("subjects").unwrap_or_default(),
             traceparent: row.get("traceparent"),
+            channels: Vec::new(),
         }))
     }
 }
@@ -62,6 +64,7 @@ mod tests {
             context: Some(Json::parse(b"{}").unwrap()),
             key: Some("k".into()),
             subjects: vec!["ana".into()],
+            channels: vec!["eu".to_owned()],
             traceparent: Some("tp".into()),
         };
         let bytes = b"\x01\x041.10\x01\x02{}\x01\x01k\x01\x03ana\x01\x02tp";

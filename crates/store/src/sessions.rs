@@ -23,13 +23,15 @@ impl Db {
                 DELETE FROM portal_sessions WHERE hash = ANY (ARRAY(
                     SELECT hash FROM portal_sessions WHERE expires_at < now() LIMIT 1000 FOR UPDATE SKIP LOCKED))
             )
-            INSERT INTO portal_sessions (hash, link_hash, tenant, user_name, role, locale, key_id, expires_at)
-            SELECT $1, $2, $3, $4, $5, $6, $7, now() + $8 * interval '1 s'
+            INSERT INTO portal_sessions (hash, link_hash, tenant, user_name, role, locale, key_id, expires_at,
+                                         feature_flags)
+            SELECT $1, $2, $3, $4, $5, $6, $7, now() + $8 * interval '1 s', $9
             WHERE $7 IS NULL OR EXISTS (SELECT FROM api_keys WHERE id = $7 FOR KEY SHARE) RETURNING expires_at";
-        let SessionHolder { tenant, user, role, locale } = holder;
+        let SessionHolder { tenant, user, role, locale, feature_flags } = holder;
         let seconds = lifetime.as_secs_f64();
-        let row =
-            self.optional(sql, &[&hash, &link_hash, tenant, user, role, locale, &key_id, &seconds]).await?;
+        let row = self
+            .optional(sql, &[&hash, &link_hash, tenant, user, role, locale, &key_id, &seconds, feature_flags])
+            .await?;
         Ok(row.map(|row| row.get(0)))
     }
 
@@ -45,8 +47,8 @@ impl Db {
             WITH used AS (
                 UPDATE portal_sessions SET link_hash = NULL WHERE link_hash = $1 AND expires_at > now() RETURNING *
             )
-            INSERT INTO portal_sessions (hash, tenant, user_name, role, locale, key_id, expires_at)
-            SELECT $2, tenant, user_name, role, locale, key_id, now() + $3 * interval '1 s' FROM used
+            INSERT INTO portal_sessions (hash, tenant, user_name, role, locale, key_id, feature_flags, expires_at)
+            SELECT $2, tenant, user_name, role, locale, key_id, feature_flags, now() + $3 * interval '1 s' FROM used
             RETURNING expires_at";
         Ok(self.optional(sql, &[&link_hash, &hash, &lifetime.as_secs_f64()]).await?.map(|row| row.get(0)))
     }

@@ -60,6 +60,14 @@ impl Db {
         Ok((tally(&rows[0]), rows[1..].iter().map(bucket).collect()))
     }
 
+    /// The attempts of every minute that overlaps the time.
+    pub async fn endpoint_tally(&mut self, endpoint: EndpointKey, since: Time, until: Time) -> Result<Tally> {
+        let sql = format!(
+            "SELECT {SUMS} FROM endpoint_stats WHERE endpoint = $1 AND minute >= date_trunc('minute', $2) AND minute < $3"
+        );
+        Ok(tally(&self.one(&sql, &[&endpoint, &since, &until]).await?))
+    }
+
     /// One for each of the tenant's endpoints, or for `only` those, newest first.
     pub async fn tenant_stats(
         &mut self,

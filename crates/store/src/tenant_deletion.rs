@@ -23,6 +23,7 @@ const TABLES_BY_TENANT: &[&str] = &[
     "retractions",
     "erasures",
     "imported",
+    "idempotent_calls",
     "alert_subscriptions",
     "recipients",
     "audit",
@@ -56,7 +57,7 @@ impl Db {
         let sql = "
             WITH endpoints_ended AS (
                 UPDATE endpoints SET id = '', deleted_at = coalesce(deleted_at, now()), credentials = NULL,
-                                     pulled = false, pull_token_hash = NULL
+                                     pulled = false, pull_token_hash = NULL, uid = NULL
                 WHERE tenant = $1
             ), notices_dropped AS (
                 DELETE FROM notices WHERE replace(convert_from(data, 'UTF8'), '\\u0000', '\\u0001')::json ->> 'tenant' = $1
@@ -67,7 +68,8 @@ impl Db {
             )
             UPDATE tenants
             SET deleted_at = now(), purging = true, name = NULL, profile = NULL, metadata = NULL, locale = NULL,
-                max_endpoints = NULL, event_types = NULL, verify_urls = false, paused = false
+                max_endpoints = NULL, event_types = NULL, verify_urls = false, paused = false,
+                svix_id = NULL, svix_uid = NULL, svix_throttle_rate = NULL, updated_at = NULL
             WHERE id = $1";
         self.execute(sql, &[tenant]).await?;
         let sql = "SELECT ARRAY(SELECT id FROM replays WHERE tenant = $1)";

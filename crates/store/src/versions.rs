@@ -3,7 +3,23 @@
 use pombo_core::TenantId;
 use pombo_core::catalogue::{Catalogue, Schema};
 
-use crate::{Db, Result};
+use crate::{Db, Result, Store};
+
+impl Store {
+    /// Follows the commit of a change to a tenant, or of a key's revocation. Whoever remembers those also forgets them
+    /// after a while, so a failure here only makes that late.
+    pub async fn raise_directory_version(&self) {
+        if let Err(error) =
+            async { self.db().await?.execute("SELECT nextval('directory_version')", &[]).await }.await
+        {
+            tracing::warn!(%error, "could not tell other processes of a change");
+        }
+    }
+
+    pub async fn directory_version(&self) -> Result<i64> {
+        Ok(self.db().await?.one("SELECT last_value FROM directory_version", &[]).await?.get(0))
+    }
+}
 
 impl Db {
     /// Creates the tenant if it is new or was deleted, raises its version and locks it until the transaction ends. Call this before

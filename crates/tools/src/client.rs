@@ -38,12 +38,20 @@ impl Server {
 
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
-    #[error("cannot reach Pombo at {origin}: {cause}")]
-    Unreachable { origin: String, cause: String },
+    #[error("cannot reach {peer} at {origin}: {cause}")]
+    Unreachable { peer: &'static str, origin: String, cause: String },
     #[error("the server answered {status}: {}", problem.detail)]
     Refused { status: StatusCode, problem: Problem },
-    #[error("{origin} answered {status}, but not as Pombo does; check --url")]
-    NotPombo { origin: String, status: StatusCode },
+    #[error("{origin} answered {status}, but not as {peer} does; check its URL")]
+    Stranger { peer: &'static str, origin: String, status: StatusCode },
+}
+
+/// `None` in the place of a 404.
+pub fn if_found<T>(answer: Result<T, Error>) -> Result<Option<T>, Error> {
+    match answer {
+        Err(Error::Refused { status: StatusCode::NOT_FOUND, .. }) => Ok(None),
+        other => other.map(Some),
+    }
 }
 
 #[derive(Debug, Deserialize)]
@@ -55,6 +63,10 @@ pub struct Problem {
 pub struct Client {
     http: reqwest::Client,
     base: Url,
+    /// What the server is called in errors.
+    peer: &'static str,
+    /// The segments that each path starts with.
+    prefix: &'static [&'static str],
     has_answered: AtomicBool,
 }
 
@@ -76,10 +88,21 @@ impl Client {
             // A proxy would see the key. Plain HTTP needs no root certificates, which a machine may lack.
             http = http.no_proxy().tls_certs_only([]);
         }
-        Ok(Self { http: http.build()?, base, has_answered: AtomicBool::new(false) })
+        Ok(Self {
+            http: http.build()?,
+            base,
+            peer: "Pombo",
+            prefix: &["v1"],
+            has_answered: AtomicBool::new(false),
+        })
     }
 
-    /// A path is its segments after `/v1`, as they are before any escaping.
+    /// A client of Svix's API, which both `peer`s serve.
+    pub fn of_svix_api(self, peer: &'static str) -> Self {
+        Self { peer, prefix: &["api", "v1"], ..self }
+    }
+
+    /// A path is its segments after the prefix, as they are before any escaping.
     pub async fn get<T: DeserializeOwned>(&self, path: &[&str], query: &[(&str, &str)]) -> Result<T, Error> {
         self.call(Method::GET, self.url(path, query), None).await
     }
@@ -103,7 +126,11 @@ impl Client {
 
     fn url(&self, path: &[&str], query: &[(&str, &str)]) -> Url {
         let mut url = self.base.clone();
-        url.path_segments_mut().expect("an HTTP URL has a path").pop_if_empty().push("v1").extend(path);
+        url.path_segments_mut()
+            .expect("an HTTP URL has a path")
+            .pop_if_empty()
+            .extend(self.prefix)
+            .extend(path);
         if !query.is_empty() {
             url.query_pairs_mut().extend_pairs(query);
         }
@@ -128,7 +155,7 @@ impl Client {
                 Ok(reply) if reply.is_outage() => (reply.cause(), reply.retry_after),
                 Ok(reply) => {
                     self.has_answered.store(true, Ordering::Relaxed);
-                    return reply.read(origin);
+                    return reply.read(self.peer, origin);
                 }
                 Err(error) => (anyhow::Error::new(error).root_cause().to_string(), None),
             };
@@ -136,7 +163,7 @@ impl Client {
                 asked_for.or_else(|| waits.next().filter(|_| self.has_answered.load(Ordering::Relaxed)));
             match wait.filter(|wait| *wait < RETRY_TIMEOUT.saturating_sub(began.elapsed())) {
                 Some(wait) => tokio::time::sleep(wait).await,
-                None => return Err(Error::Unreachable { origin, cause }),
+                None => return Err(Error::Unreachable { peer: self.peer, origin, cause }),
             }
         }
     }
@@ -162,14 +189,19 @@ impl Reply {
     }
 
     fn problem(&self) -> Option<Problem> {
-        serde_json::from_slice(&self.body).ok()
+        // In Svix's API, the detail of a 422 is a list.
+        let listed = || {
+            let body: serde_json::Value = serde_json::from_slice(&self.body).ok()?;
+            Some(Problem { detail: body["detail"][0]["msg"].as_str()?.to_owned(), field: None })
+        };
+        serde_json::from_slice(&self.body).ok().or_else(listed)
     }
 
     fn cause(&self) -> String {
         self.problem().map_or_else(|| format!("it answered {}", self.status), |problem| problem.detail)
     }
 
-    fn read<T: DeserializeOwned>(self, origin: String) -> Result<T, Error> {
+    fn read<T: DeserializeOwned>(self, peer: &'static str, origin: String) -> Result<T, Error> {
         let status = self.status;
         let answer = if status.is_success() {
             let body: &[u8] = if status == StatusCode::NO_CONTENT { b"null" } else { &self.body };
@@ -177,6 +209,6 @@ impl Reply {
         } else {
             self.problem().map(|problem| Err(Error::Refused { status, problem }))
         };
-        answer.unwrap_or(Err(Error::NotPombo { origin, status }))
+        answer.unwrap_or(Err(Error::Stranger { peer, origin, status }))
     }
 }

@@ -27,6 +27,6 @@ pub(super) async fn check_budget(db: &mut Db, old: Option<&Record>, new: &Record
 fn size(record: &Record) -> usize {
     let mut credentials = record.credentials.clone();
     credentials.secret.clear();
-    credentials.previous_secret = None;
+    credentials.end_overlap();
     Json::of(&(&record.url, &record.settings, credentials)).as_str().len()
 }

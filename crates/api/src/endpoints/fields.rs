@@ -28,6 +28,8 @@ pub struct EndpointFields {
     /// Required, except for `pull`. May hold `user:password@`, for basic authentication or a broker's login.
     #[schema(example = "https://example.com/hook")]
     pub url: Option<String>,
+    /// A second id, by which Svix's API finds the endpoint.
+    pub uid: Option<String>,
     pub description: Option<String>,
     /// Anything of your own. It is not sent to the receiver.
     #[schema(value_type = Option<Object>)]
@@ -36,6 +38,8 @@ pub struct EndpointFields {
     pub alert_emails: Option<Vec<String>>,
     /// Names, or patterns in which `*` stands for one or more segments. Left out, every type.
     pub event_types: Option<Vec<String>>,
+    /// It gets only the events that have one of these. Left out, every event.
+    pub channels: Option<Vec<String>>,
     /// Maps paths of the profile's body to a value or to operators, all of which must hold.
     #[schema(value_type = Option<Object>)]
     pub filter: Option<Json>,
@@ -60,10 +64,15 @@ pub struct EndpointFields {
     pub aws: Option<AwsKey>,
     /// Sent with each request.
     pub headers: Option<BTreeMap<String, String>>,
+    /// The names of those of `headers` whose values are no secret, and are shown to those who may manage.
+    pub shown_headers: Option<Vec<String>>,
     /// Left out, the endpoint keeps its own, or gets a new one.
     pub secret: Option<String>,
     /// Left out, the endpoint keeps its own, or gets its tenant's.
     pub profile: Option<String>,
+    /// Takes the place of the installation's default profile, for a new endpoint whose tenant has none.
+    #[serde(skip)]
+    pub default_profile: Option<&'static str>,
     /// Requests a second, across the fleet.
     #[schema(minimum = 0.001, maximum = 100_000)]
     pub rate_limit: Option<f64>,
@@ -92,6 +101,10 @@ impl EndpointFields {
             url.set_username(MASK).expect("an endpoint's URL has a host");
         }
         let is_http = settings.kind == Kind::Http;
+        let masked = |(name, value)| {
+            let value = if credentials.shown_headers.contains(&name) { value } else { MASK.to_owned() };
+            (name, value)
+        };
         Self {
             kind: Some(settings.kind),
             url: url.map(Into::into),
@@ -107,10 +120,14 @@ impl EndpointFields {
             description: Some(settings.description),
             metadata: settings.metadata,
             alert_emails: Some(credentials.alert_emails),
+            uid: settings.uid,
             event_types: settings.event_types,
+            channels: settings.channels,
             filter: settings.filter,
             template: settings.template,
-            headers: Some(credentials.headers.into_keys().map(|name| (name, MASK.to_owned())).collect()),
+            headers: Some(credentials.headers.into_iter().map(masked).collect()),
+            shown_headers: Some(credentials.shown_headers),
+            default_profile: None,
             secret: None,
             profile: Some(settings.profile),
             rate_limit: settings.rate_limit,
@@ -144,9 +161,11 @@ impl EndpointFields {
             (new, old) => new != old,
         };
         let unmasker = Unmasker { stored: &old.credentials, is_moved };
+        let headers = self.headers.unwrap_or_default();
         let mut credentials = Credentials {
+            shown_headers: unmasker.shown_headers(self.shown_headers.unwrap_or_default(), &headers),
             basic: basic.map(|pair| unmasker.basic(pair)).transpose()?,
-            headers: unmasker.headers(self.headers.unwrap_or_default())?,
+            headers: unmasker.headers(headers)?,
             oauth2: self.oauth2.map(|oauth2| unmasker.oauth2(oauth2)).transpose()?,
             client_certificate: self
                 .client_certificate
@@ -162,7 +181,8 @@ impl EndpointFields {
             ..old.credentials.clone()
         };
         if let Some(secret) = self.secret.filter(|secret| *secret != credentials.secret) {
-            credentials = Credentials { secret, previous_secret: None, ..credentials };
+            credentials.secret = secret;
+            credentials.end_overlap();
         }
         // A FIFO queue keeps the order in which it is sent to, so that must be the events' own.
         let is_fifo = kind == Kind::Sqs && url.as_ref().is_some_and(SqsDestination::is_fifo);
@@ -179,7 +199,9 @@ impl EndpointFields {
             profile: self.profile.unwrap_or_else(|| old.settings.profile.clone()),
             description: self.description.unwrap_or_default(),
             metadata: self.metadata,
+            uid: self.uid,
             event_types: self.event_types,
+            channels: self.channels,
             filter: self.filter,
             template: self.template,
             rate_limit: self.rate_limit,
@@ -240,6 +262,14 @@ impl Unmasker<'_> {
             Ok((name, value))
         };
         given.into_iter().map(header).collect()
+    }
+
+    /// A hidden value cannot be made a shown one without being given again.
+    fn shown_headers(&self, wanted: Vec<String>, given: &BTreeMap<String, String>) -> Vec<String> {
+        let is_wanted = |name: &str| wanted.iter().any(|each| each.eq_ignore_ascii_case(name));
+        let may_show = |name, value: &str| value != MASK || self.stored.shown_headers.contains(name);
+        let shown = given.iter().filter(|(name, value)| is_wanted(name) && may_show(name, value));
+        shown.map(|(name, _)| name.clone()).collect()
     }
 
     /// The client's secret goes to the token URL, and the token to the endpoint, so neither may have moved.

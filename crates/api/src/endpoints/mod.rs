@@ -13,6 +13,7 @@ mod report;
 mod routes;
 mod secret;
 mod transfer;
+mod uid;
 mod version;
 mod view;
 
@@ -29,6 +30,7 @@ use crate::{Api, Page, Paging};
 use budget::check_budget;
 use plan::apply_plan;
 use report::{Happened, changed_fields, report};
+use uid::check_uid;
 use version::pin_version;
 
 pub(crate) use budget::MAX_CONFIGURATION_BYTES;
@@ -153,7 +155,10 @@ impl Api {
                 who.require(Need::Administer, Some(tenant))?;
                 self.profiles.get(name)?
             }
-            None => self.tenant_profile(db, tenant).await?,
+            None => {
+                self.tenant_profile_or(db, tenant, fields.default_profile.unwrap_or(&self.default_profile))
+                    .await?
+            }
         };
         let blank = Record {
             key: EndpointKey(0),
@@ -167,6 +172,7 @@ impl Api {
         };
         let mut record = fields.onto(&blank)?;
         self.check_endpoint(None, &record)?;
+        check_uid(db, None, &record).await?;
         apply_plan(db, None, &mut record).await?;
         pin_version(db, None, &mut record).await?;
         record.key = db.insert_endpoint(&record).await?;
@@ -187,6 +193,7 @@ impl Api {
             who.require(Need::Administer, Some(&old.tenant))?;
         }
         self.check_endpoint(Some(old), &new)?;
+        check_uid(db, Some(old), &new).await?;
         apply_plan(db, Some(old), &mut new).await?;
         pin_version(db, Some(old), &mut new).await?;
         let changed = changed_fields(old, &new);

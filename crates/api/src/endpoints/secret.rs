@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::time::Duration;
 
 use pombo_access::{Code, Need, Principal, Problem};
-use pombo_core::endpoint::{PreviousSecret, Record};
+use pombo_core::endpoint::{Credentials, PreviousSecret, Record};
 use pombo_core::{Invalid, Json, TenantId, Time, vault};
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
@@ -15,6 +15,7 @@ use crate::audit::audit;
 use crate::scope::find_endpoint;
 
 const DEFAULT_OVERLAP_SECONDS: u32 = 24 * 3600;
+const MAX_OLD_SECRETS: usize = 10;
 const MAX_OVERLAP_SECONDS: u32 = 30 * 24 * 3600;
 
 #[derive(Serialize, ToSchema)]
@@ -34,6 +35,9 @@ pub struct Rotation {
     pub overlap_seconds: Option<u32>,
     /// Left out, a new one is made.
     pub secret: Option<String>,
+    /// Allows a rotation during an overlap, where the profile's receivers read every signature.
+    #[serde(skip)]
+    pub may_add_to_overlap: bool,
 }
 
 impl Api {
@@ -64,8 +68,10 @@ impl Api {
             return Err(Invalid::new("overlap_seconds", message).into());
         }
         let old = find_endpoint(&mut db, tenant, id).await?;
-        // Two secrets sign at most, and nothing tells which of the present two the receiver has.
-        if let Some(running) = old.credentials.overlap(Time::now()).filter(|_| overlap > 0) {
+        let may_add = rotation.may_add_to_overlap
+            && !self.profiles.get(&old.settings.profile)?.scheme().favours_the_last_key();
+        // Otherwise two secrets sign at most, and nothing tells which of the present two the receiver has.
+        if let Some(running) = old.credentials.overlap(Time::now()).filter(|_| overlap > 0 && !may_add) {
             let message = format!(
                 "the last rotation's overlap runs until {}; end it first, once the receiver has the current secret",
                 running.until
@@ -76,8 +82,9 @@ impl Api {
 
         let mut new = old.clone();
         new.credentials.secret = rotation.secret.map_or_else(|| self.new_secret_like(&old), Ok)?;
-        new.credentials.previous_secret =
-            (overlap > 0).then(|| PreviousSecret { secret: old.credentials.secret.clone(), until });
+        let mut old_secrets = if overlap > 0 { old_secrets(&old.credentials, until)? } else { Vec::new() };
+        new.credentials.previous_secret = old_secrets.pop();
+        new.credentials.earlier_secrets = old_secrets;
         new.condition.new_secret_last = false;
         self.check_endpoint(Some(&old), &new)?;
 
@@ -94,7 +101,7 @@ impl Api {
         let mut db = self.begin_change(who, Need::Manage, tenant).await?;
         let old = find_endpoint(&mut db, tenant, id).await?;
         let mut new = old.clone();
-        if new.credentials.previous_secret.take().is_some() {
+        if new.credentials.end_overlap() {
             db.update_endpoint(&old, &new).await?;
             audit(&mut db, who, Some(tenant), "endpoint.overlap_ended", Some(id), None).await?;
         }
@@ -116,4 +123,21 @@ impl Api {
             secret: record.credentials.secret,
         }
     }
+}
+
+/// The secrets that go on signing once the current one is replaced and lasts `until` then, with the longest-lived last.
+fn old_secrets(credentials: &Credentials, until: Time) -> Result<Vec<PreviousSecret>, Problem> {
+    let mut secrets = credentials.earlier_secrets.clone();
+    secrets.extend(credentials.previous_secret.clone());
+    secrets.retain(|old| old.until > Time::now());
+    if secrets.len() >= MAX_OLD_SECRETS {
+        let detail = format!(
+            "{MAX_OLD_SECRETS} old secrets sign already; the first of them stops at {}",
+            secrets[0].until
+        );
+        return Err(Problem::of(Code::LimitReached, detail));
+    }
+    secrets.push(PreviousSecret { secret: credentials.secret.clone(), until });
+    secrets.sort_by_key(|old| old.until);
+    Ok(secrets)
 }

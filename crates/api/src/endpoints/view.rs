@@ -2,10 +2,11 @@
 
 use std::collections::BTreeMap;
 
-use pombo_access::Principal;
+use pombo_access::{Need, Principal};
 use pombo_core::endpoint::{
     AwsKey, Batching, ChatFormat, ClientCertificate, Encoding, Kind, Method, OAuth2, Record,
 };
+use pombo_core::mask::MASK;
 use pombo_core::{EndpointKey, Json, TenantId, Time};
 use pombo_store::backlog::EndpointBacklog;
 use pombo_store::endpoints::{EndpointState, StoredEndpoint};
@@ -41,12 +42,14 @@ pub struct EndpointView {
     pub kind: Kind,
     /// A viewer sees it without its query's values. Null for `pull`.
     pub url: Option<String>,
+    pub uid: Option<String>,
     pub description: String,
     #[schema(value_type = Option<Object>)]
     pub metadata: Option<Json>,
     pub alert_emails: Vec<String>,
     pub profile: String,
     pub event_types: Option<Vec<String>>,
+    pub channels: Option<Vec<String>>,
     #[schema(value_type = Option<Object>)]
     pub filter: Option<Json>,
     pub template: Option<Json>,
@@ -61,6 +64,7 @@ pub struct EndpointView {
     pub routing_key: Option<String>,
     pub aws: Option<AwsKey>,
     pub headers: BTreeMap<String, String>,
+    pub shown_headers: Vec<String>,
     pub oauth2: Option<OAuth2>,
     pub client_certificate: Option<ClientCertificate>,
     pub ca_certificate: Option<String>,
@@ -76,6 +80,8 @@ pub struct EndpointView {
     /// When the overlap of a rotation ends.
     pub previous_secret_until: Option<Time>,
     pub created_at: Time,
+    #[serde(skip)]
+    pub updated_at: Time,
     /// Only in the reply that created the endpoint.
     #[serde(skip_serializing_if = "Option::is_none")]
     #[schema(nullable = false)]
@@ -115,6 +121,10 @@ impl Api {
         let record = &stored.record;
         let now = Time::now();
         let fields = EndpointFields::of(record);
+        let mut headers = fields.headers.unwrap_or_default();
+        if !who.may(Need::Manage, Some(&record.tenant)) {
+            headers.values_mut().for_each(|value| *value = MASK.to_owned());
+        }
         let shown = |url: String| Url::parse(&url).map_or(url, |url| shown_url(who, &record.tenant, &url));
         EndpointView {
             key: record.key,
@@ -135,10 +145,13 @@ impl Api {
             metadata: fields.metadata,
             alert_emails: fields.alert_emails.unwrap_or_default(),
             profile: record.settings.profile.clone(),
+            uid: fields.uid,
             event_types: fields.event_types,
+            channels: fields.channels,
             filter: fields.filter,
             template: fields.template,
-            headers: fields.headers.unwrap_or_default(),
+            headers,
+            shown_headers: fields.shown_headers.unwrap_or_default(),
             oauth2: fields.oauth2.map(|oauth2| OAuth2 { token_url: shown(oauth2.token_url), ..oauth2 }),
             client_certificate: fields.client_certificate,
             ca_certificate: fields.ca_certificate,
@@ -161,6 +174,7 @@ impl Api {
             public_key: self.public_key(record),
             previous_secret_until: record.credentials.overlap(now).map(|previous| previous.until),
             created_at: stored.created_at,
+            updated_at: stored.updated_at,
             secret: None,
             pull_token: None,
             backlog: None,

@@ -85,7 +85,12 @@ impl Request {
 }
 
 impl Attempt {
-    fn new(who: &Principal, tenant: &TenantId, request: Option<Request>, logged: LoggedAttempt) -> Self {
+    pub(super) fn new(
+        who: &Principal,
+        tenant: &TenantId,
+        request: Option<Request>,
+        logged: LoggedAttempt,
+    ) -> Self {
         let censor = Censor::new(who, tenant, logged.revision.url.as_ref(), &logged.credentials);
         // The other errors are Pombo's own words, in which a mask would only give a short credential away.
         let quotes_receiver = matches!(logged.cause, Some(Cause::Redirect | Cause::Oauth));

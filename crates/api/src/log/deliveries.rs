@@ -194,7 +194,7 @@ impl Api {
     }
 }
 
-pub(super) async fn find_delivery(
+pub(crate) async fn find_delivery(
     db: &mut Db,
     who: &Principal,
     tenant: &TenantId,

@@ -3,6 +3,7 @@
 use axum::Json as Reply;
 use axum::extract::State;
 use pombo_access::{Need, Principal, Problem};
+use pombo_core::channels::Channels;
 use pombo_core::pattern::Subscription;
 use pombo_core::tenant::Plan;
 use pombo_core::{DeliveryKey, TenantId};
@@ -43,6 +44,8 @@ pub enum NoDelivery {
     /// By the tenant's plan as it is now.
     NotInPlan,
     NotSubscribed,
+    /// It has channels, and the event had none of them.
+    OtherChannel,
     FilteredOut,
     CreatedLater,
     Deleted,
@@ -52,7 +55,8 @@ pub enum NoDelivery {
 
 impl NoDelivery {
     /// The filter is not run again: the payload may be erased, and the profile that it read may have changed.
-    fn explain(event: &EventSummary, endpoint: &EndpointAtEvent, plan: &Plan) -> Self {
+    fn explain(details: &EventDetails, endpoint: &EndpointAtEvent, plan: &Plan) -> Self {
+        let event = &details.summary;
         let Some(settings) = &endpoint.settings else { return Self::CreatedLater };
         let subscription = Subscription::new(settings.event_types.as_deref());
         if endpoint.deleted_at.is_some_and(|at| at <= event.accepted_at) {
@@ -63,6 +67,9 @@ impl NoDelivery {
             Self::NotInPlan
         } else if !subscription.is_ok_and(|types| types.includes(&event.event_type)) {
             Self::NotSubscribed
+        } else if !Channels::new(settings.channels.as_deref()).is_ok_and(|own| own.include(&details.channels))
+        {
+            Self::OtherChannel
         } else if settings.filter.is_some() {
             Self::FilteredOut
         } else {
@@ -96,13 +103,30 @@ impl Api {
         let outcome = |endpoint: EndpointAtEvent| {
             let delivery = deliveries.next_if(|delivery| delivery.key.endpoint == endpoint.key);
             EventOutcome {
-                reason: delivery.is_none().then(|| NoDelivery::explain(&event.summary, &endpoint, &plan)),
+                reason: delivery.is_none().then(|| NoDelivery::explain(&event, &endpoint, &plan)),
                 delivery,
                 endpoint_id: endpoint.id,
                 endpoint_deleted: endpoint.deleted_at.is_some(),
             }
         };
         Ok(EventWithOutcomes { endpoints: endpoints.into_iter().map(outcome).collect(), event })
+    }
+
+    /// The event that has the id of one that `who` has just tried to publish. It is for telling a repeat from a
+    /// conflict, and may be shown only to whoever turns out to have published it.
+    pub async fn earlier_event(
+        &self,
+        who: &Principal,
+        tenant: &TenantId,
+        id: &str,
+    ) -> Result<Option<EventDetails>, Problem> {
+        who.require(Need::Publish, Some(tenant))?;
+        let mut db = self.store.db().await?;
+        let Some(stamp) = db.event_stamp(tenant, id).await? else { return Ok(None) };
+        let Some(stored) = db.load_event(tenant, stamp).await? else { return Ok(None) };
+        drop(db);
+        let payload = self.packs.payload(&stored.header, stored.payload).await?;
+        Ok(Some(EventDetails::new(stored.header, payload, false)))
     }
 }
 

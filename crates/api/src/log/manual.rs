@@ -21,7 +21,7 @@ use utoipa_axum::router::OpenApiRouter;
 use utoipa_axum::routes;
 
 use super::deliveries::find_delivery;
-use super::{Delivery, Request};
+use super::{Delivery, Request, find_event};
 use crate::Api;
 use crate::audit::audit;
 use crate::scope::{ItemPath, find_endpoint};
@@ -44,14 +44,42 @@ impl Api {
         let current = db.endpoint(tenant, &delivery.endpoint_id).await?.map(|stored| stored.record);
         let endpoint =
             current.filter(|record| record.key == delivery.key.endpoint).ok_or_else(endpoint_is_deleted)?;
-        check_may_send(&mut db, &endpoint, &delivery.event_type).await?;
-        if delivery.is_retracted {
+        self.queue_resend(db, who, &endpoint, delivery.key, (&delivery.event_type, delivery.is_retracted))
+            .await
+    }
+
+    /// Like [`Self::resend`], also for an endpoint that has no delivery of the event yet.
+    pub async fn resend_event(
+        &self,
+        who: &Principal,
+        tenant: &TenantId,
+        event: &str,
+        endpoint: &str,
+    ) -> Result<Delivery, Problem> {
+        who.require(Need::Manage, Some(tenant))?;
+        let mut db = self.store.begin().await?;
+        let event = find_event(&mut db, who, tenant, event).await?;
+        let endpoint = find_endpoint(&mut db, tenant, endpoint).await?;
+        let key = DeliveryKey { stamp: event.stamp, endpoint: endpoint.key };
+        self.queue_resend(db, who, &endpoint, key, (&event.event_type, event.retracted)).await
+    }
+
+    async fn queue_resend(
+        &self,
+        mut db: Db,
+        who: &Principal,
+        endpoint: &Record,
+        key: DeliveryKey,
+        (event_type, is_retracted): (&str, bool),
+    ) -> Result<Delivery, Problem> {
+        check_may_send(&mut db, endpoint, event_type).await?;
+        if is_retracted {
             return Err(event_is_retracted());
         }
-        if !db.resend(tenant, delivery.key).await? {
+        if !db.resend(&endpoint.tenant, key).await? {
             return Err(event_is_erased());
         }
-        self.finish(db, who, tenant, "delivery.resent", delivery.key).await
+        self.finish(db, who, &endpoint.tenant, "delivery.resent", key).await
     }
 
     pub async fn cancel_delivery(
@@ -80,6 +108,18 @@ impl Api {
         endpoint: &str,
         test: &TestEvent,
     ) -> Result<Delivery, Problem> {
+        self.send_example(who, tenant, endpoint, test, None).await
+    }
+
+    /// Like [`Self::send_test`], with an example that takes the place of the catalogue's.
+    pub async fn send_example(
+        &self,
+        who: &Principal,
+        tenant: &TenantId,
+        endpoint: &str,
+        test: &TestEvent,
+        example: Option<Example>,
+    ) -> Result<Delivery, Problem> {
         who.require(Need::Manage, Some(tenant))?;
         check_type("type", &test.event_type)?;
         let stamp = Stamp::next();
@@ -87,7 +127,7 @@ impl Api {
         let mut db = self.store.begin().await?;
         let endpoint = find_endpoint(&mut db, tenant, endpoint).await?;
         check_may_send(&mut db, &endpoint, &test.event_type).await?;
-        let example = db.event_type(&test.event_type).await?.and_then(|known| known.example);
+        let example = example.or(db.event_type(&test.event_type).await?.and_then(|known| known.example));
         let example = example.unwrap_or(Example { data: Json::parse(b"{}")?, context: None });
         let key = DeliveryKey { stamp, endpoint: endpoint.key };
         db.send_test(tenant, key, &test.event_type, example).await?;

@@ -7,10 +7,12 @@ mod filter;
 mod ids;
 mod manual;
 mod search;
+mod walk;
 
 use utoipa_axum::router::OpenApiRouter;
 
 pub use attempts::{Attempt, Request};
+pub(crate) use deliveries::find_delivery;
 pub use deliveries::{Delivery, DeliveryWithAttempts};
 pub(crate) use events::find_event;
 pub use events::{EventOutcome, EventWithOutcomes, NoDelivery};
@@ -18,6 +20,7 @@ pub use filter::LogFilter;
 pub use ids::IdMatch;
 pub use manual::TestEvent;
 pub use search::{EventPage, ListedEvent};
+pub use walk::{AttemptAt, Step};
 
 use crate::Api;
 

@@ -4,6 +4,7 @@ use pombo_access::TENANT_RATE;
 use pombo_access::extract::MAX_BODY_BYTES;
 use pombo_core::address::MAX_URL_LENGTH;
 use pombo_core::catalogue::MAX_SCHEMA_BYTES;
+use pombo_core::channels::MAX_CHANNELS;
 use pombo_core::endpoint::{MAX_DESCRIPTION_LENGTH, MAX_HEADER_BYTES, MAX_HEADERS, MAX_PEM_BYTES};
 use pombo_core::event::{MAX_BATCH_BYTES, MAX_BATCH_EVENTS, MAX_EVENT_BYTES, MAX_SUBJECTS};
 use pombo_core::filter::{MAX_CONDITIONS, MAX_FILTER_BYTES};
@@ -22,15 +23,17 @@ use crate::fields::MAX_METADATA_BYTES;
 use crate::turns::{LONGEST_WAIT, READS_AT_ONCE};
 
 /// The limits that JSON Schema has a keyword for.
-const COUNTS: [(&str, &str, &str, usize); 16] = [
+const COUNTS: [(&str, &str, &str, usize); 18] = [
     ("Batch", "events", "maxItems", MAX_BATCH_EVENTS),
     ("EndpointFields", "alert_emails", "maxItems", MAX_ALERT_EMAILS),
+    ("EndpointFields", "channels", "maxItems", MAX_CHANNELS),
     ("EndpointFields", "description", "maxLength", MAX_DESCRIPTION_LENGTH),
     ("EndpointFields", "event_types", "maxItems", MAX_PATTERNS),
     ("EndpointFields", "headers", "maxProperties", MAX_HEADERS),
     ("EndpointFields", "url", "maxLength", MAX_URL_LENGTH),
     ("EventTypeFields", "description", "maxLength", event_types::MAX_DESCRIPTION_LENGTH),
     ("NewConnection", "name", "maxLength", MAX_NAME_LENGTH),
+    ("NewEvent", "channels", "maxItems", MAX_CHANNELS),
     ("NewEvent", "subjects", "maxItems", MAX_SUBJECTS),
     ("NewKey", "name", "maxLength", MAX_NAME_LENGTH),
     ("NewSession", "locale", "maxLength", MAX_NAME_LENGTH),

@@ -2,11 +2,13 @@
 
 use axum::http::StatusCode;
 use pombo_access::Code;
+use pombo_access::extract::IdempotencyKey;
 use pombo_core::ids::MAX_NAME_LENGTH;
 use serde_json::{Value, json};
 use strum::VariantArray;
 
 use super::{add_sentence, is_page, members, reference};
+use crate::idempotency::takes_key;
 
 /// Status, name and meaning of the problems that any call can answer with.
 const PROBLEMS: [(u16, &str, &str); 11] = [
@@ -31,8 +33,11 @@ pub(super) fn complete(document: &mut Value) {
         document["components"]["responses"][name] = problem(status, meaning);
     }
     for (path, item) in members(document.get_mut("paths")) {
-        for (_, operation) in members(Some(item)) {
+        for (method, operation) in members(Some(item)) {
             add_path_parameters(operation, path);
+            if method == "post" && path.starts_with("/v1/") && takes_key(path) {
+                add_idempotency_key(operation);
+            }
             add_responses(&mut operation["responses"]);
         }
     }
@@ -62,6 +67,17 @@ fn add_path_parameters(operation: &mut Value, path: &str) {
         }
         operation["parameters"] = parameters.into();
     }
+}
+
+fn add_idempotency_key(operation: &mut Value) {
+    let mut parameters = operation["parameters"].as_array().cloned().unwrap_or_default();
+    parameters.push(json!({
+        "name": IdempotencyKey::HEADER,
+        "in": "header",
+        "description": "Any text that is this call's alone. A repeat with the same one creates nothing more.",
+        "schema": {"type": "string", "maxLength": MAX_NAME_LENGTH},
+    }));
+    operation["parameters"] = parameters.into();
 }
 
 fn add_responses(responses: &mut Value) {

@@ -3,7 +3,7 @@
 use pombo_core::ids::{check_label, check_name};
 use pombo_core::tenant::Plan;
 use pombo_core::{Invalid, Json};
-use pombo_store::tenants::StoredTenant;
+use pombo_store::tenants::{Application, StoredTenant};
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
@@ -29,6 +29,8 @@ pub struct TenantFields {
     pub event_types: Option<Vec<String>>,
     /// From now on, a new or changed URL gets nothing until it has answered a challenge.
     pub verify_urls: Option<bool>,
+    #[serde(default, deserialize_with = "crate::fields::object")]
+    pub svix: Option<Application>,
 }
 
 impl TenantFields {
@@ -42,12 +44,13 @@ impl TenantFields {
             max_endpoints: tenant.max_endpoints,
             event_types: tenant.event_types.clone(),
             verify_urls: Some(tenant.verify_urls),
+            svix: tenant.svix.clone(),
         }
     }
 
     /// What `old` becomes with these fields. The profile has yet to be checked.
     pub(super) fn onto(self, old: StoredTenant) -> Result<StoredTenant, Invalid> {
-        let Self { name, profile, metadata, locale, max_endpoints, event_types, verify_urls } = self;
+        let Self { name, profile, metadata, locale, max_endpoints, event_types, verify_urls, svix } = self;
         let name = name.filter(|name| !name.is_empty());
         if let Some(name) = &name {
             check_label("name", name)?;
@@ -61,6 +64,16 @@ impl TenantFields {
         check_metadata(metadata.as_ref())?;
         Plan::new(event_types.as_deref())?;
         let verify_urls = verify_urls.unwrap_or_default();
-        Ok(StoredTenant { name, profile, metadata, locale, max_endpoints, event_types, verify_urls, ..old })
+        Ok(StoredTenant {
+            name,
+            profile,
+            metadata,
+            locale,
+            max_endpoints,
+            event_types,
+            verify_urls,
+            svix,
+            ..old
+        })
     }
 }

@@ -1,5 +1,6 @@
 //! Tenants. A tenant needs no registration, which only gives it a name, a profile and a plan.
 
+mod applications;
 mod fields;
 mod routes;
 
@@ -19,6 +20,8 @@ use crate::fields::differences;
 use crate::scope::find_tenant;
 use crate::{Api, Page, Paging};
 
+use applications::{check_application, name_is_taken};
+
 pub use fields::TenantFields;
 pub(crate) use routes::routes;
 
@@ -31,8 +34,12 @@ impl Api {
         edit: impl FnOnce(TenantFields) -> Result<TenantFields, Invalid>,
     ) -> Result<StoredTenant, Problem> {
         let mut db = self.begin_change(who, Need::Administer, tenant).await?;
+        let before = find_tenant(&mut db, tenant).await?.updated_at;
         let stored = self.change_tenant(&mut db, who, tenant, edit).await?;
         db.commit().await?;
+        if stored.updated_at != before {
+            self.store.raise_directory_version().await;
+        }
         Ok(stored)
     }
 
@@ -51,13 +58,22 @@ impl Api {
             let profile = self.profiles.get(new.profile.as_ref().unwrap_or(&self.default_profile))?;
             check_connections(db, tenant, profile).await?;
         }
+        if new.svix != before.svix {
+            // A name reaches beyond its tenant.
+            who.require(Need::Administer, None)?;
+            check_application(db, &new).await?;
+        }
+
         let after = TenantFields::of(&new);
         let changed = differences(&before, &after);
         if !changed.is_empty() {
-            db.update_tenant(&new).await?;
+            db.update_tenant(&new)
+                .await
+                .map_err(|error| if error.is_duplicate() { name_is_taken() } else { error.into() })?;
             let mut detail = json!(TenantFields { metadata: None, ..after });
             detail["changed"] = changed.into();
             audit(db, who, Some(tenant), "tenant.updated", None, Some(Json::of(&detail))).await?;
+            return find_tenant(db, tenant).await;
         }
         Ok(new)
     }
@@ -74,7 +90,9 @@ impl Api {
         }
         db.delete_tenant(tenant).await?;
         audit(&mut db, who, Some(tenant), "tenant.deleted", None, None).await?;
-        Ok(db.commit().await?)
+        db.commit().await?;
+        self.store.raise_directory_version().await;
+        Ok(())
     }
 
     pub async fn tenant(&self, who: &Principal, tenant: &TenantId) -> Result<StoredTenant, Problem> {
@@ -95,8 +113,17 @@ impl Api {
         db: &mut Db,
         tenant: &TenantId,
     ) -> Result<&Arc<Profile>, Problem> {
+        self.tenant_profile_or(db, tenant, &self.default_profile).await
+    }
+
+    pub(crate) async fn tenant_profile_or(
+        &self,
+        db: &mut Db,
+        tenant: &TenantId,
+        default: &str,
+    ) -> Result<&Arc<Profile>, Problem> {
         let own = db.tenant(tenant).await?.and_then(|stored| stored.profile);
-        Ok(self.profiles.get(own.as_ref().unwrap_or(&self.default_profile))?)
+        Ok(self.profiles.get(own.as_deref().unwrap_or(default))?)
     }
 }
 

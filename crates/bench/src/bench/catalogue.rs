@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use anyhow::{Result, ensure};
 
-use super::scenario::{Cost, Data, Intake, Layout, Scenario, Setting, Store, Transport, Way};
+use super::scenario::{Cost, Data, Intake, Layout, Scenario, Setting, Store, SvixClient, Transport, Way};
 
 pub const SINGLE: Scenario = Scenario {
     name: "single",
@@ -128,6 +128,14 @@ const ALL: &[Scenario] = &[
     Scenario { name: "from-queue", intake: Intake::Queue, ..WAY },
     Scenario { name: "from-outbox", intake: Intake::Outbox, ..WAY },
     Scenario { name: "from-sqs", intake: Intake::Sqs, ..WAY },
+    Scenario { name: "svix-plain", group: "svix-api", intake: Intake::Svix(SvixClient::Plain), ..SINGLE },
+    Scenario { name: "svix-keyed", group: "svix-api", intake: Intake::Svix(SvixClient::Keyed), ..SINGLE },
+    Scenario {
+        name: "svix-creating",
+        group: "svix-api",
+        intake: Intake::Svix(SvixClient::Creating),
+        ..SINGLE
+    },
     Scenario { name: "100-bytes", data: Data::Random(100), ..SHAPE },
     // The limit of 1 MiB counts the event's other fields too.
     Scenario { name: "1-mib", data: Data::Random((1 << 20) - 256), connections: 8, backlog: 200, ..SHAPE },

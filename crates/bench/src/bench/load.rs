@@ -21,7 +21,7 @@ use super::catalogue::BATCH;
 use super::inbound::Signer;
 use super::orders;
 use super::payload::{EVENT_TYPE, Payloads};
-use super::scenario::{Data, Intake, Scenario};
+use super::scenario::{Data, Intake, Scenario, SvixClient};
 use super::stamp::Stamp;
 use super::tracker::Tracker;
 use crate::exchange::Exchange;
@@ -118,7 +118,7 @@ impl Load {
             | Intake::Queue
             | Intake::Outbox
             | Intake::Sqs => BATCH_EVENTS,
-            Intake::Single | Intake::SingleWithIds | Intake::Inbound => 1,
+            Intake::Single | Intake::SingleWithIds | Intake::Svix(_) | Intake::Inbound => 1,
         };
         loop {
             let count = match until {
@@ -154,7 +154,7 @@ impl Load {
             write!(out, r#","id":"{}""#, orders::event_id(number))?;
         } else if !matches!(
             self.scenario.intake,
-            Intake::Single | Intake::Batch | Intake::Inbound | Intake::Outbox
+            Intake::Single | Intake::Svix(_) | Intake::Batch | Intake::Inbound | Intake::Outbox
         ) {
             // An odd factor keeps ids distinct, and scatters them over an index as random ones would be.
             write!(out, r#","id":"{:016x}""#, number.wrapping_mul(0x9e37_79b9_7f4a_7c15))?;
@@ -250,6 +250,13 @@ impl Connection {
             if let Some(signer) = &load.envelope(numbers.start).signer {
                 signer.sign(own_headers, numbers.start, &body)?;
             }
+            match load.scenario.intake {
+                Intake::Svix(SvixClient::Keyed) => {
+                    drop(own_headers.insert("idempotency-key", numbers.start.into()))
+                }
+                Intake::Svix(SvixClient::Creating) => create_application(sender, headers, &path).await?,
+                _ => {}
+            }
             sender.ready().await?;
             let (head, answer) = sender.send_request(request.body(body.clone().into())?).await?.into_parts();
             let answer = answer.collect().await?.to_bytes();
@@ -264,6 +271,23 @@ impl Connection {
         }
         bail!("a request was put off for {PUT_OFF_AT_MOST:?}")
     }
+}
+
+/// Makes sure of the application whose messages go to `path`, which has its uid.
+async fn create_application(
+    sender: &mut http1::SendRequest<Full<Bytes>>,
+    headers: &HeaderMap,
+    path: &Uri,
+) -> Result<()> {
+    let uid = path.path().rsplit('/').nth(1).unwrap_or_default();
+    let mut request = Request::post(Uri::from_static("/api/v1/app?get_if_exists=true"))
+        .body(format!(r#"{{"name":"{uid}","uid":"{uid}"}}"#).into())?;
+    request.headers_mut().clone_from(headers);
+    sender.ready().await?;
+    let (head, answer) = sender.send_request(request).await?.into_parts();
+    let answer = answer.collect().await?.to_bytes();
+    ensure!(head.status.is_success(), "{}: {}", head.status, answer.escape_ascii());
+    Ok(())
 }
 
 /// How long to wait before sending again, if that is what this answer asks for.

@@ -43,7 +43,7 @@ use svix::Svix;
 #[command(after_help = format!("Groups and their scenarios:\n{}", catalogue::listing()))]
 pub struct Options {
     /// Scenarios, groups of them, or `all`
-    #[arg(default_values = ["table", "features", "ways", "storage"])]
+    #[arg(default_values = ["table", "features", "ways", "svix-api", "storage"])]
     scenarios: Vec<String>,
     /// How long each load lasts, or in `storage` how long the database's size must stay level [default: 10s for most]
     #[arg(long, value_parser = humantime::parse_duration)]

@@ -8,6 +8,8 @@ pub enum Intake {
     Single,
     /// Posted singly with an id of the caller's, which has to be checked for a duplicate.
     SingleWithIds,
+    /// Posted singly through Svix's API.
+    Svix(SvixClient),
     Batch,
     Exchange,
     /// Published to an exchange of the platform's own, which a source reads.
@@ -18,6 +20,15 @@ pub enum Intake {
     Queue,
     Outbox,
     Sqs,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum SvixClient {
+    Plain,
+    /// Sends an `Idempotency-Key` with each message, as the SDKs do.
+    Keyed,
+    /// Creates the application before each message.
+    Creating,
 }
 
 /// The way that events go out. For SQS and S3, the receiver stands in for the service.

@@ -66,7 +66,12 @@ impl Fault {
         match self {
             Self::KillWorker => drop(fleet.take(Role::Worker, victim)),
             Self::KillIngest => drop(fleet.take(Role::Ingest, victim)),
-            Self::KillApi => drop(fleet.take(Role::Api, victim)),
+            Self::KillApi => {
+                drop(fleet.take(Role::Api, victim));
+                // It is the only one, and the pull endpoint's receiver needs it back.
+                sleep(outage).await;
+                fleet.restore().await?;
+            }
             Self::FreezeWorker => {
                 let worker = fleet.process(Role::Worker, victim);
                 worker.signal(Signal::SIGSTOP);

@@ -9,6 +9,8 @@ use super::chat::{self, ChatFormat};
 use super::form;
 use super::kind::{Encoding, Kind};
 use super::settings::Settings;
+use crate::channels::Channels;
+use crate::event::Event;
 use crate::filter::Filter;
 use crate::ids::MAX_NAME_LENGTH;
 use crate::json::Node;
@@ -24,6 +26,7 @@ const CLOUD_EVENTS_BATCH: &str = "application/cloudevents-batch+json; charset=ut
 pub struct Format {
     pub profile: Arc<Profile>,
     pub subscription: Subscription,
+    channels: Channels,
     pub filter: Option<Filter>,
     pub template: Option<Template>,
     kind: Kind,
@@ -50,13 +53,24 @@ impl Format {
             template_growth: template.as_ref().ok().and_then(Option::as_ref).map(Template::growth),
             profile,
             subscription: Subscription::new(settings.event_types.as_deref())?,
+            channels: Channels::new(settings.channels.as_deref())?,
             filter: filter.map_err(|error| error.within("filter"))?,
             template: template.map_err(|error| error.within("template"))?,
         })
     }
 
+    /// Whether the event's type and channels are the endpoint's.
+    pub(crate) fn is_subscribed_to(&self, event: &Event) -> bool {
+        self.subscription.includes(&event.event_type) && self.channels.include(&event.channels)
+    }
+
+    /// Whether it takes more than an event's type to tell if the endpoint [wants](Self::wants) it.
+    pub fn chooses_by_payload(&self) -> bool {
+        self.filter.is_some() || !self.channels.include(&[])
+    }
+
     pub fn wants(&self, tenant: &TenantId, event: Versioned<'_>) -> bool {
-        self.subscription.includes(&event.event.event_type) && {
+        self.is_subscribed_to(event.event) && {
             let body = self.filter.as_ref().and_then(|_| self.profile_body(tenant, event).ok());
             self.lets_through(body.as_ref().map(Json::node).as_ref())
         }

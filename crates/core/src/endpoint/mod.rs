@@ -44,6 +44,8 @@ pub struct Endpoint {
     pub tls: Option<Tls>,
     signing_key: Key,
     previous_signing_key: Option<Key>,
+    /// Each with the time until which it signs.
+    earlier_signing_keys: Vec<(Key, Time)>,
 }
 
 impl Endpoint {
@@ -63,6 +65,7 @@ impl Endpoint {
             previous_signing_key: previous_secret
                 .map(|previous| signing_key(&previous.secret, profile))
                 .transpose()?,
+            earlier_signing_keys: earlier_signing_keys(credentials, profile)?,
             record,
         })
     }
@@ -76,12 +79,15 @@ impl Endpoint {
         self.profile().sign(&self.signing_keys(now, new_secret_last), event, now.unix_seconds(), body)
     }
 
-    /// The keys that sign a request made at `now`: two during a rotation's overlap.
+    /// The keys that sign a request made at `now`: two or more during a rotation's overlap.
     fn signing_keys(&self, now: Time, new_secret_last: bool) -> Vec<&Key> {
         match self.previous_signing_key.as_ref().filter(|_| self.record.credentials.overlap(now).is_some()) {
             None => vec![&self.signing_key],
             Some(previous) if new_secret_last => vec![previous, &self.signing_key],
-            Some(previous) => vec![&self.signing_key, previous],
+            Some(previous) => {
+                let earlier = self.earlier_signing_keys.iter().filter(|(_, until)| *until > now);
+                [&self.signing_key, previous].into_iter().chain(earlier.map(|(key, _)| key)).collect()
+            }
         }
     }
 
@@ -105,6 +111,14 @@ fn check_limits(settings: &Settings) -> Result<(), Invalid> {
         return Err(Invalid::new("max_in_flight", "must be from 1 to 100000"));
     }
     Ok(())
+}
+
+/// None where a receiver may read only one signature.
+fn earlier_signing_keys(credentials: &Credentials, profile: &Profile) -> Result<Vec<(Key, Time)>, Invalid> {
+    let still_signs =
+        |earlier: &&PreviousSecret| earlier.until > Time::now() && !profile.scheme().favours_the_last_key();
+    let secrets = credentials.earlier_secrets.iter().filter(still_signs);
+    secrets.map(|earlier| Ok((signing_key(&earlier.secret, profile)?, earlier.until))).collect()
 }
 
 fn signing_key(secret: &str, profile: &Profile) -> Result<Key, Invalid> {

@@ -19,9 +19,12 @@ pub struct Settings {
     pub profile: String,
     /// The version of the payloads that it is pinned to. `None` if it is from before the first.
     pub version: Option<String>,
+    /// A second id, by which Svix's API finds the endpoint.
+    pub uid: Option<String>,
     pub description: String,
     pub metadata: Option<Json>,
     pub event_types: Option<Vec<String>>,
+    pub channels: Option<Vec<String>>,
     pub filter: Option<Json>,
     pub template: Option<Json>,
     pub method: Method,
@@ -64,7 +67,13 @@ impl Settings {
 pub struct Credentials {
     pub secret: String,
     pub previous_secret: Option<PreviousSecret>,
+    /// Further old secrets, none of which lasts longer than `previous_secret`. Only Svix's API rotates like that.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub earlier_secrets: Vec<PreviousSecret>,
     pub headers: BTreeMap<String, String>,
+    /// The names of the headers whose values are no secret.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub shown_headers: Vec<String>,
     /// The `user:password` that the URL was given with, decoded.
     pub basic: Option<String>,
     pub oauth2: Option<OAuth2>,
@@ -85,7 +94,7 @@ impl Credentials {
     /// All that a receiver may know and repeat, and that the log must not show.
     pub fn secrets(&self) -> Vec<Secret<'_>> {
         let mut secrets = signing_secrets(self.secret.as_bytes());
-        if let Some(previous) = &self.previous_secret {
+        for previous in self.previous_secret.iter().chain(&self.earlier_secrets) {
             secrets.extend(signing_secrets(previous.secret.as_bytes()));
         }
         for (name, value) in &self.headers {
@@ -99,6 +108,12 @@ impl Credentials {
         secrets.extend(basic.chain(client_secret).chain(aws_secret).map(|secret| secret.as_bytes().into()));
         secrets.retain(|secret| !secret.is_empty());
         secrets
+    }
+
+    /// Forgets every secret but the current one. Returns whether there was any.
+    pub fn end_overlap(&mut self) -> bool {
+        self.earlier_secrets.clear();
+        self.previous_secret.take().is_some()
     }
 
     /// The old secret, while a rotation's overlap lasts.

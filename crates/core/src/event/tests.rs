@@ -40,6 +40,7 @@ fn every_field_is_read_from_a_file_as_an_editor_saves_it() {
         data: json(r#"{"z":1.10}"#),
         context: Some(json(r#"{"a": "é"}"#)),
         key: Some("João".into()),
+        channels: Vec::new(),
         traceparent: None,
     };
     assert_eq!((new.tenant.as_str(), new.event, new.id_is_generated), ("42", event, false));

@@ -17,6 +17,7 @@ fn event() -> Event {
         data: json(r#"{"valor": 1.10}"#),
         context: Some(json(r#"{"contato": {"nome": "Ana"}}"#)),
         key: None,
+        channels: Vec::new(),
         traceparent: None,
     }
 }

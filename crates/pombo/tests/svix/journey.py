@@ -7,7 +7,6 @@ import secrets
 import threading
 import time
 from collections.abc import Callable
-from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 from functools import partial
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -116,9 +115,7 @@ def new_secret() -> str:
 
 
 def rotate(**fields: str) -> Any:
-    # Version 2 reads a body, which the 204 of Svix's own server does not have.
-    with suppress(json.JSONDecodeError):
-        api.endpoint.rotate_secret(APP, "all", sdk.EndpointSecretRotateIn(**fields))
+    api.endpoint.rotate_secret(APP, "all", sdk.EndpointSecretRotateIn(**fields))
     return api.endpoint.get_secret(APP, "all").key
 
 

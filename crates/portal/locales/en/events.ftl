@@ -13,6 +13,7 @@ outcomes = Where it went
 outcome = What happened
 nowhere-to-go = So this event had nowhere to go.
 not-sent = Not sent
+missed-other-channel = The event was not in any of the endpoint’s channels.
 missed-not-subscribed = The endpoint was not subscribed to this type.
 missed-filtered-out = The endpoint’s filter left it out.
 missed-created-later = The endpoint did not exist yet.

@@ -13,6 +13,7 @@ outcomes = Para onde foi
 outcome = O que aconteceu
 nowhere-to-go = Por isso este evento não tinha para onde ir.
 not-sent = Não enviado
+missed-other-channel = O evento não era de nenhum dos canais do destino.
 missed-not-subscribed = O destino não recebia este tipo de evento.
 missed-filtered-out = O filtro do destino o deixou de fora.
 missed-created-later = O destino ainda não existia.

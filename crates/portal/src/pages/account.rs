@@ -56,7 +56,7 @@ fn read(form: &Form, stored: TenantFields) -> Result<TenantFields, Invalid> {
         event_types: (form.text("events") == "chosen").then(|| form.list("event_types")),
         verify_urls: Some(form.has("verify_urls")),
         metadata: form.edited_json("metadata", stored.metadata)?,
-        profile: stored.profile,
+        ..stored
     })
 }
 

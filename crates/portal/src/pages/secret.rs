@@ -51,7 +51,7 @@ async fn page(visit: &EndpointVisit, pull_token: Option<String>) -> Reply {
 }
 
 pub async fn rotate(visit: EndpointVisit) -> Reply {
-    let rotation = Rotation { overlap_seconds: visit.form.number("overlap_seconds")?, secret: None };
+    let rotation = Rotation { overlap_seconds: visit.form.number("overlap_seconds")?, ..Rotation::default() };
     visit.api().rotate_secret(&visit.who, &visit.tenant, visit.id(), rotation).await?;
     visit.redirect_in_endpoint("/secret?reveal=1&done=rotated")
 }

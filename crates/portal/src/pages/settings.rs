@@ -23,6 +23,7 @@ const EDITS: Edits = Edits(&[
     &["version"],
     &["description"],
     &["events", "ticked", "event_types"],
+    &["channels"],
     &["alert_emails"],
     &["metadata"],
 ]);
@@ -120,6 +121,7 @@ fn filled(endpoint: &EndpointFields, catalogue: &[EventType]) -> Form {
         .with("events", Some(if endpoint.event_types.is_some() { "chosen" } else { "all" }))
         .with("ticked", Some(ticked.join("\n")))
         .with("event_types", Some(others.join(", ")))
+        .with("channels", endpoint.channels.as_ref().map(|names| names.join(", ")))
         .with("alert_emails", endpoint.alert_emails.as_ref().map(|addresses| addresses.join(", ")))
         .with("metadata", endpoint.metadata.as_ref().map(json::indented))
 }
@@ -128,6 +130,7 @@ fn read(form: &Form, fields: EndpointFields) -> Result<EndpointFields, Invalid> 
     let mut fields = way::read(form, fields)?;
     fields.version = form.optional("version");
     fields.description = form.optional("description");
+    fields.channels = Some(form.list("channels")).filter(|names| !names.is_empty());
     fields.alert_emails = Some(form.list("alert_emails"));
     fields.metadata = form.edited_json("metadata", fields.metadata)?;
     let chosen = form.text("ticked").lines().map(str::to_owned).chain(form.list("event_types"));

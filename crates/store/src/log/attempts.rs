@@ -111,4 +111,15 @@ impl Db {
             },
         })
     }
+
+    /// Removes what the receiver said in one attempt, and so in each of its batch. The caller has checked whose it is.
+    pub async fn erase_response(&mut self, key: DeliveryKey, at: Time) -> Result<()> {
+        // Release 0.1.0 kept a response, and the error that quotes a redirect, as they came.
+        let sql = "
+            WITH success AS (UPDATE deliveries SET reply = NULL WHERE (endpoint, stamp, at) = ($1, $2, $3)),
+                 batch AS (UPDATE batches SET reply = NULL WHERE (endpoint, at) = ($1, $3) AND $2 = ANY (stamps))
+            UPDATE attempts SET reply = NULL, response = NULL, error = CASE WHEN cause <> 'redirect' THEN error END
+            WHERE (endpoint, stamp, at) = ($1, $2, $3)";
+        self.execute(sql, &[&key.endpoint, &key.stamp, &at]).await.map(drop)
+    }
 }

@@ -28,7 +28,7 @@ pub struct EventSummary {
     pub retracted: bool,
 }
 
-/// An event as it was published. Erasure leaves `data`, `context`, `key` and `subjects` empty.
+/// An event as it was published. Erasure leaves `data`, `context`, `key`, `subjects` and `channels` empty.
 #[derive(Serialize, ToSchema)]
 pub struct EventDetails {
     #[serde(flatten)]
@@ -37,6 +37,7 @@ pub struct EventDetails {
     pub context: Option<Json>,
     pub key: Option<String>,
     pub subjects: Vec<String>,
+    pub channels: Vec<String>,
     pub deliver_at: Option<Time>,
 }
 
@@ -46,10 +47,18 @@ impl EventDetails {
         let deliver_at = header.deliver_at;
         let summary = EventSummary::new(header, payload.is_none(), retracted);
         match payload {
-            Some(Payload { data, context, key, subjects, .. }) => {
-                Self { summary, data: Some(data), context, key, subjects, deliver_at }
+            Some(Payload { data, context, key, subjects, channels, .. }) => {
+                Self { summary, data: Some(data), context, key, subjects, channels, deliver_at }
             }
-            None => Self { summary, data: None, context: None, key: None, subjects: Vec::new(), deliver_at },
+            None => Self {
+                summary,
+                data: None,
+                context: None,
+                key: None,
+                subjects: Vec::new(),
+                channels: Vec::new(),
+                deliver_at,
+            },
         }
     }
 }

@@ -9,12 +9,14 @@ mod events;
 mod ids;
 mod search;
 mod text_search;
+mod walk;
 
 pub use attempts::{FailedAttempt, LoggedAttempt, Revision};
 pub use deliveries::LoggedDelivery;
 pub use events::{EndpointAtEvent, EventDetails, EventSummary};
 pub use search::{Found, Search};
 pub use text_search::{Hit, TextSearch};
+pub use walk::{Among, Walk};
 
 use crate::{Db, Result, Store};
 

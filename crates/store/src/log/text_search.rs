@@ -136,6 +136,7 @@ impl Hit {
                 .or_else(|| needle.in_json("context", payload.context.as_ref()?))
                 .or_else(|| needle.in_text("key", payload.key.as_ref()?))
                 .or_else(|| payload.subjects.iter().find_map(|subject| needle.in_text("subjects", subject)))
+                .or_else(|| payload.channels.iter().find_map(|channel| needle.in_text("channels", channel)))
         };
         let excerpt = payload.and_then(in_payload).or_else(|| needle.in_text("id", id))?;
         Some(Self::new(stamp, excerpt, payload))

@@ -92,7 +92,8 @@ impl PackReader {
 
 fn weight(content: &Content) -> u32 {
     let weigh = |payload: &Payload| {
-        let labels: usize = payload.subjects.iter().chain(&payload.key).map(String::len).sum();
+        let labels: usize =
+            payload.subjects.iter().chain(&payload.key).chain(&payload.channels).map(String::len).sum();
         size_of::<Payload>() + payload.size() + labels
     };
     content.payloads.values().map(weigh).sum::<usize>() as u32

@@ -35,6 +35,7 @@ pub(crate) const MIGRATIONS: &[Migration] = &[
     migration!("0010_plans_usage_and_support", allows_older: false),
     migration!("0011_alert_mail", allows_older: false),
     migration!("0012_ways_out", allows_older: false),
+    migration!("0013_svix", allows_older: false),
 ];
 
 impl Migration {

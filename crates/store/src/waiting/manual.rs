@@ -15,13 +15,17 @@ pub fn test_event_id(stamp: Stamp) -> String {
 
 impl Db {
     /// Returns false if the event is erased, retracted or gone. The lock makes an erasure wait, and so see the new row.
-    /// Belongs in a transaction.
+    /// If there is no delivery yet, the row is the delivery's own. Belongs in a transaction.
     pub async fn resend(&mut self, tenant: &TenantId, key: DeliveryKey) -> Result<bool> {
         self.lock_events_shared(tenant).await?;
         let sql = with_schema(
             "INSERT INTO waiting (endpoint, stamp, resend, manual, place, due_at)
-             SELECT $2, $3, nextval('waiting_resends'), true, 'held', functions.manual_due_at()
-             FROM functions.event_headers(of_tenant => $1, stamps => ARRAY[$3]) WHERE NOT (erased OR retracted)",
+             SELECT $2, $3, CASE WHEN EXISTS (
+                        SELECT FROM waiting WHERE (endpoint, stamp, resend) = ($2, $3, 0)
+                        UNION ALL SELECT FROM deliveries WHERE (endpoint, stamp) = ($2, $3)
+                    ) THEN nextval('waiting_resends') ELSE 0 END, true, 'held', functions.manual_due_at()
+             FROM functions.event_headers(of_tenant => $1, stamps => ARRAY[$3]) WHERE NOT (erased OR retracted)
+             ON CONFLICT (endpoint, stamp, resend) DO UPDATE SET manual = waiting.manual",
         );
         Ok(self.execute(&sql, &[tenant, &key.endpoint, &key.stamp]).await? == 1)
     }

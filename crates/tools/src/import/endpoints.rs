@@ -37,7 +37,7 @@ struct Imported {
 
 #[derive(Deserialize)]
 #[serde(tag = "outcome", rename_all = "snake_case")]
-enum Outcome {
+pub enum Outcome {
     Created,
     Kept,
     Refused { cause: String },
@@ -62,31 +62,24 @@ struct Summary {
 pub async fn import(client: &Client, mut lines: Vec<Line>, dry_run: bool, output: Output) -> Result<Exit> {
     refuse_repeats(&mut lines);
     let mut refusals = Vec::new();
-    let mut by_tenant = BTreeMap::<_, Vec<_>>::new();
+    let mut readable = Vec::new();
     for Line { number, content } in lines {
         match content {
-            Ok(line) => by_tenant.entry(field(&line, "tenant")).or_default().push((number, line)),
+            Ok(line) => readable.push((number, line)),
             Err(cause) => refusals.push(Refusal { line: number, cause }),
         }
     }
 
     let mut summary = Summary { dry_run, ..Summary::default() };
-    let calls = batches(by_tenant.into_values(), dry_run).into_iter().map(|batch| send(client, batch));
-    let mut answers = stream::iter(calls).buffer_unordered(CALLS_AT_ONCE);
-    while let Some(answer) = answers.next().await {
-        let (batch, imported) = answer.context("the import did not finish, and is safe to run again")?;
-        for ((number, line), outcome) in batch.numbers.into_iter().zip(batch.lines).zip(imported.results) {
-            match outcome {
-                Outcome::Created => {
-                    summary.created += 1;
-                    summary.new_secrets +=
-                        u64::from(field(&line, "url").is_some() && field(&line, "secret").is_none());
-                }
-                Outcome::Kept => summary.kept += 1,
-                Outcome::Refused { cause } => refusals.push(Refusal { line: number, cause }),
-            }
+    send_all(client, readable, dry_run, |number, line, outcome| match outcome {
+        Outcome::Created => {
+            summary.created += 1;
+            summary.new_secrets += u64::from(field(line, "url").is_some() && field(line, "secret").is_none());
         }
-    }
+        Outcome::Kept => summary.kept += 1,
+        Outcome::Refused { cause } => refusals.push(Refusal { line: number, cause }),
+    })
+    .await?;
 
     refusals.sort_by_key(|refusal| refusal.line);
     for refusal in &refusals {
@@ -94,6 +87,28 @@ pub async fn import(client: &Client, mut lines: Vec<Line>, dry_run: bool, output
     }
     output.show(&Summary { refused: refusals.len() as u64, ..summary });
     Ok(Exit::from_answer(refusals.is_empty()))
+}
+
+/// Takes numbered lines, and tells `note` what became of each.
+pub async fn send_all(
+    client: &Client,
+    lines: Vec<(usize, Json)>,
+    dry_run: bool,
+    mut note: impl FnMut(usize, &Json, Outcome),
+) -> Result<()> {
+    let mut by_tenant = BTreeMap::<_, Vec<_>>::new();
+    for (number, line) in lines {
+        by_tenant.entry(field(&line, "tenant")).or_default().push((number, line));
+    }
+    let calls = batches(by_tenant.into_values(), dry_run).into_iter().map(|batch| send(client, batch));
+    let mut answers = stream::iter(calls).buffer_unordered(CALLS_AT_ONCE);
+    while let Some(answer) = answers.next().await {
+        let (batch, imported) = answer.context("the import did not finish, and is safe to run again")?;
+        for ((number, line), outcome) in batch.numbers.into_iter().zip(&batch.lines).zip(imported.results) {
+            note(number, line, outcome);
+        }
+    }
+    Ok(())
 }
 
 async fn send(client: &Client, batch: Batch) -> Result<(Batch, Imported), client::Error> {

@@ -4,6 +4,7 @@ mod catalogue;
 mod endpoints;
 mod lines;
 mod sheet;
+mod svix;
 
 use std::fs::File;
 use std::io::{self, Read};
@@ -18,7 +19,7 @@ use crate::output::Output;
 
 const MAX_FILE_BYTES: u64 = 256 << 20;
 
-/// Bring in tenants and endpoints from CSV or JSON Lines, or event types from OpenAPI or AsyncAPI
+/// Bring in tenants and endpoints from CSV or JSON Lines, event types from OpenAPI or AsyncAPI, or all three from Svix
 ///
 /// An import of endpoints only adds, so it is safe to repeat. Each bad line is named, and the good ones go in.
 #[derive(clap::Args)]
@@ -28,11 +29,12 @@ The columns are tenant and url, and optionally id, secret, profile, event_types,
 Examples:
   pombo import endpoints.csv --dry-run
   pombo import --catalogue openapi.yaml
+  SVIX_AUTH_TOKEN=… pombo import --svix https://svix.example.com --dry-run
 
 Exits with 1 if anything was refused.")]
 pub struct Options {
     /// The file of tenants and endpoints; `-` for standard input
-    #[arg(required_unless_present = "catalogue", conflicts_with_all = ["catalogue", "enforce", "data_at"])]
+    #[arg(required_unless_present_any = ["catalogue", "svix"], conflicts_with_all = ["catalogue", "svix", "enforce", "data_at"])]
     file: Option<PathBuf>,
     /// Check everything on the server, and change nothing
     #[arg(long)]
@@ -49,6 +51,12 @@ pub struct Options {
     /// Where an event's data is in the bodies that the catalogue describes, such as data.object; `.` for all of a body
     #[arg(long, value_name = "PATH")]
     data_at: Option<String>,
+    /// The Svix server to copy applications, endpoints and event types from
+    #[arg(long, value_name = "URL", requires = "svix_token", conflicts_with_all = ["catalogue", "enforce", "data_at", "ignore_column"])]
+    svix: Option<url::Url>,
+    /// Its token
+    #[arg(long, value_name = "TOKEN", env = "SVIX_AUTH_TOKEN", hide_env_values = true)]
+    svix_token: Option<String>,
     #[command(flatten)]
     output: Output,
     #[command(flatten)]
@@ -56,7 +64,21 @@ pub struct Options {
 }
 
 pub async fn run(options: Options) -> Result<Exit> {
-    let Options { file, dry_run, ignore_column, catalogue, enforce, data_at, output, server } = options;
+    let Options {
+        file,
+        dry_run,
+        ignore_column,
+        catalogue,
+        enforce,
+        data_at,
+        svix,
+        svix_token,
+        output,
+        server,
+    } = options;
+    if let Some((url, token)) = svix.zip(svix_token) {
+        return svix::import(&url, &token, &server, dry_run, output).await;
+    }
     let client = server.client()?;
     let path = catalogue.as_ref().or(file.as_ref()).context("give the file to import")?;
     let cannot_read = || format!("cannot read {}", path.display());

@@ -126,7 +126,7 @@ async fn post(client: &Client, events: &[Event]) -> Result<Vec<Outcome>, Error> 
         let batch = Batch { events: events.iter().map(|event| &event.json).collect() };
         match client.post(&["events", "batch"], &batch).await {
             Ok(BatchAccepted { results }) => outcomes.extend(results),
-            Err(Error::Refused { status, .. } | Error::NotPombo { status, .. })
+            Err(Error::Refused { status, .. } | Error::Stranger { status, .. })
                 if blames_the_events(status) && events.len() > 1 =>
             {
                 let (first, second) = events.split_at(events.len() / 2);

@@ -162,9 +162,10 @@ impl Choice<'_> {
                     self.chosen.push(event.stamp);
                 }
             } else if format.subscription.includes(&event.event_type) {
-                match format.filter {
-                    Some(_) => to_filter.push((tenant.clone(), event.stamp)),
-                    None => self.chosen.push(event.stamp),
+                if format.chooses_by_payload() {
+                    to_filter.push((tenant.clone(), event.stamp));
+                } else {
+                    self.chosen.push(event.stamp);
                 }
             }
         }

@@ -14,9 +14,9 @@ use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
 use super::line::{Line, NewEndpoint, TenantSettings, settings_of};
-use crate::Api;
 use crate::audit::audit;
 use crate::scope::{check_not_purging, find_endpoint, find_tenant};
+use crate::{Api, TenantFields};
 
 /// Room for all of one tenant's endpoints and more, so that a dry run can meet the tenant's limits.
 const MAX_LINES: usize = 2000;
@@ -189,15 +189,18 @@ impl<'a> Importer<'a> {
         Ok(planned)
     }
 
-    /// A tenant that has any setting of its own keeps all of them.
+    /// A tenant that has any setting of its own keeps all of them, and gains only the names that it had in Svix.
     async fn offer_settings(
         &mut self,
         tenant: &TenantId,
         settings: TenantSettings,
     ) -> Result<Option<StoredTenant>, Problem> {
         let Self { api, who, db, .. } = self;
-        if settings_of(&find_tenant(db, tenant).await?)?.is_some() {
-            return Ok(None);
+        let present = find_tenant(db, tenant).await?;
+        if settings_of(&present)?.is_some() {
+            let Some(svix) = settings.fields.svix.filter(|_| present.svix.is_none()) else { return Ok(None) };
+            let with_names = |own| Ok(TenantFields { svix: Some(svix), ..own });
+            return api.change_tenant(db, who, tenant, with_names).await.map(Some);
         }
         let planned = api.change_tenant(db, who, tenant, |_| Ok(settings.fields)).await?;
         let unplanned =
@@ -236,6 +239,8 @@ impl<'a> Importer<'a> {
         if counts.contains_key(&Outcome::Created) {
             audit(&mut self.db, self.who, None, "endpoints.imported", None, Some(Json::of(&counts))).await?;
         }
-        Ok(self.db.commit().await?)
+        self.db.commit().await?;
+        self.api.store.raise_directory_version().await;
+        Ok(())
     }
 }

@@ -29,6 +29,8 @@ pub struct Installation {
     pub api: Api,
     /// A stored key, which costs a lookup that the admin key does not.
     publisher: String,
+    /// A key that can also create applications, as a token of Svix can.
+    admin: String,
     workers: Vec<Process>,
     /// The process that takes events, and its role.
     pub intake: Process,
@@ -86,11 +88,15 @@ impl Installation {
         }
 
         let api = management.as_ref().unwrap_or(&intake).api();
-        let key = api.post("/v1/keys", json!({"name": "load", "role": "publisher"})).await.expect(201);
-        let publisher = key["key"].as_str().unwrap_or_default().to_owned();
+        let key = async |role| {
+            let created = api.post("/v1/keys", json!({"name": "load", "role": role})).await.expect(201);
+            created["key"].as_str().unwrap_or_default().to_owned()
+        };
+        let (publisher, admin) = (key("publisher").await, key("admin").await);
         Ok(Self {
             api,
             publisher,
+            admin,
             workers,
             intake,
             intake_role,

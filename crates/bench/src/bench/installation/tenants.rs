@@ -16,6 +16,7 @@ use crate::bench::load::{Envelope, Target};
 use crate::bench::payload::EVENT_TYPE;
 use crate::bench::scenario::{Intake, Scenario, Way};
 use crate::bench::stamp::Stamp;
+use crate::bench::svix;
 use crate::bench::tracker::Tracker;
 use crate::bench::traffic::Sender;
 use crate::{exchange, pull};
@@ -36,7 +37,8 @@ impl Sender for Installation {
             Intake::Sqs => Target::Sqs(self.sqs.clone().expect("the scenario's queue was started")),
             _ => Target::Http {
                 authority: self.intake.url().replace("http://", ""),
-                token: self.publisher.clone(),
+                token: if let Intake::Svix(_) = scenario.intake { &self.admin } else { &self.publisher }
+                    .clone(),
             },
         }
     }
@@ -48,6 +50,9 @@ impl Sender for Installation {
     async fn create_tenant(&self, name: &str, urls: Vec<String>, scenario: &Scenario) -> Result<Envelope> {
         if scenario.intake == Intake::Inbound {
             return self.create_connection(name, urls).await;
+        }
+        if let Intake::Svix(_) = scenario.intake {
+            return svix::create_application(&self.api, name, urls).await;
         }
         let fields: Value = serde_json::from_str(scenario.endpoint)?;
         if scenario.way == Way::Pinned {

@@ -129,18 +129,21 @@ impl Sender for Installation {
     }
 
     async fn create_tenant(&self, name: &str, urls: Vec<String>, _: &Scenario) -> Result<Envelope> {
-        let application = self.api.post("/api/v1/app", json!({"name": name})).await.expect(201);
-        let path =
-            format!("/api/v1/app/{}", application["id"].as_str().context("the application has no id")?);
-        for url in urls {
-            self.api.post(&format!("{path}/endpoint"), json!({"url": url})).await.expect(201);
-        }
-        Ok(Envelope {
-            // Spares Svix from echoing each payload, which Pombo does not do either.
-            path: format!("{path}/msg?with_content=false").parse()?,
-            opening: r#"{"payload":"#.into(),
-            type_field: "eventType",
-            signer: None,
-        })
+        create_application(&self.api, name, urls).await
     }
+}
+
+/// Through Svix's API, of either sender.
+pub async fn create_application(api: &Api, name: &str, urls: Vec<String>) -> Result<Envelope> {
+    api.post("/api/v1/app", json!({"name": name, "uid": name})).await.expect(201);
+    for url in urls {
+        api.post(&format!("/api/v1/app/{name}/endpoint"), json!({"url": url})).await.expect(201);
+    }
+    Ok(Envelope {
+        // Spares the sender from echoing each payload, which Pombo's own API does not do either.
+        path: format!("/api/v1/app/{name}/msg?with_content=false").parse()?,
+        opening: r#"{"payload":"#.into(),
+        type_field: "eventType",
+        signer: None,
+    })
 }

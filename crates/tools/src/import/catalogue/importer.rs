@@ -80,10 +80,7 @@ impl Importer {
     async fn import_one(&self, name: &str, event_type: EventType) -> Result<(Outcome, Vec<String>)> {
         check_type("name", name)?;
         let path = ["event-types", name];
-        let stored: Option<Fields> = match self.client.get(&path, &[]).await {
-            Err(client::Error::Refused { status: StatusCode::NOT_FOUND, .. }) => None,
-            stored => Some(stored?),
-        };
+        let stored: Option<Fields> = client::if_found(self.client.get(&path, &[]).await)?;
         let mut fields = stored.clone().unwrap_or_default();
         let notes = self.lay_over(&mut fields, event_type)?;
         if stored.as_ref() == Some(&fields) {

@@ -1,0 +1,32 @@
+//! Channels, by which a publisher aims an event at some of its tenant's endpoints, such as those of one project.
+
+use crate::Invalid;
+use crate::ids::check_name;
+
+pub const MAX_CHANNELS: usize = 10;
+
+/// The channels that an endpoint listens to. `None` gets every event.
+#[derive(Clone, Debug, Default)]
+pub struct Channels(Option<Vec<String>>);
+
+impl Channels {
+    pub fn new(names: Option<&[String]>) -> Result<Self, Invalid> {
+        if names.is_some_and(<[_]>::is_empty) {
+            return Err(Invalid::new("channels", "is empty; leave it out to receive every event"));
+        }
+        check(names.unwrap_or_default())?;
+        Ok(Self(names.map(<[_]>::to_vec)))
+    }
+
+    /// Whether an event that has these channels is for the endpoint.
+    pub fn include(&self, of_event: &[String]) -> bool {
+        self.0.as_ref().is_none_or(|own| own.iter().any(|name| of_event.contains(name)))
+    }
+}
+
+pub fn check(names: &[String]) -> Result<(), Invalid> {
+    if names.len() > MAX_CHANNELS {
+        return Err(Invalid::new("channels", format!("has more than {MAX_CHANNELS} entries")));
+    }
+    names.iter().enumerate().try_for_each(|(index, name)| check_name(&format!("channels[{index}]"), name))
+}
