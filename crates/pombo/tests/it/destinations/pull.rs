@@ -180,14 +180,16 @@ async fn a_long_lease_ends_with_its_token_and_with_the_endpoints_kind() {
     let puller = Puller::new(&scene, json!({})).await;
     let path = endpoint_path(&puller.endpoint);
     let for_hours = || json!({"wait_seconds": 50, "lease_seconds": 43_200});
-    scene.api.send(event("e1")).await;
-    assert_eq!(ids(&puller.pull(for_hours()).await), ["e1"]);
+    let replace_token = async || {
+        let issued = scene.api.post(&format!("{path}/pull-token"), json!({})).await.expect(200);
+        Puller { api: scene.api.with_key(text(&issued["pull_token"])), endpoint: puller.endpoint.clone() }
+    };
 
-    let replace = async { scene.api.post(&format!("{path}/pull-token"), json!({})).await.expect(200) };
-    let (with_old_token, issued) = tokio::join!(puller.call("pull", for_hours()), replace);
+    let replace_and_send = async { (replace_token().await, scene.api.send(event("e1")).await) };
+    let (with_old_token, (second, _)) = tokio::join!(puller.call("pull", for_hours()), replace_and_send);
     with_old_token.expect(401);
-    let puller = Puller { api: scene.api.with_key(text(&issued["pull_token"])), ..puller };
-    assert_eq!(ids(&puller.pull(for_hours()).await), ["e1"]);
+    assert_eq!(ids(&second.pull(for_hours()).await), ["e1"]);
+    assert_eq!(ids(&replace_token().await.pull(for_hours()).await), ["e1"]);
 
     scene.api.patch(&path, json!({"kind": "http", "url": scene.receiver.url()})).await.expect(200);
     scene.delivered("e1").await;
