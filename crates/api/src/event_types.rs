@@ -14,7 +14,7 @@ use pombo_core::json::{Kind, check_depth};
 use pombo_core::versions::Versions;
 use pombo_core::{Invalid, Json, Time};
 use pombo_store::event_types::{EventType, Example};
-use pombo_store::{Bookmark, VERSIONS_APPLY_AFTER};
+use pombo_store::{Bookmark, Db, VERSIONS_APPLY_AFTER};
 use serde::Deserialize;
 use utoipa::{IntoParams, ToSchema};
 use utoipa_axum::router::OpenApiRouter;
@@ -158,11 +158,8 @@ impl Api {
         who.require(Need::Read, who.tenant.as_ref())?;
         let mut db = self.store.db().await?;
         let plan = visible_types(&mut db, who).await?;
-        let found = db.event_type(check_id("event type", name)?).await?;
-        let is_shown = |found: &EventType| who.feature_flags().is_none_or(|flags| found.is_shown_with(flags));
-        found
-            .filter(|found| plan.allows(name) && is_shown(found))
-            .ok_or_else(|| Problem::not_found("event type"))
+        let found = shown_type(&mut db, who, check_id("event type", name)?).await?;
+        found.filter(|_| plan.allows(name)).ok_or_else(|| Problem::not_found("event type"))
     }
 
     pub async fn event_types(&self, who: &Principal, paging: &Paging) -> Result<Page<EventType>, Problem> {
@@ -207,6 +204,16 @@ pub(crate) fn check_example(example: &Example) -> Result<(), Invalid> {
         Some(context) => check_depth("context", context.as_str()),
         None => Ok(()),
     }
+}
+
+/// The type, unless it is archived or behind a flag for this caller.
+pub(crate) async fn shown_type(
+    db: &mut Db,
+    who: &Principal,
+    name: &str,
+) -> Result<Option<EventType>, Problem> {
+    let found = db.event_type(name).await?;
+    Ok(found.filter(|found| who.feature_flags().is_none_or(|flags| found.is_shown_with(flags))))
 }
 
 pub(crate) fn routes() -> OpenApiRouter<Api> {

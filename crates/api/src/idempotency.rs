@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use axum::body::{Body, to_bytes};
 use axum::extract::rejection::RawPathParamsRejection;
-use axum::extract::{FromRequestParts, RawPathParams, Request, State};
+use axum::extract::{FromRequestParts, MatchedPath, RawPathParams, Request, State};
 use axum::http::header::{CACHE_CONTROL, CONTENT_TYPE};
 use axum::http::{Method, StatusCode};
 use axum::middleware::Next;
@@ -87,10 +87,10 @@ impl Repeats {
     }
 }
 
-/// Whether a POST to this path heeds the header. The others create nothing, and their replies hold payloads, which an
+/// Whether a POST to this route heeds the header. The others create nothing, and their replies hold payloads, which an
 /// erasure would not find here.
-pub(crate) fn takes_key(path: &str) -> bool {
-    !["/pull", "/ack", "/preview", "/sign"].iter().any(|call| path.ends_with(call))
+pub(crate) fn takes_key(route: &str) -> bool {
+    !["/pull", "/ack", "/preview", "/sign"].iter().any(|call| route.ends_with(call))
 }
 
 /// Middleware before the management calls.
@@ -100,7 +100,8 @@ pub async fn answer_repeats(
     request: Request,
     next: Next,
 ) -> Result<Response, Problem> {
-    if request.method() != Method::POST || !takes_key(request.uri().path()) {
+    let route = request.extensions().get::<MatchedPath>();
+    if request.method() != Method::POST || !route.is_some_and(|route| takes_key(route.as_str())) {
         return Ok(next.run(request).await);
     }
     let header = IdempotencyKey::of(request.headers())?;

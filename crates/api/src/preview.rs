@@ -18,7 +18,7 @@ use utoipa_axum::router::OpenApiRouter;
 use utoipa_axum::routes;
 
 use crate::Api;
-use crate::event_types::check_example;
+use crate::event_types::{check_example, shown_type};
 use crate::log::find_event;
 use crate::scope::{TenantPath, find_endpoint};
 use crate::tenants::visible_types;
@@ -133,10 +133,10 @@ impl Api {
                 check_example(sample).map_err(|error| error.within("sample"))?;
                 sample.clone()
             }
-            (None, Some(name), None) => {
-                (self.store.db().await?.event_type(name).await?.and_then(|stored| stored.example))
-                    .ok_or_else(|| Invalid::new("type", "has no example in the catalogue; give a `sample`"))?
-            }
+            (None, Some(name), None) => shown_type(&mut self.store.db().await?, who, name)
+                .await?
+                .and_then(|stored| stored.example)
+                .ok_or_else(|| Invalid::new("type", "has no example in the catalogue; give a `sample`"))?,
             _ => {
                 return Err(
                     Invalid::new("event", "give either this, or else `type`, `sample` or both").into()

@@ -1,5 +1,7 @@
 //! Channels, by which a publisher aims an event at some of its tenant's endpoints, such as those of one project.
 
+use std::collections::BTreeSet;
+
 use crate::Invalid;
 use crate::ids::check_name;
 
@@ -28,5 +30,22 @@ pub fn check(names: &[String]) -> Result<(), Invalid> {
     if names.len() > MAX_CHANNELS {
         return Err(Invalid::new("channels", format!("has more than {MAX_CHANNELS} entries")));
     }
-    names.iter().enumerate().try_for_each(|(index, name)| check_name(&format!("channels[{index}]"), name))
+    for (index, name) in names.iter().enumerate() {
+        let field = format!("channels[{index}]");
+        check_name(&field, name)?;
+        // The portal and CSV files list channels with commas.
+        if name.contains(',') {
+            return Err(Invalid::new(
+                field,
+                "may not hold a comma; give each channel as an entry of its own",
+            ));
+        }
+    }
+    Ok(())
+}
+
+/// Bytes that two lists share if they have the same channels, and none for an empty one. Packs store their hash, so the
+/// form cannot change.
+pub fn canonical(names: &[String]) -> Vec<u8> {
+    BTreeSet::from_iter(names).into_iter().flat_map(|name| [b','].into_iter().chain(name.bytes())).collect()
 }

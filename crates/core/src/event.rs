@@ -43,7 +43,9 @@ impl Event {
 
     /// Whether another event with this id repeats this one, or conflicts with it.
     pub fn says_the_same_as(&self, other: &Self) -> bool {
-        self.event_type == other.event_type && self.data.same_as(&other.data)
+        self.event_type == other.event_type
+            && channels::canonical(&self.channels) == channels::canonical(&other.channels)
+            && self.data.same_as(&other.data)
     }
 }
 

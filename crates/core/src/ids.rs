@@ -14,6 +14,8 @@ use crate::sql::carried_as;
 use crate::{Invalid, Time};
 
 pub const MAX_NAME_LENGTH: usize = 255;
+/// Starts the id that Pombo makes for a portal user whom the platform has not named. No page shows that as their name.
+pub const UNNAMED_USER: &str = "unnamed-user";
 const MESSAGE_PREFIX: &str = "msg_0";
 const NANOS_PER_MILLI: i64 = 1_000_000;
 

@@ -88,7 +88,7 @@ impl Comparison<'_> {
             StoredPayload::Packed(packed) => {
                 let repeat = namesakes.iter().find(|namesake| {
                     pombo_tasks::set_aside_if(namesake.size() > INLINE_COMPARISON_BYTES, || {
-                        packed.has_data(&stored.header.tenant, &namesake.data, self.keyring)
+                        packed.is_that_of(&stored.header.tenant, namesake, self.keyring)
                     })
                 });
                 repeat.map_or(Earlier::Different, |repeat| Earlier::Known((*repeat).clone()))

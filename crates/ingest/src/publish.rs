@@ -193,7 +193,7 @@ struct BatchAccepted {
 
 /// Publish an event
 ///
-/// Answers once the event and its deliveries are stored. The same id with another `type` or `data` is a 409. Each
+/// Answers once the event and its deliveries are stored. The same id with another `type`, `data` or `channels` is a 409. Each
 /// process takes 2,000 requests a second for a tenant whose keys are confined to it.
 #[utoipa::path(post, path = "/v1/events", tag = "Publishing", request_body = EventForm,
     responses((status = 202, description = "Stored", body = Accepted)))]

@@ -16,6 +16,7 @@ use cookie::Cookie;
 use minijinja::value::Serde;
 use minijinja::{Value, context};
 use pombo_access::{Caller, Credential, Need, Principal, Problem, Token};
+use pombo_core::ids::UNNAMED_USER;
 
 use crate::form::Form;
 use crate::language::Language;
@@ -158,7 +159,7 @@ impl Visitor {
         let language = Language::choose(picked.as_deref().into_iter().chain(locale).chain(accepted));
         let query = Form::parse(parts.uri.query().unwrap_or_default().as_bytes());
         let reader = data! {
-            user,
+            user => user.filter(|user| !user.starts_with(UNNAMED_USER)),
             locale,
             csrf => session.as_ref().map(|session| &session.csrf),
             is_operator => who.is_some_and(|who| who.tenant.is_none()),

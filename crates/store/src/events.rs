@@ -2,7 +2,7 @@
 
 use pombo_core::event::Event;
 use pombo_core::keyring::Keyring;
-use pombo_core::{Json, Stamp, TenantId, Time};
+use pombo_core::{Json, Stamp, TenantId, Time, channels};
 use tokio_postgres::Row;
 
 use crate::param::column;
@@ -51,10 +51,16 @@ pub struct PackedPayload {
 }
 
 impl PackedPayload {
-    /// Whether the payload's `data` is [the same](Json::same_as) as this. That takes no reading of the pack.
-    pub fn has_data(&self, tenant: &TenantId, data: &Json, keyring: &Keyring) -> bool {
-        keyring.hash(tenant.as_str(), data.canonical()) == self.data_hash
+    /// Whether the payload has [the same](Json::same_as) `data` and channels as this event. That takes no reading of the pack.
+    pub fn is_that_of(&self, tenant: &TenantId, event: &Event, keyring: &Keyring) -> bool {
+        data_hash(keyring, tenant, &event.data, &event.channels) == self.data_hash
     }
+}
+
+pub(crate) fn data_hash(keyring: &Keyring, tenant: &TenantId, data: &Json, names: &[String]) -> i64 {
+    let mut form = data.canonical();
+    form.extend(channels::canonical(names));
+    keyring.hash(tenant.as_str(), form)
 }
 
 impl EventHeader {

@@ -73,7 +73,7 @@ async fn app_portal_access(
     let may_manage = given.capabilities.is_none_or(|all| all.iter().any(|each| each == "ManageEndpoint"));
     let session = NewSession {
         // Signing out ends all of a user's sessions, so users whom nobody has named must not share a name.
-        user: given.session_id.unwrap_or_else(|| ids::random("user")),
+        user: given.session_id.unwrap_or_else(|| ids::random(ids::UNNAMED_USER)),
         role: if may_manage && given.read_only != Some(true) {
             PortalRole::Admin
         } else {

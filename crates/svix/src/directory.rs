@@ -1,8 +1,8 @@
 //! Remembers which tenant each application's id and uid stand for, so that a message takes no query to find out.
 //!
 //! Postgres has a version that rises after any tenant changes or any key is revoked. A process reads it once in each
-//! [`LEASE`], and trusts what it learnt at the same version. A call that changes an application waits that long before
-//! it answers, so no later call meets the old one.
+//! [`LEASE`], and trusts what it learnt at the same version. A call to Svix's API that changes an application waits
+//! that long before it answers, so no later call meets the old one. Pombo's own API does not wait.
 
 use std::sync::Arc;
 use std::time::{Duration, Instant};

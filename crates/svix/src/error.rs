@@ -115,6 +115,8 @@ fn place_of(field: Option<&str>) -> Vec<String> {
         "event_types" => "eventTypes",
         "rate_limit" => "throttleRate",
         "deliver_at" => "deliverAt",
+        "user" => "sessionId",
+        "feature_flags" => "featureFlags",
         "data" => "payload",
         "type" => "eventType",
         same => same,

@@ -20,7 +20,7 @@ pub enum Order {
 #[derive(Deserialize, IntoParams)]
 #[into_params(parameter_in = Query)]
 pub struct ListQuery {
-    #[param(maximum = 250, default = 50)]
+    #[param(minimum = 1, maximum = 250, default = 50)]
     limit: Option<usize>,
     /// The `iterator` or the `prevIterator` of another page.
     iterator: Option<String>,
@@ -52,8 +52,8 @@ pub struct Cursor<K> {
 impl ListQuery {
     pub fn cursor<K: FromStr>(&self, order: Order) -> Result<Cursor<K>, Invalid> {
         let limit = self.limit.unwrap_or(DEFAULT_LIMIT);
-        if limit > MAX_LIMIT {
-            return Err(Invalid::new("limit", format!("must be at most {MAX_LIMIT}")));
+        if !(1..=MAX_LIMIT).contains(&limit) {
+            return Err(Invalid::new("limit", format!("must be from 1 to {MAX_LIMIT}")));
         }
         let iterator = self.iterator.as_deref().filter(|iterator| !iterator.is_empty());
         let parse = |iterator: &str| {

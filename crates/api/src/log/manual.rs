@@ -24,6 +24,7 @@ use super::deliveries::find_delivery;
 use super::{Delivery, Request, find_event};
 use crate::Api;
 use crate::audit::audit;
+use crate::event_types::shown_type;
 use crate::scope::{ItemPath, find_endpoint};
 use crate::tenants::plan_of;
 
@@ -127,7 +128,8 @@ impl Api {
         let mut db = self.store.begin().await?;
         let endpoint = find_endpoint(&mut db, tenant, endpoint).await?;
         check_may_send(&mut db, &endpoint, &test.event_type).await?;
-        let example = example.or(db.event_type(&test.event_type).await?.and_then(|known| known.example));
+        let example =
+            example.or(shown_type(&mut db, who, &test.event_type).await?.and_then(|known| known.example));
         let example = example.unwrap_or(Example { data: Json::parse(b"{}")?, context: None });
         let key = DeliveryKey { stamp, endpoint: endpoint.key };
         db.send_test(tenant, key, &test.event_type, example).await?;

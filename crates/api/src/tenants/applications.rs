@@ -20,6 +20,12 @@ impl Api {
         fields: TenantFields,
     ) -> Result<StoredTenant, Problem> {
         who.require(Need::Administer, None)?;
+        // A tenant that Pombo's own API made has no names of its own, and would pass for a new one below.
+        if let Some(uid) = &application.uid
+            && self.store.db().await?.tenant_named(uid).await?.is_some()
+        {
+            return Err(name_is_taken());
+        }
         let names = application.uid.iter().chain([&application.id]);
         for tenant in Vec::from_iter(names.filter_map(|name| TenantId::customer(name).ok())) {
             let mut db = match self.begin_change(who, Need::Administer, &tenant).await {

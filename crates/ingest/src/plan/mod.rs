@@ -182,7 +182,8 @@ impl<'a> Planner<'a> {
             Some(Earlier::Erased) => Ok(false),
             Some(Earlier::Known(earlier)) if is_repeat(earlier, &new.event) => Ok(false),
             Some(Earlier::Known(_) | Earlier::Different) => {
-                let cause = format!("`{id}` belongs to an earlier event with another `type` or `data`");
+                let cause =
+                    format!("`{id}` belongs to an earlier event with another `type`, `data` or `channels`");
                 Err(Invalid::new("id", cause).because(Fault::IdTaken))
             }
             Some(Earlier::RetractedAndErased) => {

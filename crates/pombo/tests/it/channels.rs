@@ -29,7 +29,20 @@ async fn an_event_goes_to_the_endpoints_that_share_a_channel_or_have_none() {
         "channels"
     );
     scene.try_endpoint(json!({"channels": []})).await.expect_field("channels");
-    scene.api.post("/v1/events", in_channels("bad", json!(["a b"]))).await.expect_field("channels[0]");
+    for name in ["a b", "eu,us"] {
+        scene.api.post("/v1/events", in_channels("bad", json!([name]))).await.expect_field("channels[0]");
+    }
+}
+
+#[tokio::test]
+async fn an_id_that_comes_again_for_other_channels_is_a_conflict() {
+    let scene = Scene::start().await;
+    scene.api.send(in_channels("one", json!(["eu", "us"]))).await;
+
+    assert_eq!(scene.api.send(in_channels("one", json!(["us", "eu"]))).await["duplicate"], true);
+    for other in [in_channels("one", json!(["uk"])), event("one")] {
+        scene.api.post("/v1/events", other).await.expect_problem(409, "`channels`");
+    }
 }
 
 #[tokio::test]

@@ -6,7 +6,7 @@ use pombo_core::keyring::Keyring;
 use pombo_core::{Stamp, TenantId, Time};
 
 use super::content::Content;
-use crate::events::EventHeader;
+use crate::events::{EventHeader, data_hash};
 use crate::param::column;
 use crate::payload::Payload;
 use crate::{Db, Result, Store};
@@ -63,7 +63,7 @@ impl Pack {
         let EventHeader { tenant, stamp, id, event_type, created_at, deliver_at } = header;
         let traits = payload.as_ref().map(|payload| PayloadTraits {
             size: payload.size() as i32,
-            data_hash: keyring.hash(tenant.as_str(), payload.data.canonical()),
+            data_hash: data_hash(keyring, &tenant, &payload.data, &payload.channels),
             subject_hashes: column(&payload.subjects, |subject| keyring.hash(tenant.as_str(), subject)),
         });
         self.taken.push((stamp, payload.is_none()));

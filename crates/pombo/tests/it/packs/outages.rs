@@ -22,7 +22,11 @@ async fn assert_only_the_retry_waits(scene: &Scene, retry: &LateRetry, cause: &s
     let repeat = merged(about(&format!("customer-of-{tenant}"), "late"), json!({"tenant": tenant}));
     assert_eq!(scene.api.send(repeat.clone()).await["duplicate"], true);
     let conflicting = merged(repeat, json!({"data": 1}));
-    scene.api.post("/v1/events", conflicting).await.expect_problem(409, "another `type` or `data`");
+    scene
+        .api
+        .post("/v1/events", conflicting)
+        .await
+        .expect_problem(409, "another `type`, `data` or `channels`");
     let waiting = scene.api.list(&format!("/v1/tenants/{tenant}/deliveries?event=late")).await.remove(0);
     assert!(waiting["status"] == "held" || waiting["status"] == "retrying", "{waiting}");
     assert_eq!(waiting["attempt_count"], 1);

@@ -108,9 +108,13 @@ async fn assert_ids_are_still_taken(api: &Api, unnamed: &str) {
     assert_eq!(api.send(event(unnamed)).await["duplicate"], true);
     let respelled = event_with_data(unnamed, r#"{ "total" : 197 }"#);
     assert_eq!(api.post_raw("/v1/events", respelled).await.expect(202)["duplicate"], true);
-    let conflicting = [merged(event(unnamed), json!({"data": 1})), merged(event("2"), json!({"type": "x"}))];
+    let conflicting = [
+        merged(event(unnamed), json!({"data": 1})),
+        merged(event(unnamed), json!({"channels": ["eu"]})),
+        merged(event("2"), json!({"type": "x"})),
+    ];
     for event in conflicting {
-        api.post("/v1/events", event).await.expect_problem(409, "another `type` or `data`");
+        api.post("/v1/events", event).await.expect_problem(409, "another `type`, `data` or `channels`");
     }
 }
 

@@ -5,7 +5,7 @@ use reqwest::Method;
 use serde_json::{Value, json};
 
 use super::{ACME, APPS, column, create_app, create_endpoint, message, scene, send};
-use crate::support::{Scene, deployment, text};
+use crate::support::{Scene, deployment, endpoint_path, text};
 
 async fn portal_token(scene: &Scene, fields: Value) -> Api {
     let access = scene.api.post("/api/v1/auth/app-portal-access/acme", fields).await.expect(200);
@@ -78,6 +78,22 @@ async fn a_portal_token_manages_endpoints_and_sees_the_types_of_its_flags_until_
     tester.post_raw("/api/v1/auth/logout", "").await.expect(204);
     tester.get(ACME).await.expect(401);
     reader.get(ACME).await.expect(200);
+}
+
+#[tokio::test]
+async fn the_example_of_a_type_behind_a_flag_reaches_only_those_who_have_the_flag() {
+    let scene = scene().await;
+    let beta = json!({"feature_flag": "beta", "example": {"data": {"product": "unreleased"}}});
+    scene.api.put("/v1/event-types/beta", beta).await.expect(200);
+    let test = format!("{}/test", endpoint_path(&scene.endpoint(json!({})).await));
+    let tester = portal_token(&scene, json!({"featureFlags": ["beta"]})).await;
+    let other = portal_token(&scene, json!({})).await;
+
+    let preview = json!({"type": "beta"});
+    assert!(tester.post("/v1/tenants/acme/preview", preview.clone()).await.text.contains("unreleased"));
+    other.post("/v1/tenants/acme/preview", preview.clone()).await.expect_field("type");
+    other.post(&test, preview).await.expect(202);
+    assert_eq!(scene.receiver.wait_for(1).await[0].json(), json!({}));
 }
 
 #[tokio::test]

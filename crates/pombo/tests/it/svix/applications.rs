@@ -23,6 +23,9 @@ async fn both_apis_show_the_same_tenants() {
         scene.api.post(APPS, json!({"name": "n", "uid": "native"})).await.expect(409)["code"],
         "conflict"
     );
+    scene.api.put("/api/v1/app/unknown", json!({"name": "n", "uid": "native"})).await.expect(409);
+    assert_eq!(scene.api.get("/api/v1/app/native").await.expect(200), native);
+    scene.api.get("/api/v1/app?limit=0").await.expect(422);
     assert_eq!(scene.api.get("/api/v1/app/_platform").await.expect(404)["code"], "not_found");
 }
 

@@ -76,6 +76,7 @@ async fn what_cannot_come_is_named_and_no_endpoint_goes_to_another_customer() {
     let plain = create_endpoint(&old, json!({})).await;
     create_endpoint(&old, json!({"secret": format!("whsk_{}", pombo_core::vault::random_key())})).await;
 
+    assert_says(&import(&old, &new, &["--dry-run"], 1).await.stdout, "joins Pombo's tenant `native`");
     assert_says(&import(&old, &new, &[], 1).await.stdout, "is left out: Svix gives only the public half");
 
     new.api.get(&plain).await.expect(200);

@@ -36,6 +36,17 @@ struct Known {
     tenant: String,
 }
 
+impl Known {
+    /// For one that was found by its uid alone.
+    fn warning(&self) -> String {
+        if self.id == self.tenant && !self.id.starts_with("app_") {
+            format!("it joins Pombo's tenant `{}`, so the endpoints of both get the events of both", self.id)
+        } else {
+            format!("Pombo has it already as {}, so its id in Svix finds nothing", self.id)
+        }
+    }
+}
+
 pub async fn import(url: &Url, token: &str, server: &Server, dry_run: bool, output: Output) -> Result<Exit> {
     ensure!(matches!(url.scheme(), "http" | "https"), "--svix must look like https://svix.example.com");
     // People also have the address with the API's path on it.
@@ -107,15 +118,15 @@ impl Importer {
         &self,
         Application { id, uid, .. }: &Application,
     ) -> Result<(String, Option<String>), Error> {
+        // A URL cannot hold these two as a part of its path.
+        let uid = uid.as_ref().filter(|uid| !matches!(uid.as_str(), "." | ".."));
         for name in [id].into_iter().chain(uid) {
             if let Some(known) = if_found::<Known>(self.compatible.get(&["app", name], &[]).await)? {
-                let has_other_id = known.id != *id && known.id != known.tenant;
-                let warning =
-                    format!("Pombo has it already as {}, so its id in Svix finds nothing", known.id);
-                return Ok((known.tenant, has_other_id.then_some(warning)));
+                let warning = (known.id != *id).then(|| known.warning());
+                return Ok((known.tenant, warning));
             }
         }
-        if let Some(uid) = uid.as_ref().filter(|uid| TenantId::customer(uid).is_ok())
+        if let Some(uid) = uid.filter(|uid| TenantId::customer(uid).is_ok())
             && if_found::<IgnoredAny>(self.pombo.get(&["tenants", uid], &[]).await)?.is_none()
         {
             return Ok((uid.clone(), None));

@@ -101,7 +101,7 @@ impl Source {
         let Application { id, uid, name, metadata, throttle_rate, rate_limit } = application;
         let mut own = Item::new(Kind::Application, uid.as_ref().unwrap_or(id).clone());
         let head = json!({"tenant": tenant, "tenant_settings": {
-            "name": shortened("name", name, MAX_NAME_LENGTH, &mut own.warnings),
+            "name": shortened("name", &name.replace(char::is_control, " "), MAX_NAME_LENGTH, &mut own.warnings),
             "profile": PROFILE,
             "metadata": metadata.as_ref().filter(|metadata| !metadata.is_empty()),
             "svix": {"id": id, "uid": uid, "throttle_rate": throttle_rate.or(*rate_limit)},
