@@ -39,6 +39,7 @@ cause-tls = no secure connection (TLS) could be made. Check its certificate.
 cause-closed = it closed the connection without an answer.
 cause-oauth = no OAuth2 token could be had for it.
 cause-template = its template could not make the request's body.
+cause-service = its broker, queue or bucket did not take the message.
 cause-challenge = it did not answer the request that verifies its URL with the expected value.
 
 advice-failing = Failed deliveries are retried for a limited time. Your webhook settings in { $platform } show each attempt.

@@ -45,6 +45,7 @@ cause-tls = não foi possível abrir uma conexão segura (TLS). Confira o certif
 cause-closed = ele encerrou a conexão sem responder.
 cause-oauth = não foi possível obter um token OAuth2 para ele.
 cause-template = o modelo dele não conseguiu gerar o corpo da requisição.
+cause-service = o broker, a fila ou o bucket dele não aceitou a mensagem.
 cause-challenge = ele não respondeu à verificação da URL com o valor esperado.
 
 advice-failing = As entregas que falham são repetidas por tempo limitado. Suas configurações de webhooks em { $platform } mostram cada tentativa.

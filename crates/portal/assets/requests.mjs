@@ -73,6 +73,7 @@ export function redeem(link) {
 export function submit(form, action = form.action) {
   const body = new URLSearchParams([...new FormData(form)].map(([name, value]) => [name, String(value)]));
   if ("opensSession" in form.dataset) body.set("framed", "yes");
-  if (form.method === "post") return request(action, { method: "POST", body });
+  // A field named `method` hides the form's own property.
+  if (form.getAttribute("method") === "post") return request(action, { method: "POST", body });
   return request(new URL(`?${body}`, action).href);
 }

@@ -19,7 +19,7 @@ const TRANSLATIONS: &[(&str, &str)] = &[
     ("may have no", "plain-url"),
     ("cannot be combined with", "combined"),
     ("with no blank", "no-blank"),
-    ("must be at most 300000", "batch-wait"),
+    (", which is five minutes", "batch-wait"),
     ("private, loopback", "private"),
     ("may not hold a user", "url-user"),
     ("must be 1 to", "label"),

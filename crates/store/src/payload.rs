@@ -67,7 +67,7 @@ mod tests {
             channels: vec!["eu".to_owned()],
             traceparent: Some("tp".into()),
         };
-        let bytes = b"\x01\x041.10\x01\x02{}\x01\x01k\x01\x03ana\x01\x02tp";
+        let bytes = b"\x01\x041.10\x01\x02{}\x01\x01k\x01\x03ana\x01\x02tp\x01\x02eu";
         assert_eq!(encode(&payload, 0), bytes);
         assert_eq!(decode(bytes), Ok(payload));
     }

@@ -125,7 +125,7 @@ fn a_binding_takes_the_keys_that_a_topic_exchange_would_give_it() {
 #[test]
 fn a_source_that_could_never_work_is_refused() {
     refusal(source(|it| it.name = "http".into()), "name", "none of");
-    refusal(source(|it| it.exchange.clear()), "exchange", "1 to 255");
+    refusal(source(|it| it.exchange.clear()), "exchange", "exactly one of");
     refusal(source(|it| it.bindings.clear()), "bindings", "one or more");
     refusal(source(|it| it.generate_ids = true), "event.id", "generate_ids");
     refusal(edited(r#""id""#, r#""key""#), "event.id", "generate_ids");

@@ -216,7 +216,7 @@ test("an endpoint can be made with the keyboard alone", () =>
     await page.waitForURL(`${portal}/t/keyboard`);
     await keys(`${SKIP_TO_CONTENT} Tab Enter`);
     await page.waitForURL(`${portal}/t/keyboard/new-endpoint`);
-    await keys(`${SKIP_TO_CONTENT} Tab Tab`);
+    await keys(`${SKIP_TO_CONTENT} Tab Tab Tab`);
     await page.keyboard.type(`${origin}/ok`);
     await keys("Tab Tab ArrowUp Enter");
     await see(page, "The endpoint is ready.");

@@ -76,7 +76,6 @@ async function endpoints() {
   const body = { filter: { "data.total": 197 }, sample };
   assert.equal((await ok(pombo.POST(`${TENANT}/preview`, { params: acme, body }))).matches, false);
 
-  // @ts-expect-error An endpoint needs a URL.
   assert.equal(await refusal(pombo.POST(ENDPOINTS, { params: acme, body: {} })), "invalid");
   const nulled = { url, headers: { "X-Old": null } };
   // @ts-expect-error Only a patch can null a header.

@@ -75,14 +75,15 @@ impl Verifier {
     }
 
     /// The expected profile if the request has its header. Several others can share a header, and then the form of
-    /// its value decides.
+    /// its value decides, or else `standard` goes before those that sign as it does.
     fn profile_of(&self, webhook: Webhook<'_>) -> Option<&Arc<Profile>> {
         let fits = |profile: &&Arc<Profile>| webhook.header(&profile.definition.signature.header).is_some();
         let is_malformed = |profile: &&Arc<Profile>| {
             let verdict = profile.key(&self.secret).map(|key| webhook.verify(profile, &key));
             matches!(verdict, Err(_) | Ok(Err(VerifyError::NoSignature(_))))
         };
-        self.profile.iter().find(fits).or_else(|| self.profiles.iter().filter(fits).min_by_key(is_malformed))
+        let rank = |profile: &&Arc<Profile>| (is_malformed(profile), profile.name != "standard");
+        self.profile.iter().find(fits).or_else(|| self.profiles.iter().filter(fits).min_by_key(rank))
     }
 
     /// Undoes the usual mistakes, of the secret and of the body, until the signature matches.

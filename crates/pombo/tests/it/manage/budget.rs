@@ -17,11 +17,11 @@ async fn a_tenants_settings_grow_to_16_mib_and_larger_ones_work_and_can_shrink()
     scene.api.put(&path("small"), json!({"url": url})).await.expect(201);
 
     let fields = json!({"url": url, "event_types": ["other"], "template": large});
-    for id in 0..260 {
+    for id in 0..259 {
         scene.api.put(&path(&id.to_string()), fields.clone()).await.expect(201);
     }
-    scene.api.put(&path("260"), fields.clone()).await.expect_problem(409, "16 MiB");
-    scene.api.get(&path("260")).await.expect(404);
+    scene.api.put(&path("259"), fields.clone()).await.expect_problem(409, "16 MiB");
+    scene.api.get(&path("259")).await.expect(404);
     scene.api.patch(&path("small"), json!({"template": large})).await.expect_problem(409, "16 MiB");
     scene.api.create_endpoint("other", fields.clone()).await;
 
@@ -35,5 +35,5 @@ async fn a_tenants_settings_grow_to_16_mib_and_larger_ones_work_and_can_shrink()
     scene.api.patch(&path("small"), json!({"headers": {"X-Key": "more"}})).await.expect(409);
     scene.api.delete(&path("small")).await.expect(204);
     scene.api.delete(&path("0")).await.expect(204);
-    scene.api.put(&path("260"), fields).await.expect(201);
+    scene.api.put(&path("259"), fields).await.expect(201);
 }

@@ -366,6 +366,11 @@ impl World<'_> {
 impl World<'_> {
     async fn resend(&mut self) {
         let delivery = self.any_delivery();
+        // The API resends only what it finds in the log, which an expired delivery has left.
+        let stamp = delivery.stamp;
+        if !self.expected.waiting.contains_key(&(stamp, 0)) && !self.expected.ended.contains_key(&stamp) {
+            return;
+        }
         let is_resent = self.db.resend(&self.endpoint.tenant, delivery).await.unwrap();
         assert_eq!(is_resent, !self.erased.contains(&delivery.stamp));
         if is_resent {

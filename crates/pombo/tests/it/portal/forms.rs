@@ -50,7 +50,7 @@ async fn a_mistake_is_marked_explained_in_portuguese_and_kept_as_typed() {
         ("/format", "rate_limit", "0", "de 0,001 a 100000"),
         ("/format", "rate_limit", "1.000", "milhares ou decimais"),
         ("/format", "max_in_flight", "1,000", "milhares ou decimais"),
-        ("/format", "max_in_flight", "0", "inteiro de 1 a 100000"),
+        ("/format", "max_in_flight", "0", "inteiro de 1 a 100.000"),
         ("/format", "ca_certificate", "PEM", "certificados em PEM"),
         ("/replay", "since", "yesterday", "data e um horário"),
     ] {

@@ -85,7 +85,7 @@ async fn the_example_of_a_type_behind_a_flag_reaches_only_those_who_have_the_fla
     let scene = scene().await;
     let beta = json!({"feature_flag": "beta", "example": {"data": {"product": "unreleased"}}});
     scene.api.put("/v1/event-types/beta", beta).await.expect(200);
-    let test = format!("{}/test", endpoint_path(&scene.endpoint(json!({})).await));
+    let test = format!("{}/test", endpoint_path(&scene.endpoint(json!({"profile": "svix"})).await));
     let tester = portal_token(&scene, json!({"featureFlags": ["beta"]})).await;
     let other = portal_token(&scene, json!({})).await;
 
@@ -93,7 +93,7 @@ async fn the_example_of_a_type_behind_a_flag_reaches_only_those_who_have_the_fla
     assert!(tester.post("/v1/tenants/acme/preview", preview.clone()).await.text.contains("unreleased"));
     other.post("/v1/tenants/acme/preview", preview.clone()).await.expect_field("type");
     other.post(&test, preview).await.expect(202);
-    assert_eq!(scene.receiver.wait_for(1).await[0].json(), json!({}));
+    assert_eq!(scene.receiver.wait_for(1).await[0].body, "{}");
 }
 
 #[tokio::test]
