@@ -16,7 +16,7 @@ pub struct AmqpSource {
 }
 
 pub enum Queue {
-    Intake(Reader),
+    Intake(Box<Reader>),
     /// What the broker has taken out of the intake queues.
     DeadLetters(Arc<Readers>),
 }

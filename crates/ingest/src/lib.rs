@@ -117,8 +117,10 @@ impl Ingest {
                     consumers.start(&name, source.clone());
                 }
             }
-            _ => consumers
-                .start(&name, AmqpSource { broker: self.broker.clone(), queue: Queue::Intake(reader) }),
+            _ => consumers.start(
+                &name,
+                AmqpSource { broker: self.broker.clone(), queue: Queue::Intake(Box::new(reader)) },
+            ),
         }
         Ok(())
     }

@@ -206,6 +206,41 @@ test("replacing a leaked secret asks first, and says what will stop", () =>
     assert.ok(replaced.secret !== overlapping.secret && replaced.previous_secret_until === null);
   }));
 
+test("a customer starts by pulling, moves to a URL, and asks for batches by PUT", () =>
+  visit(browser, {}, async (page) => {
+    await page.goto(await link("ways"));
+    await page.waitForURL(`${portal}/t/ways`);
+    await page.goto(`${portal}/t/ways/new-endpoint`);
+    const [way, url] = [page.getByLabel("Deliver by"), page.getByLabel("URL", { exact: true })];
+    await way.selectOption("sqs");
+    await see(page, "Secret access key");
+    await photograph(page, "a queue as the destination");
+    await way.selectOption("pull");
+    await url.waitFor({ state: "hidden" });
+    await page.getByLabel("All events").check();
+    await page.getByLabel("Channels").fill("eu, uk");
+    await press(page, "Create endpoint");
+    await press(page, "Make a token");
+    await see(page, "pombo_pull_");
+    await photograph(page, "a pull token");
+
+    await follow(page, "Settings");
+    await way.selectOption("http");
+    await url.fill(`${origin}/ok`);
+    await press(page, "Save changes");
+    await see(page, "Saved.");
+    await follow(page, "Destination format");
+    await page.locator("#request-form summary").click();
+    await page.getByLabel("Method", { exact: true }).selectOption("PUT");
+    await page.getByLabel("Events in a batch").fill("20");
+    await press(page, "Save changes");
+    await see(page, "Saved.");
+    await photograph(page, "batches by PUT");
+
+    const [{ kind, channels, method, batch }] = (await api("GET", "/tenants/ways/endpoints")).data;
+    assert.deepEqual([kind, channels, method, batch.max_events], ["http", ["eu", "uk"], "PUT", 20]);
+  }));
+
 test("an endpoint can be made with the keyboard alone", () =>
   visit(browser, {}, async (page) => {
     const keys = async (/** @type {string} */ names) => {
