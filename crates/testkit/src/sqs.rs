@@ -3,11 +3,12 @@
 use std::process::{Child, Command, Stdio};
 
 use serde_json::{Value, json};
+use tokio::net::TcpStream;
 
 use crate::{free_port, http, until};
 
-/// Where `make test` installs it.
-const MOTO: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../pombo/tests/peers/venv/bin/moto_server");
+/// Has the server's script, and the libraries that `make test` installs for it.
+const PEERS: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../pombo/tests/peers");
 const REGION: &str = "us-east-1";
 
 /// The server goes when this is dropped.
@@ -19,11 +20,10 @@ pub struct Sqs {
 impl Sqs {
     pub async fn start() -> Self {
         let port = free_port().unwrap().to_string();
-        let mut command = Command::new(MOTO);
-        command.args(["-H", "127.0.0.1", "-p", &port]).stdout(Stdio::null()).stderr(Stdio::null());
+        let mut command = Command::new(format!("{PEERS}/venv/bin/python"));
+        command.arg(format!("{PEERS}/sqs_server.py")).arg(&port).stdout(Stdio::null()).stderr(Stdio::null());
         let sqs = Self { url: format!("http://127.0.0.1:{port}"), server: command.spawn().unwrap() };
-        until("moto to listen", async || http().get(format!("{}/moto-api/", sqs.url)).send().await.is_ok())
-            .await;
+        until("moto to listen", async || TcpStream::connect(format!("127.0.0.1:{port}")).await.is_ok()).await;
         sqs
     }
 

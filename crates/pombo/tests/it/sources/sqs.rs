@@ -20,6 +20,8 @@ async fn a_fifo_queue_is_read_in_order_and_emptied() {
     );
     let scene = Scene::on(brisk_deployment().await).await;
     scene.endpoint(json!({"profile": "brisk", "ordered": true})).await;
+    let reader = scene.deployment.launch("ingest").toml(&source);
+    let _reader = reader.env("AWS_ACCESS_KEY_ID", "own").env("AWS_SECRET_ACCESS_KEY", "own").spawn();
 
     let bodies = (0..12).map(|number| json!({"Message": json!({"number": number}).to_string()}).to_string());
     for (index, body) in ["not JSON".to_owned()].into_iter().chain(bodies).enumerate() {
@@ -32,10 +34,6 @@ async fn a_fifo_queue_is_read_in_order_and_emptied() {
         });
         sqs.call("SendMessage", message).await;
     }
-
-    // Unlike SQS, moto gives one group to several calls that were already waiting. So the reader starts last.
-    let reader = scene.deployment.launch("ingest").toml(&source);
-    let _reader = reader.env("AWS_ACCESS_KEY_ID", "own").env("AWS_SECRET_ACCESS_KEY", "own").spawn();
 
     scene.receiver.wait_for(12).await;
     assert_eq!(numbers_at(&scene.receiver), Vec::from_iter(0..12));
