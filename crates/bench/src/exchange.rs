@@ -38,6 +38,16 @@ impl Exchange {
         Ok(Self { _connection: connection, channel, name: name.into() })
     }
 
+    /// Declares a durable queue. Gives the default exchange, which takes a message to the queue that its routing key names.
+    pub async fn before_queue(url: &str, queue: &str) -> Result<Self> {
+        let exchange = Self::connect(url, "").await?;
+        exchange
+            .channel
+            .queue_declare(queue.into(), QueueDeclareOptions::durable(), Default::default())
+            .await?;
+        Ok(exchange)
+    }
+
     /// Publishes the bodies in order, and returns whether a queue took every one.
     pub async fn publish(&self, routing_key: &str, bodies: &[Vec<u8>]) -> Result<bool> {
         let publish = async |body: &Vec<u8>| {

@@ -19,6 +19,8 @@ pub const RETRY_QUEUES: [&str; 2] = ["retry.1s", "retry.3s"];
 pub const UNHURRIED: &str = "unhurried";
 /// The one name that the fleet's resolver knows. The name resolves to loopback.
 pub const RECEIVER_NAME: &str = "receiver.chaos.example";
+/// The queue that a source reads. Its publisher declares it.
+pub const PLATFORM_QUEUE: &str = "platform";
 const CLUSTER_NODES: usize = 3;
 const PROFILES: &str = "
     [profiles.brisk]
@@ -103,6 +105,7 @@ impl Fleet {
             bucket
                 .configure(sqs.configure(all))
                 .toml(&outbox)
+                .toml(&format!("[[sources]]\nname = 'queue'\nqueue = '{PLATFORM_QUEUE}'"))
                 .toml(PROFILES)
                 .env("POMBO_DEFAULT_PROFILE", "brisk")
                 .env("POMBO_DNS_SERVERS", dns.address())
@@ -216,9 +219,13 @@ impl Fleet {
         self.deployment.amqp().await
     }
 
-    /// The URL of the last node, past the links, and the name of Pombo's exchange.
-    pub fn exchange(&self) -> (String, String) {
-        (self.brokers[self.brokers.len() - 1].url(), format!("{}.events", self.deployment.namespace))
+    /// The URL of the broker's last node, past the links.
+    pub fn publishers_broker_url(&self) -> String {
+        self.brokers[self.brokers.len() - 1].url()
+    }
+
+    pub fn exchange_name(&self) -> String {
+        format!("{}.events", self.deployment.namespace)
     }
 
     /// The logs of the processes that are running.

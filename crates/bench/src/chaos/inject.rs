@@ -54,7 +54,7 @@ impl Fault {
         rng: &mut StdRng,
     ) -> Result<Injected> {
         // A message that only the broker holds is not yet accepted, so none may be there when it is lost.
-        let _quiet_exchange = match self {
+        let _quiet_publishers = match self {
             Self::WipeBroker | Self::DeleteQueues => Some(traffic.empty_the_intake(&fleet.api()).await),
             _ => None,
         };

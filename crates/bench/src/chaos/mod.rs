@@ -6,6 +6,7 @@
 //! The seed fixes the events, the order of the faults, their victims and their lengths; the timing is the machine's.
 
 mod audit;
+mod bodies;
 mod fault;
 mod fleet;
 mod inject;

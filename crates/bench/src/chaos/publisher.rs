@@ -19,7 +19,7 @@ use crate::sqs::SqsQueue;
 const PUBLISH_TIMEOUT: Duration = Duration::from_secs(5);
 const BACKOFF: Duration = Duration::from_millis(100);
 
-/// The number of the last event that the broker confirmed. Whoever holds the lock keeps the exchange quiet.
+/// The number of the last event that the broker confirmed. Whoever holds the lock keeps its publisher quiet.
 pub type LastPublished = Arc<Mutex<Option<u64>>>;
 
 pub enum Publisher {
@@ -27,15 +27,37 @@ pub enum Publisher {
     Http {
         replicas: Vec<Api>,
     },
-    Exchange {
+    Broker {
         url: String,
-        name: String,
+        route: Route,
         connection: Option<Box<Exchange>>,
         last: LastPublished,
     },
     /// Its table is in a database that no fault touches.
     Outbox(Outbox),
     Sqs(SqsQueue),
+}
+
+pub enum Route {
+    Exchange(String),
+    /// Is declared on each connection, as NestJS and Celery do, so that it is back after a wipe.
+    Queue(&'static str),
+}
+
+impl Route {
+    async fn connect(&self, url: &str) -> Result<Exchange> {
+        match self {
+            Self::Exchange(name) => Exchange::connect(url, name).await,
+            Self::Queue(name) => Exchange::before_queue(url, name).await,
+        }
+    }
+
+    fn key(&self) -> &str {
+        match self {
+            Self::Exchange(_) => "chaos",
+            Self::Queue(name) => name,
+        }
+    }
 }
 
 impl Publisher {
@@ -60,15 +82,15 @@ impl Publisher {
                 queue.send(body(event));
                 Ok(true)
             }
-            Self::Exchange { url, name, connection, last } => {
+            Self::Broker { url, route, connection, last } => {
                 let mut last = last.lock().await;
                 // The connection is taken out, so that a failure or a timeout leaves none and the next offer connects
                 // again.
                 let exchange = match connection.take() {
                     Some(exchange) => exchange,
-                    None => Exchange::connect(url, name).await?.into(),
+                    None => route.connect(url).await?.into(),
                 };
-                let confirmed = exchange.publish("chaos", &[body(event).into()]).await?;
+                let confirmed = exchange.publish(route.key(), &[body(event).into()]).await?;
                 *connection = Some(exchange);
                 if confirmed {
                     *last = Some(event.number);

@@ -13,8 +13,9 @@ use serde_json::{Value, json};
 use strum::VariantArray;
 use tokio::task::JoinSet;
 
+use super::bodies::{self, Found};
 use super::fleet::{Fleet, RECEIVER_NAME, UNHURRIED};
-use super::record::{Arrival, Endpoint, MAX_IN_FLIGHT, NARROW_DELAY, RATE_LIMIT, Record, data};
+use super::record::{Arrival, Endpoint, MAX_IN_FLIGHT, NARROW_DELAY, RATE_LIMIT, Record};
 use crate::{exchange, pull};
 
 /// How far a signature's time may be off: more than a worker is frozen for, and less than a wrong clock is off by.
@@ -41,6 +42,8 @@ impl Receivers {
     pub async fn start(fleet: &Fleet, record: Arc<Mutex<Record>>, start: Instant) -> Result<Self> {
         let mut all =
             Self { paused_endpoint: String::new(), _servers: Vec::new(), _fetchers: JoinSet::new() };
+        let pinned_type = format!("/v1/event-types/{}", Endpoint::Pinned);
+        fleet.api().put(&pinned_type, json!({"versions": bodies::versions()})).await.expect(200);
         for &endpoint in Endpoint::VARIANTS {
             let mut witness = Witness { endpoint, record: record.clone(), start, refused: HashSet::new() };
             let receiver = Receiver::start().await;
@@ -86,6 +89,10 @@ fn fields(endpoint: Endpoint, url: &str, broker: &str) -> Value {
             json!({"url": url, "method": "PUT", "batch": {"max_events": 5, "max_wait_ms": 200}})
         }
         Endpoint::Pulled => json!({"kind": "pull"}),
+        Endpoint::Form => json!({"url": url, "method": "PATCH", "encoding": "form"}),
+        // Slack's own pace would be far below the run's.
+        Endpoint::Chat => json!({"url": url, "format": "slack", "rate_limit": 1000}),
+        Endpoint::Pinned => json!({"url": url, "version": "1"}),
         Endpoint::Amqp => json!({"kind": "amqp", "url": broker, "exchange": "", "routing_key": QUEUE}),
         Endpoint::Sqs => json!({"kind": "sqs", "url": url, "aws": Sqs::key()}),
         Endpoint::S3 => json!({"kind": "s3", "url": url, "aws": Sqs::key()}),
@@ -114,12 +121,9 @@ impl Witness {
 
     /// Returns the first event's number, and whether the events are to be refused. None is refused twice.
     fn note(&mut self, body: &str, signed_at: Option<&str>) -> (u64, bool) {
-        let parsed: Value = serde_json::from_str(body).expect("a body is JSON");
-        let events = parsed.as_array().map_or(std::slice::from_ref(&parsed), Vec::as_slice);
-        let number_of =
-            |event: &Value| event["data"]["number"].as_u64().expect("an event's data has its number");
-        let numbers: Vec<_> = events.iter().map(number_of).collect();
         let endpoint = self.endpoint;
+        let events = bodies::events_in(body, endpoint);
+        let numbers: Vec<_> = events.iter().map(|event| event.number).collect();
         let refused = matches!(endpoint, Endpoint::Flaky | Endpoint::Ordered | Endpoint::Batched)
             && numbers[0].is_multiple_of(7)
             && !numbers.iter().any(|number| self.refused.contains(number));
@@ -128,12 +132,12 @@ impl Witness {
         }
 
         let mut record = self.record.lock();
-        for &number in &numbers {
+        for Found { number, is_intact } in events {
             record.arrivals.push(Arrival { number, endpoint, at: self.start.elapsed(), refused });
             if is_misdated(signed_at) {
                 record.misdated.push(number);
             }
-            if !body.contains(&data(number)) {
+            if !is_intact {
                 record.altered.push(number);
             }
         }

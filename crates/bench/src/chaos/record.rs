@@ -24,6 +24,10 @@ pub enum Endpoint {
     /// Takes batches, and refuses some.
     Batched,
     Pulled,
+    Form,
+    Chat,
+    /// Is pinned to an older version of its event type.
+    Pinned,
     /// A queue on a broker of the customer's own, which no fault touches.
     Amqp,
     /// A receiver stands in for each of these two services.
@@ -42,12 +46,29 @@ pub const TENANTS: [&str; 2] = ["chaos", "chaos-paused"];
 
 /// An event's `data`, in a form that no parser would write again.
 pub fn data(number: u64) -> String {
-    let note = number.wrapping_mul(0x9e37_79b9_7f4a_7c15);
-    format!(r#"{{"number": {number},  "total": {number}.50, "note": "ol\u00e1 {note:x}"}}"#)
+    let note = note(number).replace('á', r"\u00e1");
+    format!(r#"{{"number": {number},  "total": {number}.50, "note": "{note}"}}"#)
 }
 
-/// The last publisher sends to the exchange. An event's number, modulo this count, is its publisher's number.
-pub const PUBLISHERS: u64 = 6;
+/// The text in an event's [`data`].
+pub fn note(number: u64) -> String {
+    format!("olá {:x}", number.wrapping_mul(0x9e37_79b9_7f4a_7c15))
+}
+
+/// The ways in which events are published.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Intake {
+    Http,
+    Sqs,
+    Outbox,
+    /// A queue of the platform's own, on Pombo's broker.
+    Queue,
+    Exchange,
+}
+
+/// An event's number, modulo the count of these, is its publisher's index.
+pub const PUBLISHERS: [Intake; 6] =
+    [Intake::Http, Intake::Http, Intake::Sqs, Intake::Outbox, Intake::Queue, Intake::Exchange];
 pub const RATE_LIMIT: usize = 20;
 pub const MAX_IN_FLIGHT: usize = 3;
 pub const NARROW_DELAY: Duration = Duration::from_millis(100);
@@ -125,12 +146,13 @@ impl Record {
     }
 
     /// The longest that an event for the plain endpoint, offered during a fault, waited while the fault lasted. Events
-    /// for the exchange do not count while the broker is away.
+    /// that are published to the broker do not count while it is away.
     pub fn longest_wait_during(&self, fault: &Injected) -> Duration {
         let delivered_at = self.delivered_at();
         let counts = |sent: &&Sent| {
-            let is_posted = sent.number % PUBLISHERS != PUBLISHERS - 1;
-            let can_be_offered = is_posted || !fault.fault.takes_broker_away();
+            let intake = PUBLISHERS[sent.number as usize % PUBLISHERS.len()];
+            let needs_broker = matches!(intake, Intake::Queue | Intake::Exchange);
+            let can_be_offered = !needs_broker || !fault.fault.takes_broker_away();
             sent.endpoint == Endpoint::Plain && can_be_offered && sent.at >= fault.began
         };
         let wait = |sent: &Sent| {

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
+use futures_util::future::join_all;
 use parking_lot::Mutex;
 use pombo_testkit::{Api, until};
 use rand::rngs::StdRng;
@@ -14,10 +15,10 @@ use tokio::task::JoinSet;
 use tokio::time::{sleep, timeout};
 use tokio_util::sync::CancellationToken;
 
-use super::fleet::{Fleet, Role};
-use super::publisher::{LastPublished, Publisher};
+use super::fleet::{Fleet, PLATFORM_QUEUE, Role};
+use super::publisher::{LastPublished, Publisher, Route};
 use super::receivers::Receivers;
-use super::record::{Endpoint, PUBLISHERS, Record, Sent, TENANTS};
+use super::record::{Endpoint, Intake, PUBLISHERS, Record, Sent, TENANTS};
 use crate::outbox::Outbox;
 
 /// The paused endpoint's events are numbered from here, beyond any publisher's.
@@ -31,7 +32,7 @@ const FINISH_WITHIN: Duration = Duration::from_secs(60);
 pub struct Traffic {
     pub record: Arc<Mutex<Record>>,
     start: Instant,
-    last_published: LastPublished,
+    last_published: Vec<LastPublished>,
     stop: CancellationToken,
     publishers: JoinSet<()>,
     /// The paused endpoint's path in the API.
@@ -45,21 +46,24 @@ impl Traffic {
         let start = Instant::now();
         let receivers = Receivers::start(fleet, Arc::clone(&record), start).await?;
 
-        let last_published = LastPublished::default();
+        let mut last_published = Vec::new();
+        let mut to_broker = |route| {
+            let last = LastPublished::default();
+            last_published.push(last.clone());
+            Publisher::Broker { url: fleet.publishers_broker_url(), route, connection: None, last }
+        };
         let stop = CancellationToken::new();
         let mut publishers = JoinSet::new();
-        for index in 0..PUBLISHERS {
-            let publisher = match PUBLISHERS - index {
-                1 => {
-                    let (url, name) = fleet.exchange();
-                    Publisher::Exchange { url, name, connection: None, last: last_published.clone() }
-                }
-                2 => Publisher::Outbox(Outbox::connect(&fleet.elsewhere.database_url()).await?),
-                3 => Publisher::Sqs(fleet.sqs.clone()),
-                _ => Publisher::Http { replicas: fleet.clients(Role::Ingest) },
+        for (index, intake) in (0..).zip(PUBLISHERS) {
+            let publisher = match intake {
+                Intake::Http => Publisher::Http { replicas: fleet.clients(Role::Ingest) },
+                Intake::Sqs => Publisher::Sqs(fleet.sqs.clone()),
+                Intake::Outbox => Publisher::Outbox(Outbox::connect(&fleet.elsewhere.database_url()).await?),
+                Intake::Queue => to_broker(Route::Queue(PLATFORM_QUEUE)),
+                Intake::Exchange => to_broker(Route::Exchange(fleet.exchange_name())),
             };
             // A standard queue of SQS keeps no order.
-            let keeps_order = !matches!(publisher, Publisher::Sqs(_));
+            let keeps_order = intake != Intake::Sqs;
             let plan =
                 plan(index, StdRng::from_rng(rng)).filter(move |(.., key)| keeps_order || key.is_none());
             publishers.spawn(publish(publisher, plan, Arc::clone(&record), start, stop.clone()));
@@ -72,15 +76,15 @@ impl Traffic {
         self.start.elapsed()
     }
 
-    /// Waits until all that was published to the exchange is stored. Nothing more is published while the result is
+    /// Waits until all that was published to the broker is stored. Nothing more is published to it while the result is
     /// kept.
-    pub async fn empty_the_intake(&self, api: &Api) -> MutexGuard<'_, Option<u64>> {
-        let last = self.last_published.lock().await;
-        if let Some(id) = &*last {
+    pub async fn empty_the_intake(&self, api: &Api) -> Vec<MutexGuard<'_, Option<u64>>> {
+        let all = join_all(self.last_published.iter().map(|last| last.lock())).await;
+        for id in all.iter().filter_map(|last| **last) {
             let path = format!("/v1/tenants/{}/events/{id}", TENANTS[0]);
-            until("the intake queue to be stored", async || api.get(&path).await.status == 200).await;
+            until("the broker's messages to be stored", async || api.get(&path).await.status == 200).await;
         }
-        last
+        all
     }
 
     /// Pauses the endpoint that is there for this purpose, and sends it an event.
@@ -108,15 +112,20 @@ impl Traffic {
 
 /// One publisher's events without end: number, endpoint and key. No two publishers share a number or a key.
 fn plan(publisher: u64, mut rng: StdRng) -> impl Iterator<Item = (u64, Endpoint, Option<String>)> {
-    use Endpoint::{Amqp, Batched, Flaky, Narrow, Ordered, Plain, Pulled, Rated, S3, Sqs};
-    const MIX: [(Endpoint, u8); 10] = [
-        (Plain, 30),
+    use Endpoint::{
+        Amqp, Batched, Chat, Flaky, Form, Narrow, Ordered, Pinned, Plain, Pulled, Rated, S3, Sqs,
+    };
+    const MIX: [(Endpoint, u8); 13] = [
+        (Plain, 24),
         (Flaky, 15),
         (Ordered, 15),
         (Rated, 5),
         (Narrow, 7),
         (Batched, 10),
         (Pulled, 6),
+        (Form, 2),
+        (Chat, 2),
+        (Pinned, 2),
         (Amqp, 6),
         (Sqs, 3),
         (S3, 3),
@@ -129,7 +138,7 @@ fn plan(publisher: u64, mut rng: StdRng) -> impl Iterator<Item = (u64, Endpoint,
         };
         let key =
             (endpoint == Ordered).then(|| format!("{publisher}-{}", rng.random_range(0..KEYS_PER_PUBLISHER)));
-        (count * PUBLISHERS + publisher, endpoint, key)
+        (count * PUBLISHERS.len() as u64 + publisher, endpoint, key)
     })
 }
 
