@@ -41,7 +41,7 @@ use record::{AFTERMATH, Record};
 pub use report::Report;
 use traffic::Traffic;
 
-/// After this long with no arrival, what is missing is lost. Every recovery is promised within a minute.
+/// What is still missing after this long counts as lost. Recovery from a lost node can take over a minute.
 const ARRIVAL_TIMEOUT: Duration = Duration::from_secs(90);
 const POLL: Duration = Duration::from_millis(250);
 /// Plain traffic before each fault, and after the last.
